@@ -1,0 +1,1 @@
+"""Handwritten digit recognition with neural networks written from scratch."""

@@ -1,0 +1,68 @@
+"""The mathematics, in plain NumPy and in any float type.
+
+This package is both the textbook and the specification: `inkdigit.kernels` is tested equal to it.
+"""
+
+from inkdigit.nn.activations import ReLU, ScaledTanh, Sigmoid, Tanh
+from inkdigit.nn.convolution import Convolution, MaxPool
+from inkdigit.nn.gradient_check import (
+    GradientCheck,
+    check_gradients,
+    check_layer,
+    check_loss,
+    check_network,
+)
+from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic
+from inkdigit.nn.layers import BatchNorm, Dense, Dropout, Flatten, Rescale
+from inkdigit.nn.losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy, SquaredError
+from inkdigit.nn.network import Network
+from inkdigit.nn.optimisers import LBFGS, SGD, Adam, ConjugateGradients, Minimiser, Optimiser
+from inkdigit.nn.schedules import Annealing, Constant, InverseSqrt, OneCycle, Schedule
+from inkdigit.nn.starts import FanIn, Fill, Gaussian, He, Start, Uniform
+
+__all__ = [
+    "LBFGS",
+    "SGD",
+    "Adam",
+    "Annealing",
+    "Array",
+    "Backward",
+    "BatchNorm",
+    "ConjugateGradients",
+    "Constant",
+    "Convolution",
+    "Dense",
+    "Dropout",
+    "FanIn",
+    "Fill",
+    "Flatten",
+    "Gaussian",
+    "GradientCheck",
+    "He",
+    "InverseSqrt",
+    "Layer",
+    "Loss",
+    "MaxPool",
+    "Minimiser",
+    "Network",
+    "OneCycle",
+    "Optimiser",
+    "Parameter",
+    "ReLU",
+    "Rescale",
+    "ScaledTanh",
+    "Schedule",
+    "Shape",
+    "Sigmoid",
+    "SigmoidCrossEntropy",
+    "SoftmaxCrossEntropy",
+    "SquaredError",
+    "Start",
+    "Statistic",
+    "Tanh",
+    "Uniform",
+    "check_gradients",
+    "check_layer",
+    "check_loss",
+    "check_network",
+]

@@ -1,0 +1,129 @@
+"""A list of layers, a loss, and backpropagation."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import DTypeLike
+
+from inkdigit.errors import require
+from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic
+from inkdigit.nn.losses import Loss, SoftmaxCrossEntropy
+from inkdigit.nn.memory import aligned_zeros
+
+MAX_PARAMETERS = 100_000_000
+MAX_ACTIVATIONS = 50_000_000  # for one example, over all layers
+
+
+class Network:
+    """Layers whose parameters all lie in one flat vector, with their gradients in another.
+
+    So optimisers, gradient checks and kernels see two vectors, and need not know about layers.
+    The first `penalised` parameters are the weights; biases and the like follow.
+    """
+
+    def __init__(
+        self,
+        layers: Sequence[Layer],
+        input_shape: Shape,
+        loss: Loss | None = None,
+        *,
+        seed: int = 0,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
+        self.layers = [deepcopy(layer) for layer in layers]
+        self.loss = loss or SoftmaxCrossEntropy()
+        self.shapes = [tuple(input_shape)]
+        for layer in self.layers:
+            self.shapes.append(layer.build(self.shapes[-1]))
+
+        learned, measured = self._arrays()
+        require(
+            size(learned + measured) <= MAX_PARAMETERS
+            and sum(map(prod, self.shapes)) <= MAX_ACTIVATIONS,
+            f"the network is too large: the limits are {MAX_PARAMETERS:,} parameters and "
+            f"{MAX_ACTIVATIONS:,} activations an example",
+        )
+        self.penalised = size([array for array in learned if array.penalised])
+        self._allocate(dtype)
+
+        rng = np.random.default_rng(seed)
+        for array in learned + measured:
+            array.value[...] = array.start.draw(array.shape, rng)
+
+    def forward(self, x: Array, rng: Generator | None = None) -> tuple[Array, Backward]:
+        """The scores for a batch, and the chain rule: each layer's backward, last to first."""
+        x = np.asarray(x, self.parameters.dtype).reshape(len(x), *self.input_shape)
+        backwards = []
+        for layer in self.layers:
+            x, layer_backward = layer.forward(x, rng)
+            backwards.append(layer_backward)
+
+        def backward(dy: Array) -> Array:
+            for layer_backward in reversed(backwards):
+                dy = layer_backward(dy)
+            return dy
+
+        return x, backward
+
+    def backpropagate(
+        self, x: Array, labels: Array, shares: Array, rng: Generator | None = None
+    ) -> tuple[Array, Array]:
+        """Fill `gradient` for the cost sum(shares * losses). Return the scores and the losses.
+
+        For the usual mean loss, every example's share is 1 / len(x).
+        """
+        scores, backward = self.forward(x, rng)
+        losses, dscores = self.loss.measure(scores, labels)
+        backward(np.einsum("n,n...->n...", shares.astype(dscores.dtype), dscores))
+        return scores, losses
+
+    def penalise(self, l2: float) -> float:
+        """Add the gradient of l2/2 * sum(weights²) to `gradient`, and return that penalty."""
+        weights = self.parameters[: self.penalised]
+        self.gradient[: self.penalised] += l2 * weights
+        return l2 / 2 * float(np.square(weights).sum(dtype=np.float64))
+
+    @property
+    def input_shape(self) -> Shape:
+        return self.shapes[0]
+
+    @property
+    def output_shape(self) -> Shape:
+        return self.shapes[-1]
+
+    def _arrays(self) -> tuple[list[Parameter], list[Parameter]]:
+        arrays = [array for layer in self.layers for array in layer.parameters.values()]
+        learned = [array for array in arrays if not isinstance(array, Statistic)]
+        measured = [array for array in arrays if array not in learned]
+        return sorted(learned, key=lambda array: not array.penalised), measured
+
+    def _allocate(self, dtype: DTypeLike) -> None:
+        learned, measured = self._arrays()
+        self.parameters = aligned_zeros(size(learned), dtype=dtype)
+        self.gradient = aligned_zeros(size(learned), dtype=dtype)
+        self.statistics = aligned_zeros(size(measured), dtype=dtype)
+        for array, value in zip(measured, views(self.statistics, measured), strict=True):
+            array.value = value
+        values, gradients = views(self.parameters, learned), views(self.gradient, learned)
+        for array, value, gradient in zip(learned, values, gradients, strict=True):
+            array.value, array.gradient = value, gradient
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Copying turns views into separate arrays, which would no longer learn.
+        vars(self).update(state)
+        self._allocate(self.parameters.dtype)
+        self.parameters[:], self.statistics[:] = state["parameters"], state["statistics"]
+
+
+def size(arrays: list[Parameter]) -> int:
+    return sum(prod(array.shape) for array in arrays)
+
+
+def views(vector: Array, arrays: list[Parameter]) -> list[Array]:
+    ends = np.cumsum([prod(array.shape) for array in arrays], dtype=int)
+    pieces = np.split(vector, ends)[:-1]
+    return [piece.reshape(array.shape) for piece, array in zip(pieces, arrays, strict=True)]

@@ -1,0 +1,112 @@
+"""How gradients become better parameters."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from inkdigit.errors import require
+from inkdigit.nn.layer import Array
+from inkdigit.nn.memory import aligned_zeros
+from inkdigit.nn.network import Network
+
+
+class Optimiser(ABC):
+    """Takes one step a batch. What it remembers between steps is passed in, as `state`."""
+
+    memories: ClassVar[int]
+
+    def initial_state(self, network: Network) -> Array:
+        return aligned_zeros(self.memories, len(network.parameters), dtype=network.parameters.dtype)
+
+    @abstractmethod
+    def update(self, network: Network, state: Array, rate: float, step: int) -> None:
+        """Move the parameters against `network.gradient`. The first step is number 1."""
+
+
+@dataclass(frozen=True)
+class SGD(Optimiser):
+    """Gradient descent. Momentum is the share of its last direction that a step keeps."""
+
+    momentum: float = 0.0
+    memories = 1
+
+    def __post_init__(self) -> None:
+        require(0 <= self.momentum < 1, f"momentum must be from 0 to below 1, not {self.momentum}")
+
+    def update(self, network: Network, state: Array, rate: float, step: int) -> None:
+        (velocity,) = state
+        velocity[:] = self.momentum * velocity + network.gradient
+        network.parameters -= rate * velocity
+
+
+@dataclass(frozen=True)
+class Adam(Optimiser):
+    """Steps by each gradient's recent mean over its recent size. With weight decay, AdamW."""
+
+    beta1: float = 0.9
+    beta2: float = 0.999
+    epsilon: float = 1e-8
+    weight_decay: float = 0.0
+    memories = 2
+
+    def __post_init__(self) -> None:
+        require(
+            0 <= self.beta1 < 1 and 0 <= self.beta2 < 1, "Adam's betas must be from 0 to below 1"
+        )
+
+    def update(self, network: Network, state: Array, rate: float, step: int) -> None:
+        (m, v), g = state, network.gradient
+        m[:] = self.beta1 * m + (1 - self.beta1) * g
+        v[:] = self.beta2 * v + (1 - self.beta2) * g**2
+        # Both averages start at 0, so early on they are too small by a known factor.
+        mean, mean_square = m / (1 - self.beta1**step), v / (1 - self.beta2**step)
+        network.parameters[: network.penalised] *= 1 - rate * self.weight_decay
+        network.parameters -= rate * mean / (np.sqrt(mean_square) + self.epsilon)
+
+
+class Minimiser:
+    """Searches along a line for each step, so it needs the whole data set and no rate."""
+
+    method: ClassVar[str]
+
+    def minimise(
+        self,
+        network: Network,
+        cost: Callable[[], float],
+        iterations: int,
+        keep_going: Callable[[], bool],
+    ) -> None:
+        """`cost` scores the network and fills its gradient; `keep_going` follows each iteration."""
+        from scipy.optimize import OptimizeResult, minimize
+
+        def cost_and_gradient(parameters: Array) -> tuple[float, Array]:
+            network.parameters[:] = parameters
+            return cost(), network.gradient.astype(np.float64)
+
+        def after_iteration(intermediate_result: OptimizeResult) -> None:
+            network.parameters[:] = intermediate_result.x
+            if not keep_going():
+                raise StopIteration
+
+        network.parameters[:] = minimize(
+            cost_and_gradient,
+            network.parameters.astype(np.float64),
+            jac=True,
+            method=self.method,
+            tol=0,
+            callback=after_iteration,
+            options={"maxiter": iterations},
+        ).x
+
+
+@dataclass(frozen=True)
+class ConjugateGradients(Minimiser):
+    method = "CG"
+
+
+@dataclass(frozen=True)
+class LBFGS(Minimiser):
+    method = "L-BFGS-B"
