@@ -1,0 +1,47 @@
+"""Runs a network on the kernels."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+import numpy as np
+from numpy.random import Generator
+
+from inkdigit import nn
+from inkdigit.kernels.optimisers import fused_update
+from inkdigit.kernels.passes import Pass
+from inkdigit.kernels.team import Team
+from inkdigit.nn import Array
+from inkdigit.nn.engine import Engine, Update
+
+
+class TunedEngine(Engine):
+    """Gives what `Engine` gives, sooner. One engine serves one calling thread at a time."""
+
+    def __init__(
+        self, network: nn.Network, threads: int, on_compile: Callable[[], None] = lambda: None
+    ) -> None:
+        super().__init__(network)
+        self.team = Team(threads, on_compile)
+        self.pass_for = lru_cache(maxsize=6)(partial(Pass, network, self.team))
+
+    def scores(self, x: Array) -> Array:
+        return self.pass_for(len(x), x.dtype == np.uint8).predict(x)
+
+    def backpropagate(
+        self, x: Array, labels: Array, shares: Array, rng: Generator
+    ) -> tuple[Array, Array]:
+        recorded = self.pass_for(len(x), x.dtype == np.uint8, labels.shape)
+        return recorded.backpropagate(x, labels, shares, rng)
+
+    def updater(self, optimiser: nn.Optimiser, state: Array, l2: float) -> Update:
+        if type(optimiser) is nn.SGD or type(optimiser) is nn.Adam:
+            return fused_update(self.team, self.network, optimiser, state, l2)
+        return super().updater(optimiser, state, l2)
+
+    @property
+    def setup_seconds(self) -> float:
+        return self.team.setup_seconds
+
+    @property
+    def compile_seconds(self) -> float:
+        return self.team.setup_seconds if self.team.has_compiled else 0.0

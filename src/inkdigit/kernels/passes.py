@@ -1,0 +1,114 @@
+"""Chooses a tuned layer for each of a network's layers, and records one pass through them."""
+
+from collections import deque
+
+import numpy as np
+from numpy.random import Generator
+
+from inkdigit import nn
+from inkdigit.kernels.activations import relu, s_curve
+from inkdigit.kernels.convolution import convolution
+from inkdigit.kernels.dense import dense
+from inkdigit.kernels.layout import widen
+from inkdigit.kernels.losses import measure
+from inkdigit.kernels.normalisation import batch_norm
+from inkdigit.kernels.plan import buffer
+from inkdigit.kernels.pooled_convolution import can_fuse, pooled_convolution
+from inkdigit.kernels.pooling import max_pool
+from inkdigit.kernels.recording import Recording, untuned
+from inkdigit.kernels.team import Team
+from inkdigit.nn import Array, Backward
+
+Pending = deque[tuple[nn.Layer, nn.Shape]]  # layers still to record, with their output shapes
+
+
+class Pass:
+    """For one batch size: a forward pass and, given the labels' shape, a backward pass too."""
+
+    def __init__(
+        self,
+        network: nn.Network,
+        team: Team,
+        examples: int,
+        from_bytes: bool,
+        label_shape: nn.Shape | None = None,
+    ) -> None:
+        self.plan = plan = Recording(team, training=label_shape is not None)
+        pending = deque(zip(network.layers, network.shapes[1:], strict=True))
+        self.x = x = buffer(examples, *network.input_shape)
+        if from_bytes:
+            self.x = buffer(*x.shape, dtype=np.uint8)
+            plan.call(widen, y=x, x=self.x, line=take_rescale(pending), size=x.size)
+
+        backwards = []
+        while pending:
+            has_parameters = bool(pending[0][0].parameters)
+            x, backward = record_next(plan, x, pending)
+            plan.needs_dx |= has_parameters
+            if plan.needs_dx:
+                backwards.append(backward)
+        self.scores = x
+
+        if label_shape is not None:
+            self.labels, self.shares = buffer(*label_shape, dtype=np.int32), buffer(examples)
+            self.losses, dy = measure(plan, network.loss, x, self.labels, self.shares)
+            for backward in reversed(backwards):
+                dy = backward(dy)
+
+    def predict(self, x: Array) -> Array:
+        self.x[:] = x.reshape(self.x.shape)
+        self.plan.play()
+        return self.scores.copy()
+
+    def backpropagate(
+        self, x: Array, labels: Array, shares: Array, rng: Generator
+    ) -> tuple[Array, Array]:
+        self.labels[:], self.shares[:], self.plan.rng = labels, shares, rng
+        return self.predict(x), self.losses.copy()
+
+
+def take_rescale(pending: Pending) -> Array:
+    """The scale and shift of a leading `Rescale`, which is then left out; or else 1 and 0."""
+    match pending[0][0]:
+        case nn.Rescale(float() as scale, float() as shift) as layer if is_built_in(layer):
+            pending.popleft()
+            return np.array([scale, shift], np.float32)
+    return np.array([1, 0], np.float32)
+
+
+def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Backward]:
+    """Record the first pending layer, with any that fuse with it, and take them off the list."""
+    layer, shape = pending.popleft()
+    if [type(upcoming) for upcoming, _ in pending][:2] == [nn.ReLU, nn.MaxPool]:
+        # The two commute, and pooling first leaves ReLU less to do.
+        pending[0], pending[1] = pending[1], (pending[0][0], pending[1][1])
+    following = pending[0][0] if pending else None
+
+    match layer:
+        case _ if not is_built_in(layer):
+            pass
+        case nn.Dense():
+            return dense(plan, x, layer)
+        case nn.Convolution() if type(following) is nn.MaxPool and can_fuse(plan, layer):
+            pending.popleft()
+            return pooled_convolution(plan, x, layer, following)
+        case nn.Convolution():
+            return convolution(plan, x, layer)
+        case nn.MaxPool():
+            return max_pool(plan, x, layer)
+        case nn.BatchNorm():
+            return batch_norm(plan, x, layer)
+        case nn.ReLU():
+            return relu(plan, x)
+        case nn.Sigmoid() | nn.Tanh() | nn.ScaledTanh():
+            return s_curve(plan, x, layer)
+        case nn.Flatten():
+            return x.reshape(len(x), -1), lambda dy: dy.reshape(x.shape)
+        case nn.Dropout() if not plan.training:
+            return x, lambda dy: dy
+    return untuned(plan, x, layer, shape)
+
+
+def is_built_in(layer: nn.Layer) -> bool:
+    """False for a user's subclass, whose own `forward` must run."""
+    return type(layer).__module__.startswith(nn.__name__)

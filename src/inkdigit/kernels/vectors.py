@@ -1,0 +1,197 @@
+# mypy: allow-untyped-defs
+"""A vector type for Numba. LLVM spreads a vector over the registers that the processor has.
+
+Vectors take + - * / and comparisons, with each other and with numbers; a * b + c is one fused
+instruction. Numba reads an intrinsic's arguments as types, so they carry no annotations here.
+"""
+
+import operator
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+NARROW, LANES, WIDE = 8, 16, 64  # floats in a vector; LANES fill one cache line
+I32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, element, lanes):
+        self.element, self.lanes = element, lanes
+        super().__init__(f"Vector({element}, {lanes})")
+
+
+@register_model(Vector)
+class VectorModel(models.PrimitiveModel):
+    def __init__(self, manager, kind):
+        element = manager.lookup(kind.element).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
+
+
+def _shuffle(builder, first, second, order):
+    return builder.shuffle_vector(first, second, ir.VectorType(I32, len(order))(list(order)))
+
+
+def _as_vector(context, builder, value, kind, vector):
+    """`value` itself, or the number `value` in every lane."""
+    if isinstance(kind, Vector):
+        return value
+    number = context.cast(builder, value, kind, vector.element)
+    one = builder.insert_element(context.get_value_type(vector)(ir.Undefined), number, I32(0))
+    return _shuffle(builder, one, one, [0] * vector.lanes)
+
+
+def _address(context, builder, pointer, index, vector):
+    where = builder.gep(pointer, [index])
+    return builder.bitcast(where, context.get_value_type(vector).as_pointer())
+
+
+def _loader(lanes):
+    @intrinsic
+    def load(_, pointer, index):
+        vector = Vector(pointer.dtype, lanes)
+
+        def emit(context, builder, signature, arguments):
+            return builder.load(_address(context, builder, *arguments, vector), align=1)
+
+        return vector(pointer, types.intp), emit
+
+    return load
+
+
+load_narrow, load, load_wide = _loader(NARROW), _loader(LANES), _loader(WIDE)
+
+
+@intrinsic
+def store(_, pointer, index, vector):
+    def emit(context, builder, signature, arguments):
+        *place, value = arguments
+        builder.store(value, _address(context, builder, *place, vector), align=1)
+
+    return types.void(pointer, types.intp, vector), emit
+
+
+@intrinsic
+def store_first(_, pointer, index, vector, count):
+    """Store no more than `count` lanes: the end of a row must not spill into the next."""
+
+    def emit(context, builder, signature, arguments):
+        *place, value, lanes = arguments
+        address = _address(context, builder, *place, vector)
+        is_whole = builder.icmp_signed(">=", lanes, lanes.type(vector.lanes))
+        with builder.if_else(is_whole, likely=True) as (whole, partial):
+            with whole:
+                builder.store(value, address, align=1)
+            with partial:
+                spare = cgutils.alloca_once(builder, value.type)
+                builder.store(value, spare)
+                cgutils.raw_memcpy(builder, address, spare, lanes, vector.element.bitwidth // 8)
+
+    return types.void(pointer, types.intp, vector, types.intp), emit
+
+
+@intrinsic
+def at(_, pointer, index):
+    """A pointer to pointer[index]."""
+    return pointer(pointer, types.intp), lambda _, builder, __, xs: builder.gep(xs[0], xs[1:])
+
+
+@intrinsic(prefer_literal=True)
+def stack(_, like, size):
+    """Room on the stack for a constant number of the elements that `like` points to."""
+
+    def emit(context, builder, signature, arguments):
+        room = cgutils.alloca_once(builder, context.get_data_type(like.dtype), size.literal_value)
+        room.align = 64
+        return room
+
+    return like(like, size), emit
+
+
+@intrinsic
+def filled(_, like, number):
+    """A vector as long as `like`, with the number in every lane. Integers become int32."""
+    vector = Vector(types.int32 if number in types.integer_domain else types.float32, like.lanes)
+
+    def emit(context, builder, signature, arguments):
+        return _as_vector(context, builder, arguments[1], number, vector)
+
+    return vector(like, number), emit
+
+
+@intrinsic
+def where(_, mask, yes, no):
+    vector = yes if isinstance(yes, Vector) else no
+
+    def emit(context, builder, signature, arguments):
+        first = _as_vector(context, builder, arguments[1], yes, vector)
+        second = _as_vector(context, builder, arguments[2], no, vector)
+        return builder.select(arguments[0], first, second)
+
+    return vector(mask, yes, no), emit
+
+
+@intrinsic
+def bits(_, mask):
+    """A wide mask as one integer, a bit a lane."""
+    return types.int64(mask), lambda _, builder, __, xs: builder.bitcast(xs[0], ir.IntType(WIDE))
+
+
+@intrinsic
+def interleave(_, first, second):
+    """Deal two vectors together like cards; give the two halves of the deck."""
+    deck = [lane + side for lane in range(first.lanes) for side in (0, first.lanes)]
+    halves = types.UniTuple(first, 2)
+
+    def emit(context, builder, signature, arguments):
+        orders = deck[: first.lanes], deck[first.lanes :]
+        return context.make_tuple(
+            builder, halves, [_shuffle(builder, *arguments, o) for o in orders]
+        )
+
+    return halves(first, second), emit
+
+
+def _function(name):
+    @intrinsic
+    def apply(_, vector):
+        def emit(context, builder, signature, arguments):
+            kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
+            full_name = f"llvm.{name}.v{vector.lanes}f32"
+            function = cgutils.get_or_insert_function(builder.module, kind, full_name)
+            return builder.call(function, arguments)
+
+        return vector(vector), emit
+
+    return apply
+
+
+sqrt, absolute = _function("sqrt"), _function("fabs")
+
+
+def _define(operations, instruction, element=types.float32):
+    def result(left, right):
+        vectors = [kind for kind in (left, right) if isinstance(kind, Vector)]
+        return Vector(element, vectors[0].lanes) if vectors else None
+
+    def emit(context, builder, signature, arguments):
+        floats = Vector(types.float32, signature.return_type.lanes)
+        pairs = zip(arguments, signature.args, strict=True)
+        return instruction(
+            builder, *(_as_vector(context, builder, *pair, floats) for pair in pairs)
+        )
+
+    for operation in operations:
+        type_callable(operation)(lambda _: result)
+        for kinds in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+            lower_builtin(operation, *kinds)(emit)
+
+
+FUSE = ["contract"]
+_define([operator.add, operator.iadd], lambda b, x, y: b.fadd(x, y, flags=FUSE))
+_define([operator.sub, operator.isub], lambda b, x, y: b.fsub(x, y, flags=FUSE))
+_define([operator.mul, operator.imul], lambda b, x, y: b.fmul(x, y, flags=FUSE))
+_define([operator.truediv], lambda b, x, y: b.fdiv(x, y))
+_define([operator.gt], lambda b, x, y: b.fcmp_ordered(">", x, y), types.boolean)
+_define([operator.ne], lambda b, x, y: b.fcmp_unordered("!=", x, y), types.boolean)
