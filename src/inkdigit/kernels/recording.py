@@ -22,7 +22,8 @@ class Recording(Plan):
 
 def untuned(plan: Recording, x: Array, layer: nn.Layer, shape: nn.Shape) -> tuple[Array, Backward]:
     """Any layer at all, run as its own NumPy code between the kernels."""
-    y, backwards = buffer(len(x), *shape), []
+    y = buffer(len(x), *shape)
+    backwards: list[Backward] = []
 
     def run_forward() -> None:
         y[:], layer_backward = layer.forward(x, plan.rng)

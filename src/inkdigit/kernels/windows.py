@@ -10,7 +10,7 @@ from inkdigit.nn.convolution import Pair
 
 def pixels_of(images: Array) -> Array:
     """Where each pixel's first channel lies: (examples, height, width)."""
-    return np.arange(0, images.size, images.shape[-1], np.int32).reshape(images.shape[:3])
+    return np.arange(0, images.size, images.shape[-1], dtype=np.int32).reshape(images.shape[:3])
 
 
 def corners_of(images: Array, size: Pair, stride: Pair = (1, 1)) -> Array:

@@ -4,6 +4,7 @@ Both cut the image into windows, then treat each window as a simpler layer treat
 """
 
 from dataclasses import dataclass, field
+from math import prod
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +15,7 @@ from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape
 from inkdigit.nn.starts import Fill, He, Start
 
 Pair = tuple[int, int]
+MAX_WINDOW_NUMBERS = 200_000_000  # in all the windows of one image
 
 
 def pair(size: int | Pair) -> Pair:
@@ -36,6 +38,9 @@ class Window:
             for axis in (0, 1)
         )
         require(min(down, across) >= 1, f"a {self.size} window does not fit a {shape[:2]} image")
+        padded = (shape[0] + 2 * self.padding[0]) * (shape[1] + 2 * self.padding[1])
+        area = max(down * across * prod(self.size), padded)
+        require(area * shape[2] <= MAX_WINDOW_NUMBERS, f"{self} is too large")
         return down, across
 
     def cut(self, x: Array) -> tuple[Array, Backward]:
@@ -94,7 +99,7 @@ class Convolution(Layer):
 
 @dataclass
 class MaxPool(Layer):
-    """Keeps each window's largest value. Windows touch but do not overlap, unless given a stride."""
+    """Keeps each window's largest value. By default the windows touch but do not overlap."""
 
     size: int | Pair = 2
     stride: int | Pair | None = None

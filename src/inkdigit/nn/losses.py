@@ -18,6 +18,9 @@ class Loss(ABC):
     def measure(self, scores: Array, labels: Array) -> tuple[Array, Array]:
         """Each example's loss, and its derivative with respect to that example's scores."""
 
+    def is_right(self, scores: Array, labels: Array) -> Array:
+        return scores.argmax(axis=1) == labels
+
     def probabilities(self, scores: Array) -> Array:
         """Sigmoid outputs, scaled to sum to 1."""
         return np.exp(log_softmax(-np.logaddexp(0, -scores)))
@@ -36,10 +39,13 @@ def one_hot(labels: Array, scores: Array) -> Array:
 class SoftmaxCrossEntropy(Loss):
     """-log of the probability given to the right class.
 
-    `smoothing` spreads that share of the target over all classes, which curbs overconfidence.
+    `smoothing` spreads that share of the target over all classes. That helps a network to
+    generalise but leaves it too modest. `sharpening` makes up for that: it multiplies the scores
+    when they are turned into probabilities, and plays no part in training.
     """
 
     smoothing: float = 0.0
+    sharpening: float = 1.0
 
     def measure(self, scores: Array, labels: Array) -> tuple[Array, Array]:
         target = (1 - self.smoothing) * one_hot(labels, scores) + self.smoothing / scores.shape[1]
@@ -47,7 +53,7 @@ class SoftmaxCrossEntropy(Loss):
         return -(target * log_p).sum(axis=1), np.exp(log_p) - target
 
     def probabilities(self, scores: Array) -> Array:
-        return np.exp(log_softmax(scores))
+        return np.exp(log_softmax(self.sharpening * scores))
 
 
 @dataclass(frozen=True)

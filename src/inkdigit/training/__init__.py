@@ -1,0 +1,19 @@
+"""One training loop, and the recipes that feed it."""
+
+from inkdigit.training.history import Epoch, History, Observer, Score
+from inkdigit.training.presets import PRESETS
+from inkdigit.training.recipes import Changes, Recipe
+from inkdigit.training.settings import Settings
+from inkdigit.training.trainer import Trainer
+
+__all__ = [
+    "PRESETS",
+    "Changes",
+    "Epoch",
+    "History",
+    "Observer",
+    "Recipe",
+    "Score",
+    "Settings",
+    "Trainer",
+]

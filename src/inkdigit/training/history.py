@@ -1,0 +1,38 @@
+"""What a run records, and how it tells whoever is watching."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from inkdigit.nn import Array
+
+
+class Score(NamedTuple):
+    loss: float  # the mean, without the L2 penalty
+    accuracy: float
+
+
+# Scores by name: "train" (averaged while the weights moved), "holdout", and any set being watched.
+Epoch = dict[str, Score]
+
+
+@dataclass
+class History:
+    epochs: list[Epoch] = field(default_factory=list)
+    best_epoch: int | None = None  # with early stopping, whose weights were kept; counted from 1
+    train_seconds: float = 0.0
+    compile_seconds: float = 0.0
+    interrupted: bool = False
+
+
+class Observer:
+    """Override what you want to hear about."""
+
+    def on_compile(self) -> None:
+        """Kernels are about to be compiled, which happens once an install."""
+
+    def on_progress(self, done: float) -> None:
+        """This share of the run is done. Raising KeyboardInterrupt ends it and keeps the work."""
+
+    def on_epoch(self, history: History, losses: Array) -> bool:
+        """An epoch has ended, with these losses in the order met. Return True to stop."""
+        return False

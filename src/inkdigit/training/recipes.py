@@ -1,0 +1,136 @@
+"""Recipes: a network and its training, short of the data. The presets are recipes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from inkdigit import nn
+from inkdigit.data import Examples
+from inkdigit.errors import require
+from inkdigit.training.settings import Settings
+
+T = TypeVar("T")
+Features = Callable[[nn.Shape, nn.Layer], Sequence[nn.Layer]]  # from image shape and activation
+
+ACTIVATIONS = {
+    "relu": nn.ReLU(),
+    "sigmoid": nn.Sigmoid(),
+    "tanh": nn.Tanh(),
+    "scaled-tanh": nn.ScaledTanh(),
+}
+STARTS = {"he": nn.He(), "fan-in": nn.FanIn(), "gaussian": nn.Gaussian(), "uniform": nn.Uniform()}
+LOSSES = {
+    "softmax": nn.SoftmaxCrossEntropy(),
+    "sigmoid": nn.SigmoidCrossEntropy(),
+    "squared": nn.SquaredError(),
+}
+SCHEDULES = {
+    "constant": nn.Constant(),
+    "annealing": nn.Annealing(),
+    "inverse-sqrt": nn.InverseSqrt(),
+    "one-cycle": nn.OneCycle(),
+}
+OPTIMISERS: dict[str, nn.Optimiser | nn.Minimiser] = {
+    "adam": nn.Adam(),
+    "adamw": nn.Adam(weight_decay=0.01),
+    "sgd": nn.SGD(),
+    "momentum": nn.SGD(momentum=0.9),
+    "cg": nn.ConjugateGradients(),
+    "lbfgs": nn.LBFGS(),
+}
+USUAL_RATES = {nn.Adam: 0.001, nn.SGD: 0.05}
+USUAL_ITERATIONS = 100
+USUAL_HOLDOUT = 0.1
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Departures from a recipe, by name, as the command line gives them. None changes nothing."""
+
+    hidden: tuple[int, ...] | None = None
+    activation: str | None = None
+    start: str | None = None
+    dropout: float | None = None
+    loss: str | None = None
+    optimiser: str | None = None
+    momentum: float | None = None
+    rate: float | None = None
+    schedule: str | None = None
+    epochs: int | None = None
+    batch_size: int | None = None  # 0 for the full batch
+    shuffle: bool | None = None
+    l2: float | None = None
+    holdout: float | None = None
+    patience: int | None = None  # 0 for no early stopping
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    settings: Settings
+    hidden: tuple[int, ...] = (128,)
+    activation: nn.Layer = field(default_factory=nn.ReLU)
+    start: nn.Start = field(default_factory=nn.He)
+    bias_start: nn.Start | None = field(default_factory=nn.Fill)
+    dropout: float = 0.0
+    loss: nn.Loss = field(default_factory=nn.SoftmaxCrossEntropy)
+    pixel_scaling: nn.Rescale = field(default_factory=nn.Rescale)
+    features: Features | None = None  # the convolutions that come before the dense layers
+
+    def network(self, examples: Examples, classes: int) -> nn.Network:
+        """An untrained network that fits these examples."""
+        is_image = len(examples.shape) == 3
+        layers: list[nn.Layer] = [self.pixel_scaling if is_image else standardiser(examples.inputs)]
+        if self.features:
+            require(is_image, "convolutions need images, and this is a table: use the mlp model")
+            layers += self.features(examples.shape, self.activation)
+        layers.append(nn.Flatten())
+        for units in self.hidden:
+            layers += [nn.Dense(units, self.start, self.bias_start), self.activation]
+            layers += [nn.Dropout(self.dropout)] if self.dropout else []
+        layers.append(nn.Dense(classes, self.start, self.bias_start))
+        return nn.Network(layers, examples.shape, self.loss, seed=self.settings.seed)
+
+    def changed(self, changes: Changes) -> "Recipe":
+        given = {name: value for name, value in asdict(changes).items() if value is not None}
+        tables: dict[str, Mapping[str, object]] = {
+            "activation": ACTIVATIONS,
+            "start": STARTS,
+            "loss": LOSSES,
+            "schedule": SCHEDULES,
+            "optimiser": OPTIMISERS,
+        }
+        given |= {kind: named(kind, given[kind], tables[kind]) for kind in given.keys() & tables}
+        own = {part.name: given.pop(part.name) for part in fields(self) if part.name in given}
+        return replace(self, settings=changed_settings(self.settings, given), **own)
+
+
+def changed_settings(settings: Settings, given: dict[str, Any]) -> Settings:
+    """Apply `given`, and mend what it leaves out of step, such as Adam's rate with plain SGD."""
+    optimiser = given.get("optimiser", settings.optimiser)
+    if "momentum" in given:
+        require(isinstance(optimiser, nn.Optimiser), "cg and lbfgs take no momentum")
+        name = "beta1" if isinstance(optimiser, nn.Adam) else "momentum"
+        given["optimiser"] = replace(optimiser, **{name: given.pop("momentum")})
+    if isinstance(optimiser, nn.Optimiser) and type(optimiser) is not type(settings.optimiser):
+        given.setdefault("rate", USUAL_RATES[type(optimiser)])
+    if isinstance(optimiser, nn.Minimiser) and isinstance(settings.optimiser, nn.Optimiser):
+        given.setdefault("epochs", USUAL_ITERATIONS)
+    if given.get("patience") and not settings.holdout:
+        given.setdefault("holdout", USUAL_HOLDOUT)
+    given |= {name: None for name in ("batch_size", "patience") if given.get(name) == 0}
+    return replace(settings, **given)
+
+
+def named(kind: str, name: str, choices: Mapping[str, T]) -> T:
+    require(name.lower() in choices, f"unknown {kind} {name!r}; choose from {', '.join(choices)}")
+    return choices[name.lower()]
+
+
+def standardiser(table: nn.Array) -> nn.Rescale:
+    """Gives each column mean 0 and variance 1, so that its unit of measure does not matter."""
+    mean, deviation = table.mean(axis=0, dtype=np.float64), table.std(axis=0, dtype=np.float64)
+    scale = 1 / np.where(deviation > 1e-6 * np.abs(mean), deviation, np.maximum(np.abs(mean), 1))
+    return nn.Rescale(tuple(scale.tolist()), tuple((-mean * scale).tolist()))

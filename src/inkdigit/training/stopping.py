@@ -1,0 +1,61 @@
+"""Reasons to stop before the last epoch."""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from inkdigit import nn
+from inkdigit.errors import DivergedError
+from inkdigit.nn import Array
+
+RUNAWAY = 1000  # a loss this many times the first one does not recover
+SURGE = 10  # one this many times the first may, so the end of the run decides
+
+
+@dataclass
+class BestWeights:
+    """The weights with the lowest hold-out loss so far."""
+
+    parameters: Array
+    statistics: Array
+    loss: float = inf
+    epoch: int = 0
+
+    def consider(self, network: nn.Network, loss: float, epoch: int) -> None:
+        if loss < self.loss:
+            self.loss, self.epoch = loss, epoch
+            self.parameters[:], self.statistics[:] = network.parameters, network.statistics
+
+    def restore(self, network: nn.Network) -> None:
+        network.parameters[:], network.statistics[:] = self.parameters, self.statistics
+
+
+@dataclass
+class DivergenceGuard:
+    rate: float
+    first_loss: float = 0.0
+    has_surged: bool = False
+
+    def check_loss(self, loss: float) -> None:
+        self.first_loss = self.first_loss or max(loss, 1.0)
+        self.has_surged |= loss > SURGE * self.first_loss
+        if not loss < RUNAWAY * self.first_loss:  # written so that NaN fails too
+            raise self._error(f"the loss reached {loss:.3g}")
+
+    def check_weights(self, network: nn.Network) -> None:
+        if not (np.isfinite(network.parameters).all() and np.isfinite(network.statistics).all()):
+            raise self._error("the weights overflowed")
+
+    def check_outcome(self, accuracy: float, labels: Array) -> None:
+        """A surge can kill every ReLU. The loss then looks calm, but the network only guesses."""
+        if self.has_surged:
+            guessing = np.unique(labels, axis=0, return_counts=True)[1].max() / len(labels)
+            if accuracy < guessing + (1 - guessing) / 5:
+                raise self._error(
+                    "the loss shot up, and the network ended little better than a guess"
+                )
+
+    def _error(self, symptom: str) -> DivergedError:
+        cure = f"Try a lower rate, such as {self.rate / 10:g} instead of {self.rate:g}"
+        return DivergedError(f"training diverged: {symptom}. {cure}")

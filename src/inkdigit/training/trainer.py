@@ -1,0 +1,170 @@
+"""The training loop."""
+
+import time
+from collections.abc import Mapping
+from math import prod
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from inkdigit import nn
+from inkdigit.data import Examples
+from inkdigit.errors import require
+from inkdigit.nn import Array
+from inkdigit.training.engines import backpropagate, engine_for, score, slices, summarise
+from inkdigit.training.history import History, Observer, Score
+from inkdigit.training.settings import Settings
+from inkdigit.training.stopping import BestWeights, DivergenceGuard
+
+STEPS_A_REPORT = 16
+
+
+class Trainer:
+    """Trains a network in place. The same seed and thread count give the same network."""
+
+    def __init__(
+        self,
+        network: nn.Network,
+        settings: Settings,
+        *,
+        threads: int | None = None,
+        observer: Observer | None = None,
+    ) -> None:
+        self.network, self.settings = network, settings
+        self.observer = observer or Observer()
+        self.engine = engine_for(network, threads, self.observer.on_compile)
+        self.history = History()
+        self.guard = DivergenceGuard(settings.rate)
+        self.best = BestWeights(network.parameters.copy(), network.statistics.copy())
+        self.steps = 0
+        if isinstance(settings.optimiser, nn.Optimiser):
+            self.state = settings.optimiser.initial_state(network)
+            self.update = self.engine.updater(settings.optimiser, self.state, settings.l2)
+
+    def fit(self, examples: Examples, watched: Mapping[str, Examples] | None = None) -> History:
+        """Train up to the last epoch, scoring each `watched` set after each.
+
+        A set named "holdout" drives early stopping, in place of a random share of `examples`.
+        Ctrl-C ends the run early and keeps the work; `history.interrupted` then says so.
+        """
+        settings, history = self.settings, self.history
+        started = time.perf_counter() - self.engine.setup_seconds
+        rows, watched = np.arange(len(examples)), dict(watched or {})
+        for checked in examples, *watched.values():
+            self._check(checked)
+        if settings.holdout and "holdout" not in watched:
+            rows, held = examples.split(settings.holdout, settings.seed)
+            watched["holdout"] = examples[held]
+        require("holdout" in watched or not settings.patience, "early stopping needs a hold-out")
+
+        try:
+            with np.errstate(all="ignore"):  # the guard reports overflow, in plainer words
+                if isinstance(settings.optimiser, nn.Minimiser):
+                    self._minimise(settings.optimiser, self._rows_of(examples, rows), watched)
+                else:
+                    while len(history.epochs) < settings.epochs:
+                        if not self._end_epoch(*self._descend(examples, rows), watched):
+                            break
+        except KeyboardInterrupt:
+            history.interrupted = True
+        if self.best.epoch:
+            self.best.restore(self.network)
+            history.best_epoch = self.best.epoch
+        self.guard.check_weights(self.network)
+        if history.epochs:
+            self.guard.check_outcome(history.epochs[-1]["train"].accuracy, examples.answers)
+        history.train_seconds += time.perf_counter() - self.engine.setup_seconds - started
+        history.compile_seconds = self.engine.compile_seconds
+        return history
+
+    def fit_epoch(self, examples: Examples) -> Score:
+        """One more pass of gradient descent, for data that arrives in instalments."""
+        require(
+            isinstance(self.settings.optimiser, nn.Optimiser), "this optimiser needs all the data"
+        )
+        self._check(examples)
+        with np.errstate(all="ignore"):
+            self._end_epoch(*self._descend(examples, np.arange(len(examples))), watched={})
+        return self.history.epochs[-1]["train"]
+
+    def _descend(self, examples: Examples, rows: Array) -> tuple[Score, Array]:
+        """One epoch: for each batch, find the gradient and step against it."""
+        settings, epoch = self.settings, len(self.history.epochs)
+        rng = np.random.default_rng([settings.seed, epoch])
+        order = rng.permutation(rows) if settings.shuffle else rows
+        size = min(settings.batch_size or len(rows), len(rows))
+        steps = self.steps + 1 + np.arange(-(-len(rows) // size))
+        rates = settings.rate * settings.schedule.factors(steps, len(steps), settings.epochs)
+        labels, weights = examples.answers[order], relative_weights(examples, order)
+        losses, right = np.empty(len(rows)), np.empty(len(rows), bool)
+
+        for batch, rate in zip(slices(len(rows), size), rates.tolist(), strict=True):
+            x = examples.inputs.take(order[batch], axis=0)
+            shares = weights[batch] / len(x)
+            scores, losses[batch] = backpropagate(self.engine, x, labels[batch], shares, rng)
+            right[batch] = self.network.loss.is_right(scores, labels[batch])
+            self.guard.check_loss(float(losses[batch].sum()) / len(x))
+            self.steps += 1
+            self.update(rate, self.steps)
+            if self.steps % STEPS_A_REPORT == 0:
+                self.observer.on_progress((epoch + batch.start / len(rows)) / settings.epochs)
+        return summarise(losses, right, weights), losses
+
+    def _minimise(
+        self, minimiser: nn.Minimiser, examples: Examples, watched: Mapping[str, Examples]
+    ) -> None:
+        labels, shares = examples.answers, relative_weights(examples, slice(None)) / len(examples)
+        scores = losses = np.empty(0)
+
+        def cost() -> float:
+            nonlocal scores, losses
+            rng = np.random.default_rng(self.settings.seed)  # a line search needs one fixed cost
+            scores, losses = backpropagate(self.engine, examples.inputs, labels, shares, rng)
+            return float(losses @ shares) + self.network.penalise(self.settings.l2)
+
+        def keep_going() -> bool:
+            right = self.network.loss.is_right(scores, labels)
+            return self._end_epoch(summarise(losses, right, shares), losses, watched)
+
+        with threadpool_limits(1):  # SciPy's threads would take cores from the kernels'
+            minimiser.minimise(self.network, cost, self.settings.epochs, keep_going)
+
+    def _end_epoch(self, train: Score, losses: Array, watched: Mapping[str, Examples]) -> bool:
+        """Record the epoch, and say whether to go on."""
+        self.guard.check_weights(self.network)
+        scores = {name: score(self.engine, examples) for name, examples in watched.items()}
+        self.history.epochs.append({"train": train} | scores)
+        epoch, patience = len(self.history.epochs), self.settings.patience
+        has_stalled = False
+        if patience and "holdout" in scores:
+            self.best.consider(self.network, scores["holdout"].loss, epoch)
+            has_stalled = epoch - self.best.epoch >= patience
+        self.observer.on_progress(epoch / self.settings.epochs)
+        return not (self.observer.on_epoch(self.history, losses) or has_stalled)
+
+    def _check(self, examples: Examples) -> None:
+        labels, shape, classes = (
+            examples.answers,
+            self.network.input_shape,
+            self.network.output_shape[-1],
+        )
+        require(len(examples), "there are no examples")
+        require(
+            prod(examples.shape) == prod(shape),
+            f"the network takes inputs of shape {shape}, not {examples.shape}",
+        )
+        require(
+            labels.dtype.kind in "iu" and labels.min() >= 0 and labels.max() < classes,
+            f"labels must be whole numbers from 0 to {classes - 1}",
+        )
+
+    @staticmethod
+    def _rows_of(examples: Examples, rows: Array) -> Examples:
+        return examples if len(rows) == len(examples) else examples[rows]
+
+
+def relative_weights(examples: Examples, rows: Array | slice) -> Array:
+    """How much each of these examples counts, with a mean of 1."""
+    weights = (np.ones(len(examples)) if examples.weights is None else examples.weights)[rows]
+    require(weights.min() >= 0 and weights.any(), "weights must be 0 or more, and not all zero")
+    return weights / weights.mean(dtype=np.float64)
