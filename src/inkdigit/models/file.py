@@ -1,0 +1,110 @@
+"""The model file: safetensors, with one JSON entry that says what the arrays mean.
+
+docs/model-file.md gives the format. A file written by any release must open in every later one.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from inkdigit import nn
+from inkdigit.errors import InkdigitError, require
+from inkdigit.files import replacing
+from inkdigit.models.descriptions import describe, rebuild
+from inkdigit.models.model import Model
+
+FORMAT_VERSION = 1
+KEY = "inkdigit"
+MAX_FILE_BYTES = 2**30
+MAX_LAYERS = 1000
+
+
+def save(model: Model, path: str | Path) -> None:
+    """Write the model, replacing any file at `path` in one step."""
+    network = model.network
+    arrays = {name: array.value for name, array in named_arrays(network.layers).items()}
+    require(all(np.isfinite(a).all() for a in arrays.values()), "the weights are not all finite")
+    leading = int(type(network.layers[0]) is nn.Rescale)
+    header = {
+        "format_version": FORMAT_VERSION,
+        "input_shape": describe(network.input_shape),
+        "preprocessing": describe(network.layers[:leading]),
+        "architecture": describe(network.layers[leading:]),
+        "loss": describe(network.loss),
+        "classes": describe(model.classes),
+        "training": model.training,
+    }
+    with replacing(Path(path)) as draft:
+        draft.write_bytes(safetensors.numpy.save(arrays, {KEY: json.dumps(header)}))
+
+
+def load(path: str | Path, custom: Iterable[type] = ()) -> Model:
+    """Open a model file. `custom` lists the classes of any layers or loss of your own in it."""
+    path = Path(path)
+    try:
+        require(
+            path.is_file(), "is a folder, not a model file" if path.is_dir() else "no such file"
+        )
+        require(path.stat().st_size <= MAX_FILE_BYTES, "is over the 1 GiB limit for a model file")
+        with safe_open(path, "numpy") as file:
+            require(
+                KEY in (file.metadata() or {}), "is a safetensors file, but not an inkdigit model"
+            )
+            return read_model(file, json.loads(file.metadata()[KEY]), tuple(custom))
+    except (InkdigitError, OSError) as error:
+        raise InkdigitError(f"{path}: {error}") from error
+    except SafetensorError as error:
+        raise InkdigitError(f"{path}: is not a model file, or is cut short ({error})") from error
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as e:
+        raise InkdigitError(f"{path}: the model's description is damaged ({e!r})") from e
+
+
+def read_model(file: Any, header: dict[str, Any], custom: tuple[type, ...]) -> Model:
+    version = header["format_version"]
+    require(
+        version <= FORMAT_VERSION,
+        f"has format version {version}, from a newer inkdigit; upgrade inkdigit to open it",
+    )
+    layers = rebuild(header["preprocessing"] + header["architecture"], custom)
+    loss, input_shape = rebuild(header["loss"], custom), tuple(header["input_shape"])
+    classes = tuple(header["classes"])
+    require(1 <= len(layers) <= MAX_LAYERS, f"must have from 1 to {MAX_LAYERS} layers")
+    require(isinstance(loss, nn.Loss), "names no loss")
+    require(all(type(side) is int and side > 0 for side in input_shape), "has a bad input shape")
+    require(all(isinstance(label, int | float | str) for label in classes), "has a bad class name")
+
+    # Compare shapes before allocating, so that a small file cannot claim a huge network.
+    shape = input_shape
+    for layer in layers:
+        shape = layer.build(shape)
+    wanted = {name: array.shape for name, array in named_arrays(layers).items()}
+    stored = {name: tuple(file.get_slice(name).get_shape()) for name in file.keys()}  # noqa: SIM118
+    require(wanted == stored, "its arrays do not match its architecture")
+
+    arrays = {name: file.get_tensor(name) for name in stored}
+    dtype = np.result_type(np.float32, *arrays.values())
+    network = nn.Network(layers, input_shape, loss, dtype=dtype)
+    for name, array in named_arrays(network.layers).items():
+        require(np.isfinite(arrays[name]).all(), f"{name} holds numbers that are not finite")
+        array.value[...] = arrays[name]
+    return Model(network, classes, header["training"])
+
+
+def named_arrays(layers: Sequence[nn.Layer]) -> dict[str, nn.Parameter]:
+    return {
+        f"{index}.{name}": array
+        for index, layer in enumerate(layers)
+        for name, array in layer.parameters.items()
+    }
