@@ -1,0 +1,31 @@
+"""The command line: parse, call, show. Heavy imports wait until a command needs them."""
+
+import sys
+
+import typer
+
+from inkdigit.cli import check_gradients, evaluate, predict, train
+from inkdigit.cli.console import complain
+from inkdigit.errors import InkdigitError
+
+app = typer.Typer(
+    help="Recognise handwritten digits with neural networks written from scratch.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(predict.predict)
+app.command()(check_gradients.check_gradients)
+
+
+def main() -> None:
+    try:
+        app(prog_name="inkdigit")
+    except (InkdigitError, OSError) as error:
+        complain(str(error))
+        sys.exit(1)
+    except MemoryError:
+        complain("out of memory: try less data, a smaller network or a smaller batch")
+        sys.exit(1)

@@ -1,0 +1,37 @@
+"""`inkdigit evaluate`"""
+
+from rich import box
+from rich.table import Table
+
+from inkdigit import data as datasets
+from inkdigit import models
+from inkdigit.cli.console import show, show_json
+from inkdigit.cli.options import Data, Json, ModelFile, Threads
+
+MOST_COLUMNS = 12  # more classes than this do not fit across a terminal
+
+
+def evaluate(
+    model_file: ModelFile, data: Data = "mnist", threads: Threads = None, as_json: Json = False
+) -> None:
+    """Score a model: accuracy, accuracy per class, and the confusion matrix."""
+    evaluation = models.load(model_file).evaluate(datasets.load(data), threads)
+    if as_json:
+        show_json(evaluation.summary())
+    else:
+        show(f"Accuracy: {evaluation.accuracy:.2%} on {len(evaluation.labels):,} examples.")
+        show(class_table(evaluation))
+
+
+def class_table(evaluation: models.Evaluation) -> Table:
+    shown = evaluation.classes if len(evaluation.classes) <= MOST_COLUMNS else ()
+    caption = "Rows are true classes; columns are predictions." if shown else None
+    table = Table(box=box.SIMPLE_HEAD, caption=caption, pad_edge=False, collapse_padding=True)
+    for heading in "Class", "Accuracy", *shown:
+        table.add_column(str(heading), justify="right", overflow="fold")
+    per_class = evaluation.per_class
+    for label, counts in zip(evaluation.classes, evaluation.confusion, strict=True):
+        if label in per_class:
+            cells = (str(count or ".") for count in counts[: len(shown)])
+            table.add_row(str(label), f"{per_class[label]:.2%}", *cells)
+    return table
