@@ -7,11 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from inkdigit import nn
+from inkdigit.kernels.online import OnlineDescent, is_dense_stack
 from inkdigit.kernels.optimisers import fused_update
 from inkdigit.kernels.passes import Pass
 from inkdigit.kernels.team import Team
 from inkdigit.nn import Array
-from inkdigit.nn.engine import Engine, Update
+from inkdigit.nn.engine import Descent, Engine, Update
 
 
 class TunedEngine(Engine):
@@ -37,6 +38,9 @@ class TunedEngine(Engine):
         if type(optimiser) is nn.SGD or type(optimiser) is nn.Adam:
             return fused_update(self.team, self.network, optimiser, state, l2)
         return super().updater(optimiser, state, l2)
+
+    def online_descent(self) -> Descent | None:
+        return OnlineDescent(self.network, self.team) if is_dense_stack(self.network) else None
 
     @property
     def setup_seconds(self) -> float:

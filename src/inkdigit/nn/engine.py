@@ -9,6 +9,9 @@ from inkdigit.nn.network import Network
 from inkdigit.nn.optimisers import Optimiser
 
 Update = Callable[[float, int], None]  # takes the rate and the step's number
+# Takes inputs, labels and a rate for each, steps once for each, and gives the scores that they had.
+Descent = Callable[[Array, Array, Array], Array]
+EXAMPLES_A_RUN = 1024  # the most that a `Descent` takes at once
 
 
 class Engine:
@@ -32,6 +35,10 @@ class Engine:
             optimiser.update(self.network, state, rate, step)
 
         return update
+
+    def online_descent(self) -> Descent | None:
+        """A shortcut for plain gradient descent with one example a step, if the engine has one."""
+        return None
 
     @property
     def setup_seconds(self) -> float:

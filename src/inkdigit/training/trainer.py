@@ -11,6 +11,7 @@ from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import require
 from inkdigit.nn import Array
+from inkdigit.nn.engine import EXAMPLES_A_RUN
 from inkdigit.training.engines import backpropagate, engine_for, score, slices, summarise
 from inkdigit.training.history import History, Observer, Score
 from inkdigit.training.settings import Settings
@@ -40,6 +41,8 @@ class Trainer:
         if isinstance(settings.optimiser, nn.Optimiser):
             self.state = settings.optimiser.initial_state(network)
             self.update = self.engine.updater(settings.optimiser, self.state, settings.l2)
+        is_online = settings.batch_size == 1 and settings.optimiser == nn.SGD() and not settings.l2
+        self.online = self.engine.online_descent() if is_online else None
 
     def fit(self, examples: Examples, watched: Mapping[str, Examples] | None = None) -> History:
         """Train up to the last epoch, scoring each `watched` set after each.
@@ -97,6 +100,18 @@ class Trainer:
         rates = settings.rate * settings.schedule.factors(steps, len(steps), settings.epochs)
         labels, weights = examples.answers[order], relative_weights(examples, order)
         losses, right = np.empty(len(rows)), np.empty(len(rows), bool)
+
+        if self.online:  # the same steps as below, many to a call
+            for run in slices(len(rows), EXAMPLES_A_RUN):
+                x = examples.inputs.take(order[run], axis=0)
+                scores = self.online(x, labels[run], rates[run] * weights[run])
+                losses[run], _ = self.network.loss.measure(scores, labels[run])
+                right[run] = self.network.loss.is_right(scores, labels[run])
+                for loss in losses[run][0], losses[run].max():
+                    self.guard.check_loss(float(loss))
+                self.steps += len(x)
+                self.observer.on_progress((epoch + run.start / len(rows)) / settings.epochs)
+            return summarise(losses, right, weights), losses
 
         for batch, rate in zip(slices(len(rows), size), rates.tolist(), strict=True):
             x = examples.inputs.take(order[batch], axis=0)
