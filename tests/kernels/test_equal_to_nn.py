@@ -14,6 +14,7 @@ seeds = st.integers(0, 2**16)
 threads = st.integers(1, 3)
 batches = st.integers(1, 9)
 channels = st.sampled_from([1, 2, 3, 8, 16, 17, 24, 33])
+wide = st.sampled_from([16, 24, 40])
 sides = st.integers(4, 13)
 biases = st.sampled_from([nn.Gaussian(), None])
 activations = st.sampled_from([nn.ReLU(), nn.Sigmoid(), nn.Tanh(), nn.ScaledTanh()])
@@ -104,6 +105,13 @@ def test_convolution_fused_with_pooling(convolution, pool, is_first, shape, thre
     before = [] if is_first else [nn.Convolution(shape[-1], 1)]
     layers = [*before, convolution, nn.ReLU(), pool, nn.Flatten(), nn.Dense(3)]
     assert_equal_to_nn(layers, random_inputs(seed, *shape), threads, seed)
+
+
+@given(wide, wide, pairs(0, 2), biases, st.tuples(batches, sides, sides, wide), threads, seeds)
+def test_three_by_three_convolutions(first, second, padding, bias, shape, threads, seed):
+    layers = [nn.Convolution(count, 3, 1, padding, bias_start=bias) for count in (first, second)]
+    x = random_inputs(seed, *shape)
+    assert_equal_to_nn([*layers, nn.Flatten(), nn.Dense(3, nn.FanIn(0.3))], x, threads, seed)
 
 
 @given(channels, st.tuples(st.integers(4, 9), sides, sides, channels), threads, seeds)

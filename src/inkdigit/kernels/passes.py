@@ -17,6 +17,7 @@ from inkdigit.kernels.pooled_convolution import can_fuse, pooled_convolution
 from inkdigit.kernels.pooling import max_pool
 from inkdigit.kernels.recording import Recording, untuned
 from inkdigit.kernels.team import Team
+from inkdigit.kernels.winograd import suits, winograd
 from inkdigit.nn import Array, Backward
 
 Pending = deque[tuple[nn.Layer, nn.Shape]]  # layers still to record, with their output shapes
@@ -92,6 +93,8 @@ def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Bac
         case nn.Convolution() if type(following) is nn.MaxPool and can_fuse(plan, layer):
             pending.popleft()
             return pooled_convolution(plan, x, layer, following)
+        case nn.Convolution() if suits(layer):
+            return winograd(plan, x, layer)
         case nn.Convolution():
             return convolution(plan, x, layer)
         case nn.MaxPool():

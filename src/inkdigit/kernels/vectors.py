@@ -6,6 +6,7 @@ instruction. Numba reads an intrinsic's arguments as types, so they carry no ann
 """
 
 import operator
+from functools import partial, reduce
 
 from llvmlite import ir
 from numba import types
@@ -14,6 +15,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 NARROW, LANES, WIDE = 8, 16, 64  # floats in a vector; LANES fill one cache line
 I32 = ir.IntType(32)
+FUSE = ["contract"]
 
 
 class Vector(types.Type):
@@ -153,6 +155,32 @@ def interleave(_, first, second):
     return halves(first, second), emit
 
 
+def mixer(matrix):
+    """An intrinsic for targets = matrix @ sources, with the matrix's zeros compiled away.
+
+    Both are tuples of pointers; it works on the narrow vector that starts at `index` in each.
+    """
+    vector = Vector(types.float32, NARROW)
+
+    @intrinsic
+    def mix(_, targets, sources, index):
+        def emit(context, builder, signature, arguments):
+            outputs, inputs = (
+                [_address(context, builder, p, arguments[2], vector) for p in pointers]
+                for pointers in map(partial(cgutils.unpack_tuple, builder), arguments[:2])
+            )
+            rows = [builder.load(address, align=4) for address in inputs]
+            for address, factors in zip(outputs, matrix, strict=False):
+                pairs = [(row, float(f)) for row, f in zip(rows, factors, strict=False) if f]
+                pairs.sort(key=lambda pair: pair[1] != 1)  # a sum that starts from 1 x is free
+                terms = [builder.fmul(row, row.type([f] * NARROW), flags=FUSE) for row, f in pairs]
+                builder.store(reduce(partial(builder.fadd, flags=FUSE), terms), address, align=4)
+
+        return types.void(targets, sources, types.intp), emit
+
+    return mix
+
+
 def _function(name):
     @intrinsic
     def apply(_, vector):
@@ -188,7 +216,6 @@ def _define(operations, instruction, element=types.float32):
             lower_builtin(operation, *kinds)(emit)
 
 
-FUSE = ["contract"]
 _define([operator.add, operator.iadd], lambda b, x, y: b.fadd(x, y, flags=FUSE))
 _define([operator.sub, operator.isub], lambda b, x, y: b.fsub(x, y, flags=FUSE))
 _define([operator.mul, operator.imul], lambda b, x, y: b.fmul(x, y, flags=FUSE))
