@@ -1,5 +1,7 @@
 """One training loop, and the recipes that feed it."""
 
+from inkdigit.training.augmentation import Augmentation
+from inkdigit.training.checkpoints import Checkpoint
 from inkdigit.training.history import Epoch, History, Observer, Score
 from inkdigit.training.presets import PRESETS
 from inkdigit.training.recipes import Changes, Recipe
@@ -8,7 +10,9 @@ from inkdigit.training.trainer import Trainer
 
 __all__ = [
     "PRESETS",
+    "Augmentation",
     "Changes",
+    "Checkpoint",
     "Epoch",
     "History",
     "Observer",

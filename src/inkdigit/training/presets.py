@@ -1,6 +1,7 @@
 """The recipes behind `inkdigit train --model`. Their settings were chosen on a hold-out."""
 
 from inkdigit import nn
+from inkdigit.training.augmentation import Augmentation
 from inkdigit.training.recipes import Recipe
 from inkdigit.training.settings import Settings
 
@@ -21,6 +22,15 @@ def two_convolutions(shape: nn.Shape, activation: nn.Layer) -> list[nn.Layer]:
     ]
 
 
+def four_convolutions(shape: nn.Shape, activation: nn.Layer) -> list[nn.Layer]:
+    def block(channels: int) -> list[nn.Layer]:
+        # Batch normalisation would cancel a bias, and has its own.
+        convolution = nn.Convolution(channels, 3, padding=1, start=GENTLE, bias_start=None)
+        return [convolution, nn.BatchNorm(), activation]
+
+    return [*block(16), *block(32), nn.MaxPool(), *block(64), *block(64), nn.MaxPool()]
+
+
 PRESETS = {
     "cnn": Recipe(
         Settings(nn.Adam(0.7, 0.9), rate=0.008, schedule=nn.OneCycle(), epochs=1, batch_size=96),
@@ -30,4 +40,18 @@ PRESETS = {
         pixel_scaling=CENTRED,
     ),
     "mlp": Recipe(Settings(nn.Adam(), rate=0.005, schedule=nn.OneCycle(), epochs=10)),
+    "best": Recipe(
+        Settings(
+            nn.Adam(weight_decay=0.05),
+            rate=0.004,
+            schedule=nn.OneCycle(),
+            epochs=12,
+            augmentation=Augmentation(),
+            averaging=0.1,
+        ),
+        features=four_convolutions,
+        start=GENTLE,
+        loss=SMOOTHED,
+        pixel_scaling=CENTRED,
+    ),
 }

@@ -1,7 +1,8 @@
 """The training loop."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from math import prod
 
 import numpy as np
@@ -12,10 +13,12 @@ from inkdigit.data import Examples
 from inkdigit.errors import require
 from inkdigit.nn import Array
 from inkdigit.nn.engine import EXAMPLES_A_RUN
+from inkdigit.training.checkpoints import Checkpoint
+from inkdigit.training.divergence import DivergenceGuard
 from inkdigit.training.engines import backpropagate, engine_for, score, slices, summarise
 from inkdigit.training.history import History, Observer, Score
 from inkdigit.training.settings import Settings
-from inkdigit.training.stopping import BestWeights, DivergenceGuard
+from inkdigit.training.snapshots import AverageWeights, BestWeights
 
 STEPS_A_REPORT = 16
 
@@ -36,22 +39,27 @@ class Trainer:
         self.engine = engine_for(network, threads, self.observer.on_compile)
         self.history = History()
         self.guard = DivergenceGuard(settings.rate)
-        self.best = BestWeights(network.parameters.copy(), network.statistics.copy())
+        self.best, self.average = BestWeights(network), AverageWeights(network)
         self.steps = 0
         if isinstance(settings.optimiser, nn.Optimiser):
             self.state = settings.optimiser.initial_state(network)
             self.update = self.engine.updater(settings.optimiser, self.state, settings.l2)
-        is_online = settings.batch_size == 1 and settings.optimiser == nn.SGD() and not settings.l2
+        extras = settings.l2, settings.averaging, settings.augmentation
+        is_online = settings.batch_size == 1 and settings.optimiser == nn.SGD() and not any(extras)
         self.online = self.engine.online_descent() if is_online else None
 
-    def fit(self, examples: Examples, watched: Mapping[str, Examples] | None = None) -> History:
+    def fit(
+        self,
+        examples: Examples,
+        watched: Mapping[str, Examples] | None = None,
+        checkpoint: Checkpoint | None = None,
+    ) -> History:
         """Train up to the last epoch, scoring each `watched` set after each.
 
         A set named "holdout" drives early stopping, in place of a random share of `examples`.
         Ctrl-C ends the run early and keeps the work; `history.interrupted` then says so.
         """
         settings, history = self.settings, self.history
-        started = time.perf_counter() - self.engine.setup_seconds
         rows, watched = np.arange(len(examples)), dict(watched or {})
         for checked in examples, *watched.values():
             self._check(checked)
@@ -61,39 +69,54 @@ class Trainer:
         require("holdout" in watched or not settings.patience, "early stopping needs a hold-out")
 
         try:
-            with np.errstate(all="ignore"):  # the guard reports overflow, in plainer words
-                if isinstance(settings.optimiser, nn.Minimiser):
-                    self._minimise(settings.optimiser, self._rows_of(examples, rows), watched)
-                else:
-                    while len(history.epochs) < settings.epochs:
-                        if not self._end_epoch(*self._descend(examples, rows), watched):
-                            break
+            if isinstance(settings.optimiser, nn.Minimiser):
+                kept = examples if len(rows) == len(examples) else examples[rows]
+                with self._working():
+                    self._minimise(settings.optimiser, kept, watched)
+            else:
+                self._run_epochs(examples, rows, watched, checkpoint)
         except KeyboardInterrupt:
             history.interrupted = True
+
         if self.best.epoch:
-            self.best.restore(self.network)
+            self.best.restore()
             history.best_epoch = self.best.epoch
+        elif self.average.count:
+            self.average.restore()
         self.guard.check_weights(self.network)
         if history.epochs:
             self.guard.check_outcome(history.epochs[-1]["train"].accuracy, examples.answers)
-        history.train_seconds += time.perf_counter() - self.engine.setup_seconds - started
-        history.compile_seconds = self.engine.compile_seconds
         return history
 
     def fit_epoch(self, examples: Examples) -> Score:
         """One more pass of gradient descent, for data that arrives in instalments."""
-        require(
-            isinstance(self.settings.optimiser, nn.Optimiser), "this optimiser needs all the data"
-        )
+        can_step = isinstance(self.settings.optimiser, nn.Optimiser)
+        require(can_step, "this optimiser needs all the data")
         self._check(examples)
-        with np.errstate(all="ignore"):
+        with self._working():
             self._end_epoch(*self._descend(examples, np.arange(len(examples))), watched={})
         return self.history.epochs[-1]["train"]
+
+    def _run_epochs(
+        self,
+        examples: Examples,
+        rows: Array,
+        watched: Mapping[str, Examples],
+        checkpoint: Checkpoint | None,
+    ) -> None:
+        if checkpoint:
+            checkpoint.restore(self)
+        while len(self.history.epochs) < self.settings.epochs:
+            with self._working():
+                if not self._end_epoch(*self._descend(examples, rows), watched):
+                    return
+            if checkpoint and len(self.history.epochs) < self.settings.epochs:
+                checkpoint.save_if_due(self)
 
     def _descend(self, examples: Examples, rows: Array) -> tuple[Score, Array]:
         """One epoch: for each batch, find the gradient and step against it."""
         settings, epoch = self.settings, len(self.history.epochs)
-        rng = np.random.default_rng([settings.seed, epoch])
+        rng = np.random.default_rng([settings.seed, epoch])  # so a resumed run draws the same
         order = rng.permutation(rows) if settings.shuffle else rows
         size = min(settings.batch_size or len(rows), len(rows))
         steps = self.steps + 1 + np.arange(-(-len(rows) // size))
@@ -101,28 +124,29 @@ class Trainer:
         labels, weights = examples.answers[order], relative_weights(examples, order)
         losses, right = np.empty(len(rows)), np.empty(len(rows), bool)
 
-        if self.online:  # the same steps as below, many to a call
-            for run in slices(len(rows), EXAMPLES_A_RUN):
-                x = examples.inputs.take(order[run], axis=0)
-                scores = self.online(x, labels[run], rates[run] * weights[run])
-                losses[run], _ = self.network.loss.measure(scores, labels[run])
-                right[run] = self.network.loss.is_right(scores, labels[run])
-                for loss in losses[run][0], losses[run].max():
-                    self.guard.check_loss(float(loss))
-                self.steps += len(x)
-                self.observer.on_progress((epoch + run.start / len(rows)) / settings.epochs)
-            return summarise(losses, right, weights), losses
-
-        for batch, rate in zip(slices(len(rows), size), rates.tolist(), strict=True):
+        for batch in slices(len(rows), EXAMPLES_A_RUN if self.online else size):
             x = examples.inputs.take(order[batch], axis=0)
-            shares = weights[batch] / len(x)
-            scores, losses[batch] = backpropagate(self.engine, x, labels[batch], shares, rng)
+            if settings.augmentation:
+                x = settings.augmentation.apply(x, rng)
+            if self.online:  # many steps of one example to a call
+                scores = self.online(x, labels[batch], rates[batch] * weights[batch])
+                losses[batch], _ = self.network.loss.measure(scores, labels[batch])
+                self.guard.check_loss(float(losses[batch.start]))
+                self.guard.check_loss(float(losses[batch].max()))
+                self.steps += len(x)
+            else:
+                shares = weights[batch] / len(x)
+                scores, losses[batch] = backpropagate(self.engine, x, labels[batch], shares, rng)
+                self.guard.check_loss(float(losses[batch].sum()) / len(x))
+                self.steps += 1
+                self.update(float(rates[batch.start // size]), self.steps)
             right[batch] = self.network.loss.is_right(scores, labels[batch])
-            self.guard.check_loss(float(losses[batch].sum()) / len(x))
-            self.steps += 1
-            self.update(rate, self.steps)
+
+            done = (epoch + batch.start / len(rows)) / settings.epochs
+            if settings.averaging and done >= 1 - settings.averaging:
+                self.average.include()
             if self.steps % STEPS_A_REPORT == 0:
-                self.observer.on_progress((epoch + batch.start / len(rows)) / settings.epochs)
+                self.observer.on_progress(done)
         return summarise(losses, right, weights), losses
 
     def _minimise(
@@ -152,7 +176,7 @@ class Trainer:
         epoch, patience = len(self.history.epochs), self.settings.patience
         has_stalled = False
         if patience and "holdout" in scores:
-            self.best.consider(self.network, scores["holdout"].loss, epoch)
+            self.best.consider(scores["holdout"].loss, epoch)
             has_stalled = epoch - self.best.epoch >= patience
         self.observer.on_progress(epoch / self.settings.epochs)
         return not (self.observer.on_epoch(self.history, losses) or has_stalled)
@@ -173,9 +197,16 @@ class Trainer:
             f"labels must be whole numbers from 0 to {classes - 1}",
         )
 
-    @staticmethod
-    def _rows_of(examples: Examples, rows: Array) -> Examples:
-        return examples if len(rows) == len(examples) else examples[rows]
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        """Count the time, less any spent on compiling."""
+        started = time.perf_counter() - self.engine.setup_seconds
+        try:
+            with np.errstate(all="ignore"):  # the guard reports overflow, in plainer words
+                yield
+        finally:
+            self.history.train_seconds += time.perf_counter() - self.engine.setup_seconds - started
+            self.history.compile_seconds = self.engine.compile_seconds
 
 
 def relative_weights(examples: Examples, rows: Array | slice) -> Array:

@@ -1,7 +1,6 @@
-"""Reasons to stop before the last epoch."""
+"""Noticing that a run has blown up."""
 
 from dataclasses import dataclass
-from math import inf
 
 import numpy as np
 
@@ -11,24 +10,6 @@ from inkdigit.nn import Array
 
 RUNAWAY = 1000  # a loss this many times the first one does not recover
 SURGE = 10  # one this many times the first may, so the end of the run decides
-
-
-@dataclass
-class BestWeights:
-    """The weights with the lowest hold-out loss so far."""
-
-    parameters: Array
-    statistics: Array
-    loss: float = inf
-    epoch: int = 0
-
-    def consider(self, network: nn.Network, loss: float, epoch: int) -> None:
-        if loss < self.loss:
-            self.loss, self.epoch = loss, epoch
-            self.parameters[:], self.statistics[:] = network.parameters, network.statistics
-
-    def restore(self, network: nn.Network) -> None:
-        network.parameters[:], network.statistics[:] = self.parameters, self.statistics
 
 
 @dataclass

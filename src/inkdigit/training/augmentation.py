@@ -1,0 +1,54 @@
+"""Fresh variants of each image, so that a network never sees the same one twice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from inkdigit.errors import require
+from inkdigit.nn import Array
+
+KNOTS = 5  # points along each side that move on their own; the pixels between follow smoothly
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """Each amount is a standard deviation. Lengths are shares of the image's side."""
+
+    shift: float = 0.04
+    rotation: float = 7.0  # degrees
+    scale: float = 0.07  # of each axis on its own
+    elastic: float = 0.03
+
+    def apply(self, images: Array, rng: Generator) -> Array:
+        import cv2  # slow to import, and most training does without it
+
+        require(images.ndim == 4, "augmentation needs images")
+        examples, height, width, _ = images.shape
+        # Work out where each knot reads from, measured from the centre, and interpolate the rest.
+        side = np.linspace(-0.5, 0.5, KNOTS)
+        x, y = np.meshgrid(side * (width - 1), side * (height - 1))
+        angle = np.radians(rng.normal(0, self.rotation, (examples, 1, 1)))
+        knots = np.stack(
+            [x * np.cos(angle) - y * np.sin(angle), x * np.sin(angle) + y * np.cos(angle)]
+        )
+        knots *= np.exp(rng.normal(0, self.scale, (2, examples, 1, 1)))
+        moves = rng.normal(0, self.shift, (2, examples, 1, 1)) + rng.normal(
+            0, self.elastic, knots.shape
+        )
+        knots += (0.5 + moves) * np.reshape([width - 1, height - 1], (2, 1, 1, 1))
+        xs, ys = through_knots(height) @ knots.astype(np.float32) @ through_knots(width).T
+
+        sources = images if images.dtype == np.uint8 else images.astype(np.float32)
+        warped = [
+            cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            for image, x, y in zip(sources, xs, ys, strict=True)
+        ]
+        return np.stack(warped).reshape(images.shape)
+
+
+def through_knots(pixels: int) -> Array:
+    """The matrix that takes values at the knots to their polynomial's value at each pixel."""
+    powers_at_pixels = np.vander(np.linspace(-1, 1, pixels), KNOTS)
+    powers_at_knots = np.vander(np.linspace(-1, 1, KNOTS))
+    return (powers_at_pixels @ np.linalg.inv(powers_at_knots)).astype(np.float32)
