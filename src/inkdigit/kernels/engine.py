@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from inkdigit import nn
-from inkdigit.kernels.online import OnlineDescent, is_dense_stack
+from inkdigit.kernels.online import FEW_UNITS, MANY_EXAMPLES, DenseStack, is_dense_stack
 from inkdigit.kernels.optimisers import fused_update
 from inkdigit.kernels.passes import Pass
 from inkdigit.kernels.team import Team
@@ -24,6 +24,8 @@ class TunedEngine(Engine):
         super().__init__(network)
         self.team = Team(threads, on_compile)
         self.pass_for = lru_cache(maxsize=6)(partial(Pass, network, self.team))
+        is_narrow = is_dense_stack(network, FEW_UNITS)
+        self.narrow = DenseStack(network, self.team, threads) if is_narrow else None
 
     def scores(self, x: Array) -> Array:
         return self.pass_for(len(x), x.dtype == np.uint8).predict(x)
@@ -31,6 +33,8 @@ class TunedEngine(Engine):
     def backpropagate(
         self, x: Array, labels: Array, shares: Array, rng: Generator
     ) -> tuple[Array, Array]:
+        if self.narrow and len(x) >= MANY_EXAMPLES:
+            return self.narrow.backpropagate(x, labels, shares)
         recorded = self.pass_for(len(x), x.dtype == np.uint8, labels.shape)
         return recorded.backpropagate(x, labels, shares, rng)
 
@@ -40,7 +44,7 @@ class TunedEngine(Engine):
         return super().updater(optimiser, state, l2)
 
     def online_descent(self) -> Descent | None:
-        return OnlineDescent(self.network, self.team) if is_dense_stack(self.network) else None
+        return DenseStack(self.network, self.team).descend if is_dense_stack(self.network) else None
 
     @property
     def setup_seconds(self) -> float:

@@ -9,9 +9,8 @@ from inkdigit.nn.network import Network
 from inkdigit.nn.optimisers import Optimiser
 
 Update = Callable[[float, int], None]  # takes the rate and the step's number
-# Takes inputs, labels and a rate for each, steps once for each, and gives the scores that they had.
-Descent = Callable[[Array, Array, Array], Array]
-EXAMPLES_A_RUN = 1024  # the most that a `Descent` takes at once
+# Takes inputs, labels and a rate for each, steps once for each, and gives their scores and losses.
+Descent = Callable[[Array, Array, Array], tuple[Array, Array]]
 
 
 class Engine:

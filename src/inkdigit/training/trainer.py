@@ -12,7 +12,6 @@ from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import require
 from inkdigit.nn import Array
-from inkdigit.nn.engine import EXAMPLES_A_RUN
 from inkdigit.training.checkpoints import Checkpoint
 from inkdigit.training.divergence import DivergenceGuard
 from inkdigit.training.engines import backpropagate, engine_for, score, slices, summarise
@@ -21,6 +20,7 @@ from inkdigit.training.settings import Settings
 from inkdigit.training.snapshots import AverageWeights, BestWeights
 
 STEPS_A_REPORT = 16
+ONLINE_STEPS_A_CALL = 2048
 
 
 class Trainer:
@@ -124,13 +124,12 @@ class Trainer:
         labels, weights = examples.answers[order], relative_weights(examples, order)
         losses, right = np.empty(len(rows)), np.empty(len(rows), bool)
 
-        for batch in slices(len(rows), EXAMPLES_A_RUN if self.online else size):
+        for batch in slices(len(rows), ONLINE_STEPS_A_CALL if self.online else size):
             x = examples.inputs.take(order[batch], axis=0)
             if settings.augmentation:
                 x = settings.augmentation.apply(x, rng)
             if self.online:  # many steps of one example to a call
-                scores = self.online(x, labels[batch], rates[batch] * weights[batch])
-                losses[batch], _ = self.network.loss.measure(scores, labels[batch])
+                scores, losses[batch] = self.online(x, labels[batch], rates[batch] * weights[batch])
                 self.guard.check_loss(float(losses[batch.start]))
                 self.guard.check_loss(float(losses[batch].max()))
                 self.steps += len(x)
@@ -145,7 +144,7 @@ class Trainer:
             done = (epoch + batch.start / len(rows)) / settings.epochs
             if settings.averaging and done >= 1 - settings.averaging:
                 self.average.include()
-            if self.steps % STEPS_A_REPORT == 0:
+            if self.online or self.steps % STEPS_A_REPORT == 0:
                 self.observer.on_progress(done)
         return summarise(losses, right, weights), losses
 
