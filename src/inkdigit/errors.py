@@ -1,5 +1,8 @@
 """The errors that a user can act on. The command line shows them without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InkdigitError(ValueError):
     """Bad input or a bad setting. The message names the cause and, where it can, the cure."""
@@ -9,6 +12,21 @@ class DivergedError(InkdigitError):
     """Training blew up, so the network's weights are of no use."""
 
 
+class MissingExtraError(InkdigitError, ImportError):
+    """A feature needs a library that is not installed."""
+
+
 def require(condition: object, message: str) -> None:
     if not condition:
         raise InkdigitError(message)
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Wrap the imports of an optional feature, so that a missing one gives the install command."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f'{purpose} needs {error.name}: run pip install ".[{extra}]" in the inkdigit folder'
+        ) from error

@@ -3,21 +3,31 @@
 from rich import box
 from rich.table import Table
 
-from inkdigit import data as datasets
 from inkdigit import models
-from inkdigit.cli.console import show, show_json
-from inkdigit.cli.options import Data, Json, ModelFile, Threads
+from inkdigit.cli.console import note, show, show_json
+from inkdigit.cli.options import Data, Json, ModelFile, Threads, takes_read_options
+from inkdigit.data import ReadOptions
+from inkdigit.data.labels import printable
 
 MOST_COLUMNS = 12  # more classes than this do not fit across a terminal
 
 
+@takes_read_options
 def evaluate(
-    model_file: ModelFile, data: Data = "mnist", threads: Threads = None, as_json: Json = False
+    read_options: ReadOptions,
+    model_file: ModelFile,
+    data: Data = "mnist",
+    threads: Threads = None,
+    as_json: Json = False,
 ) -> None:
     """Score a model: accuracy, accuracy per class, and the confusion matrix."""
-    evaluation = models.load(model_file).evaluate(datasets.load(data), threads)
+    model = models.load(model_file)
+    dataset = model.load_data(data, read_options)
+    for decision in dataset.notes:
+        note(decision)
+    evaluation = model.evaluate(dataset, threads)
     if as_json:
-        show_json(evaluation.summary())
+        show_json(evaluation.summary() | {"notes": dataset.notes})
     else:
         show(f"Accuracy: {evaluation.accuracy:.2%} on {len(evaluation.labels):,} examples.")
         show(class_table(evaluation))
@@ -28,10 +38,10 @@ def class_table(evaluation: models.Evaluation) -> Table:
     caption = "Rows are true classes; columns are predictions." if shown else None
     table = Table(box=box.SIMPLE_HEAD, caption=caption, pad_edge=False, collapse_padding=True)
     for heading in "Class", "Accuracy", *shown:
-        table.add_column(str(heading), justify="right", overflow="fold")
+        table.add_column(printable(heading), justify="right", overflow="fold")
     per_class = evaluation.per_class
     for label, counts in zip(evaluation.classes, evaluation.confusion, strict=True):
         if label in per_class:
             cells = (str(count or ".") for count in counts[: len(shown)])
-            table.add_row(str(label), f"{per_class[label]:.2%}", *cells)
+            table.add_row(printable(label), f"{per_class[label]:.2%}", *cells)
     return table

@@ -8,13 +8,16 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from inkdigit.data import ReadOptions
 from inkdigit.errors import InkdigitError
 from inkdigit.training import Changes, recipes
 
 Command = Callable[..., None]
 
+FORMATS = "IDX, CSV, Parquet, .npz, .npy, .mat, or a folder of pictures"
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file from `inkdigit train`.")]
-Data = Annotated[str, Option(metavar="mnist|PATH", help="MNIST, or IDX files.")]
+Data = Annotated[str, Option(metavar="mnist|PATH", help=f"MNIST, or {FORMATS}.")]
+DataPath = Annotated[str, Argument(metavar="PATH", help=f"{FORMATS}; or mnist.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON, one object a line.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that exist.")]
 Threads = Annotated[
@@ -52,23 +55,70 @@ CHANGES = {
 }
 
 
-def takes_changes(command: Command) -> Command:
-    """Offer a command's `changes` argument as one option for each field of `Changes`."""
+PANEL = "Reading data (each is worked out unless given)"
+READ_OPTIONS = {
+    "labels": change(
+        str,
+        PANEL,
+        "Where labels are: a column's name or number, first, last, an array, a file; or none",
+        "--labels",
+        "--label",
+    ),
+    "images": change(str, PANEL, "The array, file or Parquet column that holds the inputs"),
+    "ignore": change(str, PANEL, "Columns to leave out, by name or number, such as name,date"),
+    "shape": change(str, PANEL, "Size of an image, such as 28x28 or 32x32x3; or table"),
+    "order": change(str, PANEL, "Whether pixels are stored by rows or by columns"),
+    "pixel_range": change(str, PANEL, "The pixel values that become 0 and 255, such as 0,16"),
+    "label_ten": change(str, PANEL, "What 10 means in labels from 1 to 10: zero, nine or ten"),
+}
 
-    @functools.wraps(command)
-    def with_changes(**options: Any) -> None:
-        given = {name: options.pop(name) for name in CHANGES}
-        given["hidden"] = sizes(given["hidden"])
-        command(changes=Changes(**given), **options)
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "changes"]
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
-        for name, option in CHANGES.items()
-    ]
-    vars(with_changes)["__signature__"] = inspect.Signature(own + added)
-    with_changes.__annotations__ = {p.name: p.annotation for p in own + added}
-    return with_changes
+def offered_as(
+    argument: str, offered: dict[str, Any], build: Callable[..., object]
+) -> Callable[[Command], Command]:
+    """A decorator that shows one argument of a command as several options, and builds it."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_options(**options: Any) -> None:
+            built = build(**{name: options.pop(name) for name in offered})
+            command(**options, **{argument: built})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != argument]
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+            for name, option in offered.items()
+        ]
+        vars(with_options)["__signature__"] = inspect.Signature(own + added)
+        with_options.__annotations__ = {p.name: p.annotation for p in own + added}
+        return with_options
+
+    return decorate
+
+
+def parse_changes(hidden: str | None, **given: Any) -> Changes:
+    return Changes(hidden=sizes(hidden), **given)
+
+
+def parse_read_options(
+    ignore: str | None, shape: str | None, pixel_range: str | None, **given: Any
+) -> ReadOptions:
+    try:
+        ends: Any = tuple(map(float, pixel_range.split(","))) if pixel_range else None
+    except ValueError:
+        raise InkdigitError(
+            f"--pixel-range is two numbers such as 0,16, not {pixel_range!r}"
+        ) from None
+    try:
+        sides = sizes(shape and shape.lower().replace("table", "none").replace("x", ","))
+    except InkdigitError:
+        raise InkdigitError(f"--shape is a size such as 28x28, or table, not {shape!r}") from None
+    names = tuple(name.strip() for name in ignore.split(",")) if ignore else ()
+    return ReadOptions(ignore=names, shape=sides, pixel_range=ends, **given)
+
+
+takes_changes = offered_as("changes", CHANGES, parse_changes)
+takes_read_options = offered_as("read_options", READ_OPTIONS, parse_read_options)
 
 
 def sizes(text: str | None) -> tuple[int, ...] | None:

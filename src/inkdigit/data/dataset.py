@@ -1,6 +1,6 @@
 """The one form that every data set is read into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,10 @@ from inkdigit.errors import require
 
 Array = NDArray[Any]
 Label = int | str
+
+TEST_SHARE = 0.2
+MOST_HELD_OUT = 10_000
+LABELS_HINT = "if they are in a column, an array or another file, name it with --labels"
 
 
 @dataclass(frozen=True)
@@ -65,8 +69,58 @@ class Dataset:
     classes: tuple[Label, ...]
     train: Examples
     test: Examples | None = None
+    notes: tuple[str, ...] = ()  # what was decided while reading, for the user to check
+    features: tuple[str, ...] = ()  # a table's column names, if it has a header
+    ids: Array | None = None  # the file's own name for each example of `to_score`
 
     @property
     def to_score(self) -> Examples:
         """The test split if there is one, else everything."""
         return self.train if self.test is None else self.test
+
+    def scored_only(self) -> "Dataset":
+        """Just the examples of `to_score`."""
+        return replace(self, train=self.to_score, test=None)
+
+    def noting(self, *notes: str) -> "Dataset":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def summary(self) -> dict[str, Any]:
+        """What was understood, in plain values."""
+        splits = {"train": self.train, "test": self.test} if self.test else {"all": self.train}
+        counts = {
+            name: np.bincount(split.labels, minlength=len(self.classes)).tolist()
+            for name, split in splits.items()
+            if split.labels is not None
+        }
+        return {
+            "examples": {name: len(split) for name, split in splits.items()},
+            "shape": self.train.shape,
+            "range": [
+                min(float(split.inputs.min()) for split in splits.values()),
+                max(float(split.inputs.max()) for split in splits.values()),
+            ],
+            "classes": self.classes,
+            "class_counts": counts,
+            "features": self.features,
+            "notes": self.notes,
+        }
+
+    def with_test(self, seed: int = 0) -> "Dataset":
+        """The same data, with some held out for testing if it has no labelled test split."""
+        if self.test is not None and self.test.labels is not None:
+            return self
+        require(self.train.labels is not None, f"{self.name}: has no labels; {LABELS_HINT}")
+        require(len(self.train) > 1, f"{self.name}: has only one example")
+        kept, held = self.train.split(min(TEST_SHARE, MOST_HELD_OUT / len(self.train)), seed)
+        split = replace(self, train=self.train[kept], test=self.train[held], ids=None)
+        return split.noting(
+            f"There is no labelled test split, so {len(held):,} of the {len(self.train):,} "
+            "examples are held out for testing."
+        )
+
+
+def in_words(shape: tuple[int, ...]) -> str:
+    if len(shape) == 1:
+        return f"rows of {shape[0]} values"
+    return f"{'x'.join(map(str, shape[:2] if shape[2:] == (1,) else shape))} images"

@@ -1,52 +1,154 @@
-"""Reads IDX files, MNIST's format."""
+"""From a path to a data set."""
 
-import gzip
-import zlib
+from dataclasses import replace
 from math import prod
 from pathlib import Path
 
 import numpy as np
 
-from inkdigit.data.dataset import Array, Dataset, Examples
-from inkdigit.errors import InkdigitError, require
+from inkdigit.data import pixels
+from inkdigit.data.columns import Part
+from inkdigit.data.containers import read_idx
+from inkdigit.data.dataset import Array, Dataset, Examples, in_words
+from inkdigit.data.digits import MNIST_FOLDER, Comparison, relabelled
+from inkdigit.data.fitting import Form
+from inkdigit.data.gathering import gather
+from inkdigit.data.labels import indexed
+from inkdigit.data.options import ReadOptions
+from inkdigit.data.sources import Entry, blaming
+from inkdigit.errors import require
 
-MNIST_FOLDER = Path(__file__).parent / "mnist"
-MAX_BYTES = 4 * 2**30
+LABEL_TEN_NOTES = {
+    "zero": "The label 10 is read as the digit 0; --label-ten ten keeps it.",
+    "nine": "The labels 1 to 10 are read as the digits 0 to 9; --label-ten ten keeps them.",
+}
 
 
 def mnist() -> Dataset:
     """The 60,000 training and 10,000 test digits that ship with inkdigit."""
-    return load("mnist")
+
+    def read(name: str) -> Array:
+        with Entry.of(MNIST_FOLDER / f"{name}-ubyte.gz").open() as file:
+            return read_idx(file)
+
+    train, test = (
+        Examples(read(f"{split}-images-idx3")[..., None], read(f"{split}-labels-idx1").astype("i4"))
+        for split in ("train", "t10k")
+    )
+    return Dataset("mnist", tuple(range(10)), train, test)
 
 
-def load(source: str | Path) -> Dataset:
-    """Read "mnist", an IDX file of images, or a folder of IDX files."""
+def load(
+    source: str | Path, options: ReadOptions | None = None, like: Form | None = None
+) -> Dataset:
+    """Read "mnist", a file, an archive or a folder. `notes` on the result tells what was decided.
+
+    `like` is the form that a model expects. It settles doubts, such as whether a column is a
+    label, but changes no image: `fit` does that.
+    """
+    options = options or ReadOptions()
+    if like and len(like.shape) == 1 and options.shape is None:
+        options = replace(options, shape=())
+    if source == "mnist" and options == ReadOptions():
+        return mnist()
     path = MNIST_FOLDER if source == "mnist" else Path(source)
-    require(path.exists(), f"{path}: no such file or folder")
-    files = sorted(path.glob("*images*"), reverse=True) if path.is_dir() else [path]
-    require(1 <= len(files) <= 2, f"{path}: expected one or two IDX files of images")
-    parts = [read_pair(file) for file in files]
-    top = max((int(part.labels.max()) for part in parts if part.labels is not None), default=-1)
-    return Dataset(str(source), tuple(range(top + 1)), *parts)
+    notes: list[str] = []
+    with blaming(str(path)):
+        require(path.exists(), "no such file or folder")
+        require(path.is_dir() or path.is_file(), "is not an ordinary file; save it to one first")
+        parts = gather(path, options, like, notes)
+        for part in parts:
+            pixels.check_finite(part.inputs)
+        if holds_images(parts[0], options, like):
+            if like and not options.shape and parts[0].inputs.shape[1:] == (prod(like.shape),):
+                options = replace(options, shape=like.shape)
+            read_as_images(parts, options, is_matlab=".mat" in path.suffixes, notes=notes)
+        else:
+            read_as_table(parts, options)
+        shapes = [in_words(part.inputs.shape[1:]) for part in parts]
+        require(len(set(shapes)) == 1, f"has {shapes[0]} to train on, but {shapes[-1]} to test on")
+        classes, indices = indexed([p.labels for p in parts if p.labels is not None], notes)
+    splits = [Examples(p.inputs, None if p.labels is None else indices.pop(0)) for p in parts]
+    return Dataset(
+        str(source),
+        classes,
+        train=splits[0],
+        test=splits[1] if len(splits) > 1 else None,
+        notes=tuple(dict.fromkeys(notes)),
+        features=parts[0].features if parts[0].inputs.ndim == 2 else (),
+        ids=parts[-1].ids,
+    )
 
 
-def read_pair(path: Path) -> Examples:
-    images = read_idx(path)
-    require(images.ndim == 3, f"{path}: holds no images")
-    labels = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
-    has_labels = labels != path and labels.exists()
-    return Examples(images[..., None], read_idx(labels).astype(np.int32) if has_labels else None)
+def holds_images(part: Part, options: ReadOptions, like: Form | None) -> bool:
+    if options.shape is not None:
+        return bool(options.shape)
+    if part.inputs.ndim > 2 or (like and prod(like.shape) == part.inputs.shape[1]):
+        return True
+    is_told = like or options.order or options.pixel_range
+    is_named = part.features and all(name.lower().startswith("pix") for name in part.features)
+    if (is_told or is_named) and pixels.square_side(part.inputs.shape[1]):
+        return True
+    return pixels.looks_like_images(part.inputs[pixels.spread(len(part.inputs))])
 
 
-def read_idx(path: Path) -> Array:
-    try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-            magic = file.read(4)
-            require(len(magic) == 4 and magic[:3] == b"\0\0\x08", f"{path}: is not an IDX file")
-            shape = [int.from_bytes(file.read(4)) for _ in range(magic[3])]
-            require(0 < prod(shape) <= MAX_BYTES, f"{path}: claims an impossible size, {shape}")
-            values = file.read(prod(shape))
-    except (OSError, EOFError, zlib.error) as error:
-        raise InkdigitError(f"{path}: cannot read: {error}") from error
-    require(len(values) == prod(shape), f"{path}: is cut short")
-    return np.frombuffer(values, np.uint8).reshape(shape)
+def read_as_table(parts: list[Part], options: ReadOptions) -> None:
+    first = parts[0].features
+    for part in parts:
+        rows = part.inputs.reshape(len(part.inputs), -1)
+        if first and part.features and part.features != first:
+            require(sorted(part.features) == sorted(first), "its splits have different columns")
+            rows = rows[:, [part.features.index(name) for name in first]]
+        part.inputs = np.ascontiguousarray(rows, np.uint8 if rows.dtype == np.uint8 else np.float32)
+    relabel(parts, options.label_ten or "ten")
+
+
+def read_as_images(
+    parts: list[Part], options: ReadOptions, is_matlab: bool, notes: list[str]
+) -> None:
+    first, shape = parts[0], options.image_shape
+    may_be_either = is_matlab and first.inputs.ndim == 2
+    for part in parts:
+        if shape and options.order == "columns" and part.inputs.ndim == 2:
+            part.inputs = pixels.as_images(part.inputs, (shape[1], shape[0], shape[2]))
+        else:
+            part.inputs = pixels.as_images(part.inputs, shape)
+    low, high = options.pixel_range or pixels.pixel_range([part.inputs for part in parts])
+    if (low, high) != (0, 255):
+        notes.append(f"The pixels run from {low:g} to {high:g}, and are scaled to 0 to 255.")
+    for part in parts:
+        part.inputs = pixels.rescaled(part.inputs, low, high)
+
+    comparison = Comparison(first.inputs, first.labels)
+    order = options.order or find_order(comparison, may_be_either)
+    if order == "columns":
+        notes.append("The images are stored by columns, and are turned upright; see --order.")
+        for part in parts:
+            part.inputs = np.ascontiguousarray(part.inputs.swapaxes(1, 2))
+
+    labels = first.labels
+    starts_at_one = labels is not None and labels.dtype != object and labels.min() >= 1
+    label_ten = options.label_ten or (comparison.label_ten(order) if starts_at_one else "ten")
+    relabel(parts, label_ten)
+    notes += [LABEL_TEN_NOTES[label_ten]] if label_ten in LABEL_TEN_NOTES else []
+
+
+def find_order(comparison: Comparison, may_be_either: bool) -> str:
+    if order := comparison.order_by_labels():
+        return order
+    order = comparison.order_by_shapes()
+    cure = "say which with --order rows or --order columns (`inkdigit inspect` draws the result)"
+    if may_be_either:
+        require(order, f"a flat row in a .mat file may hold an image by rows or by columns; {cure}")
+        return str(order)
+    require(
+        order != "columns", f"the images look like digits on their sides, stored by columns; {cure}"
+    )
+    return "rows"
+
+
+def relabel(parts: list[Part], label_ten: str) -> None:
+    for part in parts:
+        if part.labels is not None and label_ten != "ten":
+            require(part.labels.dtype != object, "--label-ten needs labels that are numbers")
+            part.labels = relabelled(part.labels, label_ten)

@@ -1,19 +1,27 @@
 """A network together with what is needed to use it."""
 
 from dataclasses import dataclass, field
+from math import prod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from inkdigit import nn
-from inkdigit.data import Dataset
-from inkdigit.data.dataset import Label
-from inkdigit.errors import require
+from inkdigit import data, nn
+from inkdigit.data import Dataset, Form, ReadOptions
+from inkdigit.data.dataset import LABELS_HINT, Label, in_words
+from inkdigit.data.pixels import SMALLEST_SIDE, square_side
+from inkdigit.errors import InkdigitError, require
 from inkdigit.models.descriptions import describe
 from inkdigit.models.evaluation import Evaluation
 from inkdigit.nn import Array
-from inkdigit.training import History, Observer, Recipe, Trainer
+from inkdigit.training import PRESETS, Changes, History, Observer, Recipe, Trainer
 from inkdigit.training.engines import all_scores, engine_for
+from inkdigit.training.recipes import named
+
+TEN_HINT = (
+    "; if 10 is the digit 0 give --label-ten zero, or if 1 to 10 mean 0 to 9, --label-ten nine"
+)
 
 
 @dataclass(frozen=True)
@@ -26,11 +34,37 @@ class Model:
         outputs = self.network.output_shape[-1]
         require(len(self.classes) == outputs, f"{len(self.classes)} classes but {outputs} outputs")
 
+    @property
+    def form(self) -> Form:
+        """What the training inputs looked like. With no record, images are taken to be MNIST's."""
+        shape, record = self.network.input_shape, self.training.get("inputs")
+        if record is None:
+            side = square_side(shape[0]) if len(shape) == 1 else 0
+            return Form((side, side, 1) if side else shape)
+        try:
+            features = tuple(map(str, record["features"]))
+            fill = min(1.0, max(0.05, float(record["fill"])))
+            return Form(shape, record["background"], fill, features)
+        except (KeyError, TypeError, ValueError) as error:
+            raise InkdigitError(f"the model's record of its inputs is damaged: {error}") from error
+
+    def load_data(self, source: str | Path, options: ReadOptions | None = None) -> Dataset:
+        """A path's test split, or all of it if it has none, read and fitted for this model."""
+        return self.fitted(data.load(source, options, like=self.form))
+
+    def fitted(self, dataset: Dataset) -> Dataset:
+        """The examples to score, made to look like those that the model learned from."""
+        dataset = dataset.scored_only()
+        if "inputs" not in self.training and dataset.train.shape == self.form.shape:
+            return dataset  # nothing is known of the model's ink
+        return data.fit(dataset, self.form)
+
     def probabilities(self, inputs: Array, threads: int | None = None) -> Array:
         """A row for each input and a column for each class. Pixels run from 0 to 255."""
         wanted, given = self.network.input_shape, inputs.shape[1:]
         require(
-            given in (wanted, (np.prod(wanted),)) or (*given, 1) == wanted,
+            wanted in (given, (*given, 1))
+            or (prod(given) == prod(wanted) and 1 in (len(given), len(wanted))),
             f"the model takes {in_words(wanted)}, but the data has {in_words(given)}",
         )
         scores = all_scores(engine_for(self.network, threads), inputs)
@@ -43,13 +77,33 @@ class Model:
 
     def evaluate(self, dataset: Dataset, threads: int | None = None) -> Evaluation:
         """Score the data set's test split, or all of it if it has none."""
-        examples = dataset.to_score
-        require(examples.labels is not None, f"{dataset.name}: has no labels to score against")
-        own = {label: index for index, label in enumerate(self.classes)}
-        labels = np.array([own.get(label, -1) for label in dataset.classes])[examples.answers]
+        examples = self.fitted(dataset).to_score
+        require(examples.labels is not None, f"{dataset.name}: has no labels; {LABELS_HINT}")
+        own = {str(label).casefold(): index for index, label in enumerate(self.classes)}
+        own |= {str(label): index for index, label in enumerate(self.classes)}
+        names = map(str, dataset.classes)
+        indices = [
+            own.get(name, own.get(name.casefold(), -1) if len(name) > 2 else -1) for name in names
+        ]
+        labels = np.array(indices)[examples.answers]
         stranger = dataset.classes[examples.answers[labels.argmin()]]
-        require(labels.min() >= 0, f"{dataset.name}: the model has no class {stranger!r}")
+        hint = TEN_HINT if stranger == 10 else ""
+        require(labels.min() >= 0, f"{dataset.name}: the model has no class {stranger!r}{hint}")
         return Evaluation(self.classes, labels, self.probabilities(examples.inputs, threads))
+
+
+def usual_preset(dataset: Dataset) -> str:
+    shape = dataset.train.shape
+    return "cnn" if len(shape) == 3 and min(shape[:2]) >= SMALLEST_SIDE else "mlp"
+
+
+def recipe_for(
+    dataset: Dataset, preset: str | None = None, changes: Changes | None = None
+) -> Recipe:
+    """A preset with these changes. Unless they set the epochs, a small data set gets more."""
+    changes = changes or Changes()
+    recipe = named("model", preset or usual_preset(dataset), PRESETS).changed(changes)
+    return recipe.lengthened(len(dataset.train)) if changes.epochs is None else recipe
 
 
 def train(
@@ -60,16 +114,11 @@ def train(
     observer: Observer | None = None,
 ) -> tuple[Model, History]:
     """Follow a recipe on the data set's training split."""
-    require(dataset.train.labels is not None, f"{dataset.name}: has no labels to train on")
-    require(len(dataset.classes) > 1, f"{dataset.name}: has only one class")
+    require(dataset.train.labels is not None, f"{dataset.name}: has no labels; {LABELS_HINT}")
+    require(np.ptp(dataset.train.answers), f"{dataset.name}: has only one class to train on")
     network = recipe.network(dataset.train, len(dataset.classes))
     history = Trainer(network, recipe.settings, threads=threads, observer=observer).fit(
         dataset.train
     )
-    return Model(network, dataset.classes, describe(recipe.settings)), history
-
-
-def in_words(shape: nn.Shape) -> str:
-    if len(shape) == 1:
-        return f"rows of {shape[0]} values"
-    return f"{'x'.join(map(str, shape[:2] if shape[2:] == (1,) else shape))} images"
+    record = describe(recipe.settings) | {"inputs": Form.of(dataset).record()}
+    return Model(network, dataset.classes, record), history

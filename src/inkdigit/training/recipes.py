@@ -43,6 +43,8 @@ OPTIMISERS: dict[str, nn.Optimiser | nn.Minimiser] = {
 USUAL_RATES = {nn.Adam: 0.001, nn.SGD: 0.05}
 USUAL_ITERATIONS = 100
 USUAL_HOLDOUT = 0.1
+USUAL_EXAMPLES = 60_000  # what the presets' epochs were chosen for
+FEWEST_STEPS = 500
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,16 @@ class Recipe:
         layers.append(nn.Dense(classes, self.start, self.bias_start))
         return nn.Network(layers, examples.shape, self.loss, seed=self.settings.seed)
 
+    def lengthened(self, examples: int) -> "Recipe":
+        """With more epochs, if this few examples would give too few steps to learn from."""
+        settings = self.settings
+        if isinstance(settings.optimiser, nn.Minimiser):
+            return self
+        steps_an_epoch = -(-examples // (settings.batch_size or examples))
+        same_work = settings.epochs * USUAL_EXAMPLES // examples
+        epochs = max(settings.epochs, min(-(-FEWEST_STEPS // steps_an_epoch), same_work))
+        return replace(self, settings=replace(settings, epochs=epochs))
+
     def changed(self, changes: Changes) -> "Recipe":
         given = {name: value for name, value in asdict(changes).items() if value is not None}
         tables: dict[str, Mapping[str, object]] = {
@@ -131,6 +143,8 @@ def named(kind: str, name: str, choices: Mapping[str, T]) -> T:
 
 def standardiser(table: nn.Array) -> nn.Rescale:
     """Gives each column mean 0 and variance 1, so that its unit of measure does not matter."""
-    mean, deviation = table.mean(axis=0, dtype=np.float64), table.std(axis=0, dtype=np.float64)
+    mean = table.mean(axis=0, dtype=np.float64)
+    pieces = np.array_split(table, 1 + table.size // 2**20)  # the whole in float64 may not fit
+    deviation = np.sqrt(sum(np.square(piece - mean).sum(axis=0) for piece in pieces) / len(table))
     scale = 1 / np.where(deviation > 1e-6 * np.abs(mean), deviation, np.maximum(np.abs(mean), 1))
     return nn.Rescale(tuple(scale.tolist()), tuple((-mean * scale).tolist()))

@@ -1,0 +1,30 @@
+"""Predictions as a CSV file, in the form that Kaggle takes."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+from inkdigit.data.table import is_number
+from inkdigit.files import replacing
+
+
+def write_answers(
+    path: Path,
+    ids: Iterable[object],
+    labels: Iterable[object],
+    confidences: Iterable[float] | None = None,
+) -> None:
+    columns = {"ImageId": map(inert, ids), "Label": map(inert, labels)}
+    if confidences is not None:
+        columns["Confidence"] = map("{:.4f}".format, confidences)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows(zip(*columns.values(), strict=True))
+
+
+def inert(value: object) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
+    text = str(value)
+    is_formula = len(text) > 1 and text.lstrip().startswith(tuple("=+-@")) and not is_number(text)
+    return f"'{text}" if is_formula else text

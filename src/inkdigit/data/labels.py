@@ -1,0 +1,103 @@
+"""From labels as a file writes them to a list of classes and an index for each example."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from inkdigit.data.dataset import Array, Label
+from inkdigit.data.table import is_number, is_whole
+from inkdigit.errors import InkdigitError, require
+
+# What people call their labels, surest first.
+LABEL_NAMES = (
+    {"label", "labels", "target", "targets", "lbl", "lbls", "gnd"},
+    {"class", "digit"},
+    {"y", "category", "species", "outcome", "diagnosis"},
+)
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+MAX_CLASSES = 20_000
+
+
+def is_one_hot(array: Array) -> bool:
+    if array.ndim != 2 or min(array.shape) < 2 or array.dtype.kind not in "biuf":
+        return False
+    rows = array[:1000]
+    return bool(np.isin(rows, (0, 1)).all() and (rows.sum(axis=1) == 1).all())
+
+
+def cleaned(values: Array, place: Callable[[int], str] = lambda row: f"row {row + 1}") -> Array:
+    """One label an example, as whole numbers or as text. None may be missing."""
+    if values.size != max(values.shape, default=1):
+        values = values if is_one_hot(values) else values.T
+        require(is_one_hot(values), f"labels of shape {values.T.shape} are not one an example")
+        is_bad = (np.count_nonzero(values, axis=1) != 1) | (values.max(axis=1) != 1)
+        require(not is_bad.any(), f"{place(int(is_bad.argmax()))}: the label is not one-hot")
+        return values.argmax(axis=1)
+    values = values.ravel()
+    if values.dtype.kind != "b" and is_whole(values):
+        return values.astype(np.int64)
+
+    texts = [as_text(value) for value in values]
+    distinct = set(texts)
+    are_numbers = all(is_number(text) for text in distinct if text.lower() not in MISSING)
+    if are_numbers and distinct.isdisjoint({"-", "?"}):
+        missing = {text for text in distinct if not is_number(text)}
+    else:
+        missing = distinct & {"", "nan", "NaN", "#N/A"} | (
+            distinct & {"?"} if are_numbers else set()
+        )
+    if missing:
+        row = next(row for row, text in enumerate(texts) if text in missing)
+        raise InkdigitError(f"{place(row)}: the label is missing")
+    if all(map(is_number, distinct)):
+        numbers = np.array(texts, float)
+        if is_whole(numbers) and len(np.unique(numbers)) == len(distinct):
+            return numbers.astype(np.int64)
+        require(
+            len(distinct) <= max(len(texts) // 5, 2) or is_whole(numbers),
+            "the labels are measurements, not classes; name the right ones with --labels",
+        )
+    return np.array(texts, object)
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return "" if value is None else text.strip()
+
+
+def printable(label: object) -> str:
+    """With control characters spelled out, so that a label cannot steer a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(label))
+
+
+def indexed(splits: Sequence[Array], notes: list[str]) -> tuple[tuple[Label, ...], list[Array]]:
+    """The classes of all the splits in order, and each split as indices into them."""
+    if not splits:
+        return (), []
+    labels = np.concatenate(splits)
+    if labels.dtype == object:
+        labels = one_spelling([str(label) for label in labels], notes)
+    classes, indices = np.unique(labels, return_inverse=True)
+    require(
+        len(classes) <= MAX_CLASSES,
+        f"has {len(classes):,} different labels, over the limit of {MAX_CLASSES:,} classes; "
+        "if they are not the labels, name the right ones with --labels",
+    )
+    ends = np.cumsum([len(split) for split in splits])
+    return tuple(classes.tolist()), np.split(indices.astype(np.int32), ends[:-1])
+
+
+def one_spelling(labels: list[str], notes: list[str]) -> Array:
+    """Words that differ only in letter case are one class. Letters such as a and A stay apart."""
+    usual: dict[str, str] = {}
+    spelling = {
+        label: usual.setdefault(label.casefold() if len(label) > 2 else label, label)
+        for label, _ in Counter(labels).most_common()
+    }
+    changed = [f"{label!r} as {word!r}" for label, word in spelling.items() if label != word]
+    if changed:
+        notes.append(f"Labels that differ only in case are one class: read {changed[0]}.")
+    return np.array([spelling[label] for label in labels], object)

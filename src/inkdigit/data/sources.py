@@ -1,0 +1,119 @@
+"""The files behind a path, whether loose, in a folder, compressed or in a zip archive."""
+
+import bz2
+import gzip
+import lzma
+import os
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from inkdigit.errors import InkdigitError, MissingExtraError, require
+
+MAX_BYTES = 4 * 2**30  # unpacked
+MAX_FILES = 2_000_000
+COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: PurePosixPath  # within its folder or archive
+    shown: str  # for messages
+    open_raw: Callable[[], IO[bytes]]
+
+    @classmethod
+    def of(cls, file: Path, root: Path | None = None) -> "Entry":
+        inner = PurePosixPath(*file.parts[len((root or file.parent).parts) :])
+        return cls(inner, str(file), lambda: file.open("rb"))
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The unpacked bytes. Any failure while they are in use is reported with the file name."""
+        with blaming(self.shown), ExitStack() as stack:
+            try:
+                file = stack.enter_context(self.open_raw())
+                start = head(file)
+                for magic, unpack in COMPRESSIONS.items():
+                    if start.startswith(magic):
+                        file = stack.enter_context(unpack(file))
+                yield file
+            except (InkdigitError, MemoryError):
+                raise
+            except Exception as error:  # each library has its own ways to fail on a damaged file
+                cause = "is damaged or cut short"
+                if isinstance(error, PermissionError | FileNotFoundError):
+                    cause = "cannot be opened"
+                raise InkdigitError(f"{cause} ({error})") from error
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Put a file's name before any error that does not yet start with it."""
+    try:
+        yield
+    except InkdigitError as error:
+        if isinstance(error, MissingExtraError) or str(error).startswith((f"{name}:", f"{name}/")):
+            raise
+        raise InkdigitError(f"{name}: {error}") from error
+
+
+def head(file: IO[bytes]) -> bytes:
+    start = file.read(512)
+    file.seek(0)
+    return start
+
+
+def check_size(size: float) -> None:
+    require(
+        size <= MAX_BYTES,
+        f"claims {size / 2**30:,.1f} GiB or more, over the limit of {MAX_BYTES / 2**30:g} GiB",
+    )
+
+
+def entries(path: Path, stack: ExitStack) -> list[Entry]:
+    """Every file under `path`, in order. Archives stay open as long as `stack` does."""
+    if not path.is_dir():
+        return unzipped(Entry.of(path), stack)
+    found: list[Entry] = []
+    for folder, subfolders, names in os.walk(path, followlinks=True):
+        here = Path(folder).resolve()
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if is_visible(name) and not here.is_relative_to((here / name).resolve())  # a loop
+        ]
+        files = (Path(folder, name) for name in names if is_visible(name))
+        found += [Entry.of(file, path) for file in files if file.is_file()]
+        require(len(found) <= MAX_FILES, f"has more than the limit of {MAX_FILES:,} files")
+    return sorted(found, key=lambda entry: entry.path)
+
+
+def unzipped(entry: Entry, stack: ExitStack) -> list[Entry]:
+    """The members of a zip archive, or else the entry itself."""
+    with entry.open() as file:
+        if not head(file).startswith((b"PK\3\4", b"PK\5\6")):
+            return [entry]
+        archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(entry.open_raw())))
+        require(
+            "[Content_Types].xml" not in archive.namelist() and entry.path.suffix != ".ods",
+            "is a spreadsheet or an office document; save it as CSV",
+        )
+        check_size(sum(member.file_size for member in archive.infolist()))
+        members = {PurePosixPath(m.filename): m for m in archive.infolist() if not m.is_dir()}
+    return [
+        Entry(path, f"{entry.shown}/{path}", partial(archive.open, member))
+        for path, member in sorted(members.items())
+        if all(map(is_visible, path.parts))
+    ]
+
+
+def is_visible(name: str) -> bool:
+    return not name.startswith((".", "__MACOSX"))

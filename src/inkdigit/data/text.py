@@ -1,0 +1,206 @@
+"""Delimited text, as programs and spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
+from typing import IO
+
+import numpy as np
+
+from inkdigit.data.dataset import Array
+from inkdigit.data.labels import LABEL_NAMES, MISSING
+from inkdigit.data.sources import check_size
+from inkdigit.data.table import Table, is_number, narrowed
+from inkdigit.errors import InkdigitError, require
+
+Line = tuple[int, str]  # its number, and its text
+
+SEPARATORS = ("\t", ";", "|", ",", " ")
+SAMPLE_LINES = 60
+BLOCK_CHARACTERS = 2**22
+MAX_LINE = 2**24
+MAX_BLANK_LINES = 2_000_000
+HAS_CONTENT = re.compile(r'[^\s,;|"]')
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def read_text(file: IO[bytes]) -> Table:
+    try:
+        with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
+            return parse(filled_lines(text))
+    except UnicodeDecodeError:
+        raise InkdigitError("is not UTF-8 text; in a spreadsheet, save it as CSV UTF-8") from None
+
+
+def filled_lines(text: IO[str]) -> Iterator[Line]:
+    number = size = blank = 0
+    while line := text.readline(MAX_LINE):
+        first = number = number + 1
+        while line.count('"') % 2 and re.search(r'(^|[,;|\t])"[^"]*$', line):  # a break in quotes
+            more, number = text.readline(MAX_LINE), number + 1
+            require(more and number - first < 100, f"line {first}: a quotation mark is not closed")
+            line = line.replace("\n", " ") + more
+        size += len(line)
+        if len(line) >= MAX_LINE or blank > MAX_BLANK_LINES:
+            raise InkdigitError(f"line {first} is too long, or follows too many blank lines")
+        if number % 16 == 0:
+            check_size(size)
+        if HAS_CONTENT.search(line):
+            yield first, line
+        else:
+            blank += 1
+
+
+def parse(lines: Iterator[Line]) -> Table:
+    sample = list(islice(lines, SAMPLE_LINES))
+    require(sample, "is empty")
+    separator, width = find_separator([text for _, text in sample])
+    names, start = find_header([cells(text, separator) for _, text in sample], width)
+    require(start < len(sample), "has a header but no rows of numbers")
+
+    parser = BlockParser(separator, width)
+    pieces: list[list[Array]] = [[] for _ in range(width)]
+    numbers = []
+    for block in chain([sample[start:]], blocks(lines)):
+        numbers.append(np.array([number for number, _ in block]))
+        for piece, column in zip(pieces, parser.columns(block), strict=True):
+            piece.append(column)
+    columns = [np.concatenate(pieces.pop(0)) for _ in range(width)]
+
+    # A separator at the end of each line, or a spreadsheet's margin, leaves a column of nothing.
+    kept = [i for i, c in enumerate(columns) if c.dtype != object or (c != "").any()]
+    names = tuple(names[i] for i in kept) if names else ()
+    return Table([columns[i] for i in kept], names, np.concatenate(numbers))
+
+
+def blocks(lines: Iterator[Line]) -> Iterator[list[Line]]:
+    block, size = [], 0
+    for line in lines:
+        block.append(line)
+        size += len(line[1])
+        if size > BLOCK_CHARACTERS:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+def cells(line: str, separator: str) -> list[str]:
+    line = line.strip().replace("\t", " ") if separator == " " else line
+    return [c.strip() for c in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+
+
+def is_numeric(cell: str) -> bool:
+    return is_number(cell.replace(",", "."))
+
+
+def find_separator(lines: list[str]) -> tuple[str, int]:
+    """The first separator that splits most lines into numbers, and how many cells that gives."""
+    for separator in SEPARATORS:
+        with suppress(csv.Error):  # a wrong separator can leave a cell too long to handle
+            rows = [cells(line, separator) for line in reversed(lines)]
+            data = [row for row in rows if len(row) > 1 and any(map(is_numeric, row))]
+            if 4 * len(data) >= len(rows):
+                widths = Counter(map(len, data))
+                widths.update(len(row) for row in rows if row not in data and len(row) in widths)
+                return separator, widths.most_common()[0][0]
+    return ",", len(cells(lines[-1], ","))
+
+
+def find_header(rows: list[list[str]], width: int) -> tuple[tuple[str, ...], int]:
+    """The columns' names, if any, and the first row of data. Titles above them are skipped."""
+    body = [row for row in rows[len(rows) // 2 :] if len(row) == width]
+    numeric = [i for i in range(width) if 2 * sum(is_numeric(r[i]) for r in body) > len(body)]
+    names: tuple[str, ...] = ()
+    for index, row in enumerate(rows):
+        filled = [cell for cell in row if cell]
+        if len(row) == width and is_header(row, numeric, body, is_first=not names):
+            names = (row[0].lstrip("# "), *row[1:])
+        elif len(filled) > 1 and row[0] == "#" and len(row) == width + 1:  # numpy.savetxt's
+            names = tuple(row[1:])
+        elif 2 * sum(map(is_numeric, filled)) >= len(numeric) and not row[0].startswith("#"):
+            return names, index
+        elif names or (2 * sum(map(is_numeric, filled)) > len(filled) > 0):
+            return names, index  # a faulty row, to be reported as one
+        elif len(row) == width - 1 and len(filled) > 2:  # R gives its row names no heading
+            names = ("", *row)
+    return names, len(rows)
+
+
+def is_header(row: list[str], numeric: list[int], body: list[list[str]], is_first: bool) -> bool:
+    if is_first and any(cell.lower() in chain(*LABEL_NAMES[:2]) for cell in row):
+        return True
+    words = sum(not is_numeric(row[i]) and row[i].lower() not in MISSING for i in numeric)
+    if 2 * words > len(numeric):
+        return True
+    # pandas numbers the columns that have no names.
+    counted = [int(cell) for cell in row if cell.isdecimal()]
+    counts_up = len(counted) > 2 and counted[0] <= 1 and (np.diff(counted) != 1).sum() <= 1
+    if not (is_first and counts_up and len(counted) >= len(row) - 2):
+        return False
+    has_fractions = any(not r[i].isdecimal() for r in body for i in numeric if row[i].isdecimal())
+    is_exact = counted == list(range(len(counted)))
+    return len(counted) >= 16 or (is_exact and (has_fractions or words > 0 or not row[0]))
+
+
+class BlockParser:
+    """Turns lines into columns: quickly by NumPy where it can, and else cell by cell."""
+
+    def __init__(self, separator: str, width: int) -> None:
+        self.separator, self.width = separator, width
+        self.texts: set[int] = set()  # the columns that have held text so far
+
+    def columns(self, block: list[Line]) -> list[Array]:
+        lines = [text for _, text in block]
+        if self.separator == ";" and not self.texts:
+            lines = [line.replace(",", ".") for line in lines]
+        for dtype in np.uint8, np.float64:
+            with suppress(ValueError, OverflowError):
+                return self.quickly(lines, dtype)
+        return self.carefully(block)
+
+    def quickly(self, lines: list[str], dtype: type) -> list[Array]:
+        texts: dict[int, list[str]] = {index: [] for index in self.texts}
+
+        def set_aside(index: int, cell: str) -> int:
+            texts[index].append(cell.strip())
+            return 0
+
+        matrix: Array = np.loadtxt(
+            lines,
+            dtype,
+            comments=None,
+            delimiter=self.separator.strip(" ") or None,
+            converters={i: partial(set_aside, i) for i in texts},
+            quotechar='"',
+            ndmin=2,
+        )
+        require(matrix.shape == (len(lines), self.width), "ragged")
+        columns = [c.copy() if dtype is np.uint8 else narrowed(c) for c in matrix.T.copy()]
+        for index, column in texts.items():
+            columns[index] = np.array([cell.strip('"') for cell in column], object)
+        return columns
+
+    def carefully(self, block: list[Line]) -> list[Array]:
+        rows = [cells(text, self.separator) for _, text in block]
+        for (number, _), row in zip(block, rows, strict=True):
+            while len(row) > self.width and not row[-1]:
+                row.pop()
+            if len(row) != self.width:
+                raise InkdigitError(f"line {number} has {len(row)} values, not {self.width}")
+        return [self.column(index, column) for index, column in enumerate(zip(*rows, strict=True))]
+
+    def column(self, index: int, column: Sequence[str]) -> Array:
+        with_commas = [cell for cell in column if "," in cell]
+        may_be_thousands = self.separator != ";" and all(map(THOUSANDS.fullmatch, with_commas))
+        if index not in self.texts:
+            with suppress(ValueError):
+                numbers = column if may_be_thousands else [c.replace(",", ".") for c in column]
+                return narrowed(np.array(numbers, float))
+        self.texts.add(index)
+        return np.array(column, object)
