@@ -45,11 +45,11 @@ def split_named(name: str) -> str:
 
 def in_order(splits: set[str], notes: list[str]) -> list[str]:
     """The split to train on and the one to test on, as far as there are any."""
-    first: list[str] = [split for split in ("train", "") if split in splits][:1]
-    second: list[str] = [split for split in ("test", "validation") if split in splits][:1]
-    if first and second == ["test"] and "validation" in splits:
+    first = "train" if "train" in splits else ""
+    second = "test" if "test" in splits else "validation"
+    if {"test", "validation"} <= splits:
         notes.append("Left out the validation split, as there is a test split.")
-    return first + second
+    return [split for split in (first, second) if split in splits]
 
 
 def find_parts(

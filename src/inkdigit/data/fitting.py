@@ -31,7 +31,7 @@ class Form:
             return cls(shape, None, 1.0)
         inks = 255 - sample if background == "light" else sample
         marks = is_ink(inks)
-        spans = np.maximum(span(marks.any(axis=1)), span(marks.any(axis=2)))
+        spans = np.maximum(span(marks.max(axis=1)), span(marks.max(axis=2)))
         return cls(shape, background, float(np.median(spans)))
 
     def record(self) -> dict[str, object]:

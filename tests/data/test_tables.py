@@ -1,0 +1,148 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inkdigit import data
+from inkdigit.data import Form, ReadOptions, text
+
+VALUES = np.random.default_rng(0).normal(size=(90, 3)).round(3) * [1, 10, 100]
+KINDS = ["oak", "elm, red", "yew"] * 30
+
+
+def answers(dataset):
+    return [dataset.classes[index] for index in dataset.train.labels]
+
+
+@given(
+    separator=st.sampled_from(",;\t|"),
+    decimal=st.sampled_from(".,"),
+    header=st.booleans(),
+    index=st.booleans(),
+    label_first=st.booleans(),
+    title=st.sampled_from(["", "Trees, 2024\n", "Trees{0}{0}{0}\n{0}{0}{0}\n", "# note\n"]),
+    ending=st.sampled_from(["\n", "\r\n", "\r", "\n\n", "{0}\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
+)
+def test_a_table_reads_the_same_however_it_is_saved(
+    tmp_path_factory, separator, decimal, header, index, label_first, title, ending, encoding
+):
+    frame = pd.DataFrame(VALUES, columns=["a", "b", "c"])
+    frame.insert(0 if label_first else 3, "tree", KINDS)
+    saved = frame.to_csv(
+        sep=separator, decimal=decimal, header=header, index=index, lineterminator="\n"
+    )
+    path = tmp_path_factory.mktemp("table") / "trees.csv"
+    path.write_bytes(
+        (title.format(separator) + saved.replace("\n", ending.format(separator))).encode(encoding)
+    )
+    dataset = data.load(path)
+    assert np.array_equal(dataset.train.inputs, VALUES.astype(np.float32))
+    assert answers(dataset) == KINDS
+    assert dataset.features == (("a", "b", "c") if header else ())
+
+
+@pytest.mark.parametrize("header", [False, True], ids=["bare", "numbered"])
+@pytest.mark.parametrize("place", [0, 784])
+@pytest.mark.parametrize(
+    ("low", "high", "separator", "decimal"),
+    [(0, 255, ",", "."), (0, 1, ";", ","), (-1, 1, " ", ".")],
+)
+def test_rows_of_pixels(
+    tmp_path,
+    monkeypatch,
+    images,
+    labels,
+    assert_digits,
+    header,
+    place,
+    low,
+    high,
+    separator,
+    decimal,
+):
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 9999)
+    rows = np.insert(images.reshape(80, -1) / 255 * (high - low) + low, place, labels, axis=1)
+    lines = [range(785)] * header + [[f"{value:.4g}" for value in row] for row in rows.tolist()]
+    saved = "\n".join(separator.join(map(str, line)) for line in lines)
+    (tmp_path / "d.csv").write_text(saved.replace(".", decimal))
+    assert_digits(data.load(tmp_path / "d.csv"))
+
+
+def test_labels_that_turn_to_text_late_in_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 50)
+    labels = ["7"] * 80 + ["A"] * 5 + ["a"] * 5
+    pd.DataFrame({"x": VALUES[:, 0], "label": labels}).to_csv(tmp_path / "t.csv", index=False)
+    assert answers(data.load(tmp_path / "t.csv")) == labels
+
+
+def test_words_are_one_class_in_any_case(tmp_path):
+    (tmp_path / "t.csv").write_text("x,Class\n.1,cat\n.2, Cat \n.3,cat\n.4,None\n")
+    assert answers(data.load(tmp_path / "t.csv")) == ["cat", "cat", "cat", "None"]
+
+
+def test_a_table_with_a_square_number_of_columns_is_no_image(tmp_path):
+    rows = np.random.default_rng(0).random((99, 64))
+    np.savez(tmp_path / "t.npz", X=rows, y=np.arange(99) % 2)
+    assert np.allclose(data.load(tmp_path / "t.npz").train.inputs, rows)
+
+
+def test_an_unclear_label_column_is_asked_for(tmp_path, refusal):
+    (path := tmp_path / "t.csv").write_text("smoker,weight,grade\n" + "0,61.5,2\n1,70.5,3\n" * 9)
+    assert "--labels" in refusal(path)
+    for said in "grade", "GRADE", "3", "last":
+        assert data.load(path, ReadOptions(labels=said)).classes == (2, 3)
+    assert data.load(path, ReadOptions(labels="none", ignore=("1",))).features == (
+        "weight",
+        "grade",
+    )
+    assert "'smoker', 'weight'" in refusal(path, labels="mark")
+
+
+def test_columns_are_matched_to_a_model_by_name(tmp_path):
+    (path := tmp_path / "t.csv").write_text("ID,b,a\n7,1,2\n9,3,4\n")
+    dataset = data.load(path, like=Form((2,), features=("a", "b")))
+    assert dataset.train.inputs.tolist() == [[2, 1], [4, 3]]
+    assert (dataset.train.labels, dataset.ids.tolist()) == (None, [7, 9])
+    with pytest.raises(ValueError, match=r"lacks columns .* 'c'"):
+        data.load(path, like=Form((2,), features=("a", "c")))
+
+
+@pytest.mark.parametrize("line", [2, 5, 80])
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("1,2.5,nan,3", "column 'b': the value is missing"),
+        ("1,2.5,,3", "column 'b': the value is missing"),
+        ("1,2.5,1e99,3", "column 'b': 'inf' is not a number"),
+        ("1,2.5,x7,3", "'x7' is not a number"),
+        ('1,2.5,"1,234",3', "'1,234' is not a number"),
+        (",2.5,1,3", "the label is missing"),
+        ("NA,2.5,1,3", "the label is missing"),
+        ("1,2.5,3", "has 3 values, not 4"),
+        ("1,2.5,3,4,5", "has 5 values, not 4"),
+    ],
+)
+def test_a_bad_row_is_named(tmp_path, refusal, line, row, cause):
+    lines = ["label,a,b,c"] + ["0,1.5,2,3", "1,1.5,2,3"] * 45
+    lines[line - 1] = row
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    message = refusal(tmp_path / "t.csv")
+    assert f"line {line}" in message
+    assert cause in message
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"label,a,b\n", "no rows"),
+        ("label,a\ncafé,1\n".encode("cp1252"), "UTF-8"),
+        ("label,a\n1,1\n".encode("utf-16"), "UTF-8"),
+        (b"label,town,a\n1,Ayr,2\n0,Ely,3\n", "--ignore"),
+        (b'label,a\n"open,1\n1,2\n', "quotation mark"),
+    ],
+)
+def test_bad_text(tmp_path, refusal, content, cause):
+    (tmp_path / "t.csv").write_bytes(content)
+    assert cause in refusal(tmp_path / "t.csv")
