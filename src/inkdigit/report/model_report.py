@@ -1,0 +1,116 @@
+"""The report that `train` and `evaluate` write, in sections that the experiments use too."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from inkdigit import data
+from inkdigit.data import Dataset
+from inkdigit.models import Evaluation, Model
+from inkdigit.nn import Array
+from inkdigit.report import charts, pictures
+from inkdigit.report.page import Figure, Section, Table, check_folder, write_page
+from inkdigit.report.recorder import curves_of
+
+MISTAKES = 30
+
+
+def write_report(
+    folder: str | Path,
+    model: Model,
+    dataset: Dataset,
+    *,
+    threads: int | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Report on the data set's test split, or all of it if it has none. Give the page's path."""
+    check_folder(folder, overwrite=overwrite)
+    dataset = dataset.scored_only()
+    if dataset.train.shape != model.network.input_shape:
+        dataset = data.fit(dataset, model.form)
+    evaluation = model.evaluate(dataset, threads)
+    right = int((evaluation.predictions == evaluation.labels).sum())
+    summary = (
+        f"The model gets {right:,} of {len(evaluation.labels):,} examples right: "
+        f"{evaluation.accuracy:.2%}. It has {len(model.network.parameters):,} parameters."
+    )
+    sections = [
+        Section("Accuracy", " ".join([summary, *dataset.notes])),
+        learning(model),
+        confusion(evaluation),
+        per_class(evaluation),
+        mistakes(dataset.train.inputs, evaluation),
+        *weights(model),
+    ]
+    title = f"How the model does on {Path(dataset.name).name or dataset.name}"
+    return write_page(folder, title, sections, overwrite=overwrite)
+
+
+def learning(model: Model) -> Section:
+    if not (curves := curves_of(model)):
+        return Section("Learning", "The model file holds no curves from its training.")
+    figures = []
+    if count := len(curves.fine_losses):
+        line = np.linspace(0, len(curves.epochs), count + 1)[1:], curves.fine_losses
+        title = "Training loss, batch by batch"
+        figures.append(charts.lines("loss", title, "Epochs", "Mean loss", {"train": line}))
+    if len(curves.epochs) > 1 or not figures:
+        mark = (curves.best_epoch, "weights kept") if curves.best_epoch else None
+        figures.append(charts.curves("curves", "Learning curves", curves.epochs, mark=mark))
+    text = (
+        "The loss says how wrong the network is, and training lowers it. Training figures are "
+        "averaged while the weights move, so they lag behind the finished model."
+    )
+    return Section("Learning", text, figures)
+
+
+def confusion(evaluation: Evaluation) -> Section:
+    text = (
+        "Each row holds the examples of one class, spread over what they were taken for. "
+        "Everything off the diagonal is a mistake."
+    )
+    figure = charts.confusion("confusion", "Confusion matrix", evaluation)
+    return Section("What is taken for what", text, [figure])
+
+
+def per_class(evaluation: Evaluation) -> Section:
+    accuracies = evaluation.per_class
+    counts = dict(zip(evaluation.classes, evaluation.confusion.sum(axis=1), strict=True))
+    rows = [(label, f"{counts[label]:,}", f"{share:.2%}") for label, share in accuracies.items()]
+    figure = charts.per_class("per-class", {"model": accuracies})
+    text = "The share of each class's examples that the model gets right."
+    return Section(
+        "Accuracy per class", text, [figure, Table(("Class", "Examples", "Accuracy"), rows)]
+    )
+
+
+def mistakes(inputs: Array, evaluation: Evaluation) -> Section:
+    title = "The most confident mistakes"
+    wrong = np.flatnonzero(evaluation.predictions != evaluation.labels)
+    if not len(wrong):
+        return Section(title, "There are no mistakes.")
+    rows = wrong[np.argsort(-evaluation.probabilities[wrong].max(axis=1), kind="stable")[:MISTAKES]]
+    text = "Where the model is wrong yet sure of itself, the label is worth a second look too."
+    return Section(title, text, [examples("mistakes", title, inputs, evaluation, rows)])
+
+
+def examples(
+    name: str, title: str, inputs: Array, evaluation: Evaluation, rows: Array
+) -> Figure | Table:
+    """Predictions beside labels: as pictures, or as a table if the inputs are not images."""
+    if inputs.ndim == 4:
+        return pictures.predictions(name, title, inputs, evaluation, rows)
+    names, labels, said = evaluation.classes, evaluation.labels, evaluation.predictions
+    confidences = evaluation.probabilities.max(axis=1)
+    cells = [(n + 1, names[labels[n]], names[said[n]], f"{confidences[n]:.1%}") for n in rows]
+    return Table(("Example", "Label", "Prediction", "Confidence"), cells)
+
+
+def weights(model: Model, title: str = "What the first layer looks for") -> Iterator[Section]:
+    if figure := pictures.first_layer(model, model.form.features):
+        text = (
+            "A large input raises a unit's output where its weight is red, and lowers it where "
+            "its weight is blue. The unit responds most to a pattern like its red part."
+        )
+        yield Section(title, text, [figure])

@@ -1,0 +1,77 @@
+"""A report: PNG files, and one page that holds them all and needs nothing else."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from inkdigit.errors import require
+from inkdigit.files import check_writable, replacing
+
+PAGE = "index.html"
+FIGURES = "[0-9][0-9]-*.png"
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str  # part of the file's name
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    links: Sequence[str] = ()  # if given, where each row's first cell leads
+
+
+@dataclass(frozen=True)
+class Stepper:
+    """Pictures to look at one at a time, cut from a sheet that holds them all."""
+
+    sheet: bytes
+    height: int
+    width: int
+    classes: Sequence[str]
+    examples: Sequence[tuple[int, int, float]]  # label, prediction and confidence
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    parts: Sequence[Figure | Table | Stepper] = ()
+
+
+def check_folder(folder: str | Path, *, overwrite: bool = False) -> None:
+    """Fail now, before any long work, if a report could not or should not be written there."""
+    folder = Path(folder)
+    first_missing = folder / PAGE
+    while not first_missing.parent.exists():
+        first_missing = first_missing.parent
+    require(first_missing.parent.is_dir(), f"{first_missing.parent}: is a file, not a folder")
+    for path in first_missing, *folder.glob(FIGURES):
+        check_writable(path, overwrite=overwrite)
+
+
+def write_page(
+    folder: str | Path, title: str, sections: Iterable[Section], *, overwrite: bool = False
+) -> Path:
+    """Write the figures and the page, and give the page's path."""
+    import jinja2
+
+    folder, sections = Path(folder), list(sections)
+    check_folder(folder, overwrite=overwrite)
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
+    )
+    templates.filters["address"] = lambda png: f"data:image/png;base64,{b64encode(png).decode()}"
+    page = templates.get_template("page.html").render(title=title, sections=sections)
+
+    figures = [part for section in sections for part in section.parts if isinstance(part, Figure)]
+    files = {f"{n:02}-{figure.name}.png": figure.png for n, figure in enumerate(figures, 1)}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in (files | {PAGE: page.encode(errors="replace")}).items():
+        with replacing(folder / name) as draft:
+            draft.write_bytes(content)
+    return folder / PAGE

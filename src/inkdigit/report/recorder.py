@@ -1,0 +1,57 @@
+"""Keeps a run's curves in its model, so that a report on the saved file can draw them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from inkdigit.models import Model
+from inkdigit.nn import Array
+from inkdigit.training import Epoch, History, Observer, Score
+
+FEW_EPOCHS = 5  # too few points for a curve, so the loss within each epoch is kept too
+POINTS_AN_EPOCH = 100
+
+
+class Curves(NamedTuple):
+    epochs: list[Epoch]
+    best_epoch: int | None
+    fine_losses: list[float]  # evenly spaced over the run; empty unless it was short
+
+
+class Recorder(Observer):
+    """Listens to a run, and passes all that it hears on to another observer."""
+
+    def __init__(self, observer: Observer | None = None) -> None:
+        self.observer = observer or Observer()
+        self.fine_losses: list[float] = []
+
+    def on_compile(self) -> None:
+        self.observer.on_compile()
+
+    def on_progress(self, done: float) -> None:
+        self.observer.on_progress(done)
+
+    def on_epoch(self, history: History, losses: Array) -> bool:
+        if len(history.epochs) <= FEW_EPOCHS:
+            pieces = np.array_split(losses, min(POINTS_AN_EPOCH, len(losses)))
+            self.fine_losses += [round(float(piece.mean()), 5) for piece in pieces]
+        return self.observer.on_epoch(history, losses)
+
+    def with_curves(self, model: Model, history: History) -> Model:
+        """The model, with the curves added to the record of its training."""
+        optimiser = model.training.get("optimiser", {}).get("type")
+        has_batches = optimiser in ("SGD", "Adam") and model.training.get("batch_size")
+        fine = self.fine_losses if has_batches and len(history.epochs) <= FEW_EPOCHS else []
+        curves = Curves(history.epochs, history.best_epoch, fine)
+        return replace(model, training=model.training | {"curves": curves._asdict()})
+
+
+def curves_of(model: Model) -> Curves | None:
+    """None if the model has no record of them, or a damaged one."""
+    try:
+        epochs, best, fine = Curves(**model.training["curves"])
+        scores = [{name: Score(*map(float, epoch[name])) for name in epochs[0]} for epoch in epochs]
+        return Curves(scores, best and int(best), [*map(float, fine)]) if scores[0] else None
+    except (LookupError, TypeError, ValueError):
+        return None
