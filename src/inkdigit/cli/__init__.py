@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from inkdigit.cli import check_gradients, evaluate, predict, train
+from inkdigit.cli import check_gradients, evaluate, predict, reproduce, train
 from inkdigit.cli.console import complain
 from inkdigit.errors import InkdigitError
 
@@ -18,6 +18,7 @@ app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(predict.predict)
 app.command()(check_gradients.check_gradients)
+app.command()(reproduce.reproduce)
 
 
 def main() -> None:

@@ -1,0 +1,148 @@
+"""One run of an experiment: its data and settings as the user changed them, and its training."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from inkdigit import nn
+from inkdigit.data import Dataset, Examples, Form
+from inkdigit.errors import require
+from inkdigit.experiments import datasets
+from inkdigit.experiments.options import Options, StageObserver
+from inkdigit.models import Evaluation, Model
+from inkdigit.models.descriptions import describe
+from inkdigit.nn import Array
+from inkdigit.report import Recorder
+from inkdigit.training import History, Observer, Recipe, Trainer
+from inkdigit.training.engines import engine_for, score
+
+if TYPE_CHECKING:
+    from inkdigit.experiments.experiment import Experiment
+
+# From the model and an epoch's losses, how near the end is; above 1, training stops.
+StoppingRule = Callable[[Model, Array], float]
+
+
+class Run(NamedTuple):
+    model: Model
+    history: History
+
+
+class Lab:
+    def __init__(
+        self,
+        experiment: "Experiment",
+        dataset: Dataset,
+        options: Options,
+        threads: int | None,
+        observer: Observer,
+    ) -> None:
+        self.experiment, self.dataset, self.options = experiment, dataset, options
+        self.threads, self.observer = threads, observer
+        self.notes, self.train_seconds, self.interrupted = list(dataset.notes), 0.0, False
+
+        settings, pool = experiment.recipe.changed(options.changes).settings, dataset.train
+        self.seed, self.holdout = settings.seed, None
+        if share := (options.holdout_examples or 0) / len(pool) or settings.holdout:
+            require(share < 1, f"--holdout-examples must be below the {len(pool):,} that there are")
+            kept, held = pool.split(share, self.seed)
+            pool, self.holdout = pool[kept], pool[held]
+        count = options.train_examples or experiment.train_examples
+        self.train = datasets.first(experiment.arrange(pool), count)
+        self.test = dataset.test and datasets.first(dataset.test, options.test_examples)
+        for name, examples in ("train", self.train), ("test", self.test):
+            wanted, found = getattr(options, f"{name}_examples") or 0, len(examples or ())
+            require(
+                wanted <= found, f"--{name}-examples is {wanted:,}, but there are only {found:,}"
+            )
+        self.lambda_ = experiment.lambda_ if options.lambda_ is None else options.lambda_
+        if options.changes.l2 is not None:
+            self.lambda_ = options.changes.l2 * len(self.train)
+        self.recipe = self.changed(experiment.recipe)
+
+    def changed(self, original: Recipe) -> Recipe:
+        """A recipe with the user's changes, and with lambda turned into L2."""
+        recipe, spread = original.changed(self.options.changes), self.options.spread
+        start, bias_start = recipe.start, recipe.bias_start
+        if spread and isinstance(start, nn.Gaussian | nn.Uniform):
+            start = type(start)(spread)
+        if (
+            bias_start == original.start
+        ):  # biases that started like the weights still do, if they can
+            bias_start = start if isinstance(start, nn.Gaussian | nn.Uniform) else nn.Fill()
+        settings = replace(recipe.settings, l2=self.lambda_ / len(self.train))
+        return replace(recipe, settings=settings, start=start, bias_start=bias_start)
+
+    def untrained(self, recipe: Recipe, classes: tuple[int | str, ...] | None = None) -> Model:
+        classes = classes or self.dataset.classes
+        form = Form.of(replace(self.dataset, train=self.train))
+        record = describe(recipe.settings) | {"inputs": form.record()}
+        return Model(recipe.network(self.train, len(classes)), classes, record)
+
+    def fit(
+        self,
+        title: str,
+        recipe: Recipe,
+        watched: Mapping[str, Examples | None] | None = None,
+        *,
+        one_class: int | None = None,
+        rule: StoppingRule | None = None,
+    ) -> Run:
+        """Train a new network on `train`; with `one_class`, to tell that class from the rest."""
+        require(np.ptp(self.train.answers), f"{self.dataset.name}: has only one class to train on")
+        named = {"train": self.train, "holdout": self.holdout, **(watched or {})}
+        sets = {name: examples for name, examples in named.items() if examples}
+        if one_class is not None:
+            sets = {n: replace(s, labels=1 * (s.answers == one_class)) for n, s in sets.items()}
+        model = self.untrained(recipe, None if one_class is None else ("no", "yes"))
+        if isinstance(self.observer, StageObserver):
+            self.observer.on_stage(title)
+        recorder = Referee(self.observer, model, rule)
+        trainer = Trainer(model.network, recipe.settings, threads=self.threads, observer=recorder)
+        history = trainer.fit(sets.pop("train"), sets)
+        self.train_seconds += history.train_seconds
+        self.interrupted |= history.interrupted
+        return Run(recorder.with_curves(model, history), history)
+
+    def prepared(self, model: Model, examples: Examples) -> Dataset:
+        return datasets.fitted(replace(self.dataset, train=examples, test=None), model)
+
+    def evaluate(self, model: Model, examples: Examples) -> Evaluation:
+        return model.evaluate(self.prepared(model, examples), self.threads)
+
+    def accuracies(self, model: Model) -> dict[str, float]:
+        """On each part of the data and, for digits, on MNIST's test set."""
+        parts = {"train": self.train, "holdout": self.holdout, "test": self.test}
+        measured = {
+            f"{name}_accuracy": self.evaluate(model, examples).accuracy
+            for name, examples in parts.items()
+            if examples
+        }
+        if datasets.has_digits(self.dataset):
+            unseen = datasets.fitted(datasets.mnist(), model)
+            measured["mnist_test_accuracy"] = model.evaluate(unseen, self.threads).accuracy
+        return measured
+
+    def cost(self, model: Model, lambda_: float) -> float:
+        """The mean loss on `train`, plus lambda / (2 examples) times the squared weights."""
+        dataset = self.prepared(model, self.train)
+        examples = Examples(dataset.train.inputs, model.evaluate(dataset, self.threads).labels)
+        loss = score(engine_for(model.network, self.threads), examples).loss
+        return loss + model.network.penalise(lambda_ / len(examples))
+
+
+class Referee(Recorder):
+    """Stops a run when its rule says so, and takes the rule's word for the progress."""
+
+    def __init__(self, observer: Observer, model: Model, rule: StoppingRule | None) -> None:
+        super().__init__(observer)
+        self.model, self.rule, self.done = model, rule, 0.0
+
+    def on_progress(self, done: float) -> None:
+        super().on_progress(max(done, self.done))
+
+    def on_epoch(self, history: History, losses: Array) -> bool:
+        self.done = self.rule(self.model, losses) if self.rule else 0.0
+        return super().on_epoch(history, losses) or self.done > 1
