@@ -18,9 +18,11 @@ from inkdigit.nn.losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy, S
 from inkdigit.nn.network import Network
 from inkdigit.nn.optimisers import LBFGS, SGD, Adam, ConjugateGradients, Minimiser, Optimiser
 from inkdigit.nn.schedules import Annealing, Constant, InverseSqrt, OneCycle, Schedule
+from inkdigit.nn.sequences import CTC, Frames
 from inkdigit.nn.starts import FanIn, Fill, Gaussian, He, Start, Uniform
 
 __all__ = [
+    "CTC",
     "LBFGS",
     "SGD",
     "Adam",
@@ -36,6 +38,7 @@ __all__ = [
     "FanIn",
     "Fill",
     "Flatten",
+    "Frames",
     "Gaussian",
     "GradientCheck",
     "He",

@@ -12,6 +12,7 @@ from inkdigit.nn.layer import Array, Layer, Shape
 from inkdigit.nn.layers import BatchNorm, Dense, Dropout, Flatten, Rescale
 from inkdigit.nn.losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy, SquaredError
 from inkdigit.nn.network import Network
+from inkdigit.nn.sequences import CTC, Frames
 
 NUDGE = 1e-6
 TOLERANCE = 1e-6
@@ -67,11 +68,15 @@ def check_layer(layer: Layer, input_shape: Shape = (6,), seed: int = 0) -> Gradi
     return GradientCheck(type(layer).__name__, float(np.max(errors)))
 
 
-def check_loss(loss: Loss, classes: int = 4, seed: int = 0) -> GradientCheck:
+def check_loss(
+    loss: Loss, shape: Shape = (4,), labels: Array | None = None, seed: int = 0
+) -> GradientCheck:
+    """Check a loss on random scores of this shape; by default, for one random class an example."""
     rng = np.random.default_rng(seed)
-    scores, labels = rng.normal(size=(EXAMPLES, classes)), rng.integers(classes, size=EXAMPLES)
-    _, claimed = loss.measure(scores, labels)
-    error = compare(claimed, lambda: loss.measure(scores, labels)[0].sum(), scores)
+    answers = rng.integers(shape[-1], size=EXAMPLES) if labels is None else labels
+    scores = rng.normal(size=(len(answers), *shape))
+    _, claimed = loss.measure(scores, answers)
+    error = compare(claimed, lambda: loss.measure(scores, answers)[0].sum(), scores)
     return GradientCheck(type(loss).__name__, error)
 
 
@@ -95,7 +100,13 @@ def check_network(
 def check_gradients(seed: int = 0) -> list[GradientCheck]:
     """Check every built-in layer and loss, and a network with L2."""
     flat = [Dense(4), Sigmoid(), Tanh(), ScaledTanh(), ReLU(), Dropout(), Rescale(0.5, 1.0)]
-    spatial = [Convolution(3, (3, 2), (2, 1), padding=1), MaxPool(), BatchNorm(), Flatten()]
+    spatial = [
+        Convolution(3, (3, 2), (2, 1), padding=1),
+        MaxPool(),
+        BatchNorm(),
+        Flatten(),
+        Frames(2),
+    ]
     losses = [SoftmaxCrossEntropy(smoothing=0.1), SigmoidCrossEntropy(), SquaredError()]
     network = Network([Dense(5), Tanh(), Dense(3)], (4,), seed=seed, dtype=np.float64)
     x = np.random.default_rng(seed).normal(size=(EXAMPLES, 4))
@@ -103,5 +114,6 @@ def check_gradients(seed: int = 0) -> list[GradientCheck]:
         *(check_layer(layer, seed=seed) for layer in flat),
         *(check_layer(layer, (5, 6, 2), seed) for layer in spatial),
         *(check_loss(loss, seed=seed) for loss in losses),
+        check_loss(CTC(), (7, 4), np.array([[1, 2, 3], [2, 2, 0], [3, 0, 0], [0, 0, 0]]), seed),
         check_network(network, x, np.arange(EXAMPLES) % 3, l2=0.1),
     ]
