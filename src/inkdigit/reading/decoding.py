@@ -1,0 +1,93 @@
+"""From the recogniser's frames to numbers, each with the probability that it is right."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.nn.sequences import BLANK
+from inkdigit.reading.strips import ALPHABET, END, OTHER
+
+BEAM = 12
+UNLIKELY = 1e-3  # a symbol that is less probable than this in a frame is not tried there
+END_CLASS = ALPHABET.index(END)
+
+
+@dataclass(frozen=True)
+class Token:
+    """One number or word of a line."""
+
+    text: str  # a number, or OTHER for anything else
+    probability: float
+    frames: tuple[int, int]  # the first and the last that hold one of its symbols
+
+
+def decode(frames: Array, *, as_one: bool = False) -> list[Token]:
+    """`frames` holds probabilities. With `as_one` the line is one number, gaps and all."""
+    tokens = []
+    for start, piece in pieces(frames, as_one):
+        chances: dict[str, float] = defaultdict(float)
+        spelled: dict[str, str] = {}
+        for spelling, probability in spellings(piece):
+            text = tidied(spelling)
+            key = text.replace(",", ".")  # either mark gives the same number
+            chances[key] += probability
+            spelled.setdefault(key, text)
+        text = spelled[best := max(chances, key=chances.__getitem__)]
+        if text:
+            inked = np.flatnonzero(piece[:, BLANK] <= max(piece[:, BLANK].min(), 0.5))
+            tokens.append(token_of(text, chances[best], (start + inked[0], start + inked[-1])))
+    return tokens
+
+
+def pieces(frames: Array, as_one: bool) -> Iterator[tuple[int, Array]]:
+    """Cut after each END. An END that was not cut at stays as doubt in its piece."""
+    frames = frames.copy()
+    is_symbol = frames[:, 1:].sum(axis=1) - frames[:, END_CLASS] > 0.5
+    symbols, cuts = np.flatnonzero(is_symbol), [0]
+    for here, following in zip(symbols, [*symbols[1:], len(frames)], strict=False):
+        gap = slice(here, following)
+        ends = 1 - np.prod(1 - frames[gap, END_CLASS])
+        is_last = following == len(frames)
+        if as_one or is_last or ends > 0.5:
+            frames[gap, BLANK] += frames[gap, END_CLASS] * (1 if as_one or is_last else ends)
+            frames[gap, END_CLASS] = 0
+        if ends > 0.5 and not (as_one or is_last):
+            cuts.append(int(here + following + 1) // 2)
+    for start, end in zip(cuts, [*cuts[1:], len(frames)], strict=True):
+        yield start, frames[start:end]
+
+
+def spellings(frames: Array) -> list[tuple[str, float]]:
+    """The likeliest texts, best first, by beam search. Paths that spell the same are added up."""
+    beam = {("", BLANK): 1.0}  # a text so far and its path's last class
+    for frame in frames.tolist():
+        candidates = [(k, p) for k, p in enumerate(frame) if p > UNLIKELY]
+        grown: dict[tuple[str, int], float] = defaultdict(float)
+        for (text, last), so_far in beam.items():
+            for k, p in candidates:
+                grown[text if k in (BLANK, last) else text + ALPHABET[k], k] += so_far * p
+        beam = grown
+        if len(beam) > BEAM:
+            beam = dict(sorted(beam.items(), key=lambda entry: -entry[1])[:BEAM])
+    return sorted(((text, p) for (text, _), p in beam.items()), key=lambda entry: -entry[1])
+
+
+def tidied(spelling: str) -> str:
+    """Without the dots and dashes that close an amount, and with one OTHER for each run."""
+    text = re.sub(rf"[{OTHER}][{OTHER}.,-]*", OTHER, spelling.rstrip(".,-" + END).lstrip(END))
+    return re.sub(r"^[.,-]+(?=[?-])", "", text)
+
+
+def token_of(text: str, probability: float, frames: tuple[int, int]) -> Token:
+    """Digits with letters or stray marks among them are still given, but never as likely."""
+    if not re.search(r"\d", text):
+        return Token(OTHER, probability, frames)
+    if re.fullmatch(r"-?(\d+|\d*[.,]\d+|\d{1,3}([.,]\d{3})+([.,]\d+)?)", text):
+        return Token(text, probability, frames)
+    if text.count(OTHER) >= len(re.findall(r"\d", text)):
+        return Token(OTHER, probability, frames)
+    return Token(re.sub(f"[{OTHER}{END}]", "", text).rstrip(".,-"), probability / 2, frames)

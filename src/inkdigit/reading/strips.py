@@ -1,0 +1,28 @@
+"""What the recogniser is shown, and the symbols that it answers in."""
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+
+# After the blank come the digits and marks. END closes every number and word, and OTHER stands for
+# a run of anything else: letters, signs, a scribble.
+END, OTHER = " ", "?"
+ALPHABET = "_0123456789-.," + END + OTHER
+
+HEIGHT = 32
+MARGIN = 8  # columns of "no picture here" on each side
+PAPER = 48  # blank paper's value; ink goes up to 255, and 0 is off the picture
+FAINTEST = 10.0  # grey levels; less contrast than this is not stretched
+STROKE = np.ones((13, 13), np.uint8)  # wider than any stroke at this height
+
+
+def to_strip(picture: Array) -> Array:
+    """A dark-on-light grey picture of one line, at the standard height, its ink made bright."""
+    height, width = picture.shape
+    size = max(round(width * HEIGHT / height), 1), HEIGHT
+    method = cv2.INTER_AREA if height > HEIGHT else cv2.INTER_CUBIC
+    grey = cv2.resize(picture.astype(np.float32), size, interpolation=method)
+    ink = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, STROKE)  # shading and shadows drop out
+    contrast = max(float(cv2.blur(ink, (2, 2)).max()), FAINTEST)
+    return np.minimum(PAPER + ink * ((255 - PAPER) / contrast), 255).astype(np.uint8)

@@ -1,0 +1,97 @@
+"""Single characters as curves, traced from data sets and fonts, so that any pen can draw them."""
+
+import string
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageDraw, ImageFont
+
+from inkdigit.nn import Array
+from inkdigit.reading.synthesis.pen_paths import PATHS, draw_path
+
+TRACING_HEIGHT = 48
+LETTERS = string.ascii_letters + "éñ$%#&@+*():"
+PERFORMANCES = 400  # of each pen path
+
+
+@dataclass(frozen=True)
+class Glyph:
+    """x starts at 0; y is 0 at the top of a digit and 1 on the baseline."""
+
+    points: Array
+    ends: tuple[int, ...]  # of each curve, in `points`
+    is_outline: bool  # to be filled; otherwise a path for a pen
+
+    @classmethod
+    def of(cls, curves: Sequence[Array], is_outline: bool = False) -> "Glyph":
+        points = np.concatenate(curves).astype(np.float32)
+        points[:, 0] -= points[:, 0].min()
+        return cls(points, tuple(np.cumsum([len(c) for c in curves]).tolist()), is_outline)
+
+
+Hand = dict[str, list[Glyph]]  # glyphs that may stand side by side, by character
+
+
+def trace(ink: Array, top: float, height: float, *, as_outline: bool) -> Glyph | None:
+    """Follow the edge of a boolean picture's ink, or else the middle of its strokes."""
+    from skimage.morphology import skeletonize
+
+    shape = np.pad(ink if as_outline else skeletonize(ink), 1).astype(np.uint8)
+    contours, _ = cv2.findContours(shape, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    curves = []
+    for contour in contours:
+        loop = np.pad(contour[:, 0].astype(np.float32), [(1, 2), (0, 0)], "wrap")
+        smooth = (loop[:-2] + loop[1:-1] + loop[2:]) / 3
+        curves.append((np.vstack([smooth[:-1:2], smooth[:1]]) - (0, top + 1)) / height)
+    return Glyph.of(curves, as_outline) if curves else None
+
+
+def traced_digits(images: Array, labels: Array, *, as_outline: bool = False) -> Hand:
+    """From pictures of single digits, light on dark."""
+    hand = defaultdict(list)
+    for image, label in zip(images, labels, strict=True):
+        x, y, width, height = cv2.boundingRect((image > image.max() * 0.3).astype(np.uint8))
+        if height < len(image) / 5:
+            continue
+        zoom = TRACING_HEIGHT / height
+        digit = np.pad(image, 1)[y : y + height + 2, x : x + width + 2]
+        large = cv2.resize(digit, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        is_fine = height > 24  # a thin pencil line breaks up at a higher threshold
+        ink = large > large.max() * (0.22 if is_fine else 0.4 if as_outline else 0.5)
+        if glyph := trace(ink, zoom, TRACING_HEIGHT, as_outline=as_outline):
+            hand[str(label)].append(glyph)
+    return dict(hand)
+
+
+def font_glyphs(path: Path, *, as_outline: bool) -> Hand:
+    font = ImageFont.truetype(path, 80)
+    _, top, _, bottom = font.getbbox("8", anchor="ls")
+    hand = {}
+    for character in string.digits + "-.," + LETTERS:
+        picture = Image.new("L", (180, 180))
+        ImageDraw.Draw(picture).text((40, 120), character, 255, font, anchor="ls")
+        ink = np.asarray(picture) > 127
+        if glyph := trace(ink, 120 + top, bottom - top, as_outline=as_outline):
+            hand[character] = [glyph]
+    return hand
+
+
+def pen_glyphs(rng: Generator) -> dict[str, list[list[Glyph]]]:
+    """For each digit and each way of writing it, many performances."""
+    return {
+        digit: [[Glyph.of(draw_path(path, rng)) for _ in range(PERFORMANCES)] for path in paths]
+        for digit, paths in PATHS.items()
+    }
+
+
+def merged(hands: Iterable[Hand]) -> Hand:
+    result: Hand = defaultdict(list)
+    for hand in hands:
+        for character, glyphs in hand.items():
+            result[character] += glyphs
+    return dict(result)

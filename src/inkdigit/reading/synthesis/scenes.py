@@ -1,0 +1,154 @@
+"""Whole training pictures, of the kinds that people bring."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.synthesis import paper, texts
+from inkdigit.reading.synthesis.chance import Chance
+from inkdigit.reading.synthesis.paper import CANVAS, noise
+from inkdigit.reading.synthesis.sources import Sources
+from inkdigit.reading.synthesis.writers import Writer, Writing
+
+HANDS = {"mixed": 6, "pen": 3, "european": 2, "american": 2, "outlines": 1, "font": 1, "print": 1}
+LONE_HANDS = HANDS | {"outlines": 14, "european": 4, "photographed": 2, "print": 2}
+WIDEST = 5.5 * CANVAS
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Pairs are ranges; single fractions are probabilities."""
+
+    share: float
+    fill: tuple[float, float]  # of the picture's height, by the writing
+    margin: tuple[float, float]  # on each side, as a share of that height
+    blur: tuple[float, float]  # as a share of a digit's height
+    longest: int
+    tokens: tuple[int, int] = (1, 1)
+    words: float = 0.04
+    borders: float = 0.0
+    ruling: float = 0.0
+    security_print: float = 0.0
+    neighbours: float = 0.0  # lines above and below, cut by the edge
+
+
+SCENES = {
+    "cell": Scene(
+        0.32, (0.33, 0.92), (0, 0.45), (0.015, 0.055), 5, borders=0.8, ruling=0.12, neighbours=0.08
+    ),
+    "cheque": Scene(
+        0.22,
+        (0.55, 1.04),
+        (-0.02, 0.22),
+        (0.008, 0.03),
+        7,
+        borders=0.1,
+        ruling=0.3,
+        security_print=0.85,
+    ),
+    "line": Scene(
+        0.16,
+        (0.5, 0.88),
+        (0.05, 0.4),
+        (0.005, 0.035),
+        5,
+        (1, 3),
+        words=0.33,
+        borders=0.1,
+        ruling=0.45,
+        neighbours=0.3,
+    ),
+    "digit": Scene(
+        0.27, (0.45, 0.95), (0.05, 0.4), (0.005, 0.035), 1, words=0.05, borders=0.15, ruling=0.1
+    ),
+    "nothing": Scene(
+        0.03,
+        (0.5, 0.8),
+        (0.05, 0.3),
+        (0.005, 0.05),
+        3,
+        (0, 0),
+        borders=0.6,
+        ruling=0.4,
+        security_print=0.2,
+        neighbours=0.2,
+    ),
+}
+
+
+def make_picture(sources: Sources, chance: Chance, name: str | None = None) -> tuple[Array, str]:
+    """A grey picture, dark on light, and its label."""
+    name = name or chance.weighted(**{name: scene.share for name, scene in SCENES.items()})
+    scene = SCENES[name]
+    writer = Writer(sources, chance, chance.weighted(**LONE_HANDS if name == "digit" else HANDS))
+    tokens = [
+        texts.token(chance, scene.longest, scene.words)
+        for _ in range(chance.randint(*scene.tokens))
+    ]
+    writing = writer.write(tokens or ["00"])
+    low, high = bounds(writing)
+    scale = min(chance.uniform(*scene.fill) * CANVAS / (high[1] - low[1]), CANVAS)
+    left, right = (chance.uniform(*scene.margin) * CANVAS for _ in range(2))
+    width = max(round(left + (high[0] - low[0]) * scale + right), CANVAS // 3)
+    if width > WIDEST:
+        return make_picture(sources, chance, name)
+    top = (CANVAS - (high[1] - low[1]) * scale) * chance.triangular(-0.1, 1.2, 0.5)
+    origin = np.array([left, top]) - low * scale
+
+    ink = np.zeros((CANVAS, width), np.uint8)
+    if tokens:
+        paper.draw(ink, writing, scale, origin, chance)
+    if chance.maybe(scene.neighbours):
+        add_neighbour(ink, writer, scale, (top, top + (high[1] - low[1]) * scale), chance)
+    rules = np.zeros_like(ink)
+    if chance.maybe(scene.borders):
+        paper.borders(rules, left, right, chance)
+    is_squared = name != "cheque" and chance.maybe(0.4)
+    is_ruled = chance.maybe(scene.ruling)
+    if is_ruled:
+        baseline = origin[1] + (np.median([g.points[:, 1].max() for g in writing.glyphs])) * scale
+        paper.ruling(rules, baseline, scale, is_squared, chance)
+
+    strength = chance.triangular(0.15, 1, 0.8)
+    pressure = 1 - np.abs(noise(ink.shape, chance.choice([4, 8, 16]), chance)) * chance.uniform(
+        0, 0.3
+    )
+    rule_strength = (
+        chance.uniform(0.08, 0.55) if is_ruled and is_squared else chance.uniform(0.1, 1.2)
+    )
+    layers = [ink * np.maximum(pressure, 0.25) / 255, rules * np.float32(rule_strength / 255)]
+    if chance.maybe(scene.security_print):
+        layers.append(paper.security_print(ink.shape, chance) * chance.uniform(0.08, 0.5))
+    if chance.maybe(0.12 if tokens else 0.6):
+        layers.append(paper.stain(ink.shape, chance) * chance.uniform(0.1, 0.45 if tokens else 1))
+    clear = np.prod(
+        [1 - np.minimum(layer * strength, 1) for layer in layers], axis=0, dtype=np.float32
+    )
+    blur, grain = (
+        max(chance.uniform(*scene.blur) * scale, 0.3),
+        strength * chance.triangular(0, 0.05, 0),
+    )
+    return paper.photograph(1 - clear, blur, grain, chance), texts.label_of(tokens)
+
+
+def add_neighbour(
+    ink: Array, writer: Writer, scale: float, occupied: tuple[float, float], chance: Chance
+) -> None:
+    """Part of the line above or below: never enough of it to be read."""
+    writing = writer.write([texts.digits(chance.randint(1, 5), chance)])
+    low, high = bounds(writing) * scale
+    reach = chance.uniform(0.05, 0.35) * scale
+    if chance.maybe(0.5):
+        y = min(reach, occupied[0]) - high[1]
+    else:
+        y = max(CANVAS - reach, occupied[1]) - low[1]
+    paper.draw(ink, writing, scale, np.array([chance.uniform(-scale, ink.shape[1] / 2), y]), chance)
+
+
+def bounds(writing: Writing) -> Array:
+    points = np.concatenate([glyph.points for glyph in writing.glyphs])
+    return (
+        np.array([points.min(axis=0), points.max(axis=0)])
+        + np.array([[-0.5], [0.5]]) * writing.pen_width
+    )
