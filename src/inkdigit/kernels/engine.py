@@ -7,7 +7,13 @@ import numpy as np
 from numpy.random import Generator
 
 from inkdigit import nn
-from inkdigit.kernels.online import FEW_UNITS, MANY_EXAMPLES, DenseStack, is_dense_stack
+from inkdigit.kernels.online import (
+    FEW_UNITS,
+    MANY_EXAMPLES,
+    MOST_SUMMED,
+    DenseStack,
+    is_dense_stack,
+)
 from inkdigit.kernels.optimisers import fused_update
 from inkdigit.kernels.passes import Pass
 from inkdigit.kernels.team import Team
@@ -26,6 +32,7 @@ class TunedEngine(Engine):
         self.pass_for = lru_cache(maxsize=6)(partial(Pass, network, self.team))
         is_narrow = is_dense_stack(network, FEW_UNITS)
         self.narrow = DenseStack(network, self.team, threads) if is_narrow else None
+        self.streamed = MOST_SUMMED if is_narrow else 0
 
     def scores(self, x: Array) -> Array:
         return self.pass_for(len(x), x.dtype == np.uint8).predict(x)

@@ -29,6 +29,7 @@ from inkdigit.nn import Array
 ACTIVATIONS = nn.ReLU, nn.Sigmoid, nn.Tanh, nn.ScaledTanh
 FEW_UNITS = 2 * LANES
 MANY_EXAMPLES = 256  # enough to pay for copying the weights in and the gradient out
+MOST_SUMMED = 2**16  # examples whose gradients a float32 adds up with little rounding
 
 
 def split(network: nn.Network) -> tuple[nn.Rescale, list[nn.Layer]]:

@@ -16,6 +16,8 @@ Descent = Callable[[Array, Array, Array], tuple[Array, Array]]
 class Engine:
     """Runs a network in plain NumPy. `inkdigit.kernels.TunedEngine` is its faster equal."""
 
+    streamed = 0  # a batch up to this size takes it no more memory than a small one
+
     def __init__(self, network: Network) -> None:
         self.network = network
 

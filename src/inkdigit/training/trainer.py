@@ -118,6 +118,7 @@ class Trainer:
         settings, epoch = self.settings, len(self.history.epochs)
         rng = np.random.default_rng([settings.seed, epoch])  # so a resumed run draws the same
         order = rng.permutation(rows) if settings.shuffle else rows
+        is_in_order = not settings.shuffle and len(rows) == len(examples)  # then no copy is needed
         size = min(settings.batch_size or len(rows), len(rows))
         steps = self.steps + 1 + np.arange(-(-len(rows) // size))
         rates = settings.rate * settings.schedule.factors(steps, len(steps), settings.epochs)
@@ -125,7 +126,11 @@ class Trainer:
         losses, right = np.empty(len(rows)), np.empty(len(rows), bool)
 
         for batch in slices(len(rows), ONLINE_STEPS_A_CALL if self.online else size):
-            x = examples.inputs.take(order[batch], axis=0)
+            x = (
+                examples.inputs[batch]
+                if is_in_order
+                else examples.inputs.take(order[batch], axis=0)
+            )
             if settings.augmentation:
                 x = settings.augmentation.apply(x, rng)
             if self.online:  # many steps of one example to a call
@@ -135,7 +140,7 @@ class Trainer:
                 self.steps += len(x)
             else:
                 shares = weights[batch] / len(x)
-                scores, losses[batch] = backpropagate(self.engine, x, labels[batch], shares, rng)
+                scores, losses[batch] = self._backpropagate(x, labels[batch], shares, rng)
                 self.guard.check_loss(float(losses[batch].sum()) / len(x))
                 self.steps += 1
                 self.update(float(rates[batch.start // size]), self.steps)
@@ -157,7 +162,7 @@ class Trainer:
         def cost() -> float:
             nonlocal scores, losses
             rng = np.random.default_rng(self.settings.seed)  # a line search needs one fixed cost
-            scores, losses = backpropagate(self.engine, examples.inputs, labels, shares, rng)
+            scores, losses = self._backpropagate(examples.inputs, labels, shares, rng)
             return float(losses @ shares) + self.network.penalise(self.settings.l2)
 
         def keep_going() -> bool:
@@ -166,6 +171,13 @@ class Trainer:
 
         with threadpool_limits(1):  # SciPy's threads would take cores from the kernels'
             minimiser.minimise(self.network, cost, self.settings.epochs, keep_going)
+
+    def _backpropagate(
+        self, x: Array, labels: Array, shares: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        if len(x) <= self.engine.streamed:
+            return self.engine.backpropagate(x, labels, shares, rng)
+        return backpropagate(self.engine, x, labels, shares, rng)
 
     def _end_epoch(self, train: Score, losses: Array, watched: Mapping[str, Examples]) -> bool:
         """Record the epoch, and say whether to go on."""
