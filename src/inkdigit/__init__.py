@@ -1,1 +1,16 @@
 """Handwritten digit recognition with neural networks written from scratch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from inkdigit.estimator import Classifier as Classifier
+
+# Each is imported from its package on first use, as they need heavy libraries.
+LAZY = {"Classifier": "inkdigit.estimator"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(LAZY[name]), name)

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from inkdigit import data
-from inkdigit.data import Form, ReadOptions, text
+from inkdigit.data import Form, ReadOptions, blocks, text
 
 VALUES = np.random.default_rng(0).normal(size=(90, 3)).round(3) * [1, 10, 100]
 KINDS = ["oak", "elm, red", "yew"] * 30
@@ -68,6 +68,25 @@ def test_rows_of_pixels(
     saved = "\n".join(separator.join(map(str, line)) for line in lines)
     (tmp_path / "d.csv").write_text(saved.replace(".", decimal))
     assert_digits(data.load(tmp_path / "d.csv"))
+
+
+CELLS = st.integers(0, 255).map(str) | st.sampled_from(
+    ["256", "999", "1000", "007", "", "-1", "1.5", "é"]
+)
+
+
+@given(st.lists(st.lists(CELLS, min_size=1, max_size=3), min_size=1, max_size=3))
+@example([["0", "255"], ["19", "200"]])
+@example([["1"], ["2", "3", "4"]])
+@example([["1.5"]])
+@example([["256", "1"]])
+@example([["1000", "1"]])
+def test_the_quick_path_takes_exactly_the_rows_of_bytes(rows):
+    values = blocks.plain_bytes([",".join(row) + "\n" for row in rows], ",", 2)
+    if all(len(row) == 2 and all(c.isdigit() and int(c) < 256 for c in row) for row in rows):
+        assert values.tolist() == [list(map(int, row)) for row in rows]
+    else:
+        assert values is None
 
 
 def test_labels_that_turn_to_text_late_in_the_file(tmp_path, monkeypatch):

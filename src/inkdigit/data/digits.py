@@ -16,7 +16,8 @@ from inkdigit.data.pixels import spread
 from inkdigit.data.sources import Entry
 
 MNIST_FOLDER = Path(__file__).parent / "mnist"
-REFERENCES = 3000
+REFERENCES = 2000
+COMPARED = 200
 CLOSE = 0.76  # the median cosine to the nearest reference, above which images are digits
 ODDS = 3  # in standard deviations: how far one reading must lead the other
 
@@ -31,7 +32,7 @@ class Comparison:
     """Each sampled image's nearest MNIST digit, as it stands and transposed."""
 
     def __init__(self, images: Array, labels: Array | None) -> None:
-        rows = spread(len(images))
+        rows = spread(len(images), COMPARED)
         sample = grey(images[rows])
         inks = 255 - sample if background_of(sample) == "light" else sample
         framed = np.array([reframed(ink, (28, 28), MNIST_FILL) for ink in inks])

@@ -34,6 +34,12 @@ class Form:
         spans = np.maximum(span(marks.max(axis=1)), span(marks.max(axis=2)))
         return cls(shape, background, float(np.median(spans)))
 
+    def in_words(self) -> str:
+        if len(self.shape) != 3:
+            return f"{in_words(self.shape)}, as they were in training"
+        background = f" on a {self.background} background" if self.background else ""
+        return f"{in_words(self.shape)}{background}, with pixels from 0 to 255"
+
     def record(self) -> dict[str, object]:
         """For a model file, which has the shape already."""
         return {"background": self.background, "fill": self.fill, "features": list(self.features)}
@@ -131,14 +137,15 @@ def resized(plane: Array, size: tuple[int, ...]) -> Array:
 
 def reframed(ink: Array, size: tuple[int, ...], fill: float) -> Array:
     """As MNIST was made: scaled to span `fill` of the frame, and centred on its mass."""
-    box = cropped((ink - np.median(border(ink[None]).clip(max=np.median(ink)))).clip(0))
+    paper = np.sort(ink, axis=None)[ink.size // 4]
+    box = cropped((ink - paper).clip(0))
     scale = fill * min(np.divide(size, box.shape))
     box = resized(box, tuple(max(round(side * scale), 1) for side in box.shape)).clip(0, 255)
     corner = []
     for axis in 0, 1:
         mass = box.sum(axis=1 - axis) + 1e-6
-        centre = np.average(np.arange(len(mass)), weights=mass)
-        corner.append(np.clip(round(size[axis] / 2 - centre), 0, size[axis] - len(mass)))
+        centre = float(np.arange(len(mass)) @ mass / mass.sum())
+        corner.append(min(max(round(size[axis] / 2 - centre), 0), size[axis] - len(mass)))
     frame = np.zeros(size, np.float32)
     frame[corner[0] :, corner[1] :][: box.shape[0], : box.shape[1]] = box
     return frame

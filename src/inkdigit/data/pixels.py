@@ -14,9 +14,9 @@ VALUES_AT_ONCE = 2**20
 ROUNDING = 0.14  # of a grey level: what writing 0-1 or -1 to 1 with three decimals can lose
 
 
-def spread(count: int) -> Array:
+def spread(count: int, most: int = SAMPLE) -> Array:
     """A fixed sample of row numbers. It is random, as files are often sorted or interleaved."""
-    return np.sort(np.random.default_rng(0).choice(count, min(count, SAMPLE), replace=False))
+    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))
 
 
 def border(images: Array) -> Array:

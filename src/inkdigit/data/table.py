@@ -8,7 +8,7 @@ import numpy as np
 from inkdigit.data.dataset import Array
 from inkdigit.errors import InkdigitError, require
 
-ROWS_AT_ONCE = 2048
+ROWS_AT_ONCE = 4000  # not a power of two, which would make transposing thrash the cache
 NAMES_SHOWN = 8
 
 

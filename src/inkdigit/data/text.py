@@ -4,29 +4,27 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import chain, islice
 from typing import IO
 
 import numpy as np
 
+from inkdigit.data.blocks import BlockParser, Line, cells
 from inkdigit.data.dataset import Array
 from inkdigit.data.labels import LABEL_NAMES, MISSING
 from inkdigit.data.sources import check_size
-from inkdigit.data.table import Table, is_number, narrowed
+from inkdigit.data.table import Table, is_number
 from inkdigit.errors import InkdigitError, require
-
-Line = tuple[int, str]  # its number, and its text
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 SAMPLE_LINES = 60
 BLOCK_CHARACTERS = 2**22
 MAX_LINE = 2**24
 MAX_BLANK_LINES = 2_000_000
+OPEN_QUOTE = re.compile(r'(^|[,;|\t])"[^"]*$')
 HAS_CONTENT = re.compile(r'[^\s,;|"]')
-THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 def read_text(file: IO[bytes]) -> Table:
@@ -41,7 +39,7 @@ def filled_lines(text: IO[str]) -> Iterator[Line]:
     number = size = blank = 0
     while line := text.readline(MAX_LINE):
         first = number = number + 1
-        while line.count('"') % 2 and re.search(r'(^|[,;|\t])"[^"]*$', line):  # a break in quotes
+        while '"' in line and line.count('"') % 2 and OPEN_QUOTE.search(line):
             more, number = text.readline(MAX_LINE), number + 1
             require(more and number - first < 100, f"line {first}: a quotation mark is not closed")
             line = line.replace("\n", " ") + more
@@ -88,11 +86,6 @@ def blocks(lines: Iterator[Line]) -> Iterator[list[Line]]:
             block, size = [], 0
     if block:
         yield block
-
-
-def cells(line: str, separator: str) -> list[str]:
-    line = line.strip().replace("\t", " ") if separator == " " else line
-    return [c.strip() for c in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
 def is_numeric(cell: str) -> bool:
@@ -146,61 +139,3 @@ def is_header(row: list[str], numeric: list[int], body: list[list[str]], is_firs
     has_fractions = any(not r[i].isdecimal() for r in body for i in numeric if row[i].isdecimal())
     is_exact = counted == list(range(len(counted)))
     return len(counted) >= 16 or (is_exact and (has_fractions or words > 0 or not row[0]))
-
-
-class BlockParser:
-    """Turns lines into columns: quickly by NumPy where it can, and else cell by cell."""
-
-    def __init__(self, separator: str, width: int) -> None:
-        self.separator, self.width = separator, width
-        self.texts: set[int] = set()  # the columns that have held text so far
-
-    def columns(self, block: list[Line]) -> list[Array]:
-        lines = [text for _, text in block]
-        if self.separator == ";" and not self.texts:
-            lines = [line.replace(",", ".") for line in lines]
-        for dtype in np.uint8, np.float64:
-            with suppress(ValueError, OverflowError):
-                return self.quickly(lines, dtype)
-        return self.carefully(block)
-
-    def quickly(self, lines: list[str], dtype: type) -> list[Array]:
-        texts: dict[int, list[str]] = {index: [] for index in self.texts}
-
-        def set_aside(index: int, cell: str) -> int:
-            texts[index].append(cell.strip())
-            return 0
-
-        matrix: Array = np.loadtxt(
-            lines,
-            dtype,
-            comments=None,
-            delimiter=self.separator.strip(" ") or None,
-            converters={i: partial(set_aside, i) for i in texts},
-            quotechar='"',
-            ndmin=2,
-        )
-        require(matrix.shape == (len(lines), self.width), "ragged")
-        columns = [c.copy() if dtype is np.uint8 else narrowed(c) for c in matrix.T.copy()]
-        for index, column in texts.items():
-            columns[index] = np.array([cell.strip('"') for cell in column], object)
-        return columns
-
-    def carefully(self, block: list[Line]) -> list[Array]:
-        rows = [cells(text, self.separator) for _, text in block]
-        for (number, _), row in zip(block, rows, strict=True):
-            while len(row) > self.width and not row[-1]:
-                row.pop()
-            if len(row) != self.width:
-                raise InkdigitError(f"line {number} has {len(row)} values, not {self.width}")
-        return [self.column(index, column) for index, column in enumerate(zip(*rows, strict=True))]
-
-    def column(self, index: int, column: Sequence[str]) -> Array:
-        with_commas = [cell for cell in column if "," in cell]
-        may_be_thousands = self.separator != ";" and all(map(THOUSANDS.fullmatch, with_commas))
-        if index not in self.texts:
-            with suppress(ValueError):
-                numbers = column if may_be_thousands else [c.replace(",", ".") for c in column]
-                return narrowed(np.array(numbers, float))
-        self.texts.add(index)
-        return np.array(column, object)

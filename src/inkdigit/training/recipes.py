@@ -84,7 +84,7 @@ class Recipe:
     def network(self, examples: Examples, classes: int) -> nn.Network:
         """An untrained network that fits these examples."""
         is_image = len(examples.shape) == 3
-        layers: list[nn.Layer] = [self.pixel_scaling if is_image else standardiser(examples.inputs)]
+        layers: list[nn.Layer] = [self.pixel_scaling if is_image else standardiser(examples)]
         if self.features:
             require(is_image, "convolutions need images, and this is a table: use the mlp model")
             layers += self.features(examples.shape, self.activation)
@@ -141,10 +141,14 @@ def named(kind: str, name: str, choices: Mapping[str, T]) -> T:
     return choices[name.lower()]
 
 
-def standardiser(table: nn.Array) -> nn.Rescale:
+def standardiser(examples: Examples) -> nn.Rescale:
     """Gives each column mean 0 and variance 1, so that its unit of measure does not matter."""
-    mean = table.mean(axis=0, dtype=np.float64)
-    pieces = np.array_split(table, 1 + table.size // 2**20)  # the whole in float64 may not fit
-    deviation = np.sqrt(sum(np.square(piece - mean).sum(axis=0) for piece in pieces) / len(table))
+    table = examples.inputs
+    weights = np.ones(len(table)) if examples.weights is None else examples.weights
+    count = 1 + table.size // 2**20  # in pieces, as the whole in float64 may not fit in memory
+    shares = np.array_split(weights / weights.sum(), count)
+    pieces = list(zip(shares, np.array_split(table, count), strict=True))
+    mean = np.sum([share @ rows for share, rows in pieces], axis=0)
+    deviation = np.sqrt(sum(share @ np.square(rows - mean) for share, rows in pieces))
     scale = 1 / np.where(deviation > 1e-6 * np.abs(mean), deviation, np.maximum(np.abs(mean), 1))
     return nn.Rescale(tuple(scale.tolist()), tuple((-mean * scale).tolist()))

@@ -1,0 +1,71 @@
+from dataclasses import dataclass
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from inkdigit import models, nn
+from inkdigit.models.exporting import as_onnx
+from inkdigit.training import PRESETS
+
+LAYERS = [
+    nn.Rescale((0.01, 0.02), (-1.0, 0.5)),
+    nn.Convolution(5, (3, 2), stride=(2, 1), padding=(1, 2)),
+    nn.BatchNorm(),
+    nn.ReLU(),
+    nn.MaxPool((3, 2), stride=(1, 2)),
+    nn.Convolution(4, bias_start=None),
+    nn.Tanh(),
+    nn.Flatten(),
+    nn.Dense(9),
+    nn.BatchNorm(),
+    nn.ScaledTanh(),
+    nn.Dropout(),
+    nn.Dense(8, bias_start=None),
+    nn.Sigmoid(),
+    nn.Dense(3),
+]
+
+
+def run(model, inputs):
+    session = onnxruntime.InferenceSession(as_onnx(model).SerializeToString())
+    return session.run(["probabilities", "label"], {"input": inputs.astype(np.float32)})
+
+
+def test_the_layers_tried_are_all_that_are_built_in():
+    parts = [getattr(nn, name) for name in nn.__all__]
+    built_in = {part for part in parts if isinstance(part, type) and issubclass(part, nn.Layer)}
+    assert built_in - {nn.Layer} == set(map(type, LAYERS))
+
+
+@pytest.mark.parametrize(
+    "loss", [nn.SoftmaxCrossEntropy(0.1, sharpening=2), nn.SigmoidCrossEntropy(), nn.SquaredError()]
+)
+@pytest.mark.parametrize("batch", [1, 17])
+def test_every_layer_and_loss(loss, batch):
+    rng = np.random.default_rng(0)
+    network = nn.Network(LAYERS, (13, 10, 2), loss, dtype=np.float64)
+    network.parameters += rng.normal(0, 0.1, network.parameters.shape)
+    network.statistics += rng.random(network.statistics.shape)
+    model, inputs = models.Model(network, ("oak", "elm", "é")), rng.random((batch, 13, 10, 2)) * 255
+    probabilities, labels = run(model, inputs)
+    assert np.abs(probabilities - model.probabilities(inputs)).max() < 1e-5
+    assert labels.tolist() == model.predict(inputs)[0]
+
+
+def test_the_runtime_agrees_on_all_the_test_digits(digits, mnist):
+    model, _ = models.train(digits, PRESETS["cnn"], threads=1)
+    probabilities, labels = run(model, mnist.test.inputs)
+    assert np.abs(probabilities - model.probabilities(mnist.test.inputs, 1)).max() < 1e-4
+    assert np.mean(labels == mnist.test.labels) > 0.8
+    assert as_onnx(model).ir_version == 8
+
+
+def test_a_layer_of_the_users_own_is_refused():
+    @dataclass
+    class Leaky(nn.ReLU):
+        def forward(self, x, rng):
+            return np.maximum(x, x / 10), None
+
+    with pytest.raises(ValueError, match="cannot export Leaky"):
+        as_onnx(models.Model(nn.Network([Leaky(), nn.Dense(2)], (3,)), (0, 1)))
