@@ -101,6 +101,12 @@ def test_words_are_one_class_in_any_case(tmp_path):
     assert answers(data.load(tmp_path / "t.csv")) == ["cat", "cat", "cat", "None"]
 
 
+def test_pixel_columns_are_put_in_the_order_of_their_names(tmp_path, images, labels, assert_digits):
+    frame = pd.DataFrame(images.reshape(80, -1)).add_prefix("pixel").assign(label=labels)
+    frame.sort_index(axis=1).to_csv(tmp_path / "d.csv", index=False)
+    assert_digits(data.load(tmp_path / "d.csv"))
+
+
 def test_a_table_with_a_square_number_of_columns_is_no_image(tmp_path):
     rows = np.random.default_rng(0).random((99, 64))
     np.savez(tmp_path / "t.npz", X=rows, y=np.arange(99) % 2)
@@ -139,6 +145,8 @@ def test_columns_are_matched_to_a_model_by_name(tmp_path):
         ('1,2.5,"1,234",3', "'1,234' is not a number"),
         (",2.5,1,3", "the label is missing"),
         ("NA,2.5,1,3", "the label is missing"),
+        ("#DIV/0!,2.5,1,3", "alone among numbers"),
+        ("inf,2.5,1,3", "alone among numbers"),
         ("1,2.5,3", "has 3 values, not 4"),
         ("1,2.5,3,4,5", "has 5 values, not 4"),
     ],
@@ -156,6 +164,8 @@ def test_a_bad_row_is_named(tmp_path, refusal, line, row, cause):
     ("content", "cause"),
     [
         (b"label,a,b\n", "no rows"),
+        (b"width,height\n", "no rows"),
+        (b"label;a;b\n1;0,5;990\n0;1,5;1.065\n", "line 2 has 0,5 but line 3 has 1.065"),
         ("label,a\ncafé,1\n".encode("cp1252"), "UTF-8"),
         ("label,a\n1,1\n".encode("utf-16"), "UTF-8"),
         (b"label,town,a\n1,Ayr,2\n0,Ely,3\n", "--ignore"),

@@ -40,7 +40,7 @@ def test_a_raw_table_needs_no_scaler(wine, solver):
 
 
 def test_grid_search_over_a_pipeline_in_two_processes(digits):
-    pipeline = make_pipeline(PCA(30, random_state=0), Classifier(max_iter=30, random_state=0))
+    pipeline = make_pipeline(PCA(30, random_state=0), Classifier(max_iter=60, random_state=0))
     search = GridSearchCV(
         pipeline, {"classifier__hidden_layer_sizes": [(1,), (60,)]}, cv=2, n_jobs=2
     )

@@ -35,7 +35,7 @@ def run(model, inputs):
 def test_the_layers_tried_are_all_that_are_built_in():
     parts = [getattr(nn, name) for name in nn.__all__]
     built_in = {part for part in parts if isinstance(part, type) and issubclass(part, nn.Layer)}
-    assert built_in - {nn.Layer} == set(map(type, LAYERS))
+    assert built_in - {nn.Layer} == {nn.Frames, *map(type, LAYERS)}
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,17 @@ def test_every_layer_and_loss(loss, batch):
     probabilities, labels = run(model, inputs)
     assert np.abs(probabilities - model.probabilities(inputs)).max() < 1e-5
     assert labels.tolist() == model.predict(inputs)[0]
+
+
+def test_a_sequence_gets_probabilities_for_each_frame():
+    network = nn.Network([nn.Convolution(6, (4, 3)), nn.Frames(3)], (4, 9, 1), nn.CTC())
+    model, inputs = (
+        models.Model(network, ("", "0", "1")),
+        np.random.default_rng(0).random((5, 4, 9, 1)),
+    )
+    probabilities, labels = run(model, inputs)
+    assert labels.shape == (5, 14)
+    assert np.abs(probabilities - model.probabilities(inputs, 1)).max() < 1e-5
 
 
 def test_the_runtime_agrees_on_all_the_test_digits(digits, mnist):

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from inkdigit.cli import check_gradients, evaluate, predict, reproduce, train
+from inkdigit.cli import check_gradients, evaluate, export, inspect, predict, reproduce, train
 from inkdigit.cli.console import complain
 from inkdigit.errors import InkdigitError
 
@@ -17,6 +17,8 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(predict.predict)
+app.command()(inspect.inspect)
+app.command()(export.export)
 app.command()(check_gradients.check_gradients)
 app.command()(reproduce.reproduce)
 

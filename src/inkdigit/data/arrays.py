@@ -98,7 +98,8 @@ def is_label_name(name: str) -> bool:
 
 def input_names(group: Contents, options: ReadOptions) -> list[str]:
     names = [name for name, content in group.items() if can_be_inputs(content) or not name]
-    if options.images and any(group):
+    is_column = any(isinstance(c, Table) and options.images in c.names for c in group.values())
+    if options.images and any(group) and not is_column:
         return matching(names, options.images)
     names = [name for name in names if not is_label_name(name) and name != options.labels]
     if len(names) > 1:

@@ -15,6 +15,10 @@ from inkdigit.errors import InkdigitError, require
 Line = tuple[int, str]  # its number, and its text
 
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+MARKS = {
+    ",": re.compile(r"(?<![^;|\s])(-?\d+,\d+)(?![^;|\s])"),
+    ".": re.compile(r"(?<![^;|\s])(-?[1-9]\d{0,2}\.\d{3})(?![^;|\s])"),
+}
 CHARACTERS_IN_CACHE = 100_000
 
 
@@ -29,17 +33,32 @@ class BlockParser:
     def __init__(self, separator: str, width: int) -> None:
         self.separator, self.width = separator, width
         self.texts: set[int] = set()  # the columns that have held text so far
+        self.marks: dict[str, str] = {}  # where each of MARKS was first seen
 
     def columns(self, block: list[Line]) -> list[Array]:
         lines = [text for _, text in block]
         if (matrix := self.as_bytes(lines)) is not None:
             return [column.copy() for column in matrix.T]
+        if self.separator != ",":
+            self.check_marks(block)
         if self.separator == ";" and not self.texts:
             lines = [line.replace(",", ".") for line in lines]
         for dtype in np.uint8, np.float64:
             with suppress(ValueError, OverflowError):
                 return self.quickly(lines, dtype)
         return self.carefully(block)
+
+    def check_marks(self, block: list[Line]) -> None:
+        """Beside decimal commas, 1.065 may well be a thousand and sixty-five."""
+        for mark, pattern in MARKS.items():
+            if mark not in self.marks and (mark == "," or self.marks):
+                matches = ((n, pattern.search(text)) for n, text in block if mark in text)
+                if found := next((f"line {n} has {m[1]}" for n, m in matches if m), None):
+                    self.marks[mark] = found
+        require(
+            len(self.marks) < 2,
+            f"{' but '.join(self.marks.values())}; use one decimal mark, and none for thousands",
+        )
 
     def as_bytes(self, lines: list[str]) -> Array | None:
         step = max(CHARACTERS_IN_CACHE // len(lines[0]), 1)

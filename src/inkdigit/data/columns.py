@@ -17,6 +17,7 @@ from inkdigit.errors import InkdigitError, require
 ID_NAME = re.compile(
     r"|unnamed: 0|index|__index_level_0__|(image|row|sample|.*[ _])?id|file(name)?"
 )
+PIXEL_NAME = re.compile(r"pix(el)?[ _.]?\d+")
 FEWEST_COUNTED = 30  # a shorter run of 1, 2, 3... might be labels
 
 
@@ -61,6 +62,8 @@ def split_table(table: Table, options: ReadOptions, like: Form | None, notes: li
     require(rest, "has no columns of numbers to use as inputs")
     if like and like.features and table.names:
         rest = as_trained(table, rest, like.features, notes)
+    elif all(PIXEL_NAME.fullmatch(name_of(table, i)) for i in rest):  # sorted as text, perhaps
+        rest.sort(key=lambda i: int(re.sub(r"\D", "", table.names[i])))
     features = tuple(table.names[i] for i in rest) if table.names else ()
     return Part(table.matrix(rest), labels, features, row_names)
 
@@ -156,7 +159,7 @@ def is_discrete(column: Array) -> bool:
     """Whether it could be labels. Gaps are allowed here, to be reported as missing labels."""
     if column.dtype.kind != "f":
         return True
-    return is_whole(column[~np.isnan(column)]) or len(np.unique(column)) <= len(column) // 20
+    return is_whole(column[np.isfinite(column)]) or len(np.unique(column)) <= len(column) // 20
 
 
 def has_few_values(column: Array) -> bool:

@@ -114,6 +114,10 @@ def add(contents: Contents, name: str, content: Array | Table) -> None:
 
 def picture_parts(files: list[Entry], options: ReadOptions, notes: list[str]) -> list[Part]:
     """Pictures are labelled by their folders, which may lie in a train and a test folder."""
+    require(
+        not (options.labels and options.wants_labels),
+        "pictures are labelled by a sub-folder for each class, not by --labels",
+    )
     shared = 0  # folders that wrap everything, as archives have
     while all(
         len(f.path.parts) > shared + 2 and f.path.parts[shared] == files[0].path.parts[shared]

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
 from inkdigit.data.dataset import Array, Label
 from inkdigit.data.table import is_number, is_whole
-from inkdigit.errors import InkdigitError, require
+from inkdigit.errors import require
 
 # What people call their labels, surest first.
 LABEL_NAMES = (
     {"label", "labels", "target", "targets", "lbl", "lbls", "gnd"},
     {"class", "digit"},
-    {"y", "category", "species", "outcome", "diagnosis"},
+    {"y", "category", "species", "variety", "outcome", "diagnosis"},
 )
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
 MAX_CLASSES = 20_000
@@ -39,17 +40,8 @@ def cleaned(values: Array, place: Callable[[int], str] = lambda row: f"row {row 
         return values.astype(np.int64)
 
     texts = [as_text(value) for value in values]
-    distinct = set(texts)
-    are_numbers = all(is_number(text) for text in distinct if text.lower() not in MISSING)
-    if are_numbers and distinct.isdisjoint({"-", "?"}):
-        missing = {text for text in distinct if not is_number(text)}
-    else:
-        missing = distinct & {"", "nan", "NaN", "#N/A"} | (
-            distinct & {"?"} if are_numbers else set()
-        )
-    if missing:
-        row = next(row for row, text in enumerate(texts) if text in missing)
-        raise InkdigitError(f"{place(row)}: the label is missing")
+    distinct = Counter(texts)
+    check_slips(texts, distinct, place)
     if all(map(is_number, distinct)):
         numbers = np.array(texts, float)
         if is_whole(numbers) and len(np.unique(numbers)) == len(distinct):
@@ -61,11 +53,24 @@ def cleaned(values: Array, place: Callable[[int], str] = lambda row: f"row {row 
     return np.array(texts, object)
 
 
+def check_slips(texts: list[str], counts: Counter[str], place: Callable[[int], str]) -> None:
+    """A gap, or a stray word among numbers, must not become a class of its own."""
+    words = {text for text in counts if not is_number(text)}
+    missing = words & {"", "nan", "NaN", "#N/A"}
+    if len(words) < len(counts) and all(word.lower() in MISSING for word in words):
+        missing = words
+    are_rare = 0 < len(words) == sum(counts[word] for word in words) <= len(texts) / 20
+    strays = {word for word in words if len(word) > 1} if are_rare else set()
+    for row, text in enumerate(texts if missing or strays else ()):
+        require(text not in missing, f"{place(row)}: the label is missing")
+        require(text not in strays, f"{place(row)}: the label {text[:40]!r} is alone among numbers")
+
+
 def as_text(value: object) -> str:
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    return "" if value is None else text.strip()
+    return "" if value is None else normalize("NFC", text).strip()
 
 
 def printable(label: object) -> str:
@@ -90,12 +95,15 @@ def indexed(splits: Sequence[Array], notes: list[str]) -> tuple[tuple[Label, ...
     return tuple(classes.tolist()), np.split(indices.astype(np.int32), ends[:-1])
 
 
-def one_spelling(labels: list[str], notes: list[str]) -> Array:
+def folded(label: str) -> str:
     """Words that differ only in letter case are one class. Letters such as a and A stay apart."""
+    return normalize("NFKC", label).casefold() if len(label) > 2 else label
+
+
+def one_spelling(labels: list[str], notes: list[str]) -> Array:
     usual: dict[str, str] = {}
     spelling = {
-        label: usual.setdefault(label.casefold() if len(label) > 2 else label, label)
-        for label, _ in Counter(labels).most_common()
+        label: usual.setdefault(folded(label), label) for label, _ in Counter(labels).most_common()
     }
     changed = [f"{label!r} as {word!r}" for label, word in spelling.items() if label != word]
     if changed:

@@ -86,7 +86,8 @@ def pixel_range(splits: Sequence[Array]) -> tuple[float, float]:
         return -1, 1
     if low == 0 and high in (15, 16) and splits[0].shape[1:3] == (8, 8):  # UCI's optical digits
         return 0, 16
-    if (low >= -64 and 64 <= high <= 320) or splits[0].dtype == np.uint8:
+    may_be_faint = splits[0].dtype == np.uint8 and len(splits[0]) < 20  # too few to tell
+    if (low >= -64 and 64 <= high <= 320) or may_be_faint:
         return 0, 255
     if splits[0].dtype == np.uint16 and high >= 2**14:
         return 0, 2**16 - 1

@@ -15,7 +15,7 @@ from inkdigit.data.blocks import BlockParser, Line, cells
 from inkdigit.data.dataset import Array
 from inkdigit.data.labels import LABEL_NAMES, MISSING
 from inkdigit.data.sources import check_size
-from inkdigit.data.table import Table, is_number
+from inkdigit.data.table import Table, is_number, listed
 from inkdigit.errors import InkdigitError, require
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
@@ -59,7 +59,11 @@ def parse(lines: Iterator[Line]) -> Table:
     require(sample, "is empty")
     separator, width = find_separator([text for _, text in sample])
     names, start = find_header([cells(text, separator) for _, text in sample], width)
-    require(start < len(sample), "has a header but no rows of numbers")
+    has_numbers = width == 1 or any(map(is_numeric, cells(sample[-1][1], separator)))
+    require(
+        start < len(sample) and (has_numbers or len(sample) > 1),
+        "has a header but no rows of numbers",
+    )
 
     parser = BlockParser(separator, width)
     pieces: list[list[Array]] = [[] for _ in range(width)]
@@ -72,8 +76,10 @@ def parse(lines: Iterator[Line]) -> Table:
 
     # A separator at the end of each line, or a spreadsheet's margin, leaves a column of nothing.
     kept = [i for i, c in enumerate(columns) if c.dtype != object or (c != "").any()]
+    empty = [names[i] for i in sorted({*range(len(names))} - {*kept}) if names[i]]
+    notes = [f"Left out {listed(empty)}, in which there are no values."] if empty else []
     names = tuple(names[i] for i in kept) if names else ()
-    return Table([columns[i] for i in kept], names, np.concatenate(numbers))
+    return Table([columns[i] for i in kept], names, np.concatenate(numbers), notes)
 
 
 def blocks(lines: Iterator[Line]) -> Iterator[list[Line]]:
@@ -126,7 +132,8 @@ def find_header(rows: list[list[str]], width: int) -> tuple[tuple[str, ...], int
 
 
 def is_header(row: list[str], numeric: list[int], body: list[list[str]], is_first: bool) -> bool:
-    if is_first and any(cell.lower() in chain(*LABEL_NAMES[:2]) for cell in row):
+    headings = [i for i, cell in enumerate(row) if cell.lower() in chain(*LABEL_NAMES[:2])]
+    if is_first and any(all(r is row or r[i] != row[i] for r in body) for i in headings):
         return True
     words = sum(not is_numeric(row[i]) and row[i].lower() not in MISSING for i in numeric)
     if 2 * words > len(numeric):

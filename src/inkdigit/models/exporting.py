@@ -112,6 +112,8 @@ def add_layer(graph: Graph, layer: nn.Layer, x: str) -> str:
             return graph.affine(x, layer.scale, layer.shift)
         case nn.Flatten():
             return graph.add("Flatten", x)
+        case nn.Frames():
+            return graph.add("Reshape", x, graph.constant([0, -1, layer.size], np.int64))
         case nn.Dropout():
             return x
         case nn.ReLU():
@@ -133,6 +135,8 @@ def log_odds(graph: Graph, loss: nn.Loss, scores: str) -> str:
     rule = type(loss).probabilities
     if isinstance(loss, nn.SoftmaxCrossEntropy) and rule is nn.SoftmaxCrossEntropy.probabilities:
         return graph.add("Mul", scores, graph.constant(loss.sharpening))
+    if rule is nn.CTC.probabilities:
+        return scores
     if rule is nn.Loss.probabilities:  # the log of the sigmoid
         return graph.add("Neg", graph.add("Softplus", graph.add("Neg", scores)))
     raise InkdigitError(f"cannot export {type(loss).__name__}, which has its own probabilities")

@@ -10,6 +10,7 @@ import numpy as np
 from inkdigit import data, nn
 from inkdigit.data import Dataset, Form, ReadOptions
 from inkdigit.data.dataset import LABELS_HINT, Label, in_words
+from inkdigit.data.labels import folded
 from inkdigit.data.pixels import SMALLEST_SIDE, square_side
 from inkdigit.errors import InkdigitError, require
 from inkdigit.models.descriptions import describe
@@ -54,6 +55,7 @@ class Model:
 
     def fitted(self, dataset: Dataset) -> Dataset:
         """The examples to score, made to look like those that the model learned from."""
+        require(len(self.network.output_shape) == 1, "this model reads whole numbers: use `read`")
         dataset = dataset.scored_only()
         if "inputs" not in self.training and dataset.train.shape == self.form.shape:
             return dataset  # nothing is known of the model's ink
@@ -79,12 +81,9 @@ class Model:
         """Score the data set's test split, or all of it if it has none."""
         examples = self.fitted(dataset).to_score
         require(examples.labels is not None, f"{dataset.name}: has no labels; {LABELS_HINT}")
-        own = {str(label).casefold(): index for index, label in enumerate(self.classes)}
+        own = {folded(str(label)): index for index, label in enumerate(self.classes)}
         own |= {str(label): index for index, label in enumerate(self.classes)}
-        names = map(str, dataset.classes)
-        indices = [
-            own.get(name, own.get(name.casefold(), -1) if len(name) > 2 else -1) for name in names
-        ]
+        indices = [own.get(name, own.get(folded(name), -1)) for name in map(str, dataset.classes)]
         labels = np.array(indices)[examples.answers]
         stranger = dataset.classes[examples.answers[labels.argmin()]]
         hint = TEN_HINT if stranger == 10 else ""
