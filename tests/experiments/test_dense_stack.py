@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -32,11 +32,13 @@ def assert_equal_to_nn(layers, loss, examples, threads=1):
 @given(
     inputs=st.integers(1, 140),
     hidden=st.lists(st.tuples(st.integers(1, 140), st.sampled_from(ACTIVATIONS)), max_size=3),
-    classes=st.integers(2, 20),
+    classes=st.integers(2, 4) | st.integers(5, 20),
     bias=st.sampled_from([None, nn.Uniform()]),
     loss=st.sampled_from(LOSSES),
     scaling=st.sampled_from([[], [nn.Rescale(0.5, -0.2)]]),
 )
+@example(inputs=64, hidden=[], classes=3, bias=nn.Uniform(), loss=LOSSES[1], scaling=[])
+@example(inputs=15, hidden=[], classes=2, bias=None, loss=LOSSES[0], scaling=[])
 def test_the_compiled_loop_equals_nn(inputs, hidden, classes, bias, loss, scaling):
     rng = np.random.default_rng(inputs)
     x = rng.normal(size=(12, inputs)) * (rng.random((12, inputs)) < 0.5)
@@ -65,12 +67,15 @@ def test_divergence_is_noticed(digits):
 
 @given(
     inputs=st.integers(1, 140),
-    units=st.lists(st.integers(2, 32), min_size=1, max_size=3),
+    units=st.lists(st.integers(2, 4) | st.integers(5, 32), min_size=1, max_size=3),
     bend=st.sampled_from(ACTIVATIONS),
     bias=st.sampled_from([None, nn.Uniform()]),
     loss=st.sampled_from(LOSSES),
     dtype=st.sampled_from([np.uint8, np.float32, np.float64]),
     threads=st.integers(1, 3),
+)
+@example(
+    inputs=400, units=[2], bend=None, bias=nn.Uniform(), loss=LOSSES[1], dtype=float, threads=2
 )
 def test_a_narrow_networks_gradient_equals_nn(inputs, units, bend, bias, loss, dtype, threads):
     rng = np.random.default_rng(inputs)

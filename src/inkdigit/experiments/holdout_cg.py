@@ -44,8 +44,8 @@ def explain(lab: Lab, run: Run, test: Examples) -> Iterator[Section]:
         yield Section(
             "Overfitting",
             f"Another {len(test):,} examples are held out as the test set. Their cost is lowest at "
-            f"iteration {lowest} of {len(epochs)}. What the network gains after that point comes "
-            "from fitting the quirks of its training set. Costs are drawn without regularisation.",
+            f"iteration {lowest} of {len(epochs)}. The gap between the curves is what the network "
+            "has learned of its training set alone. Costs are drawn without regularisation.",
             [charts.curves("curves", "Cost and accuracy", epochs, "Iteration", mark)],
         )
     seen, unseen = lab.evaluate(run.model, lab.train), lab.evaluate(run.model, test)

@@ -71,6 +71,7 @@ def measure(lab: Lab) -> Findings:
         unscaled = replace(dataset.train, inputs=dataset.train.inputs * np.float32(255))
         slipped = model.evaluate(replace(dataset, train=unscaled), lab.threads)
         measured = lab.accuracies(model) | {"unscaled_test_accuracy": slipped.accuracy}
+        measured |= {f"unscaled_class_{c}_accuracy": a for c, a in slipped.per_class.items()}
         lab.notes.append("The published test left the pixels unscaled, by a slip.")
     else:
         model, history = lab.fit(
@@ -82,13 +83,15 @@ def measure(lab: Lab) -> Findings:
     per_class = lab.evaluate(model, test).per_class
     measured |= {f"class_{label}_accuracy": accuracy for label, accuracy in per_class.items()}
     explained = partial(explain, lab, model, rule, per_class, chosen)
-    return Findings(model, measured, explained, published(rule.threshold))
+    theirs = published(rule.threshold)
+    if lab.options.weights:
+        theirs |= {f"unscaled_{name}": value for name, value in theirs.items() if name != "epochs"}
+    return Findings(model, measured, explained, theirs)
 
 
 def published(threshold: float) -> dict[str, float]:
     figures = dict(zip(("epochs", "test_accuracy"), PUBLISHED.get(threshold, ()), strict=False))
     if threshold == THRESHOLD:
-        figures["unscaled_test_accuracy"] = figures["test_accuracy"]
         figures |= {f"class_{digit}_accuracy": share for digit, share in PUBLISHED_CLASSES.items()}
     return figures
 

@@ -34,7 +34,9 @@ class Result:
 
     def table(self) -> Table:
         """Measured beside published figures."""
-        rows = [(in_words(name), *self.figures(name)) for name in self.measured]
+        is_mnist = self.measured.get("test_accuracy") == self.measured.get("mnist_test_accuracy")
+        twin = "mnist_test_accuracy" if is_mnist else None  # it would only repeat a row
+        rows = [(in_words(name), *self.figures(name)) for name in self.measured if name != twin]
         return Table(("Figure", "Measured", "Published"), rows)
 
     def figures(self, name: str) -> tuple[str, str]:

@@ -1,11 +1,14 @@
 """Trained weights: the project's own, and the originals' .mat files."""
 
+from collections.abc import Sequence
+from itertools import count, takewhile
+from math import isqrt
 from pathlib import Path
 
 import numpy as np
 
 from inkdigit import data, models, nn
-from inkdigit.errors import require
+from inkdigit.errors import InkdigitError, require
 from inkdigit.experiments.datasets import DIGITS
 from inkdigit.models import Model
 from inkdigit.nn import Array
@@ -16,57 +19,62 @@ LAYOUTS = "Theta1 and Theta2, or weight1 and weight2"
 
 
 def load_weights(*paths: str | Path) -> Model:
-    """Open a model file, or .mat files that between them hold the two matrices of a layout."""
+    """Open a model file, or .mat files that between them hold a matrix for each layer."""
     if len(paths) == 1 and Path(paths[0]).suffix == ".safetensors":
         return models.load(paths[0])
-    source = ", ".join(map(str, paths))
     arrays = {name: array for path in paths for name, array in data.mat_arrays(path).items()}
-    names = next((n for n in ("Theta", "weight") if {f"{n}1", f"{n}2"} <= arrays.keys()), None)
-    require(
-        names,
-        f"{source}: expected {LAYOUTS}, but found {', '.join(list(arrays)[:6]) or 'nothing'}; "
-        "if each matrix has its own file, give --weights for each",
-    )
-    hidden, output = arrays[f"{names}1"], arrays[f"{names}2"]
-    require(
-        all(
-            m.ndim == 2 and m.dtype.kind in "fiu" and np.isfinite(m).all() for m in (hidden, output)
-        ),
-        f"{source}: {names}1 and {names}2 must be matrices of finite numbers",
-    )
-    biases = int(names == "Theta")
-    side = int(np.sqrt(max(hidden.shape[1] - biases, 1)))
-    require(
-        hidden.shape[1] == side**2 + biases and output.shape == (10, len(hidden) + biases),
-        f"{source}: {names}1 is {size(hidden)} and {names}2 is {size(output)}, but a network "
-        f"from square images to ten digits needs {len(hidden)}x{side**2 + biases} and "
-        f"10x{len(hidden) + biases}",
-    )
-    return (from_course if biases else from_rows)(hidden, output, side)
+    try:
+        return from_matrices(arrays)
+    except InkdigitError as error:
+        raise InkdigitError(f"{', '.join(map(str, paths))}: {error}") from error
 
 
-def from_course(hidden: Array, output: Array, side: int) -> Model:
+def from_matrices(arrays: dict[str, Array]) -> Model:
+    stem, biases = ("Theta", 1) if "Theta1" in arrays else ("weight", 0)
+    names = list(takewhile(arrays.__contains__, (f"{stem}{n}" for n in count(1))))
+    require(names, f"expected {LAYOUTS}, but found {', '.join(list(arrays)[:6]) or 'nothing'}")
+    matrices = [arrays[name] for name in names]
+    require(
+        all(m.ndim == 2 and m.dtype.kind in "fiu" and np.isfinite(m).all() for m in matrices),
+        f"{' and '.join(names)} must be matrices of finite numbers",
+    )
+    side = isqrt(max(matrices[0].shape[1] - biases, 1))
+    for name, matrix, inputs in zip(names, matrices, [side**2, *map(len, matrices)], strict=False):
+        require(
+            matrix.shape[1] == inputs + biases,
+            f"{name} has {matrix.shape[1]} columns, where {inputs + biases} would fit",
+        )
+    require(
+        len(matrices[-1]) == len(DIGITS),
+        f"{names[-1]} has {len(matrices[-1])} outputs, not one for each digit; if "
+        f"{stem}{len(names) + 1} is in another file, give --weights for that too",
+    )
+    return (from_course if biases else from_rows)(matrices, side)
+
+
+def from_course(matrices: list[Array], side: int) -> Model:
     """Biases come first, pixels run down the columns, and the digit 0 is the last output."""
-    by_rows = hidden[:, 1:].reshape(-1, side, side).swapaxes(1, 2).reshape(len(hidden), -1)
-    output = np.roll(output, 1, axis=0)
-    arrays = [by_rows.T, hidden[:, 0], output[:, 1:].T, output[:, 0]]
-    return two_layers(arrays, side, nn.Fill(), nn.SigmoidCrossEntropy())
+    by_rows = 1 + np.arange(side**2).reshape(side, side).T.ravel()
+    matrices[0] = matrices[0][:, [0, *by_rows]]
+    matrices[-1] = np.roll(matrices[-1], 1, axis=0)
+    layers = [(matrix[:, 1:].T, matrix[:, 0]) for matrix in matrices]
+    return sigmoid_network(layers, side, nn.Fill(), nn.SigmoidCrossEntropy())
 
 
-def from_rows(hidden: Array, output: Array, side: int) -> Model:
+def from_rows(matrices: list[Array], side: int) -> Model:
     """There are no biases, pixels run along the rows, and outputs are the digits in order."""
-    return two_layers([hidden.T, output.T], side, None, nn.SquaredError())
+    return sigmoid_network([(matrix.T,) for matrix in matrices], side, None, nn.SquaredError())
 
 
-def two_layers(arrays: list[Array], side: int, bias: nn.Start | None, loss: nn.Loss) -> Model:
-    hidden, output = (nn.Dense(units, bias_start=bias) for units in (arrays[0].shape[1], 10))
-    layers = [nn.Rescale(), nn.Flatten(), hidden, nn.Sigmoid(), output]
-    network = nn.Network(layers, (side, side, 1), loss, dtype=np.float64)
-    parameters = [part for layer in network.layers for part in layer.parameters.values()]
-    for parameter, array in zip(parameters, arrays, strict=True):
-        parameter.value[:] = array
+def sigmoid_network(
+    arrays: Sequence[tuple[Array, ...]], side: int, bias: nn.Start | None, loss: nn.Loss
+) -> Model:
+    layers: list[nn.Layer] = [nn.Rescale(), nn.Flatten()]
+    for weights, *_ in arrays:
+        layers += [nn.Dense(weights.shape[1], bias_start=bias), nn.Sigmoid()]
+    # The loss applies the last sigmoid.
+    network = nn.Network(layers[:-1], (side, side, 1), loss, dtype=np.float64)
+    for layer, values in zip(network.layers[2::2], arrays, strict=True):
+        for parameter, value in zip(layer.parameters.values(), values, strict=True):
+            parameter.value[:] = value
     return Model(network, DIGITS)
-
-
-def size(matrix: Array) -> str:
-    return "x".join(map(str, matrix.shape))

@@ -13,11 +13,13 @@ from inkdigit.kernels.activations import tanh
 from inkdigit.kernels.compiler import Floats, Ints, helper
 from inkdigit.kernels.vectors import (
     LANES,
+    NARROW,
     WIDE,
     at,
     bits,
     filled,
     load,
+    load_narrow,
     load_wide,
     stack,
     store,
@@ -109,16 +111,12 @@ def measure(
 @helper
 def pass_back(earlier: Floats, slope: Floats, step: Floats, weights: Floats, layer: Ints) -> None:
     """The chain rule: the step of the layer before is slope * (W @ step)."""
-    width, W, lanes = layer[1], at(weights, layer[3]), stack(step, LANES)
+    width, W = layer[1], at(weights, layer[3])
     for k in range(layer[0]):
         sums = load(W, k * width) * load(step, 0)
         for j in range(LANES, width, LANES):
             sums += load(W, k * width + j) * load(step, j)
-        store(lanes, 0, sums)
-        total = lanes[0]
-        for lane in range(1, LANES):
-            total += lanes[lane]
-        earlier[k] = slope[k] * total
+        earlier[k] = slope[k] * added_up(sums, step)
 
 
 @helper
@@ -138,3 +136,32 @@ def move(weights: Floats, step: Floats, x: Floats, layer: Ints, lit: Ints) -> No
             store(row, 0, load(row, 0) - x[lit[index]] * narrow)
     for j in range(0, width if layer[2] else 0, LANES):
         store(W, inputs * width + j, load(W, inputs * width + j) - load(step, j))
+
+
+@helper
+def added_up(vector: Floats, like: Floats) -> float:
+    lanes = stack(like, LANES)
+    store(lanes, 0, vector)
+    store(lanes, 0, load_narrow(lanes, 0) + load_narrow(lanes, NARROW))
+    return (lanes[0] + lanes[1] + (lanes[2] + lanes[3])) + (
+        lanes[4] + lanes[5] + (lanes[6] + lanes[7])
+    )
+
+
+@helper
+def weigh_across(y: Floats, x: Floats, weights: Floats, units: int, width: int) -> None:
+    """`weigh` for a lone layer with too few units to fill a vector, stored with a row a unit."""
+    for unit in range(units):
+        row = at(weights, unit * width)
+        sums = load(x, 0) * load(row, 0)
+        for k in range(LANES, width, LANES):
+            sums += load(x, k) * load(row, k)
+        y[unit] = added_up(sums, x)
+
+
+@helper
+def move_across(weights: Floats, step: Floats, x: Floats, units: int, width: int) -> None:
+    for unit in range(units):
+        row, factor = at(weights, unit * width), step[unit]
+        for k in range(0, width, LANES):
+            store(row, k, load(row, k) - factor * load(x, k))

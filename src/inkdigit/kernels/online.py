@@ -18,8 +18,10 @@ from inkdigit.kernels.one_example import (
     activate,
     measure,
     move,
+    move_across,
     pass_back,
     weigh,
+    weigh_across,
 )
 from inkdigit.kernels.plan import Plan, buffer, table
 from inkdigit.kernels.team import Team
@@ -28,6 +30,7 @@ from inkdigit.nn import Array
 
 ACTIVATIONS = nn.ReLU, nn.Sigmoid, nn.Tanh, nn.ScaledTanh
 FEW_UNITS = 2 * LANES
+VERY_FEW_UNITS = 4  # a lone layer of so few runs its vectors along the inputs instead
 MANY_EXAMPLES = 256  # enough to pay for copying the weights in and the gradient out
 MOST_SUMMED = 2**16  # examples whose gradients a float32 adds up with little rounding
 
@@ -58,8 +61,12 @@ class DenseStack:
         scaling, layers = split(network)
         self.team, self.dense = team, [layer for layer in layers if isinstance(layer, nn.Dense)]
         inputs = np.array([layer.weights.shape[0] for layer in self.dense])
-        self.widths = np.array([-(-layer.units // LANES) * LANES for layer in self.dense])
-        self.offsets = np.cumsum([0, *(inputs + 1) * self.widths])
+        rows, columns = inputs + 1, np.array([layer.units for layer in self.dense])
+        self.is_across = len(columns) == 1 and columns[0] <= VERY_FEW_UNITS
+        if self.is_across:
+            rows, columns = columns, rows
+        self.widths = -(-columns // LANES) * LANES
+        self.offsets = np.cumsum([0, *rows * self.widths])
         self.weights, self.sums = buffer(self.offsets[-1]), buffer(parts, self.offsets[-1])
         self.weight_views, self.sum_views = self.views(self.weights), self.views(self.sums[0])
 
@@ -82,7 +89,8 @@ class DenseStack:
         views = []
         blocks = np.split(padded, self.offsets[1:-1])
         for layer, block, width in zip(self.dense, blocks, self.widths, strict=True):
-            rows = block.reshape(-1, width)[:, : layer.units]
+            rows = block.reshape(-1, width).T if self.is_across else block.reshape(-1, width)
+            rows = rows[: layer.weights.shape[0] + 1, : layer.units]
             views.append((layer.weights, rows[:-1]))
             views += [(layer.biases, rows[-1])] if layer.biases else []
         return views
@@ -121,7 +129,7 @@ class DenseStack:
             rates=rates.astype(np.float32),
             scores=scores,
             losses=losses,
-            sizes=table([*self.sizes, *moved.shape, len(x), x.itemsize]),
+            sizes=table([*self.sizes, *moved.shape, len(x), x.itemsize, self.is_across]),
             **self.fixed,
         )
         plan.play()
@@ -158,6 +166,8 @@ def step_through(
     inputs, last, moved = layers[0], depth - 1, at(moved, part * size)
     work, lit = at(work, part * (3 * depth + 1) * room), at(lit, part * depth * room)
     example, shift = at(work, 3 * depth * room), at(line, inputs)
+    is_across, smoothing = sizes[8], curves[3 * last]
+    example[inputs] = layers[2]  # across, a bias is the weight of one more input, which is 1
     first, end = share(examples, part, min(parts, workers))
     for n in range(first, end):
         if has_bytes:
@@ -171,16 +181,21 @@ def step_through(
         y = example
         for i in range(depth):
             below, y = y, at(work, 3 * i * room)
-            weigh(y, below, weights, at(layers, FIELDS * i), at(lit, i * room))
+            if is_across:
+                weigh_across(y, below, weights, classes, layers[1])
+            else:
+                weigh(y, below, weights, at(layers, FIELDS * i), at(lit, i * room))
             if i < last:
                 activate(y, at(y, room), at(curves, 3 * i), layers[FIELDS * i + 1])
         for k in range(classes):
             scores[n * classes + k] = y[k]
-        smoothing = curves[3 * last]
         losses[n] = measure(at(y, 2 * room), y, classes, labels[n], rates[n], loss, smoothing)
         for i in range(last, -1, -1):
             below = at(work, 3 * (i - 1) * room) if i else example
             layer, step = at(layers, FIELDS * i), at(work, (3 * i + 2) * room)
             if i:
                 pass_back(at(below, 2 * room), at(below, room), step, weights, layer)
-            move(moved, step, below, layer, at(lit, i * room))
+            if is_across:
+                move_across(moved, step, below, classes, layers[1])
+            else:
+                move(moved, step, below, layer, at(lit, i * room))
