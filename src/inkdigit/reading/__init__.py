@@ -1,1 +1,18 @@
 """Reads handwritten numbers from pictures."""
+
+from inkdigit.reading.pictures import open_pages
+from inkdigit.reading.reader import Reader, read, read_pages
+from inkdigit.reading.results import SURE, Box, Cell, Number, Page, Table
+
+__all__ = [
+    "SURE",
+    "Box",
+    "Cell",
+    "Number",
+    "Page",
+    "Reader",
+    "Table",
+    "open_pages",
+    "read",
+    "read_pages",
+]

@@ -1,0 +1,140 @@
+"""Finding the stretches of writing on a sheet, and their reading order."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.ink import blobs_of, box, pen_strength
+from inkdigit.reading.regions import Region, corners_of
+from inkdigit.reading.sheet import Sheet
+
+# Lengths are in heights of the writing.
+REACH = 1.3  # characters further apart than this are read separately
+MARGIN_ABOVE, MARGIN_BESIDE = 0.2, 0.4
+SMALLEST = 7  # pixels; lower writing cannot be read
+LOWEST_PAGE = 40  # pixels; a lower picture has no room for a second line
+MOST_MARKS = 30_000  # on a page; a full page of small print has a third of this
+
+
+def find_field(sheet: Sheet, phrases: list[Region]) -> Region | None:
+    """The whole picture, if it is cropped around one line."""
+    height, width = sheet.grey.shape
+    heights = sorted((np.ptp(p.ink[:, 1]) for p in phrases), reverse=True) or [0]
+    main = [p.ink for p in phrases if np.ptp(p.ink[:, 1]) > 0.6 * heights[0]]
+    ink = np.concatenate(main) if main else np.empty((0, 2))
+    is_one_line = heights[0] > 0.35 * height and np.ptp(ink[:, 1]) < 1.5 * heights[0]
+    if height <= LOWEST_PAGE or (height <= 2 * LOWEST_PAGE and is_one_line):
+        everything = sheet.in_picture(np.argwhere(sheet.writing)[:, ::-1] + 0.5)
+        return Region(corners_of(0, 0, width, height), everything)
+    return None
+
+
+def find_phrases(sheet: Sheet) -> list[Region]:
+    """Runs of characters that stand close together on one line."""
+    if not sheet.height:
+        return []
+    gap = sheet.height / 7  # a pen that skips leaves a character in pieces
+    labels, boxes, _ = blobs_of(cv2.morphologyEx(sheet.writing, cv2.MORPH_CLOSE, box(gap, 3)))
+    widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
+    is_character = (heights >= max(SMALLEST, 0.3 * sheet.height)) & (widths < 15 * heights)
+    characters = np.flatnonzero(is_character)[:MOST_MARKS]
+    walls = sheet.down > 0.45 * pen_strength(sheet.ink)
+    chains = [characters[chain] for chain in chained(boxes[characters], walls)]
+
+    phrases, is_taken = [], np.zeros(len(boxes), bool)
+    for chain in sorted(chains, key=lambda chain: -heights[chain].sum()):
+        if is_taken[chain].all():
+            continue
+        members = np.union1d(chain, satellites(boxes, chain, is_taken))
+        is_taken[members] = True
+        left, top, right, bottom = bounds(boxes[members])
+        window = np.s_[top:bottom, left:right]
+        mask = np.isin(labels[window], members + 1) & (sheet.writing[window] > 0)
+        ink = np.argwhere(mask)[:, ::-1] + (left + 0.5, top + 0.5)
+        corners = frame(ink, boxes[chain], walls)
+        phrases.append(Region(sheet.in_picture(corners), sheet.in_picture(ink)))
+    return phrases
+
+
+def bounds(boxes: Array) -> tuple[int, int, int, int]:
+    return boxes[:, 0].min(), boxes[:, 1].min(), boxes[:, 2].max(), boxes[:, 3].max()
+
+
+def chained(boxes: Array, walls: Array) -> list[list[int]]:
+    """Link each box to its nearest neighbour on either side that is level and of like height."""
+    left, top, right, bottom = boxes.T
+    heights, middles = bottom - top, (left + right) / 2
+    leaders = list(range(len(boxes)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = index = leaders[leaders[index]]
+        return index
+
+    for this in range(len(boxes)):
+        near = np.flatnonzero((top < bottom[this]) & (bottom > top[this]))
+        overlap = np.minimum(bottom[near], bottom[this]) - np.maximum(top[near], top[this])
+        lower, taller = (f(heights[near], heights[this]) for f in (np.minimum, np.maximum))
+        gaps = np.maximum(left[near], left[this]) - np.minimum(right[near], right[this])
+        fits = (overlap > 0.45 * lower) & (taller < 2.5 * lower) & (gaps < REACH * taller)
+        for side in (middles[near] > middles[this], middles[near] < middles[this]):
+            if (fits & side).any():
+                other = near[fits & side][gaps[fits & side].argmin()]
+                start, end = sorted((int(middles[this]), int(middles[other])))
+                if not walls[(top[this] + bottom[this]) // 2, start:end].any():
+                    leaders[leader(this)] = leader(other)
+    chains = defaultdict(list)
+    for index in range(len(boxes)):
+        chains[leader(index)].append(index)
+    return list(chains.values())
+
+
+def satellites(boxes: Array, chain: Array, is_taken: Array) -> Array:
+    """The small marks that belong with a chain: points, a minus sign, the loose bar of a 5."""
+    left, top, right, bottom = bounds(boxes[chain])
+    height = np.median(boxes[chain, 3] - boxes[chain, 1])
+    sizes, middles = boxes[:, 2:] - boxes[:, :2], (boxes[:, 1] + boxes[:, 3]) / 2
+    is_level = (top - 0.15 * height < middles) & (middles < bottom + 0.1 * height)
+    is_near = (boxes[:, 2] > left - 0.6 * height) & (boxes[:, 0] < right + 0.3 * height)
+    is_small = (sizes[:, 1] < 0.6 * height) & (sizes[:, 0] < 1.5 * height)
+    return np.flatnonzero(is_level & is_near & is_small & (sizes.max(1) > height / 12) & ~is_taken)
+
+
+def frame(ink: Array, characters: Array, walls: Array) -> Array:
+    """Corners around the ink that follow the line's own slope, with margins short of any wall."""
+    x, y = ((characters[:, :2] + characters[:, 2:]) / 2).T
+    is_long = len(x) >= 3 and np.ptp(x) > 2 * np.median(characters[:, 3] - characters[:, 1])
+    slope = np.polyfit(x, y, 1)[0] if is_long else 0.0
+    if np.ptp(ink[:, 1] - slope * ink[:, 0]) > 0.9 * np.ptp(ink[:, 1]):
+        slope = 0.0
+    levels = ink[:, 1] - slope * ink[:, 0]
+    height = np.ptp(levels) + 1
+    first, last, row = int(ink[:, 0].min()), int(ink[:, 0].max()), walls[int(y.mean())]
+    before, after = np.flatnonzero(row[:first]), np.flatnonzero(row[last:]) + last
+    corners = corners_of(
+        max([first - MARGIN_BESIDE * height, *before[-1:] + 1]),
+        levels.min() - MARGIN_ABOVE * height,
+        min([last + 1 + MARGIN_BESIDE * height, *after[:1] + 1]),
+        levels.max() + MARGIN_ABOVE * height,
+    )
+    corners[:, 1] += slope * corners[:, 0]
+    return corners
+
+
+def in_lines(boxes: Array) -> Iterator[list[int]]:
+    """Indices of (left, top, right, bottom) boxes: lines from the top, each from the left."""
+    lines: list[list[int]] = []
+    for this in np.argsort(boxes[:, 0]).tolist():
+        ends = boxes[[line[-1] for line in lines]]
+        overlap = np.minimum(ends[:, 3], boxes[this, 3]) - np.maximum(ends[:, 1], boxes[this, 1])
+        lower = np.minimum(ends[:, 3] - ends[:, 1], boxes[this, 3] - boxes[this, 1])
+        shares = overlap / np.maximum(lower, 1)
+        shares[ends[:, 2] > (boxes[this, 0] + boxes[this, 2]) / 2] = 0  # above it, not beside it
+        if shares.max(initial=0) > 0.2:
+            lines[shares.argmax()].append(this)
+        else:
+            lines.append([this])
+    yield from sorted(lines, key=lambda line: boxes[line][:, [1, 3]].mean())

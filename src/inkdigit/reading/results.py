@@ -1,0 +1,94 @@
+"""What reading gives back."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+SURE = 0.9  # the confidence from which a reading needs no second look
+DOUBT_MARK = "?"
+NOT_A_NUMBER = "#"  # the text of a cell that holds words
+
+
+class Box(NamedTuple):
+    """In pixels of the upright picture, from its top left corner."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Number:
+    text: str
+    confidence: float
+    box: Box
+
+    @property
+    def sure(self) -> bool:
+        return self.confidence >= SURE
+
+    @property
+    def marked_text(self) -> str:
+        return self.text if self.sure else self.text + DOUBT_MARK
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "confidence": self.confidence,
+            "sure": self.sure,
+            "box": list(self.box),
+        }
+
+
+@dataclass(frozen=True)
+class Cell(Number):
+    """Its text is a number, "" or NOT_A_NUMBER, and its box is the whole cell."""
+
+    @property
+    def kind(self) -> Literal["number", "empty", "other"]:
+        return "other" if self.text == NOT_A_NUMBER else "number" if self.text else "empty"
+
+    def as_json(self) -> dict[str, Any]:
+        return super().as_json() | {"kind": self.kind}
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: tuple[tuple[Cell, ...], ...]  # all of one length
+
+    @property
+    def texts(self) -> list[list[str]]:
+        return [[cell.text for cell in row] for row in self.rows]
+
+
+@dataclass(frozen=True)
+class Page:
+    lines: tuple[tuple[Number, ...], ...]
+    tables: tuple[Table, ...] | None = None  # None unless tables were looked for
+    file: str | None = None
+    page: int = 1
+
+    @property
+    def numbers(self) -> list[Number]:
+        """In reading order."""
+        return [number for line in self.lines for number in line]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(" ".join(number.text for number in line) for line in self.lines)
+
+    @property
+    def marked_text(self) -> str:
+        """The text, with DOUBT_MARK after each number that is not sure."""
+        return "\n".join(" ".join(number.marked_text for number in line) for line in self.lines)
+
+    def __str__(self) -> str:
+        return self.marked_text
+
+    def as_json(self) -> dict[str, Any]:
+        numbers = [number.as_json() for number in self.numbers]
+        found = {"file": self.file, "page": self.page, "text": self.text, "numbers": numbers}
+        if self.tables is None:
+            return found
+        cells = [[[cell.as_json() for cell in row] for row in table.rows] for table in self.tables]
+        return found | {"tables": [table.texts for table in self.tables], "cells": cells}
