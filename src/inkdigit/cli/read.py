@@ -1,6 +1,6 @@
 """`inkdigit read`"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,13 +16,16 @@ from inkdigit.files import replacing, unused_name
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from inkdigit.reading import Page
+    from inkdigit.reading import Page, Table
 
 
 def read(
     pictures: Annotated[
         list[str], Argument(metavar="PICTURE...", help="JPEG, PNG, WebP, BMP, HEIC, TIFF or PDF.")
     ],
+    table: Annotated[
+        bool, Option("--table", help="Give the rows and columns of each table.")
+    ] = False,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A model from `inkdigit fine-tune`.")
     ] = None,
@@ -36,7 +39,7 @@ def read(
     from inkdigit.reading import Reader
     from inkdigit.reading.recogniser import Recogniser
 
-    reader = Reader(Recogniser.load(model))
+    reader = Reader(Recogniser.load(model), table)
     if overlay:
         require(overlay.is_dir() or not overlay.exists(), f"{overlay}: is not a folder")
         overlay.mkdir(parents=True, exist_ok=True)
@@ -82,12 +85,26 @@ def pages_of(file: str) -> Iterator[tuple[int, int, "Image | InkdigitError"]]:
 def show_page(page: "Page", title: str, *, with_title: bool) -> None:
     if with_title:
         show(f"==> {title} <==")
+    if page.tables:
+        show_tables(page.tables, title)
+        return
+    if page.tables is not None:
+        note(f"{title}: no table found")
     if page.numbers:
         show(page.marked_text)
     else:
         note(f"{title}: no numbers found")
     if doubtful := sum(not number.sure for number in page.numbers):
         note(f"{title}: check the {doubtful} of {len(page.numbers)} marked with ?")
+
+
+def show_tables(tables: Sequence["Table"], title: str) -> None:
+    show("\n\n".join(map(str, tables)))
+    cells = [cell for table in tables for row in table.rows for cell in row]
+    if any(cell.kind == "other" for cell in cells):
+        note(f"{title}: # marks a cell that is not a number")
+    if doubtful := sum(not cell.sure for cell in cells):
+        note(f"{title}: check the {doubtful} of {len(cells)} cells marked with ?")
 
 
 def save_overlay(image: "Image", page: "Page", path: Path) -> None:

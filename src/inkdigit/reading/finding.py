@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.ink import blobs_of, box, pen_strength
-from inkdigit.reading.regions import Region, corners_of
+from inkdigit.reading.grids import Grid
+from inkdigit.reading.ink import FAINTEST, blobs_of, box
+from inkdigit.reading.regions import Region, corners_of, mapped
 from inkdigit.reading.sheet import Sheet
 
 # Lengths are in heights of the writing.
@@ -22,18 +23,43 @@ MOST_MARKS = 30_000  # on a page; a full page of small print has a third of this
 def find_field(sheet: Sheet, phrases: list[Region]) -> Region | None:
     """The whole picture, if it is cropped around one line."""
     height, width = sheet.grey.shape
-    heights = sorted((np.ptp(p.ink[:, 1]) for p in phrases), reverse=True) or [0]
-    main = [p.ink for p in phrases if np.ptp(p.ink[:, 1]) > 0.6 * heights[0]]
-    ink = np.concatenate(main) if main else np.empty((0, 2))
-    is_one_line = heights[0] > 0.35 * height and np.ptp(ink[:, 1]) < 1.5 * heights[0]
-    if height <= LOWEST_PAGE or (height <= 2 * LOWEST_PAGE and is_one_line):
+    fill = max((np.ptp(phrase.ink[:, 1]) for phrase in phrases), default=0) / height
+    is_cropped = height <= 2 * LOWEST_PAGE and fill > 0.35 and is_one_line(sheet, phrases)
+    if height <= LOWEST_PAGE or is_cropped:
         everything = sheet.in_picture(np.argwhere(sheet.writing)[:, ::-1] + 0.5)
         return Region(corners_of(0, 0, width, height), everything)
     return None
 
 
-def find_phrases(sheet: Sheet) -> list[Region]:
-    """Runs of characters that stand close together on one line."""
+def is_one_line(sheet: Sheet, phrases: list[Region]) -> bool:
+    """Leaving aside slivers and specks."""
+    if len(phrases) < 2:
+        return True
+    top, bottom = np.array([sheet.bounds_of(phrase.ink)[[1, 3]] for phrase in phrases]).T
+    is_main = bottom - top > 0.6 * (bottom - top).max()
+    return bool(top[is_main].max() < bottom[is_main].min())
+
+
+def find_in_cell(sheet: Sheet, corners: Array, phrases: list[Region]) -> Region | None:
+    """A cell from wall to wall, at a height that suits its one line. None if it is clean."""
+    cell = Region(sheet.in_picture(corners), np.empty((0, 2)))
+    width, _ = cell.size
+    if not phrases:
+        inner = corners + 0.25 * (corners.mean(axis=0) - corners)
+        patch = Region(inner, cell.ink).cut_from(sheet.ink)
+        return cell if patch.max() > FAINTEST else None
+    ink = np.concatenate([phrase.ink for phrase in phrases])
+    x, y = mapped(ink, np.linalg.inv(cell.to_picture)).T
+    tall = max(np.ptp(y), 0.6 * sheet.height * sheet.scale)
+    middle, half = (y.min() + y.max()) / 2, (0.5 + MARGIN_ABOVE) * tall
+    left, right = min(0, x.min() - 0.1 * tall), max(width, x.max() + 0.1 * tall)
+    return Region(
+        mapped(corners_of(left, middle - half, right, middle + half), cell.to_picture), ink
+    )
+
+
+def find_phrases(sheet: Sheet, grids: list[Grid]) -> list[Region]:
+    """Runs of characters that stand close together on one line, with no table's rule between."""
     if not sheet.height:
         return []
     gap = sheet.height / 7  # a pen that skips leaves a character in pieces
@@ -41,7 +67,9 @@ def find_phrases(sheet: Sheet) -> list[Region]:
     widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
     is_character = (heights >= max(SMALLEST, 0.3 * sheet.height)) & (widths < 15 * heights)
     characters = np.flatnonzero(is_character)[:MOST_MARKS]
-    walls = sheet.down > 0.45 * pen_strength(sheet.ink)
+    walls = np.zeros_like(sheet.writing)
+    for grid in grids:
+        cv2.polylines(walls, list(grid.corners.swapaxes(0, 1).astype(np.int32, "C")), False, 1)
     chains = [characters[chain] for chain in chained(boxes[characters], walls)]
 
     phrases, is_taken = [], np.zeros(len(boxes), bool)

@@ -11,7 +11,10 @@ FAINTEST = 9  # grey levels; anything fainter is the paper's own
 def resized(grey: Array, scale: float) -> Array:
     """Shrunk by `scale`, but never enlarged."""
     while scale <= 0.5 and min(grey.shape) > 1:  # halving is many times faster than other ratios
-        grey, scale = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * scale
+        grey, scale = (
+            cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
+            2 * scale,
+        )
     height, width = (max(round(side * scale), 1) for side in grey.shape)
     return cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA) if scale < 1 else grey
 
@@ -31,9 +34,9 @@ def darkness(grey: Array, widest: float) -> Array:
 def is_light_on_dark(grey: Array) -> bool:
     """Strokes are the thin things that stand out from the local median, at whatever scale."""
     dark = light = 0.0
-    for side in (400, 100, 20):
+    for side in (400, 100, 20) if min(grey.shape) > 150 else (40, 20):
         grey = resized(grey, side / min(grey.shape))
-        median = cv2.medianBlur(np.pad(grey, 7, "reflect"), 15)[7:-7, 7:-7]
+        median = cv2.medianBlur(grey, 15)
         below = np.minimum(cv2.subtract(median, grey), darkness(grey, 11))
         above = np.minimum(cv2.subtract(grey, median), darkness(255 - grey, 11))
         dark += float((below.astype(np.float32) ** 3).sum())
@@ -83,10 +86,9 @@ def strokes_in(ink: Array) -> Array:
     pen = pen_strength(ink)
     nearby = cv2.dilate(ink, box(7, 7))
     mask = (ink > max(0.2 * pen, FAINTEST / 2)) & (ink > nearby // 3)
-    count, labels = cv2.connectedComponents(mask.view(np.uint8))
-    kept = np.zeros(count, np.uint8)
-    kept[labels[ink > max(0.4 * pen, FAINTEST)]] = 1
-    kept[0] = 0
+    labels, boxes, _ = blobs_of(mask.view(np.uint8))
+    kept = np.zeros(len(boxes) + 1, np.uint8)
+    kept[labels[mask & (ink > max(0.4 * pen, FAINTEST))]] = 1
     return kept[labels]
 
 

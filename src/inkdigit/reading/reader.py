@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +10,24 @@ from PIL import Image
 
 from inkdigit.errors import require
 from inkdigit.nn import Array
+from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.decoding import decode
-from inkdigit.reading.finding import find_field, find_phrases, in_lines
+from inkdigit.reading.finding import find_field, find_in_cell, find_phrases, is_one_line
+from inkdigit.reading.grids import find_grids
+from inkdigit.reading.layout import (
+    Reading,
+    numbers_in_order,
+    share_out,
+    stand_apart,
+    table_by_alignment,
+    table_of,
+)
 from inkdigit.reading.pictures import Source, name_of, open_pages
 from inkdigit.reading.recogniser import Recogniser, place_of
-from inkdigit.reading.regions import Region, box_around
-from inkdigit.reading.results import Number, Page
+from inkdigit.reading.regions import Region
+from inkdigit.reading.results import Page
 from inkdigit.reading.sheet import Sheet
-from inkdigit.reading.strips import OTHER
-
-WIDEST_FIELD = 6  # heights; a cropped field no wider than this is taken to hold one number
+from inkdigit.reading.strips import ALPHABET, END
 
 
 def read(picture: Source, *, table: bool = False, model: str | Path | None = None) -> Page:
@@ -48,15 +55,6 @@ def path_of(picture: Source) -> str | None:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A number or, with the text OTHER, a word."""
-
-    text: str
-    confidence: float
-    ink: Array  # points in the picture
-
-
-@dataclass(frozen=True)
 class Reader:
     """The settings that pages are read with."""
 
@@ -66,37 +64,47 @@ class Reader:
     def read_page(self, image: Image.Image) -> Page:
         """Read one page from `open_pages`."""
         sheet = Sheet.of(np.asarray(image.convert("L")))
-        phrases = find_phrases(sheet)
+        grids = find_grids(sheet)
+        phrases = find_phrases(sheet, grids)
+        readings, tables = [], []
         if whole := find_field(sheet, phrases):
-            width, height = whole.size
-            readings = self.read_region(sheet, whole, as_one=width <= WIDEST_FIELD * height)
-        else:
-            readings = [each for phrase in phrases for each in self.read_region(sheet, phrase)]
-        return Page(numbers_in_order(sheet, readings))
+            readings, grids, phrases = self.read_field(sheet, whole), [], []
+        for grid in grids:
+            in_cells, phrases = share_out(sheet, grid, phrases)
+            rows = [[(at, self.read_cell(sheet, at, own)) for at, own in row] for row in in_cells]
+            readings += [each for row in rows for _, cell in row for each in cell]
+            if table := table_of(sheet, rows):
+                tables.append(table)
+        readings += [each for phrase in phrases for each in self.read_line(sheet, phrase)]
+        readings = [each for each in readings if each.text]
+        if self.table and not tables and (table := table_by_alignment(sheet, readings)):
+            tables.append(table)
+        return Page(numbers_in_order(sheet, readings), tuple(tables) if self.table else None)
 
-    def read_region(self, sheet: Sheet, region: Region, *, as_one: bool = False) -> list[Reading]:
+    def read_cell(self, sheet: Sheet, corners: Array, phrases: list[Region]) -> list[Reading]:
+        if not is_one_line(sheet, phrases):
+            return [each for phrase in phrases for each in self.read_line(sheet, phrase)]
+        region = find_in_cell(sheet, corners, phrases)
+        return self.read_field(sheet, region) if region else []
+
+    def read_field(self, sheet: Sheet, region: Region) -> list[Reading]:
+        """A field holds one number, unless it plainly holds more."""
         line = region.cut_from(sheet.grey)
-        tokens = decode(self.recogniser.frames(line), as_one=as_one)
+        frames = self.recogniser.frames(line)
+        apart = self.decoded(frames, line, region, as_one=False)
+        if len(apart) > 1 and stand_apart(sheet, apart):
+            return apart
+        return self.decoded(frames, line, region, as_one=True)
+
+    def read_line(self, sheet: Sheet, region: Region) -> list[Reading]:
+        line = region.cut_from(sheet.grey)
+        return self.decoded(self.recogniser.frames(line), line, region, as_one=False)
+
+    def decoded(self, frames: Array, line: Array, region: Region, *, as_one: bool) -> list[Reading]:
+        tokens = decode(frames, as_one=as_one)
+        if not tokens:
+            nothing = np.prod(frames[:, BLANK] + frames[:, ALPHABET.index(END)])
+            return [Reading("", float(nothing), region.corners)]
         spans = [[place_of(frame, line) for frame in token.frames] for token in tokens]
-        cuts = [0, *((a[1] + b[0]) / 2 for a, b in pairwise(spans)), line.shape[1]]
-        reach = 0.6 * len(line)  # a symbol's frame lies somewhere over it, not at its edge
-        return [
-            Reading(
-                token.text,
-                round(token.probability, 4),
-                region.points_between(max(left, first - reach), min(right, last + reach)),
-            )
-            for token, (first, last), (left, right) in zip(
-                tokens, spans, pairwise(cuts), strict=False
-            )
-        ]
-
-
-def numbers_in_order(sheet: Sheet, readings: list[Reading]) -> tuple[tuple[Number, ...], ...]:
-    numbers = [Number(r.text, r.confidence, box_around(r.ink, sheet.grey.shape)) for r in readings]
-    boxes = np.array([sheet.bounds_of(reading.ink) for reading in readings]).reshape(-1, 4)
-    lines = (
-        tuple(numbers[index] for index in line if numbers[index].text != OTHER)
-        for line in in_lines(boxes)
-    )
-    return tuple(filter(None, lines))
+        inks = region.ink_of(spans)
+        return [Reading(t.text, t.probability, ink) for t, ink in zip(tokens, inks, strict=True)]

@@ -1,6 +1,8 @@
 """A part of a picture that holds one line of writing, and the way back from it to the picture."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -9,6 +11,7 @@ from inkdigit.nn import Array
 from inkdigit.reading.results import Box
 
 UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
+REACH = 0.8  # of a region's height: how far a symbol's ink may lie from where it was recognised
 
 
 @dataclass(frozen=True)
@@ -16,12 +19,12 @@ class Region:
     corners: Array  # (4, 2) in the picture, clockwise from the top left
     ink: Array  # (n, 2): where in the picture its writing lies
 
-    @property
+    @cached_property
     def size(self) -> tuple[int, int]:
         top, right, bottom, left = np.hypot(*(self.corners - np.roll(self.corners, -1, 0)).T)
         return max(round((top + bottom) / 2), 1), max(round((left + right) / 2), 1)
 
-    @property
+    @cached_property
     def to_picture(self) -> Array:
         straight = (UNIT_SQUARE * self.size).astype(np.float32)
         return cv2.getPerspectiveTransform(straight, self.corners.astype(np.float32))
@@ -33,13 +36,26 @@ class Region:
             grey, self.to_picture, self.size, flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
 
-    def points_between(self, left: float, right: float) -> Array:
-        """The ink between two of its columns or, if none was found there, all that stretch."""
-        if len(self.ink):
-            columns = mapped(self.ink, np.linalg.inv(self.to_picture))[:, 0]
-            if (is_inside := (left <= columns) & (columns < right)).any():
-                return self.ink[is_inside]
-        return mapped(corners_of(left, 0, right, self.size[1]), self.to_picture)
+    def ink_of(self, spans: list[list[float]]) -> list[Array]:
+        """Share the ink among tokens, given the columns of each one's first and last symbol."""
+        width, height = self.size
+        columns = mapped(self.ink, np.linalg.inv(self.to_picture))[:, 0]
+        cuts = [widest_gap(columns, one[1], other[0]) for one, other in pairwise(spans)]
+        shares = []
+        for (first, last), (left, right) in zip(spans, pairwise([0, *cuts, width]), strict=True):
+            left, right = max(left, first - REACH * height), min(right, last + REACH * height)
+            ink = self.ink[(left <= columns) & (columns <= right)]
+            stretch = mapped(corners_of(left, 0, right, height), self.to_picture)
+            shares.append(ink if len(ink) else stretch)
+        return shares
+
+
+def widest_gap(columns: Array, start: float, end: float) -> float:
+    inked = np.unique(np.append(columns[(start < columns) & (columns < end)], [start, end]))
+    if len(inked) < 2:
+        return start
+    widest = np.diff(inked).argmax()
+    return float(inked[widest : widest + 2].mean())
 
 
 def corners_of(left: float, top: float, right: float, bottom: float) -> Array:
@@ -47,7 +63,9 @@ def corners_of(left: float, top: float, right: float, bottom: float) -> Array:
 
 
 def mapped(points: Array, matrix: Array) -> Array:
-    return cv2.perspectiveTransform(points[None].astype(float), matrix)[0]
+    return (
+        cv2.perspectiveTransform(points[None].astype(float), matrix)[0] if len(points) else points
+    )
 
 
 def box_around(points: Array, shape: tuple[int, ...]) -> Box:

@@ -60,6 +60,11 @@ class Table:
     def texts(self) -> list[list[str]]:
         return [[cell.text for cell in row] for row in self.rows]
 
+    def __str__(self) -> str:
+        rows = [[cell.marked_text for cell in row] for row in self.rows]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join(f"| {' | '.join(map(str.rjust, row, widths))} |" for row in rows)
+
 
 @dataclass(frozen=True)
 class Page:

@@ -48,6 +48,11 @@ class Sheet:
         writing = strokes_in(ink)
         return Sheet(grey, to_picture, ink, writing, across, down, writing_height(writing))
 
+    @property
+    def scale(self) -> float:
+        """The picture's pixels to one of the sheet's."""
+        return float(np.hypot(*self.to_picture[0, :2]))
+
     def in_picture(self, points: Array) -> Array:
         return points @ self.to_picture[:2, :2].T + self.to_picture[:2, 2]
 

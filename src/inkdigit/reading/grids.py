@@ -1,0 +1,183 @@
+"""Finding ruled tables: the rules as curves, and the corners where they cross."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.ink import blobs_of, box
+from inkdigit.reading.sheet import Sheet
+
+MOST_CELLS = 10_000  # in one table; a finer mesh is graph paper
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A line that may bend: its `levels` at evenly spread `places` along it, with gaps."""
+
+    places: Array
+    levels: Array
+
+    @cached_property
+    def trend(self) -> Array:
+        return np.polyfit(self.places, self.levels, 1)
+
+    def at(self, places: Array) -> Array:
+        bends = self.levels - np.polyval(self.trend, self.places)
+        return np.polyval(self.trend, places) + np.interp(places, self.places, bends)
+
+    def joined(self, other: "Rule") -> "Rule":
+        places, first = np.unique(np.append(self.places, other.places), return_index=True)
+        return Rule(places, np.append(self.levels, other.levels)[first])
+
+
+@dataclass(frozen=True)
+class Grid:
+    corners: Array  # (rows + 1, columns + 1, 2), on the sheet
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.corners) - 1, self.corners.shape[1] - 1
+
+    def cell(self, row: int, column: int) -> Array:
+        """Its corners, clockwise from the top left."""
+        return self.corners[[row, row, row + 1, row + 1], [column, column + 1, column + 1, column]]
+
+    def locate(self, points: Array) -> Array:
+        """Each point's (row, column). Outside the grid these are -1, or the count."""
+        (x, y), c = points.T, self.corners
+        rows = sum(y > np.interp(x, rule[:, 0], rule[:, 1]) for rule in c)
+        columns = sum(x > np.interp(y, rule[:, 1], rule[:, 0]) for rule in c.swapaxes(0, 1))
+        return np.stack([rows, columns], axis=1) - 1
+
+    def holds(self, places: Array) -> Array:
+        return np.asarray(((places >= 0) & (places < self.shape)).all(axis=1))
+
+
+def find_grids(sheet: Sheet) -> list[Grid]:
+    """From the top of the page down."""
+    if not (sheet.across.any() and sheet.down.any()):
+        return []
+    unit = max(min(sheet.height, min(sheet.ink.shape) / 10), 10)
+    _, characters, _ = blobs_of(sheet.writing)
+    characters = characters[characters[:, 3] - characters[:, 1] > 0.5 * sheet.height]
+    grids: list[Grid] = []
+    # On squared paper, the table is made by the darker lines alone.
+    for faintest in (0, 0.55 * np.percentile(sheet.down[sheet.down > 0], 97)):
+        for across, down in meshes(sheet.across > faintest, sheet.down > faintest, unit):
+            grid = grid_of(across, down, unit, characters)
+            if grid and is_respected(grid, characters, unit):
+                middle = grid.corners.mean(axis=(0, 1))[None]
+                if not any(other.holds(other.locate(middle))[0] for other in grids):
+                    grids.append(grid)
+    return sorted(grids, key=lambda grid: grid.corners[0, 0, 1])
+
+
+def meshes(across: Array, down: Array, unit: float) -> Iterator[tuple[list[Rule], list[Rule]]]:
+    """The horizontal and the vertical rules of each group that hangs together."""
+    groups, boxes, _ = blobs_of(cv2.dilate((across | down).view(np.uint8), box(unit / 2, unit / 2)))
+    for label, (left, top, right, bottom) in enumerate(boxes, 1):
+        if min(right - left, bottom - top) > 2 * unit:
+            window = np.s_[top:bottom, left:right]
+            own = groups[window] == label
+            yield (
+                rules_of(across[window] & own, (left, top), unit),
+                rules_of((down[window] & own).T, (top, left), unit),
+            )
+
+
+def rules_of(mask: Array, origin: tuple[int, int], unit: float) -> list[Rule]:
+    """The horizontal lines of a mask. Pieces that continue one another make one rule."""
+    step = max(int(unit / 4), 2)
+    labels, boxes, _ = blobs_of(np.ascontiguousarray(mask).view(np.uint8))
+    rules: list[Rule] = []
+    for index in np.argsort(boxes[:, 0] - boxes[:, 2]):
+        left, top, right, bottom = boxes[index]
+        if right - left < 2 * unit:
+            break
+        places = np.arange(-(-left // step) * step, right, step)
+        pixels = labels[top:bottom, places] == index + 1
+        levels = np.arange(top, bottom) @ pixels / pixels.sum(axis=0) + 0.5
+        steady = cv2.medianBlur(levels.astype(np.float32)[None], 5)[0]  # where writing touches
+        piece = Rule(places + origin[0], steady + origin[1])
+        for number, rule in enumerate(rules):
+            if np.abs(rule.at(piece.places) - piece.levels).min() < 0.5 * unit:
+                rules[number] = rule.joined(piece)
+                break
+        else:
+            rules.append(piece)
+    return rules
+
+
+def grid_of(across: list[Rule], down: list[Rule], unit: float, characters: Array) -> Grid | None:
+    for _ in range(2):  # dropping a stray line can leave another with nothing to cross
+        if min(len(across), len(down)) < 1 or len(across) * len(down) > MOST_CELLS:
+            return None
+        corners = crossings(across, down)
+        on_across = np.array([reaches(r, corners[i, :, 0], unit) for i, r in enumerate(across)])
+        on_down = np.array([reaches(r, corners[:, j, 1], unit) for j, r in enumerate(down)]).T
+        meets = on_across & on_down
+        rows, columns = meets.sum(axis=1), meets.sum(axis=0)
+        across = [rule for rule, n in zip(across, rows, strict=True) if n > 0.45 * rows.max()]
+        down = [rule for rule, n in zip(down, columns, strict=True) if n > 0.45 * columns.max()]
+    if min(len(across), len(down)) < 2:
+        return None
+    x, y = crossings(across, down).mean(axis=(0, 1))
+    across = sorted(across, key=lambda rule: float(rule.at(x)))
+    down = sorted(down, key=lambda rule: float(rule.at(y)))
+    middles = (characters[:, :2] + characters[:, 2:]) / 2
+    across, down = (
+        with_open_sides(across, down, unit, middles),
+        with_open_sides(down, across, unit, middles[:, ::-1]),
+    )
+    return Grid(crossings(across, down)) if len(across) + len(down) > 4 else None
+
+
+def crossings(across: list[Rule], down: list[Rule]) -> Array:
+    x = np.tile([rule.levels.mean() for rule in down], (len(across), 1))
+    for _ in range(3):
+        y = np.array([rule.at(row) for rule, row in zip(across, x, strict=True)])
+        x = np.array([rule.at(column) for rule, column in zip(down, y.T, strict=True)]).T
+    return np.stack([x, y], axis=2)
+
+
+def reaches(rule: Rule, places: Array, unit: float) -> Array:
+    return np.abs(rule.places - places[:, None]).min(axis=1) < unit
+
+
+def with_open_sides(
+    rules: list[Rule], others: list[Rule], unit: float, middles: Array
+) -> list[Rule]:
+    """Where the `others` run on past the outermost rule with writing between them, close them."""
+    sides = []
+    for outermost, end, outward in ((rules[0], 0, -1), (rules[-1], -1, 1)):
+        overhangs = [o.places[end] - outermost.at(o.levels[end]) for o in others]
+        depth = float(np.median(overhangs)) * outward
+        beyond = (middles[:, 1] - outermost.at(middles[:, 0])) * outward
+        is_between = (others[0].at(middles[:, 1]) < middles[:, 0]) & (
+            middles[:, 0] < others[-1].at(middles[:, 1])
+        )
+        is_used = depth > unit and (is_between & (beyond > 0.3 * unit) & (beyond < depth)).any()
+        sides.append([Rule(outermost.places, outermost.levels + depth * outward)] * bool(is_used))
+    return [*sides[0], *rules, *sides[1]]
+
+
+def is_respected(grid: Grid, characters: Array, unit: float) -> bool:
+    """Whether the writing keeps to the cells, one line in each: on squared paper it does not."""
+    if (
+        min(np.diff(grid.corners[..., 1], axis=0).mean(), np.diff(grid.corners[..., 0]).mean())
+        < unit
+    ):
+        return False
+    low, high = characters[:, :2], characters[:, 2:]
+    first, last = (grid.locate(low + share * (high - low)) for share in (0.25, 0.75))
+    inside = grid.holds(first) & grid.holds(last)
+    if not inside.any():
+        return True
+    cells = np.ravel_multi_index(tuple(first[inside].T), grid.shape)
+    levels = (low + high)[inside, 1] / 2
+    is_crowded = [np.ptp(levels[cells == cell]) > 1.2 * unit for cell in np.unique(cells)]
+    return bool((first != last).any(axis=1)[inside].mean() < 0.25 and np.mean(is_crowded) < 0.4)
