@@ -22,13 +22,17 @@ def two_convolutions(shape: nn.Shape, activation: nn.Layer) -> list[nn.Layer]:
     ]
 
 
-def four_convolutions(shape: nn.Shape, activation: nn.Layer) -> list[nn.Layer]:
-    def block(channels: int) -> list[nn.Layer]:
-        # Batch normalisation would cancel a bias, and has its own.
-        convolution = nn.Convolution(channels, 3, padding=1, start=GENTLE, bias_start=None)
+def five_convolutions(shape: nn.Shape, activation: nn.Layer) -> list[nn.Layer]:
+    def block(channels: int, padding: int) -> list[nn.Layer]:
+        convolution = nn.Convolution(channels, 3, 1, padding, GENTLE, bias_start=None)
         return [convolution, nn.BatchNorm(), activation]
 
-    return [*block(16), *block(32), nn.MaxPool(), *block(64), *block(64), nn.MaxPool()]
+    edge = int(min(shape[:2]) < 20)
+    return [
+        *[*block(24, edge), *block(32, edge), nn.MaxPool()],
+        *[*block(64, 1), *block(64, 1), nn.MaxPool()],
+        *block(128, edge),
+    ]
 
 
 PRESETS = {
@@ -42,14 +46,15 @@ PRESETS = {
     "mlp": Recipe(Settings(nn.Adam(), rate=0.005, schedule=nn.OneCycle(), epochs=10)),
     "best": Recipe(
         Settings(
-            nn.Adam(weight_decay=0.05),
+            nn.Adam(0.9, 0.99, weight_decay=0.05),
             rate=0.004,
-            schedule=nn.OneCycle(),
-            epochs=12,
+            schedule=nn.OneCycle(0.15),
+            epochs=16,
             augmentation=Augmentation(),
             averaging=0.1,
         ),
-        features=four_convolutions,
+        features=five_convolutions,
+        batch_norm=True,
         start=GENTLE,
         loss=SMOOTHED,
         pixel_scaling=CENTRED,

@@ -77,6 +77,7 @@ class Recipe:
     start: nn.Start = field(default_factory=nn.He)
     bias_start: nn.Start | None = field(default_factory=nn.Fill)
     dropout: float = 0.0
+    batch_norm: bool = False  # after each hidden dense layer
     loss: nn.Loss = field(default_factory=nn.SoftmaxCrossEntropy)
     pixel_scaling: nn.Rescale = field(default_factory=nn.Rescale)
     features: Features | None = None  # the convolutions that come before the dense layers
@@ -90,7 +91,10 @@ class Recipe:
             layers += self.features(examples.shape, self.activation)
         layers.append(nn.Flatten())
         for units in self.hidden:
-            layers += [nn.Dense(units, self.start, self.bias_start), self.activation]
+            if self.batch_norm:  # it would cancel a bias, and has its own
+                layers += [nn.Dense(units, self.start, None), nn.BatchNorm(), self.activation]
+            else:
+                layers += [nn.Dense(units, self.start, self.bias_start), self.activation]
             layers += [nn.Dropout(self.dropout)] if self.dropout else []
         layers.append(nn.Dense(classes, self.start, self.bias_start))
         return nn.Network(layers, examples.shape, self.loss, seed=self.settings.seed)

@@ -204,7 +204,9 @@ class Trainer:
             f"the network takes inputs of shape {shape}, not {examples.shape}",
         )
         require(
-            labels.dtype.kind in "iu" and labels.min() >= 0 and labels.max() < classes,
+            labels.dtype.kind in "iu"
+            and labels.min() >= 0
+            and (labels.ndim > 1 or labels.max() < classes),
             f"labels must be whole numbers from 0 to {classes - 1}",
         )
 
