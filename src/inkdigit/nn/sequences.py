@@ -34,14 +34,25 @@ class CTC(Loss):
 
     A path takes one class a frame. It spells what is left once repeats are merged and blanks are
     dropped. Class 0 is the blank; it also pads each row of labels on the right.
+
+    A label may also be three rows: the symbols, and the first and last frame that each may take.
+    A network that is told roughly where to look learns much sooner.
+
+    As in `SoftmaxCrossEntropy`, `sharpening` adjusts the probabilities, and not the training.
     """
 
+    sharpening: float = 1.0
+
     def measure(self, scores: Array, labels: Array) -> tuple[Array, Array]:
-        log_p, lengths = log_softmax(scores), (labels != BLANK).sum(axis=1)
+        symbols = labels if labels.ndim == 2 else labels[:, 0]
+        log_p, lengths = log_softmax(scores), (symbols != BLANK).sum(axis=1)
         # A path moves through these states: blank, first symbol, blank, second symbol, ... blank.
         states = np.full((len(labels), 2 * lengths.max() + 1), BLANK)
-        states[:, 1::2] = labels[:, : lengths.max()]
+        states[:, 1::2] = symbols[:, : lengths.max()]
         emitted = np.take_along_axis(log_p, states[:, None], axis=2)
+        if labels.ndim == 3:
+            frame, spans = np.arange(scores.shape[1])[:, None], labels[:, 1:, None, : lengths.max()]
+            emitted[:, :, 1::2][(frame < spans[:, 0]) | (frame > spans[:, 1])] = NEVER
 
         last = 2 * lengths
         before = arrivals(emitted, states, np.zeros_like(last))
@@ -58,11 +69,11 @@ class CTC(Loss):
     def is_right(self, scores: Array, labels: Array) -> Array:
         paths = scores.argmax(axis=2)
         is_kept = (paths != BLANK) & (np.diff(paths, prepend=BLANK) != 0)
-        rows = zip(paths, is_kept, labels, strict=True)
+        rows = zip(paths, is_kept, labels if labels.ndim == 2 else labels[:, 0], strict=True)
         return np.array([np.array_equal(p[kept], row[row != BLANK]) for p, kept, row in rows])
 
     def probabilities(self, scores: Array) -> Array:
-        return np.exp(log_softmax(scores))
+        return np.exp(log_softmax(self.sharpening * scores))
 
 
 def arrivals(emitted: Array, states: Array, first: Array) -> Array:

@@ -4,15 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 
 import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
+from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.strips import ALPHABET, END, OTHER
 
-BEAM = 12
+BEAM, STEERED_BEAM = 12, 40
 UNLIKELY = 1e-3  # a symbol that is less probable than this in a frame is not tried there
+HOPELESS = 1e-6  # the same when steering; an expected reading this far behind is not offered
+UNEXPECTED = 0.05  # how much an unexpected reading counts against an expected one
 END_CLASS = ALPHABET.index(END)
 
 
@@ -25,22 +30,49 @@ class Token:
     frames: tuple[int, int]  # the first and the last that hold one of its symbols
 
 
-def decode(frames: Array, *, as_one: bool = False) -> list[Token]:
+def decode(
+    frames: Array, *, as_one: bool = False, expected: Expectation | None = None
+) -> list[Token]:
     """`frames` holds probabilities. With `as_one` the line is one number, gaps and all."""
     tokens = []
     for start, piece in pieces(frames, as_one):
-        chances: dict[str, float] = defaultdict(float)
-        spelled: dict[str, str] = {}
-        for spelling, probability in spellings(piece):
-            text = tidied(spelling)
-            key = text.replace(",", ".")  # either mark gives the same number
-            chances[key] += probability
-            spelled.setdefault(key, text)
-        text = spelled[best := max(chances, key=chances.__getitem__)]
+        text, probability = steered(piece, expected) if expected else likeliest(readings(piece))
         if text:
             inked = np.flatnonzero(piece[:, BLANK] <= max(piece[:, BLANK].min(), 0.5))
-            tokens.append(token_of(text, chances[best], (start + inked[0], start + inked[-1])))
+            tokens.append(token_of(text, probability, (start + inked[0], start + inked[-1])))
+    if expected and len(tokens) > 1 and all(token.probability < 0.5 for token in tokens):
+        joined = decode(frames, as_one=True, expected=expected)  # one id, written in groups?
+        return joined if joined and joined[0].probability >= 0.5 else tokens
     return tokens
+
+
+def likeliest(chances: dict[str, float]) -> tuple[str, float]:
+    return max(chances.items(), key=lambda entry: entry[1], default=("", 0.0))
+
+
+def steered(frames: Array, expected: Expectation) -> tuple[str, float]:
+    """The likeliest expected reading, weighed against the chance that none of them was written."""
+    free = readings(frames)
+    text, probability = likeliest(free)
+    if probability < 0.99 or not expected.allows(text):
+        free = readings(frames, expected)
+    allowed = {reading: p for reading, p in free.items() if expected.allows(reading)}
+    best, chance = likeliest(allowed)
+    is_number = any(symbol.isdigit() for symbol in text)
+    if chance < (HOPELESS if is_number else UNEXPECTED) * probability:
+        return text, probability * UNEXPECTED
+    total = sum(allowed.values())
+    return best, chance / (total + UNEXPECTED * max(1 - total, 0))
+
+
+def readings(frames: Array, expected: Expectation | None = None) -> dict[str, float]:
+    """Each likely reading, and its probability. Either decimal mark gives the same reading."""
+    chances: dict[str, float] = defaultdict(float)
+    spelled: dict[str, str] = {}
+    for spelling, probability in spellings(frames, expected):
+        text = tidied(spelling)
+        chances[spelled.setdefault(text.replace(",", "."), text)] += probability
+    return chances
 
 
 def pieces(frames: Array, as_one: bool) -> Iterator[tuple[int, Array]]:
@@ -61,19 +93,20 @@ def pieces(frames: Array, as_one: bool) -> Iterator[tuple[int, Array]]:
         yield start, frames[start:end]
 
 
-def spellings(frames: Array) -> list[tuple[str, float]]:
+def spellings(frames: Array, expected: Expectation | None) -> list[tuple[str, float]]:
     """The likeliest texts, best first, by beam search. Paths that spell the same are added up."""
+    width, unlikely = (STEERED_BEAM, HOPELESS) if expected else (BEAM, UNLIKELY)
+    can_begin = cache(lambda text: not expected or expected.allows_start(tidied(text)))
     beam = {("", BLANK): 1.0}  # a text so far and its path's last class
     for frame in frames.tolist():
-        candidates = [(k, p) for k, p in enumerate(frame) if p > UNLIKELY]
+        candidates = [(k, p) for k, p in enumerate(frame) if p > unlikely]
         grown: dict[tuple[str, int], float] = defaultdict(float)
         for (text, last), so_far in beam.items():
             for k, p in candidates:
                 grown[text if k in (BLANK, last) else text + ALPHABET[k], k] += so_far * p
-        beam = grown
-        if len(beam) > BEAM:
-            beam = dict(sorted(beam.items(), key=lambda entry: -entry[1])[:BEAM])
-    return sorted(((text, p) for (text, _), p in beam.items()), key=lambda entry: -entry[1])
+        ranked = sorted(grown.items(), key=lambda entry: -entry[1])
+        beam = dict(islice((entry for entry in ranked if can_begin(entry[0][0])), width))
+    return [(text, p) for (text, _), p in beam.items()]
 
 
 def tidied(spelling: str) -> str:

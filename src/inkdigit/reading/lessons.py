@@ -1,35 +1,48 @@
-"""Labelled strips, packed side by side into the equal-sized examples that training needs."""
+"""Labelled pictures, packed side by side into the equal-sized examples that training needs."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from inkdigit.data import Examples
 from inkdigit.nn import Array
-from inkdigit.reading.strips import ALPHABET, HEIGHT, MARGIN
+from inkdigit.reading.recogniser import FRAMES_A_COLUMN, STRIDE
+from inkdigit.reading.strips import ALPHABET, HEIGHT, MARGIN, to_strip
 
 WIDTH = 208
 OPEN_ROWS = 16  # examples that are still being filled, at most
+FRAME = STRIDE // FRAMES_A_COLUMN
+LEEWAY = np.array([-1, 2])  # frames before and after its ink where a symbol may still be given
 
 
-def packed(lessons: Iterable[tuple[Array, str]]) -> Examples:
-    """Each strip goes into the first open example that has room for it."""
+class Labelled(NamedTuple):
+    picture: Array  # grey, dark on light
+    text: str  # in ALPHABET
+    spans: Array | None = None  # where each symbol starts and ends, as shares of the width
+
+
+def packed(pictures: Iterable[Labelled]) -> Examples:
+    """Each picture's strip goes into the first open example that has room for it."""
     rows: list[Array] = []
-    texts: list[str] = []
+    symbols: list[list[tuple[int, ...]]] = []
     used: list[int] = []
-    for strip, text in lessons:
+    for picture, text, spans in pictures:
+        strip = to_strip(picture)
         width = strip.shape[1]
         recent = range(max(len(rows) - OPEN_ROWS, 0), len(rows))
         row = next((row for row in recent if used[row] + width + MARGIN <= WIDTH), len(rows))
         if row == len(rows):
             rows.append(np.zeros((HEIGHT, WIDTH, 1), np.uint8))
-            texts.append("")
+            symbols.append([])
             used.append(MARGIN)
         rows[row][:, used[row] : used[row] + width, 0] = strip
-        texts[row] += text
+        spans = np.tile([0, 1], (len(text), 1)) if spans is None else spans.clip(0, 1)
+        frames = ((used[row] + spans * width) // FRAME + LEEWAY).astype(int).tolist()
+        symbols[row] += [(ALPHABET.index(s), *span) for s, span in zip(text, frames, strict=True)]
         used[row] += width + MARGIN
 
-    labels = np.zeros((len(rows), WIDTH // 2), np.int32)
-    for label, text in zip(labels, texts, strict=True):
-        label[: len(text)] = [ALPHABET.index(symbol) for symbol in text]
-    return Examples(np.stack(rows), labels)
+    labels = np.zeros((len(rows), WIDTH // FRAME, 3), np.int32)
+    for label, row_symbols in zip(labels, symbols, strict=True):
+        label[: len(row_symbols)] = np.reshape(row_symbols, (-1, 3))
+    return Examples(np.stack(rows), labels.swapaxes(1, 2))

@@ -57,12 +57,15 @@ class Recogniser:
 
     def frames(self, line: Array) -> Array:
         """For a dark-on-light grey picture of one line: probabilities, (frames, ALPHABET)."""
+        return self.model.network.loss.probabilities(self.scores(line))
+
+    def scores(self, line: Array) -> Array:
         strip = to_strip(line)
         x = np.zeros((1, HEIGHT, -(-strip.shape[1] // STRIDE) * STRIDE + 2 * MARGIN, 1), np.float32)
         x[0, :, MARGIN : MARGIN + strip.shape[1], 0] = strip
         for layer in self.model.network.layers:  # convolutions take any width
             x, _ = layer.forward(x, None)
-        return self.model.network.loss.probabilities(x[0])
+        return x[0]
 
 
 def place_of(frame: float, line: Array) -> float:

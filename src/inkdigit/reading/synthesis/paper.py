@@ -51,9 +51,14 @@ def rule(
     cv2.line(canvas, ends[0], ends[1], darkness, width, cv2.LINE_AA, FRACTION_BITS)
 
 
-def borders(canvas: Array, room_left: float, room_right: float, chance: Chance) -> None:
+def unevenly_pressed(ink: Array, chance: Chance) -> Array:
+    fading = np.abs(noise(ink.shape, chance.choice([4, 8, 16]), chance)) * chance.uniform(0, 0.3)
+    return ink * np.maximum(1 - fading, 0.25) / 255
+
+
+def borders(shape: tuple[int, ...], room_left: float, room_right: float, chance: Chance) -> Array:
     """Some sides of a box, whole or in part, at the edge or a little inside it."""
-    height, width = canvas.shape
+    canvas, (height, width) = np.zeros(shape, np.uint8), shape
     for y in chance.triangular(-1, 9, 1), height - chance.triangular(-1, 12, 1):
         if chance.maybe(0.6):
             left, right = sorted(width * chance.uniform(-1, 2) for _ in range(2))
@@ -66,16 +71,20 @@ def borders(canvas: Array, room_left: float, room_right: float, chance: Chance) 
             rule(
                 canvas, (x + chance.gauss(0, 0.7), top), (x + chance.gauss(0, 0.7), bottom), chance
             )
+    return canvas * np.float32(chance.uniform(0.1, 1.3) / 255)
 
 
-def ruling(canvas: Array, baseline: float, scale: float, is_squared: bool, chance: Chance) -> None:
-    height, width = canvas.shape
+def ruling(
+    shape: tuple[int, ...], baseline: float, scale: float, is_squared: bool, chance: Chance
+) -> Array:
+    canvas, (height, width) = np.zeros(shape, np.uint8), shape
     pitch = scale * (chance.uniform(0.5, 1.5) if is_squared else chance.uniform(1.1, 2.2))
     tilt = chance.gauss(0, 0.02)
     for y in np.arange((baseline + scale * chance.gauss(0.03, 0.14)) % pitch, height, pitch):
         rule(canvas, (0, y - tilt * width / 2), (width, y + tilt * width / 2), chance)
     for x in np.arange(chance.uniform(0, pitch), width * is_squared, pitch):
         rule(canvas, (x, 0), (x - tilt * height, height), chance)
+    return canvas * np.float32(chance.uniform(0.08, 0.55 if is_squared else 1.1) / 255)
 
 
 def security_print(shape: tuple[int, ...], chance: Chance) -> Array:
@@ -96,13 +105,17 @@ def stain(shape: tuple[int, ...], chance: Chance) -> Array:
     return np.clip((noise(shape, grain, chance) - level) * chance.uniform(0.4, 3), 0, 1)
 
 
-def photograph(darkness: Array, blur: float, grain: float, chance: Chance) -> Array:
-    """The grey picture that a camera or scanner makes of a canvas."""
-    shape = darkness.shape
+def photograph(layers: list[Array], blur: float, chance: Chance) -> Array:
+    """The grey picture that a camera or scanner makes of these layers of darkness."""
+    shape, strength = layers[0].shape, chance.triangular(0.15, 1, 0.8)
+    grain = strength * chance.triangular(0, 0.05, 0)
     light = chance.uniform(90, 255) * (1 + noise(shape, 128, chance) * chance.uniform(0, 0.06))
     if chance.maybe(0.08):  # the edge of a shadow
         light *= 1 - chance.uniform(0.1, 0.4) * np.clip(noise(shape, 128, chance) * 6, 0, 1)
-    picture = cv2.GaussianBlur(light * (1 - darkness), (0, 0), blur)
+    picture: Array = light.copy()
+    for darkness in layers:
+        picture *= 1 - np.minimum(darkness * strength, 1)
+    picture = cv2.GaussianBlur(picture, (0, 0), blur)
     size = np.array(shape[::-1]) * chance.choice([0.5, 0.5, 0.53, 0.7, 1])
     picture = cv2.resize(
         picture, np.maximum(size, 1).astype(int).tolist(), None, 0, 0, cv2.INTER_AREA

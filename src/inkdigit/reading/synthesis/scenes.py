@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from inkdigit.nn import Array
+from inkdigit.reading.lessons import Labelled
 from inkdigit.reading.synthesis import paper, texts
 from inkdigit.reading.synthesis.chance import Chance
-from inkdigit.reading.synthesis.paper import CANVAS, noise
+from inkdigit.reading.synthesis.paper import CANVAS
 from inkdigit.reading.synthesis.sources import Sources
 from inkdigit.reading.synthesis.writers import Writer, Writing
 
@@ -77,59 +78,44 @@ SCENES = {
 }
 
 
-def make_picture(sources: Sources, chance: Chance, name: str | None = None) -> tuple[Array, str]:
-    """A grey picture, dark on light, and its label."""
+def make_picture(sources: Sources, chance: Chance, name: str | None = None) -> Labelled:
     name = name or chance.weighted(**{name: scene.share for name, scene in SCENES.items()})
     scene = SCENES[name]
     writer = Writer(sources, chance, chance.weighted(**LONE_HANDS if name == "digit" else HANDS))
-    tokens = [
-        texts.token(chance, scene.longest, scene.words)
-        for _ in range(chance.randint(*scene.tokens))
-    ]
-    writing = writer.write(tokens or ["00"])
+    count = chance.randint(*scene.tokens)
+    tokens = [texts.token(chance, scene.longest, scene.words) for _ in range(count)]
+    writing = writer.write(tokens or ["00"])  # a picture of nothing still needs a size
+
     low, high = bounds(writing)
     scale = min(chance.uniform(*scene.fill) * CANVAS / (high[1] - low[1]), CANVAS)
+    across, down = (high - low) * scale
     left, right = (chance.uniform(*scene.margin) * CANVAS for _ in range(2))
-    width = max(round(left + (high[0] - low[0]) * scale + right), CANVAS // 3)
+    width = max(round(left + across + right), CANVAS // 3)
     if width > WIDEST:
         return make_picture(sources, chance, name)
-    top = (CANVAS - (high[1] - low[1]) * scale) * chance.triangular(-0.1, 1.2, 0.5)
+    top = (CANVAS - down) * chance.triangular(-0.1, 1.2, 0.5)
     origin = np.array([left, top]) - low * scale
 
     ink = np.zeros((CANVAS, width), np.uint8)
     if tokens:
         paper.draw(ink, writing, scale, origin, chance)
     if chance.maybe(scene.neighbours):
-        add_neighbour(ink, writer, scale, (top, top + (high[1] - low[1]) * scale), chance)
-    rules = np.zeros_like(ink)
+        add_neighbour(ink, writer, scale, (top, top + down), chance)
+    layers = [paper.unevenly_pressed(ink, chance)]
     if chance.maybe(scene.borders):
-        paper.borders(rules, left, right, chance)
-    is_squared = name != "cheque" and chance.maybe(0.4)
-    is_ruled = chance.maybe(scene.ruling)
-    if is_ruled:
-        baseline = origin[1] + (np.median([g.points[:, 1].max() for g in writing.glyphs])) * scale
-        paper.ruling(rules, baseline, scale, is_squared, chance)
-
-    strength = chance.triangular(0.15, 1, 0.8)
-    pressure = 1 - np.abs(noise(ink.shape, chance.choice([4, 8, 16]), chance)) * chance.uniform(
-        0, 0.3
-    )
-    rule_strength = (
-        chance.uniform(0.08, 0.55) if is_ruled and is_squared else chance.uniform(0.1, 1.2)
-    )
-    layers = [ink * np.maximum(pressure, 0.25) / 255, rules * np.float32(rule_strength / 255)]
+        layers.append(paper.borders(ink.shape, left, right, chance))
+    if chance.maybe(scene.ruling):
+        is_squared = name != "cheque" and chance.maybe(0.4)
+        layers.append(paper.ruling(ink.shape, origin[1] + scale, scale, is_squared, chance))
     if chance.maybe(scene.security_print):
         layers.append(paper.security_print(ink.shape, chance) * chance.uniform(0.08, 0.5))
     if chance.maybe(0.12 if tokens else 0.6):
         layers.append(paper.stain(ink.shape, chance) * chance.uniform(0.1, 0.45 if tokens else 1))
-    clear = np.prod(
-        [1 - np.minimum(layer * strength, 1) for layer in layers], axis=0, dtype=np.float32
-    )
-    blur, grain = (
-        max(chance.uniform(*scene.blur) * scale, 0.3),
-        strength * chance.triangular(0, 0.05, 0),
-    )
-    return paper.photograph(1 - clear, blur, grain, chance), texts.label_of(tokens)
+
+    picture = paper.photograph(layers, max(chance.uniform(*scene.blur) * scale, 0.3), chance)
+    label = writing.label if tokens else []
+    spans = (np.reshape([(s.left, s.right) for s in label], (-1, 2)) * scale + origin[0]) / width
+    return Labelled(picture, "".join(symbol.name for symbol in label), spans)
 
 
 def add_neighbour(

@@ -3,7 +3,6 @@
 import re
 import string
 
-from inkdigit.reading.strips import END, OTHER
 from inkdigit.reading.synthesis.chance import Chance
 
 THIN_GAP, SCRIBBLE = "'", "~"
@@ -53,9 +52,3 @@ def token(chance: Chance, longest: int, words: float) -> str:
         core = digits(chance.randint(1, 3), chance)
         return chance.choice([core + chance.choice(UNITS), chance.choice("$#AN") + core])
     return number(chance, longest)
-
-
-def label_of(tokens: list[str]) -> str:
-    """What the recogniser should say."""
-    plain = (text.replace(THIN_GAP, "").replace("=", "-") for text in tokens)
-    return "".join(re.sub(r"[^\d.,-]+", OTHER, text) + END for text in plain)

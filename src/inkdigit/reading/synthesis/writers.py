@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from inkdigit.nn import Array
+from inkdigit.reading.strips import END, OTHER
 from inkdigit.reading.synthesis.chance import Chance
 from inkdigit.reading.synthesis.glyphs import Glyph
 from inkdigit.reading.synthesis.pen_paths import MARKS, draw_path, spline
@@ -14,9 +15,19 @@ from inkdigit.reading.synthesis.texts import SCRIBBLE, THIN_GAP
 
 
 @dataclass
+class Symbol:
+    """One symbol of a label, and the stretch of the line that it stands for."""
+
+    name: str
+    left: float
+    right: float
+
+
+@dataclass
 class Writing:
     glyphs: list[Glyph]
     pen_width: float
+    label: list[Symbol]
 
 
 class Writer:
@@ -41,6 +52,7 @@ class Writer:
 
     def write(self, tokens: list[str]) -> Writing:
         chance, placed, x = self.chance, [], 0.0
+        label: list[Symbol] = []
         for text in tokens:
             row: list[tuple[str, Glyph]] = []
             for character in text:
@@ -53,14 +65,16 @@ class Writer:
                 x = max(x, glyph.points[:, 0].max())
                 row.append((character, glyph))
             placed += [glyph for _, glyph in row] + self._ligatures(row)
+            label += symbols_of(row)
             x += max(self.spacing, 0) + chance.uniform(0.3 if self.is_print else 0.55, 1.5)
 
         tilt = chance.gauss(0, 0.035) if x > 3 else chance.gauss(0, 0.09)
         lean = np.array([[1, tilt], [-self.slant - tilt, 1]], np.float32)
         leaned = [Glyph(g.points @ lean, g.ends, g.is_outline) for g in placed]
-        is_marker = chance.maybe(0.12)
+        pen = chance.uniform(0.1, 0.17) if chance.maybe(0.12) else chance.uniform(0.03, 0.1)
+        moved = (self.slant + tilt) / 2  # at half height
         return Writing(
-            leaned, chance.uniform(0.1, 0.17) if is_marker else chance.uniform(0.03, 0.1)
+            leaned, pen, [Symbol(s.name, s.left - moved, s.right - moved) for s in label]
         )
 
     def _shape(self, character: str, is_first: bool) -> Glyph:
@@ -140,6 +154,17 @@ class Writer:
                 middle = (start + end) / 2 + (0, chance.uniform(-0.03, 0.16))
                 trails.append(Glyph(spline(3) @ np.array([start, middle, end]), (9,), False))
         return trails
+
+
+def symbols_of(row: list[tuple[str, Glyph]]) -> list[Symbol]:
+    symbols: list[Symbol] = []
+    for character, glyph in row:
+        name = "-" if character == "=" else character if character in "0123456789.,-" else OTHER
+        left, right = float(glyph.points[:, 0].min()), float(glyph.points[:, 0].max())
+        if symbols and name == symbols[-1].name == OTHER:
+            left = symbols.pop().left
+        symbols.append(Symbol(name, left, right))
+    return [*symbols, Symbol(END, right, right + 0.5)]
 
 
 def extreme(points: Array, direction: tuple[float, float]) -> Array:

@@ -1,0 +1,58 @@
+"""What the user knows about the numbers: patterns that they follow, or a list to choose from."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+import regex
+
+from inkdigit.errors import InkdigitError, require
+
+NUMBER = re.compile(r"-?(\d+([.,]\d+)*|[.,]\d+)", re.ASCII)
+MAX_PATTERN = 200
+MATCH_SECONDS = 0.1
+
+
+class Expectation:
+    """A number is expected if it fits any of the patterns, or is one of the choices.
+
+    A pattern is a mask in which # is a digit, such as ##.#, or else a regular expression. A point
+    and a comma count as the same mark.
+    """
+
+    def __init__(self, patterns: Iterable[str] = (), choices: Iterable[str] = ()) -> None:
+        self.patterns = tuple(map(compiled, patterns))
+        self.choices = frozenset(choice.replace(",", ".") for choice in choices)
+        self.beginnings = {c[:length] for c in self.choices for length in range(len(c) + 1)}
+        require(self.patterns or self.choices, "there is no pattern and nothing to choose from")
+
+    def allows(self, text: str) -> bool:
+        return text.replace(",", ".") in self.choices or fits(self.patterns, text, False)
+
+    def allows_start(self, text: str) -> bool:
+        return text.replace(",", ".") in self.beginnings or fits(self.patterns, text, True)
+
+
+def compiled(pattern: str) -> regex.Pattern:
+    require(0 < len(pattern) <= MAX_PATTERN, f"a pattern has 1 to {MAX_PATTERN} characters")
+    require(not re.search(r"\d{3}[,}]", pattern), f"{pattern}: repeats more than 99 times")
+    is_mask = re.fullmatch(r"[#\d.,-]+", pattern)
+    source = (pattern.replace(".", r"\.") if is_mask else pattern).replace("#", r"\d")
+    try:
+        return regex.compile(source)
+    except regex.error as error:
+        raise InkdigitError(
+            f"{pattern}: is not a pattern such as ##.# or \\d{{8}}: {error}"
+        ) from None
+
+
+@lru_cache(maxsize=2**16)
+def fits(patterns: tuple[regex.Pattern, ...], text: str, partly: bool) -> bool:
+    try:
+        return any(
+            pattern.fullmatch(spelling, partial=partly, timeout=MATCH_SECONDS)
+            for pattern in patterns
+            for spelling in {text.replace(",", "."), text.replace(".", ",")}
+        )
+    except TimeoutError:
+        raise InkdigitError("the pattern takes too long to match; make it simpler") from None
