@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from inkdigit.estimator import Classifier as Classifier
+    from inkdigit.reading import read as read
 
 # Each is imported from its package on first use, as they need heavy libraries.
-LAZY = {"Classifier": "inkdigit.estimator"}
+LAZY = {"Classifier": "inkdigit.estimator", "read": "inkdigit.reading"}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from inkdigit.cli import check_gradients, evaluate, export, inspect, predict, reproduce, train
+from inkdigit.cli import check_gradients, evaluate, export, inspect, predict, read, reproduce, train
 from inkdigit.cli.console import complain
 from inkdigit.errors import InkdigitError
 
@@ -21,6 +21,7 @@ app.command()(inspect.inspect)
 app.command()(export.export)
 app.command()(check_gradients.check_gradients)
 app.command()(reproduce.reproduce)
+app.command()(read.read)
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from inkdigit.errors import require
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.decoding import decode
+from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.finding import find_field, find_in_cell, find_phrases, is_one_line
 from inkdigit.reading.grids import find_grids
 from inkdigit.reading.layout import (
@@ -60,6 +61,7 @@ class Reader:
 
     recogniser: Recogniser = field(default_factory=Recogniser.load)
     table: bool = False
+    expected: Expectation | None = None
 
     def read_page(self, image: Image.Image) -> Page:
         """Read one page from `open_pages`."""
@@ -101,7 +103,7 @@ class Reader:
         return self.decoded(self.recogniser.frames(line), line, region, as_one=False)
 
     def decoded(self, frames: Array, line: Array, region: Region, *, as_one: bool) -> list[Reading]:
-        tokens = decode(frames, as_one=as_one)
+        tokens = decode(frames, as_one=as_one, expected=self.expected)
         if not tokens:
             nothing = np.prod(frames[:, BLANK] + frames[:, ALPHABET.index(END)])
             return [Reading("", float(nothing), region.corners)]

@@ -122,7 +122,7 @@ def photograph(layers: list[Array], blur: float, chance: Chance) -> Array:
     )
     picture += noise(picture.shape, chance.choice([1, 1, 2]), chance) * grain * float(light[0, 0])
     if chance.maybe(0.3):  # as phones sharpen
-        picture += chance.uniform(0.3, 1.5) * (picture - cv2.blur(picture, (3, 3)))
+        picture = picture + chance.uniform(0.3, 1.5) * (picture - cv2.blur(picture, (3, 3)))
     picture = np.clip(picture, 0, 255).astype(np.uint8)
     if chance.maybe(0.3):
         _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, chance.randint(45, 95)])
