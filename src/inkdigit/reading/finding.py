@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
 import cv2
 import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.grids import Grid
-from inkdigit.reading.ink import FAINTEST, blobs_of, box
+from inkdigit.reading.ink import FAINTEST, blobs_of, box, darkness, resized
+from inkdigit.reading.marks import marks_of
 from inkdigit.reading.regions import Region, corners_of, mapped
 from inkdigit.reading.sheet import Sheet
 
@@ -17,18 +19,43 @@ REACH = 1.3  # characters further apart than this are read separately
 MARGIN_ABOVE, MARGIN_BESIDE = 0.2, 0.4
 SMALLEST = 7  # pixels; lower writing cannot be read
 LOWEST_PAGE = 40  # pixels; a lower picture has no room for a second line
+LEAST_FILL = 0.3  # of a cropped field's height, by its writing
 MOST_MARKS = 30_000  # on a page; a full page of small print has a third of this
 
 
+def is_small_field(sheet: Sheet) -> bool:
+    """Whether a small picture is cropped around one line."""
+    if len(sheet.grey) <= LOWEST_PAGE:
+        return True
+    _, boxes, areas = blobs_of(sheet.writing)
+    heights = boxes[:, 3] - boxes[:, 1]
+    if heights.max(initial=0) < LEAST_FILL * len(sheet.grey):
+        return False
+    main = boxes[(heights > 0.6 * heights.max()) & (areas > areas.max() / 8)]
+    return bool(len(main) and main[:, 1].max() < main[:, 3].min())
+
+
+def whole_of(sheet: Sheet) -> Region:
+    ink = sheet.in_picture(np.argwhere(sheet.writing)[:, ::-1] + 0.5)
+    return Region(corners_of(0, 0, *sheet.grey.shape[::-1]), ink)
+
+
 def find_field(sheet: Sheet, phrases: list[Region]) -> Region | None:
-    """The whole picture, if it is cropped around one line."""
+    """The one line of a larger picture that is cropped around it, from side to side."""
     height, width = sheet.grey.shape
-    fill = max((np.ptp(phrase.ink[:, 1]) for phrase in phrases), default=0) / height
-    is_cropped = height <= 2 * LOWEST_PAGE and fill > 0.35 and is_one_line(sheet, phrases)
-    if height <= LOWEST_PAGE or is_cropped:
-        everything = sheet.in_picture(np.argwhere(sheet.writing)[:, ::-1] + 0.5)
-        return Region(corners_of(0, 0, width, height), everything)
-    return None
+    spans = np.array([[p.ink[:, 1].min(), p.ink[:, 1].max()] for p in phrases]).reshape(-1, 2)
+    heights = spans[:, 1] - spans[:, 0]
+    if heights.max(initial=0) < LEAST_FILL * height or not is_one_line(sheet, phrases):
+        return None
+    top, bottom = spans[heights.argmax()]
+    is_level = (spans[:, 1] > top) & (spans[:, 0] < bottom)
+    is_cut_off = (spans[:, 0] < 0.03 * height) | (spans[:, 1] > 0.97 * height)
+    if not (is_level | is_cut_off).all():
+        return None
+    top, bottom = spans[is_level, 0].min(), spans[is_level, 1].max()
+    margin = MARGIN_ABOVE * (bottom - top)
+    corners = corners_of(0, max(top - margin, 0), width, min(bottom + margin, height))
+    return Region(corners, np.concatenate([p.ink for p in compress(phrases, is_level)]))
 
 
 def is_one_line(sheet: Sheet, phrases: list[Region]) -> bool:
@@ -46,8 +73,9 @@ def find_in_cell(sheet: Sheet, corners: Array, phrases: list[Region]) -> Region 
     width, _ = cell.size
     if not phrases:
         inner = corners + 0.25 * (corners.mean(axis=0) - corners)
-        patch = Region(inner, cell.ink).cut_from(sheet.ink)
-        return cell if patch.max() > FAINTEST else None
+        ink, writing = (Region(inner, cell.ink).cut_from(p) for p in (sheet.ink, sheet.writing))
+        is_faint = ink.max() > FAINTEST and not writing.any()  # else a neighbour's, or a speck
+        return cell if is_faint else None
     ink = np.concatenate([phrase.ink for phrase in phrases])
     x, y = mapped(ink, np.linalg.inv(cell.to_picture)).T
     tall = max(np.ptp(y), 0.6 * sheet.height * sheet.scale)
@@ -62,15 +90,17 @@ def find_phrases(sheet: Sheet, grids: list[Grid]) -> list[Region]:
     """Runs of characters that stand close together on one line, with no table's rule between."""
     if not sheet.height:
         return []
-    gap = sheet.height / 7  # a pen that skips leaves a character in pieces
-    labels, boxes, _ = blobs_of(cv2.morphologyEx(sheet.writing, cv2.MORPH_CLOSE, box(gap, 3)))
+    labels, boxes = marks_of(sheet, grids)
     widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
     is_character = (heights >= max(SMALLEST, 0.3 * sheet.height)) & (widths < 15 * heights)
     characters = np.flatnonzero(is_character)[:MOST_MARKS]
     walls = np.zeros_like(sheet.writing)
     for grid in grids:
-        cv2.polylines(walls, list(grid.corners.swapaxes(0, 1).astype(np.int32, "C")), False, 1)
+        grid.draw(walls, across=False)
+    if grids:  # a cell that spans columns has no rule through it
+        walls &= cv2.dilate(sheet.down, box(1.5 * sheet.height, 0.5 * sheet.height)) > 0
     chains = [characters[chain] for chain in chained(boxes[characters], walls)]
+    chains = [line for chain in chains for line in unstacked(boxes, chain)]
 
     phrases, is_taken = [], np.zeros(len(boxes), bool)
     for chain in sorted(chains, key=lambda chain: -heights[chain].sum()):
@@ -82,9 +112,19 @@ def find_phrases(sheet: Sheet, grids: list[Grid]) -> list[Region]:
         window = np.s_[top:bottom, left:right]
         mask = np.isin(labels[window], members + 1) & (sheet.writing[window] > 0)
         ink = np.argwhere(mask)[:, ::-1] + (left + 0.5, top + 0.5)
+        tight = Region(sheet.in_picture(corners_of(left - 2, top - 2, right + 2, bottom + 2)), ink)
+        if not len(ink) or (len(chain) == 1 and is_an_edge(tight.cut_from(sheet.grey))):
+            continue
         corners = frame(ink, boxes[chain], walls)
         phrases.append(Region(sheet.in_picture(corners), sheet.in_picture(ink)))
     return phrases
+
+
+def is_an_edge(patch: Array) -> bool:
+    """A corner of the sheet, a fingertip or a fold is no darker than what lies on its one side."""
+    patch = resized(patch, 32 / max(patch.shape))
+    ink = darkness(patch, 21)
+    return bool(patch.min() > (patch + ink).min() - 0.25 * ink.max())
 
 
 def bounds(boxes: Array) -> tuple[int, int, int, int]:
@@ -118,6 +158,21 @@ def chained(boxes: Array, walls: Array) -> list[list[int]]:
     for index in range(len(boxes)):
         chains[leader(index)].append(index)
     return list(chains.values())
+
+
+def unstacked(boxes: Array, chain: Array) -> list[Array]:
+    """One tall mark can chain two lines together. Then several marks stand above others."""
+    left, top, right, bottom = boxes[chain[:500]].T
+    middles, height = (top + bottom) / 2, np.median(bottom - top)
+    is_usual = bottom - top > 0.7 * height
+    is_above = (left[:, None] < right) & (right[:, None] > left) & is_usual & is_usual[:, None]
+    is_above &= middles - middles[:, None] > 0.8 * np.maximum(height, (bottom - top) / 2)
+    upper, lower = np.nonzero(is_above)
+    if len(set(upper)) < 2 or len(set(lower)) < 2:
+        return [chain]
+    cut = np.quantile((middles[upper] + middles[lower]) / 2, 0.5, method="lower")
+    is_upper = boxes[chain, 1] + boxes[chain, 3] < 2 * cut
+    return [*unstacked(boxes, chain[is_upper]), *unstacked(boxes, chain[~is_upper])]
 
 
 def satellites(boxes: Array, chain: Array, is_taken: Array) -> Array:

@@ -53,6 +53,11 @@ class Grid:
         columns = sum(x > np.interp(y, rule[:, 1], rule[:, 0]) for rule in c.swapaxes(0, 1))
         return np.stack([rows, columns], axis=1) - 1
 
+    def draw(self, mask: Array, *, across: bool) -> Array:
+        """Draw the vertical rules on `mask`, and the horizontal ones if asked."""
+        rules = [*self.corners.swapaxes(0, 1), *(self.corners if across else ())]
+        return cv2.polylines(mask, [rule.astype(np.int32) for rule in rules], False, 1, 2)
+
     def holds(self, places: Array) -> Array:
         return np.asarray(((places >= 0) & (places < self.shape)).all(axis=1))
 
@@ -66,7 +71,7 @@ def find_grids(sheet: Sheet) -> list[Grid]:
     characters = characters[characters[:, 3] - characters[:, 1] > 0.5 * sheet.height]
     grids: list[Grid] = []
     # On squared paper, the table is made by the darker lines alone.
-    for faintest in (0, 0.55 * np.percentile(sheet.down[sheet.down > 0], 97)):
+    for faintest in (0, 2 * np.median(sheet.down[sheet.down > 0])):
         for across, down in meshes(sheet.across > faintest, sheet.down > faintest, unit):
             grid = grid_of(across, down, unit, characters)
             if grid and is_respected(grid, characters, unit):
@@ -96,7 +101,7 @@ def rules_of(mask: Array, origin: tuple[int, int], unit: float) -> list[Rule]:
     rules: list[Rule] = []
     for index in np.argsort(boxes[:, 0] - boxes[:, 2]):
         left, top, right, bottom = boxes[index]
-        if right - left < 2 * unit:
+        if right - left < unit:
             break
         places = np.arange(-(-left // step) * step, right, step)
         pixels = labels[top:bottom, places] == index + 1
@@ -176,8 +181,18 @@ def is_respected(grid: Grid, characters: Array, unit: float) -> bool:
     first, last = (grid.locate(low + share * (high - low)) for share in (0.25, 0.75))
     inside = grid.holds(first) & grid.holds(last)
     if not inside.any():
-        return True
+        return False
     cells = np.ravel_multi_index(tuple(first[inside].T), grid.shape)
     levels = (low + high)[inside, 1] / 2
     is_crowded = [np.ptp(levels[cells == cell]) > 1.2 * unit for cell in np.unique(cells)]
+    if is_squared_paper(grid, len(is_crowded)):
+        return False
     return bool((first != last).any(axis=1)[inside].mean() < 0.25 and np.mean(is_crowded) < 0.4)
+
+
+def is_squared_paper(grid: Grid, filled: int) -> bool:
+    """Many squares of one size, most of them empty."""
+    heights = np.diff(grid.corners[..., 1], axis=0).mean(axis=1)
+    widths = np.diff(grid.corners[..., 0], axis=1).mean(axis=0)
+    is_square = np.abs(np.log(np.append(heights, widths) / np.median(heights))) < 0.3
+    return bool(is_square.mean() > 0.85 and len(heights) * len(widths) > max(150, 2 * filled))

@@ -34,15 +34,13 @@ def darkness(grey: Array, widest: float) -> Array:
 def is_light_on_dark(grey: Array) -> bool:
     """Strokes are the thin things that stand out from the local median, at whatever scale."""
     dark = light = 0.0
-    for side in (400, 100, 20) if min(grey.shape) > 150 else (40, 20):
+    for side in (400, 100, 20) if min(grey.shape) > 150 else (24,):
         grey = resized(grey, side / min(grey.shape))
         median = cv2.medianBlur(grey, 15)
-        below = np.minimum(cv2.subtract(median, grey), darkness(grey, 11))
-        above = np.minimum(cv2.subtract(grey, median), darkness(255 - grey, 11))
-        dark += float((below.astype(np.float32) ** 3).sum())
-        light += float((above.astype(np.float32) ** 3).sum())
-        if min(grey.shape) <= 20:
-            break
+        below = np.minimum(cv2.subtract(median, grey), darkness(grey, 11)).astype(np.float32)
+        above = np.minimum(cv2.subtract(grey, median), darkness(255 - grey, 11)).astype(np.float32)
+        dark += float(np.vdot(below, below * below))
+        light += float(np.vdot(above, above * above))
     return light > 2 * dark
 
 
@@ -64,13 +62,28 @@ def ink_of(grey: Array) -> Array:
     if short > 200:
         grey = cv2.GaussianBlur(grey, (3, 3), 0)
     ink = darkness(grey, widest)
-    return cv2.subtract(ink, cv2.multiply(grain_of(ink, max(4 * widest, short / 16)), 2.0))
+    paper = cv2.add(grey, ink)
+    ink = cv2.subtract(ink, cv2.multiply(grain_of(ink, max(4 * widest, short / 16)), 2.8))
+    return evenly_lit(ink, paper, widest) if short > 200 else ink
+
+
+def evenly_lit(ink: Array, paper: Array, reach: float) -> Array:
+    """Ink in shadow made as dark as the rest, and none along the sheet's edge on a dark desk."""
+    step = max(int(reach / 4), 1)
+    light = paper[::step, ::step].astype(np.float32)
+    share = light / max(np.percentile(light, 90), 1)
+    gain = np.interp(share, [0.2, 0.4, 1], [0.7, 1.7, 1]).astype(np.float32)
+    gain[cv2.erode(light, box(5, 5)) < 0.4 * cv2.dilate(light, box(5, 5))] = 0
+    return cv2.multiply(ink, cv2.resize(gain, ink.shape[::-1]), dtype=cv2.CV_8U)
 
 
 def grain_of(ink: Array, reach: float) -> Array:
-    """The local median: near zero on paper, written on or not, and high on cloth or wood."""
+    """A low local quantile: near zero on paper, written on or not, and high on cloth or wood."""
     step = max(int(reach / 15), 1)
-    median = cv2.medianBlur(np.pad(ink[::step, ::step], 7, "reflect"), 15)[7:-7, 7:-7]
+    samples = cv2.erode(ink[::step, ::step], np.ones((1, 2), np.uint8))
+    median = cv2.medianBlur(np.pad(samples, 7, "reflect"), 15)[7:-7, 7:-7]
+    # Dense writing shrinks away, and a desk's grain spreads, or it would fringe the sheet.
+    median = cv2.dilate(cv2.erode(median, box(7, 7)), box(17, 17))
     return cv2.resize(median, ink.shape[::-1], interpolation=cv2.INTER_LINEAR)
 
 
@@ -88,7 +101,7 @@ def strokes_in(ink: Array) -> Array:
     mask = (ink > max(0.2 * pen, FAINTEST / 2)) & (ink > nearby // 3)
     labels, boxes, _ = blobs_of(mask.view(np.uint8))
     kept = np.zeros(len(boxes) + 1, np.uint8)
-    kept[labels[mask & (ink > max(0.4 * pen, FAINTEST))]] = 1
+    kept[labels[mask & (ink > max(0.35 * pen, FAINTEST))]] = 1
     return kept[labels]
 
 

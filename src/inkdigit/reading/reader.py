@@ -13,8 +13,16 @@ from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.decoding import decode
 from inkdigit.reading.expectations import Expectation
-from inkdigit.reading.finding import find_field, find_in_cell, find_phrases, is_one_line
+from inkdigit.reading.finding import (
+    find_field,
+    find_in_cell,
+    find_phrases,
+    is_one_line,
+    is_small_field,
+    whole_of,
+)
 from inkdigit.reading.grids import find_grids
+from inkdigit.reading.ink import is_light_on_dark
 from inkdigit.reading.layout import (
     Reading,
     numbers_in_order,
@@ -65,11 +73,17 @@ class Reader:
 
     def read_page(self, image: Image.Image) -> Page:
         """Read one page from `open_pages`."""
-        sheet = Sheet.of(np.asarray(image.convert("L")))
+        grey = np.asarray(image.convert("L"))
+        if is_light_on_dark(grey):
+            grey = 255 - grey
+        if len(grey) <= 80 and is_small_field(sheet := Sheet.of_field(grey)):
+            readings = [each for each in self.read_field(sheet, whole_of(sheet)) if each.text]
+            return Page(numbers_in_order(sheet, readings), () if self.table else None)
+        sheet = Sheet.of(grey)
         grids = find_grids(sheet)
         phrases = find_phrases(sheet, grids)
         readings, tables = [], []
-        if whole := find_field(sheet, phrases):
+        if not grids and (whole := find_field(sheet, phrases)):
             readings, grids, phrases = self.read_field(sheet, whole), [], []
         for grid in grids:
             in_cells, phrases = share_out(sheet, grid, phrases)

@@ -10,13 +10,14 @@ from inkdigit.reading.ink import (
     FAINTEST,
     blobs_of,
     box,
+    darkness,
     ink_of,
-    is_light_on_dark,
     pen_strength,
     resized,
     strokes_in,
     writing_height,
 )
+from inkdigit.reading.rules import parted
 
 WORKING_PIXELS = 2_000_000  # finding needs no more; recognising sees the full picture
 STEEPEST = 40  # degrees of tilt
@@ -37,16 +38,25 @@ class Sheet:
 
     @staticmethod
     def of(grey: Array) -> "Sheet":
+        """`grey` is dark on light."""
         small = resized(grey, (WORKING_PIXELS / grey.size) ** 0.5)
-        if is_light_on_dark(small):
-            grey, small = 255 - grey, 255 - small
         ink = ink_of(small)
         ink, to_small = turned(ink, tilt_of(ink))
         to_picture = np.diag([*np.divide(grey.shape, small.shape)[::-1], 1]) @ to_small
-        across, down = rules_in(ink)
-        ink = without(ink, across, down)
+        ink, across, down = parted(ink)
         writing = strokes_in(ink)
         return Sheet(grey, to_picture, ink, writing, across, down, writing_height(writing))
+
+    @staticmethod
+    def of_field(grey: Array) -> "Sheet":
+        """A much quicker look, which is enough for a small picture of one line."""
+        height = len(grey)
+        ink = darkness(cv2.blur(grey, (3, 3)), height / 2)
+        rules = cv2.morphologyEx(ink, cv2.MORPH_OPEN, box(1, 1.2 * height), borderValue=0)
+        ink = cv2.subtract(ink, cv2.dilate(rules, box(3, 1)))
+        _, writing = cv2.threshold(ink, 0, 1, cv2.THRESH_OTSU)
+        nothing = np.zeros_like(ink)
+        return Sheet(grey, np.eye(3), ink, writing, nothing, nothing, height / 2)
 
     @property
     def scale(self) -> float:
@@ -68,12 +78,9 @@ def tilt_of(ink: Array) -> float:
         return 0.0
     ink = resized(ink, 800 / max(ink.shape))
     mask = (ink > max(0.3 * pen_strength(ink), FAINTEST / 2)).view(np.uint8)
-    _, boxes, _ = blobs_of(mask)
-    heights = boxes[:, 3] - boxes[:, 1]
-    heights = heights[heights >= max(heights.max(initial=0) / 30, 4)]
-    if len(heights) < 3:  # the slope of a digit or two is the writer's
+    height = line_height(mask)
+    if not height:
         return 0.0
-    height = float(np.quantile(heights, 0.5, weights=heights**0.5, method="inverted_cdf"))
     y, x = np.nonzero(mask)
     some = np.random.default_rng(0).integers(len(x), size=min(len(x), 8000))
     y, x = y[some], x[some]
@@ -90,6 +97,19 @@ def tilt_of(ink: Array) -> float:
     return float(best) if sharpness(best) > (1.1 + abs(best) / 100) * sharpness(0) else 0.0
 
 
+def line_height(mask: Array) -> float:
+    """Roughly. It is 0 if there is only a digit or two, whose slope is the writer's own."""
+    _, boxes, _ = blobs_of(mask)
+    sizes = boxes[:, 2:] - boxes[:, :2]
+    sizes = sizes[sizes[:, 1] >= max(sizes[:, 1].max(initial=0) / 30, 4)]
+    outline = np.count_nonzero(mask > cv2.erode(mask, box(3, 3)))
+    if outline > 16 * sizes.max(axis=1).sum() > 0:  # all is caught in one mesh of rules
+        return 8.0
+    if len(sizes) < 3:
+        return 0.0
+    return float(np.quantile(sizes[:, 1], 0.5, weights=sizes[:, 1] ** 0.5, method="inverted_cdf"))
+
+
 def turned(ink: Array, angle: float) -> tuple[Array, Array]:
     """Turned on a canvas that holds all of it, and the matrix that leads back."""
     if not angle:
@@ -100,48 +120,3 @@ def turned(ink: Array, angle: float) -> tuple[Array, Array]:
     matrix[:, 2] = -corners.min(axis=0)
     size = np.ceil(np.ptp(corners, axis=0)).astype(int).tolist()
     return cv2.warpAffine(ink, matrix, size), np.linalg.inv(np.vstack([matrix, [0, 0, 1]]))
-
-
-def rules_in(ink: Array) -> tuple[Array, Array]:
-    """Rules are the lines that are much longer than the writing is tall."""
-    run = max(max(ink.shape) / 60, 13)
-    across, down = Runs(ink, run), Runs(cv2.transpose(ink), run)
-
-    def longer_than(wide: float, tall: float) -> tuple[Array, Array]:
-        return across.longer_than(wide), cv2.transpose(down.longer_than(tall))
-
-    # The writing can be measured only without the rules, so begin with a guess at them.
-    guess = max(min(ink.shape) / 5, 2 * run)
-    rest = without(ink, *longer_than(guess, guess))
-    rest = strokes_in(rest) if rest.max() > 0.15 * pen_strength(ink) else np.zeros_like(rest)
-    height = writing_height(rest) or min(ink.shape) / 2.7
-    return longer_than(max(4 * height, 2 * run), max(2.6 * height, 2 * run))
-
-
-class Runs:
-    """Ink that keeps roughly level for `run` pixels, joined into lines that may bend or slope."""
-
-    def __init__(self, ink: Array, run: float) -> None:
-        self.run = run
-        self.level = cv2.morphologyEx(cv2.dilate(ink, box(3, 1)), cv2.MORPH_OPEN, box(1, run))
-        is_line = self.level > np.maximum(cv2.dilate(self.level, box(7, 1)) // 3, FAINTEST // 3)
-        self.labels, boxes, areas = blobs_of(is_line.view(np.uint8))
-        self.lengths = boxes[:, 2] - boxes[:, 0]
-        self.is_thin = areas < self.lengths**2 / 12
-
-    def longer_than(self, length: float) -> Array:
-        is_rule = np.append(False, self.is_thin & (self.lengths > length))
-        return self.level * is_rule[self.labels] if is_rule.any() else np.zeros_like(self.level)
-
-
-def without(ink: Array, across: Array, down: Array) -> Array:
-    """The ink less the rules, with the strokes that crossed them made whole again."""
-    rules = cv2.dilate(np.maximum(across, down), box(3, 3))
-    if not rules.any():
-        return ink
-    rest = cv2.subtract(ink, cv2.multiply(rules, 1.3))
-    bridged = np.maximum(
-        cv2.morphologyEx(rest, cv2.MORPH_CLOSE, box(11, 1)),
-        cv2.morphologyEx(rest, cv2.MORPH_CLOSE, box(1, 11)),
-    )
-    return np.minimum(ink, bridged)
