@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.finding import in_lines
+from inkdigit.reading.chains import in_lines
 from inkdigit.reading.regions import corners_of
 
 Slot = tuple[Array, list[int]]  # a cell's corners, and the indices of what is written in it

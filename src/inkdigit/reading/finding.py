@@ -1,13 +1,12 @@
-"""Finding the stretches of writing on a sheet, and their reading order."""
+"""Finding the stretches of writing on a sheet."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from itertools import compress
 
 import cv2
 import numpy as np
 
 from inkdigit.nn import Array
+from inkdigit.reading.chains import bounds, chains_of
 from inkdigit.reading.grids import Grid
 from inkdigit.reading.ink import FAINTEST, blobs_of, box, darkness, resized
 from inkdigit.reading.marks import marks_of
@@ -15,7 +14,6 @@ from inkdigit.reading.regions import Region, corners_of, mapped
 from inkdigit.reading.sheet import Sheet
 
 # Lengths are in heights of the writing.
-REACH = 1.3  # characters further apart than this are read separately
 MARGIN_ABOVE, MARGIN_BESIDE = 0.2, 0.4
 SMALLEST = 7  # pixels; lower writing cannot be read
 LOWEST_PAGE = 40  # pixels; a lower picture has no room for a second line
@@ -99,8 +97,7 @@ def find_phrases(sheet: Sheet, grids: list[Grid]) -> list[Region]:
         grid.draw(walls, across=False)
     if grids:  # a cell that spans columns has no rule through it
         walls &= cv2.dilate(sheet.down, box(1.5 * sheet.height, 0.5 * sheet.height)) > 0
-    chains = [characters[chain] for chain in chained(boxes[characters], walls)]
-    chains = [line for chain in chains for line in unstacked(boxes, chain)]
+    chains = [characters[chain] for chain in chains_of(boxes[characters], walls)]
 
     phrases, is_taken = [], np.zeros(len(boxes), bool)
     for chain in sorted(chains, key=lambda chain: -heights[chain].sum()):
@@ -125,54 +122,6 @@ def is_an_edge(patch: Array) -> bool:
     patch = resized(patch, 32 / max(patch.shape))
     ink = darkness(patch, 21)
     return bool(patch.min() > (patch + ink).min() - 0.25 * ink.max())
-
-
-def bounds(boxes: Array) -> tuple[int, int, int, int]:
-    return boxes[:, 0].min(), boxes[:, 1].min(), boxes[:, 2].max(), boxes[:, 3].max()
-
-
-def chained(boxes: Array, walls: Array) -> list[list[int]]:
-    """Link each box to its nearest neighbour on either side that is level and of like height."""
-    left, top, right, bottom = boxes.T
-    heights, middles = bottom - top, (left + right) / 2
-    leaders = list(range(len(boxes)))
-
-    def leader(index: int) -> int:
-        while leaders[index] != index:
-            leaders[index] = index = leaders[leaders[index]]
-        return index
-
-    for this in range(len(boxes)):
-        near = np.flatnonzero((top < bottom[this]) & (bottom > top[this]))
-        overlap = np.minimum(bottom[near], bottom[this]) - np.maximum(top[near], top[this])
-        lower, taller = (f(heights[near], heights[this]) for f in (np.minimum, np.maximum))
-        gaps = np.maximum(left[near], left[this]) - np.minimum(right[near], right[this])
-        fits = (overlap > 0.45 * lower) & (taller < 2.5 * lower) & (gaps < REACH * taller)
-        for side in (middles[near] > middles[this], middles[near] < middles[this]):
-            if (fits & side).any():
-                other = near[fits & side][gaps[fits & side].argmin()]
-                start, end = sorted((int(middles[this]), int(middles[other])))
-                if not walls[(top[this] + bottom[this]) // 2, start:end].any():
-                    leaders[leader(this)] = leader(other)
-    chains = defaultdict(list)
-    for index in range(len(boxes)):
-        chains[leader(index)].append(index)
-    return list(chains.values())
-
-
-def unstacked(boxes: Array, chain: Array) -> list[Array]:
-    """One tall mark can chain two lines together. Then several marks stand above others."""
-    left, top, right, bottom = boxes[chain[:500]].T
-    middles, height = (top + bottom) / 2, np.median(bottom - top)
-    is_usual = bottom - top > 0.7 * height
-    is_above = (left[:, None] < right) & (right[:, None] > left) & is_usual & is_usual[:, None]
-    is_above &= middles - middles[:, None] > 0.8 * np.maximum(height, (bottom - top) / 2)
-    upper, lower = np.nonzero(is_above)
-    if len(set(upper)) < 2 or len(set(lower)) < 2:
-        return [chain]
-    cut = np.quantile((middles[upper] + middles[lower]) / 2, 0.5, method="lower")
-    is_upper = boxes[chain, 1] + boxes[chain, 3] < 2 * cut
-    return [*unstacked(boxes, chain[is_upper]), *unstacked(boxes, chain[~is_upper])]
 
 
 def satellites(boxes: Array, chain: Array, is_taken: Array) -> Array:
@@ -205,19 +154,3 @@ def frame(ink: Array, characters: Array, walls: Array) -> Array:
     )
     corners[:, 1] += slope * corners[:, 0]
     return corners
-
-
-def in_lines(boxes: Array) -> Iterator[list[int]]:
-    """Indices of (left, top, right, bottom) boxes: lines from the top, each from the left."""
-    lines: list[list[int]] = []
-    for this in np.argsort(boxes[:, 0]).tolist():
-        ends = boxes[[line[-1] for line in lines]]
-        overlap = np.minimum(ends[:, 3], boxes[this, 3]) - np.maximum(ends[:, 1], boxes[this, 1])
-        lower = np.minimum(ends[:, 3] - ends[:, 1], boxes[this, 3] - boxes[this, 1])
-        shares = overlap / np.maximum(lower, 1)
-        shares[ends[:, 2] > (boxes[this, 0] + boxes[this, 2]) / 2] = 0  # above it, not beside it
-        if shares.max(initial=0) > 0.2:
-            lines[shares.argmax()].append(this)
-        else:
-            lines.append([this])
-    yield from sorted(lines, key=lambda line: boxes[line][:, [1, 3]].mean())

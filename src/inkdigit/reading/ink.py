@@ -71,7 +71,7 @@ def evenly_lit(ink: Array, paper: Array, reach: float) -> Array:
     """Ink in shadow made as dark as the rest, and none along the sheet's edge on a dark desk."""
     step = max(int(reach / 4), 1)
     light = paper[::step, ::step].astype(np.float32)
-    share = light / max(np.percentile(light, 90), 1)
+    share = light / max(float(np.percentile(light, 90)), 1)
     gain = np.interp(share, [0.2, 0.4, 1], [0.7, 1.7, 1]).astype(np.float32)
     gain[cv2.erode(light, box(5, 5)) < 0.4 * cv2.dilate(light, box(5, 5))] = 0
     return cv2.multiply(ink, cv2.resize(gain, ink.shape[::-1]), dtype=cv2.CV_8U)

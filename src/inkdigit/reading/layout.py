@@ -8,7 +8,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.alignment import aligned_rows
-from inkdigit.reading.finding import in_lines
+from inkdigit.reading.chains import in_lines
 from inkdigit.reading.grids import Grid
 from inkdigit.reading.regions import Region, box_around
 from inkdigit.reading.results import NOT_A_NUMBER, Cell, Number, Table

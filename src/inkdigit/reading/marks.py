@@ -14,7 +14,7 @@ def marks_of(sheet: Sheet, grids: list[Grid]) -> tuple[Array, Array]:
     skip = sheet.height / 7  # a pen that skips leaves a character in pieces
     mask = cv2.morphologyEx(sheet.writing, cv2.MORPH_CLOSE, box(skip, 3))
     labels, boxes, _ = blobs_of(mask)
-    tall = np.flatnonzero(boxes[:, 3] - boxes[:, 1] > 1.3 * sheet.height)
+    tall = np.flatnonzero(boxes[:, 3] - boxes[:, 1] > 1.3 * sheet.height).tolist()
     cuts = [
         (index, row) for index in tall for row in gaps_between_lines(boxes, index, sheet.height)
     ]
@@ -58,11 +58,11 @@ def gaps_between_lines(boxes: Array, index: int, height: float) -> list[tuple[in
     heights, middles = boxes[:, 3] - boxes[:, 1], (boxes[:, 1] + boxes[:, 3]) / 2
     distances = np.maximum(left - boxes[:, 2], boxes[:, 0] - right)
     is_usual = (heights > 0.55 * height) & (heights < 1.5 * height)
-    beside = np.flatnonzero(is_usual & (top < middles) & (middles < bottom))
-    beside = beside[distances[beside] < 7 * height]
-    if distances[beside].min(initial=7 * height) > 2 * height and bottom - top > 2.6 * height:
-        return []  # larger writing, which stands by itself
-    levels = np.sort(middles[beside])
-    steps = np.flatnonzero(np.diff(levels) > 0.6 * height)
-    gaps = (levels[steps] + levels[steps + 1]) / 2
-    return [(int(gap - height / 4), int(gap + height / 4) + 1) for gap in gaps]
+    is_beside = is_usual & (top < middles) & (middles < bottom)
+    for reach in (2, 4, 7) if bottom - top < 2.6 * height else (2,):  # or it may be large writing
+        levels = np.sort(middles[is_beside & (distances < reach * height)])
+        steps = np.flatnonzero(np.diff(levels) > 0.6 * height)
+        if len(steps):
+            gaps = (levels[steps] + levels[steps + 1]) / 2
+            return [(int(gap - height / 4), int(gap + height / 4) + 1) for gap in gaps]
+    return []

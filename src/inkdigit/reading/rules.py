@@ -37,7 +37,7 @@ def height_beside(ink: Array, across: Array, down: Array) -> float:
         return writing_height(writing)
     labels, boxes, areas = blobs_of(writing)
     is_free = np.ones(len(boxes) + 1, bool)
-    is_free[labels[cv2.dilate(across | down, box(9, 9)) > 0]] = False
+    is_free[labels[cv2.dilate(np.maximum(across, down), box(9, 9)) > 0]] = False
     are_stubs = len(boxes) < 16 and areas[is_free[1:]].sum() < 0.3 * areas.sum()
     return writing_height(strokes_in(ink) if are_stubs else writing)
 
