@@ -3,9 +3,9 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from inkdigit.errors import InkdigitError, require
@@ -25,10 +25,10 @@ def check_writable(path: Path, *, overwrite: bool) -> None:
         raise InkdigitError(f"{path}: cannot write in {path.parent}: {error.strerror}") from error
 
 
-def unused_name(path: Path) -> Path:
+def unused_name(path: Path, taken: Container[Path] = ()) -> Path:
     """`path` if it is free, else the first free one of name-2.ext, name-3.ext and so on."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(name for name in numbered if not name.exists()) if path.exists() else path
+    names = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
+    return next(name for name in names if not name.exists() and name not in taken)
 
 
 @contextmanager

@@ -4,7 +4,17 @@ import sys
 
 import typer
 
-from inkdigit.cli import check_gradients, evaluate, export, inspect, predict, read, reproduce, train
+from inkdigit.cli import (
+    check_gradients,
+    evaluate,
+    export,
+    fine_tune,
+    inspect,
+    predict,
+    read,
+    reproduce,
+    train,
+)
 from inkdigit.cli.console import complain
 from inkdigit.errors import InkdigitError
 
@@ -22,6 +32,7 @@ app.command()(export.export)
 app.command()(check_gradients.check_gradients)
 app.command()(reproduce.reproduce)
 app.command()(read.read)
+app.command()(fine_tune.fine_tune)
 
 
 def main() -> None:

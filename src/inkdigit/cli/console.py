@@ -15,6 +15,7 @@ from inkdigit.training import History, Observer
 results = Console(markup=False, highlight=False, emoji=False)
 messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
 LINES_A_RUN = 20  # epochs beyond this many are reported at intervals
 
 

@@ -3,9 +3,17 @@
 from rich import box
 from rich.table import Table
 
-from inkdigit import models
+from inkdigit import models, report
 from inkdigit.cli.console import note, show, show_json
-from inkdigit.cli.options import Data, Json, ModelFile, Threads, takes_read_options
+from inkdigit.cli.options import (
+    Data,
+    Json,
+    ModelFile,
+    Overwrite,
+    Report,
+    Threads,
+    takes_read_options,
+)
 from inkdigit.data import ReadOptions
 from inkdigit.data.labels import printable
 
@@ -17,10 +25,14 @@ def evaluate(
     read_options: ReadOptions,
     model_file: ModelFile,
     data: Data = "mnist",
+    folder: Report = None,
+    overwrite: Overwrite = False,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
     """Score a model: accuracy, accuracy per class, and the confusion matrix."""
+    if folder:
+        report.check_folder(folder, overwrite=overwrite)
     model = models.load(model_file)
     dataset = model.load_data(data, read_options)
     for decision in dataset.notes:
@@ -31,6 +43,9 @@ def evaluate(
     else:
         show(f"Accuracy: {evaluation.accuracy:.2%} on {len(evaluation.labels):,} examples.")
         show(class_table(evaluation))
+    if folder:
+        page = report.write_report(folder, model, dataset, threads=threads, overwrite=overwrite)
+        note(f"Wrote {page}")
 
 
 def class_table(evaluation: models.Evaluation) -> Table:

@@ -20,6 +20,9 @@ Data = Annotated[str, Option(metavar="mnist|PATH", help=f"MNIST, or {FORMATS}.")
 DataPath = Annotated[str, Argument(metavar="PATH", help=f"{FORMATS}; or mnist.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON, one object a line.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that exist.")]
+Report = Annotated[
+    Path | None, Option("--report", metavar="DIR", help="Write figures and an HTML page here.")
+]
 Threads = Annotated[
     int | None, Option(help="Threads to use; by default one for each usable core, up to 8.")
 ]

@@ -6,14 +6,24 @@ from typing import Annotated
 from typer import Exit, Option
 
 from inkdigit import data as datasets
-from inkdigit import models
-from inkdigit.cli.console import TrainingDisplay, note, progress_bar, show, show_json
-from inkdigit.cli.options import Data, Json, Overwrite, Threads, takes_changes, takes_read_options
+from inkdigit import models, report
+from inkdigit.cli.console import INTERRUPTED, TrainingDisplay, note, progress_bar, show, show_json
+from inkdigit.cli.options import (
+    Data,
+    Json,
+    Overwrite,
+    Report,
+    Threads,
+    takes_changes,
+    takes_read_options,
+)
+from inkdigit.errors import require
 from inkdigit.files import check_writable, unused_name
 from inkdigit.models.model import recipe_for, usual_preset
-from inkdigit.training import PRESETS, Changes
+from inkdigit.training import PRESETS, Changes, Checkpoint
 
-INTERRUPTED = 130
+DEFAULT_OUT = Path("model.safetensors")
+CHECKPOINT = ".checkpoint"
 
 
 @takes_changes
@@ -34,13 +44,27 @@ def train(
         Path | None,
         Option(help="Where to save; by default model.safetensors, or a free name like it."),
     ] = None,
+    folder: Report = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on from where this same command was stopped.")
+    ] = False,
     overwrite: Overwrite = False,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
     """Train a model, score it on the test split, and save it."""
-    default = Path("model.safetensors")
-    check_writable(out or unused_name(default), overwrite=overwrite)
+    is_named = out is not None
+    out = out or default_out(resume)
+    require(out.name, f"{out}: is a folder; give a file name")
+    stopped = checkpoint_of(out)
+    resumes = resume and stopped.exists()
+    require(
+        resumes or overwrite or not stopped.exists(),
+        f"{stopped}: holds a stopped run; go on with --resume, or start again with --overwrite",
+    )
+    check_writable(out, overwrite=overwrite or resumes)
+    if folder:
+        report.check_folder(folder, overwrite=overwrite)
     dataset = datasets.load(data, read_options).with_test()
     preset = preset or usual_preset(dataset)
     recipe = recipe_for(dataset, preset, changes)
@@ -48,14 +72,25 @@ def train(
     for decision in dataset.notes:
         note(decision)
     note(f"Training {preset} on {len(dataset.train):,} examples from {dataset.name}.")
+    if resume:
+        note(f"Resuming from {stopped}." if resumes else "No checkpoint yet, so starting afresh.")
+    if not resumes:
+        stopped.unlink(missing_ok=True)
+    checkpoint = Checkpoint(stopped, dataset.train.inputs, dataset.train.answers)
     with progress_bar() as progress:
-        display = TrainingDisplay(progress, "Training", recipe.settings.epochs)
-        model, history = models.train(dataset, recipe, threads=threads, observer=display)
-    out = out or unused_name(default)
+        recorder = report.Recorder(TrainingDisplay(progress, "Training", recipe.settings.epochs))
+        model, history = models.train(
+            dataset, recipe, threads=threads, observer=recorder, checkpoint=checkpoint
+        )
+    model = recorder.with_curves(model, history)
+    out = out if is_named or resumes else unused_name(out)  # another run may have taken the name
     models.save(model, out)
 
-    if history.interrupted:
-        note("Interrupted; the work so far is kept.")
+    if not history.interrupted:
+        stopped.unlink(missing_ok=True)
+    else:
+        hint = " Add --resume to the same command to go on." if stopped.exists() else ""
+        note(f"Interrupted; the work so far is kept.{hint}")
     if history.best_epoch:
         note(f"Kept the weights of epoch {history.best_epoch}, which had the lowest hold-out loss.")
     evaluation = model.evaluate(dataset, threads)
@@ -77,3 +112,18 @@ def train(
         show(f"Saved the model to {out}")
     if history.interrupted:
         raise Exit(INTERRUPTED)
+    if folder:
+        page = report.write_report(folder, model, dataset, threads=threads, overwrite=overwrite)
+        note(f"Wrote {page}")
+
+
+def checkpoint_of(out: Path) -> Path:
+    return out.with_name(out.name + CHECKPOINT)
+
+
+def default_out(resume: bool) -> Path:
+    """The name of the run that stopped last, if resuming; else one that no run has used."""
+    stopped = list(Path().glob(f"{DEFAULT_OUT.stem}*{DEFAULT_OUT.suffix}{CHECKPOINT}"))
+    if resume and stopped:
+        return max(stopped, key=lambda path: path.stat().st_mtime).with_suffix("")
+    return unused_name(DEFAULT_OUT, taken={path.with_suffix("") for path in stopped})

@@ -16,7 +16,7 @@ from inkdigit.errors import InkdigitError, require
 from inkdigit.models.descriptions import describe
 from inkdigit.models.evaluation import Evaluation
 from inkdigit.nn import Array
-from inkdigit.training import PRESETS, Changes, History, Observer, Recipe, Trainer
+from inkdigit.training import PRESETS, Changes, Checkpoint, History, Observer, Recipe, Trainer
 from inkdigit.training.engines import all_scores, engine_for
 from inkdigit.training.recipes import named
 
@@ -111,13 +111,13 @@ def train(
     *,
     threads: int | None = None,
     observer: Observer | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> tuple[Model, History]:
     """Follow a recipe on the data set's training split."""
     require(dataset.train.labels is not None, f"{dataset.name}: has no labels; {LABELS_HINT}")
     require(np.ptp(dataset.train.answers), f"{dataset.name}: has only one class to train on")
     network = recipe.network(dataset.train, len(dataset.classes))
-    history = Trainer(network, recipe.settings, threads=threads, observer=observer).fit(
-        dataset.train
-    )
+    trainer = Trainer(network, recipe.settings, threads=threads, observer=observer)
+    history = trainer.fit(dataset.train, checkpoint=checkpoint)
     record = describe(recipe.settings) | {"inputs": Form.of(dataset).record()}
     return Model(network, dataset.classes, record), history

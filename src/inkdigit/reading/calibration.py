@@ -1,4 +1,4 @@
-"""Scoring a recogniser on labelled pictures, and making its confidence mean what it says."""
+"""Making a recogniser's confidence mean what it says."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -23,19 +23,16 @@ def outcomes(loss: nn.Loss, scores: Sequence[Array], texts: Sequence[str]) -> tu
     for frames, text in zip(scores, texts, strict=True):
         tokens = decode(loss.probabilities(frames), as_one=True)
         read, confidence = (tokens[0].text, tokens[0].probability) if tokens else ("", 0.5)
-        right.append(read.replace(",", ".") == tidied(text).replace(",", "."))
+        right.append(read.replace(",", ".") == tidied(text.strip()).replace(",", "."))
         confidences.append(confidence)
     return np.array(right), np.array(confidences)
 
 
-def accuracy(model: Model, pictures: Sequence[Labelled]) -> float:
-    return float(outcomes(model.network.loss, *scored(model, pictures))[0].mean())
-
-
 def calibrated(model: Model, unseen: Sequence[Labelled]) -> Model:
     """The model, with the sharpening whose confidences best foretell which readings are right."""
-    single = [labelled for labelled in unseen if labelled.text.count(END) == 1]
-    scores, texts = scored(model, single)
+    single = [labelled for labelled in unseen if labelled.text.count(END) <= 1]
+    recogniser = Recogniser(model)
+    scores, texts = [recogniser.scores(x.picture) for x in single], [x.text for x in single]
 
     def surprise(loss: nn.CTC) -> float:
         right, confidences = outcomes(loss, scores, texts)
@@ -45,8 +42,3 @@ def calibrated(model: Model, unseen: Sequence[Labelled]) -> Model:
     network = deepcopy(model.network)
     network.loss = min(map(nn.CTC, SHARPENINGS), key=surprise)
     return replace(model, network=network)
-
-
-def scored(model: Model, pictures: Sequence[Labelled]) -> tuple[list[Array], list[str]]:
-    recogniser = Recogniser(model)
-    return [recogniser.scores(each.picture) for each in pictures], [each.text for each in pictures]

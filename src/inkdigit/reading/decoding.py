@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -35,11 +35,13 @@ def decode(
 ) -> list[Token]:
     """`frames` holds probabilities. With `as_one` the line is one number, gaps and all."""
     tokens = []
-    for start, piece in pieces(frames, as_one):
+    for start, piece, certainty in pieces(frames, as_one):
         text, probability = steered(piece, expected) if expected else likeliest(readings(piece))
         if text:
             inked = np.flatnonzero(piece[:, BLANK] <= max(piece[:, BLANK].min(), 0.5))
-            tokens.append(token_of(text, probability, (start + inked[0], start + inked[-1])))
+            tokens.append(
+                token_of(text, probability * certainty, (start + inked[0], start + inked[-1]))
+            )
     if expected and len(tokens) > 1 and all(token.probability < 0.5 for token in tokens):
         joined = decode(frames, as_one=True, expected=expected)  # one id, written in groups?
         return joined if joined and joined[0].probability >= 0.5 else tokens
@@ -75,22 +77,21 @@ def readings(frames: Array, expected: Expectation | None = None) -> dict[str, fl
     return chances
 
 
-def pieces(frames: Array, as_one: bool) -> Iterator[tuple[int, Array]]:
-    """Cut after each END. An END that was not cut at stays as doubt in its piece."""
-    frames = frames.copy()
-    is_symbol = frames[:, 1:].sum(axis=1) - frames[:, END_CLASS] > 0.5
-    symbols, cuts = np.flatnonzero(is_symbol), [0]
-    for here, following in zip(symbols, [*symbols[1:], len(frames)], strict=False):
-        gap = slice(here, following)
-        ends = 1 - np.prod(1 - frames[gap, END_CLASS])
-        is_last = following == len(frames)
-        if as_one or is_last or ends > 0.5:
-            frames[gap, BLANK] += frames[gap, END_CLASS] * (1 if as_one or is_last else ends)
-            frames[gap, END_CLASS] = 0
-        if ends > 0.5 and not (as_one or is_last):
-            cuts.append(int(here + following + 1) // 2)
-    for start, end in zip(cuts, [*cuts[1:], len(frames)], strict=True):
-        yield start, frames[start:end]
+def pieces(frames: Array, as_one: bool) -> Iterator[tuple[int, Array, float]]:
+    """Cut at each likely END: where a piece starts, its frames, and how sure its limits are."""
+    symbols = np.flatnonzero(frames[:, 1:].sum(axis=1) - frames[:, END_CLASS] > 0.5).tolist()
+    ends, frames = frames[:, END_CLASS], frames.copy()
+    frames[:, BLANK] += ends
+    frames[:, END_CLASS] = 0
+    start, certainty = 0, 1.0
+    for here, following in pairwise([] if as_one else symbols):
+        parted = 1 - float(np.prod(1 - ends[here:following]))
+        certainty *= max(parted, 1 - parted)
+        if parted > 0.5:
+            cut = (here + following + 1) // 2
+            yield start, frames[start:cut], certainty
+            start, certainty = cut, parted
+    yield start, frames[start:], certainty
 
 
 def spellings(frames: Array, expected: Expectation | None) -> list[tuple[str, float]]:
@@ -111,7 +112,7 @@ def spellings(frames: Array, expected: Expectation | None) -> list[tuple[str, fl
 
 def tidied(spelling: str) -> str:
     """Without the dots and dashes that close an amount, and with one OTHER for each run."""
-    text = re.sub(rf"[{OTHER}][{OTHER}.,-]*", OTHER, spelling.rstrip(".,-" + END).lstrip(END))
+    text = re.sub(rf"[{OTHER}][{OTHER}.,-]*", OTHER, spelling.rstrip(".,-"))
     return re.sub(r"^[.,-]+(?=[?-])", "", text)
 
 
@@ -123,4 +124,4 @@ def token_of(text: str, probability: float, frames: tuple[int, int]) -> Token:
         return Token(text, probability, frames)
     if text.count(OTHER) >= len(re.findall(r"\d", text)):
         return Token(OTHER, probability, frames)
-    return Token(re.sub(f"[{OTHER}{END}]", "", text).rstrip(".,-"), probability / 2, frames)
+    return Token(text.replace(OTHER, "").rstrip(".,-"), probability / 2, frames)

@@ -20,8 +20,13 @@ def read_choices(path: Path) -> list[str]:
     """One number a line, or a table with one column of numbers, or one headed "id"."""
     with about(path):
         rows = read_rows(path)
-        start = next((i for i, (_, cells) in enumerate(rows) if is_data(cells, rows[-1][1])), None)
-        require(start is not None, "holds no numbers")
+        numbered = [any(map(NUMBER.fullmatch, cells)) for _, cells in rows]
+        require(any(numbered), "holds no numbers")
+        # A title may hold a year, so a header counts for more than the first number does.
+        headed = [i + 1 for i, (_, cells) in enumerate(rows[:-1]) if any(map(is_id_heading, cells))]
+        start = next(
+            (i for i in headed if numbered[i] and not numbered[i - 1]), numbered.index(True)
+        )
         header, body = rows[start - 1][1] if start else [], rows[start:]
         columns = [i for i, cell in enumerate(body[0][1]) if NUMBER.fullmatch(cell)]
         named = [i for i in columns if i < len(header) and is_id_heading(header[i])]
@@ -32,12 +37,6 @@ def read_choices(path: Path) -> list[str]:
         )
         (column,) = named or columns
         return [number_in(row, column) for row in body]
-
-
-def is_data(cells: list[str], last: list[str]) -> bool:
-    """A title may hold a year, but it is not laid out like the last row."""
-    numeric = [i for i, cell in enumerate(cells) if NUMBER.fullmatch(cell)]
-    return bool(numeric) and (numeric[0] >= len(last) or last[numeric[0]][:1] in "-0123456789")
 
 
 def is_id_heading(heading: str) -> bool:
@@ -75,12 +74,12 @@ def number_in(row: Row, column: int) -> str:
 
 
 def read_rows(path: Path) -> list[Row]:
-    """The rows that are not empty, split at the first separator that the last of them has."""
+    """The rows that are not empty, split at the first separator that most of them have."""
     require(path.stat().st_size <= MAX_BYTES, f"is over the limit of {MAX_BYTES // 2**20} MiB")
     text = path.read_text(encoding="utf-8-sig")
     require(text.strip(), "is empty")
-    last = text.rstrip().rpartition("\n")[2]
-    separator = next((s for s in SEPARATORS if s in last), ",")
+    filled = [line for line in text.splitlines() if line.strip()]
+    separator = next((s for s in SEPARATORS if 2 * sum(s in x for x in filled) >= len(filled)), ",")
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     rows = [(reader.line_num, [plain(cell) for cell in cells]) for cells in reader]
     return [(line, cells) for line, cells in rows if any(cells)]

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from inkdigit import nn
 from inkdigit.data import Examples
-from inkdigit.errors import require
+from inkdigit.errors import DivergedError, require
 from inkdigit.nn import Array
 from inkdigit.training.checkpoints import Checkpoint
 from inkdigit.training.divergence import DivergenceGuard
@@ -75,6 +75,10 @@ class Trainer:
                     self._minimise(settings.optimiser, kept, watched)
             else:
                 self._run_epochs(examples, rows, watched, checkpoint)
+        except DivergedError:
+            if checkpoint:  # resuming would only diverge again
+                checkpoint.path.unlink(missing_ok=True)
+            raise
         except KeyboardInterrupt:
             history.interrupted = True
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 
+from inkdigit.errors import needs_extra
 from inkdigit.nn import Array
 from inkdigit.reading.synthesis.pen_paths import PATHS, draw_path
 
@@ -39,9 +40,11 @@ Hand = dict[str, list[Glyph]]  # glyphs that may stand side by side, by characte
 
 def trace(ink: Array, top: float, height: float, *, as_outline: bool) -> Glyph | None:
     """Follow the edge of a boolean picture's ink, or else the middle of its strokes."""
-    from skimage.morphology import skeletonize
-
-    shape = np.pad(ink if as_outline else skeletonize(ink), 1).astype(np.uint8)
+    if not as_outline:
+        with needs_extra("teach", "training a reader from nothing"):
+            from skimage.morphology import skeletonize
+        ink = skeletonize(ink)
+    shape = np.pad(ink, 1).astype(np.uint8)
     contours, _ = cv2.findContours(shape, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     curves = []
     for contour in contours:

@@ -108,10 +108,10 @@ def stain(shape: tuple[int, ...], chance: Chance) -> Array:
 def photograph(layers: list[Array], blur: float, chance: Chance) -> Array:
     """The grey picture that a camera or scanner makes of these layers of darkness."""
     shape, strength = layers[0].shape, chance.triangular(0.15, 1, 0.8)
-    grain = strength * chance.triangular(0, 0.05, 0)
     light = chance.uniform(90, 255) * (1 + noise(shape, 128, chance) * chance.uniform(0, 0.06))
     if chance.maybe(0.08):  # the edge of a shadow
         light *= 1 - chance.uniform(0.1, 0.4) * np.clip(noise(shape, 128, chance) * 6, 0, 1)
+    grain = strength * chance.triangular(0, 0.05, 0) * float(light[0, 0])
     picture: Array = light.copy()
     for darkness in layers:
         picture *= 1 - np.minimum(darkness * strength, 1)
@@ -120,7 +120,7 @@ def photograph(layers: list[Array], blur: float, chance: Chance) -> Array:
     picture = cv2.resize(
         picture, np.maximum(size, 1).astype(int).tolist(), None, 0, 0, cv2.INTER_AREA
     )
-    picture += noise(picture.shape, chance.choice([1, 1, 2]), chance) * grain * float(light[0, 0])
+    picture = picture + noise(picture.shape, chance.choice([1, 1, 2]), chance) * grain
     if chance.maybe(0.3):  # as phones sharpen
         picture = picture + chance.uniform(0.3, 1.5) * (picture - cv2.blur(picture, (3, 3)))
     picture = np.clip(picture, 0, 255).astype(np.uint8)

@@ -1,6 +1,7 @@
 """The data sets and fonts that glyphs come from. docs/reader.md credits them."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -89,3 +90,16 @@ def load_sources(digits: Path, fonts: Path, *, held_out: bool = False) -> Source
         american_outlines=traced(mnist.inputs[..., 0], mnist.answers, as_outline=True),
         pen=pen_glyphs(np.random.default_rng(int(held_out))),
     )
+
+
+def shipped_sources() -> Sources:
+    """A smaller stock that needs only what an install has: MNIST, pen paths and DejaVu."""
+    import matplotlib
+
+    folder, mnist = Path(matplotlib.get_data_path(), "fonts/ttf"), data.mnist().train[:6000]
+    names = "DejaVuSans", "DejaVuSans-Oblique", "DejaVuSansMono", "DejaVuSerif"
+    fonts = [font_glyphs(folder / f"{name}.ttf", as_outline=True) for name in names]
+    outlines = traced_digits(mnist.inputs[..., 0], mnist.answers, as_outline=True)
+    pen = pen_glyphs(np.random.default_rng(0))
+    drawn = {digit: list(chain(*ways)) for digit, ways in pen.items()}
+    return Sources(pen, outlines, outlines, drawn, drawn, fonts, fonts)

@@ -1,0 +1,51 @@
+"""`inkdigit fine-tune`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from inkdigit import models
+from inkdigit.cli.console import INTERRUPTED, TrainingDisplay, note, progress_bar, show, show_json
+from inkdigit.cli.options import Json, Overwrite, Threads
+from inkdigit.files import check_writable
+
+
+def fine_tune(
+    folder: Annotated[
+        Path,
+        Argument(metavar="FOLDER", help="Crops of one number each, and a labels.csv (file,text)."),
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to save, for `read --model`.")],
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="Start from this reader, not the shipped one.")
+    ] = None,
+    epochs: Annotated[int, Option(help="Passes over the crops.")] = 30,
+    seed: Annotated[int, Option(help="The same seed and threads give the same model.")] = 0,
+    overwrite: Overwrite = False,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Teach the reader your own handwriting, from labelled crops."""
+    from inkdigit.reading import fine_tuning
+
+    check_writable(out, overwrite=overwrite)
+    with progress_bar() as progress:
+        display = TrainingDisplay(progress, "Fine-tuning", epochs)
+        result = fine_tuning.fine_tune(
+            folder, model=model, epochs=epochs, seed=seed, threads=threads, observer=display
+        )
+    models.save(result.model, out)
+
+    if not result.is_kept:
+        note("Fine-tuning read the held-out crops worse, so the saved model is the original.")
+    if as_json:
+        facts = {name: value for name, value in vars(result).items() if name != "model"}
+        show_json(facts | {"kept": result.is_kept, "model": str(out)})
+    else:
+        show(f"Learned from {result.trained_on:,} crops, and held {result.held_out:,} out.")
+        before, after = result.accuracy_before, result.accuracy_after
+        show(f"Accuracy on those: {before:.1%} before, {after:.1%} after.")
+        show(f"Saved the model to {out}; use it with `inkdigit read --model`.")
+    if result.interrupted:
+        raise Exit(INTERRUPTED)

@@ -1,0 +1,136 @@
+"""Adapts a recogniser to the user's own labelled crops."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from inkdigit import nn
+from inkdigit.errors import require
+from inkdigit.models import Model
+from inkdigit.models.descriptions import describe
+from inkdigit.reading.calibration import calibrated
+from inkdigit.reading.ink import is_light_on_dark
+from inkdigit.reading.lessons import WIDTH, Labelled, packed
+from inkdigit.reading.lists import read_labels
+from inkdigit.reading.pictures import open_pages
+from inkdigit.reading.reader import Reader
+from inkdigit.reading.recogniser import Recogniser
+from inkdigit.reading.strips import END, HEIGHT, MARGIN
+from inkdigit.reading.synthesis.chance import Chance
+from inkdigit.reading.synthesis.scenes import make_picture
+from inkdigit.reading.synthesis.sources import shipped_sources
+from inkdigit.training import Augmentation, Observer, Settings, Trainer
+
+EPOCHS = 30
+FEWEST, MOST = 20, 50_000  # crops
+LONGEST = 24  # characters in a label
+HELD_SHARE, MOST_HELD = 0.15, 500
+AN_EPOCH = 2_000  # of the user's crops, at most
+REHEARSED = 700  # generated pictures an epoch, so that other handwriting is not forgotten
+CALIBRATED_ON = 200  # pictures, at least; generated ones make up the number
+TALLEST = 4 * HEIGHT  # crops are kept no larger than this
+WOBBLE = Augmentation(shift=0.02, rotation=2.0, scale=0.06, elastic=0.01)
+
+
+@dataclass(frozen=True)
+class FineTuning:
+    """Accuracies are on the crops that were held out."""
+
+    model: Model  # the original, unless fine-tuning did at least as well
+    accuracy_before: float
+    accuracy_after: float
+    trained_on: int
+    held_out: int
+    interrupted: bool
+
+    @property
+    def is_kept(self) -> bool:
+        return self.accuracy_after >= self.accuracy_before
+
+
+def fine_tune(
+    folder: str | Path,
+    *,
+    model: str | Path | None = None,
+    epochs: int = EPOCHS,
+    seed: int = 0,
+    threads: int | None = None,
+    observer: Observer | None = None,
+) -> FineTuning:
+    """`folder` holds crops of one number each, and a labels.csv with the columns file and text."""
+    optimiser = nn.Adam(0.9, 0.99)
+    settings = Settings(optimiser, 0.002, nn.OneCycle(0.1), epochs, batch_size=16, seed=seed)
+    original, crops, chance = (
+        Recogniser.load(model).model,
+        load_crops(Path(folder)),
+        Chance(str(seed)),
+    )
+    chance.shuffle(crops)
+    count = int(np.clip(HELD_SHARE * len(crops), FEWEST // 2, MOST_HELD))
+    held, kept, sources = crops[:count], crops[count:], shipped_sources()
+
+    trainer = Trainer(deepcopy(original.network), settings, threads=threads, observer=observer)
+    size, interrupted = None, False
+    try:
+        for _ in range(epochs):
+            own = [varied(crop, chance) for crop in chance.sample(kept, min(len(kept), AN_EPOCH))]
+            pictures = own + [make_picture(sources, chance) for _ in range(REHEARSED)]
+            chance.shuffle(pictures)
+            examples = packed(pictures)
+            size = size or len(examples) // 16 * 16  # the schedule needs epochs of one length
+            trainer.fit_epoch(examples[np.arange(size) % len(examples)])
+    except KeyboardInterrupt:
+        interrupted = True
+
+    extra = [make_picture(sources, chance) for _ in range(CALIBRATED_ON - len(held))]
+    record = original.training | {"fine_tuning": describe(settings)}
+    tuned = calibrated(replace(original, network=trainer.network, training=record), held + extra)
+    before, after = accuracy(original, held), accuracy(tuned, held)
+    best = tuned if after >= before else original
+    return FineTuning(best, before, after, len(kept), len(held), interrupted)
+
+
+def load_crops(folder: Path) -> list[Labelled]:
+    require(folder.is_dir(), f"{folder}: is not a folder")
+    named = [path for path in folder.iterdir() if path.name.lower() == "labels.csv"]
+    listing = named[0] if named else folder / "labels.csv"
+    labels = dict(read_labels(listing))  # a crop listed twice must not be both learned and held out
+    require(
+        FEWEST <= len(labels) <= MOST,
+        f"{listing}: lists {len(labels):,} crops; fine-tuning takes from {FEWEST} to {MOST:,}",
+    )
+    crops = []
+    for path, text in labels.items():
+        require(len(text) <= LONGEST, f"{path}: its label has over {LONGEST} characters")
+        with open_pages(path) as pages:
+            image = pages[0].convert("L")
+        image.thumbnail((16 * TALLEST, TALLEST))
+        grey = np.asarray(image)
+        crops.append(Labelled(255 - grey if is_light_on_dark(grey) else grey, text and text + END))
+    return crops
+
+
+def varied(crop: Labelled, chance: Chance) -> Labelled:
+    """Bent a little, wider or narrower, and squeezed if it would not fit in an example."""
+    height, width = crop.picture.shape
+    width = min(
+        round(width * chance.uniform(0.85, 1.25) * 2 * HEIGHT / height), 2 * (WIDTH - 2 * MARGIN)
+    )
+    method = cv2.INTER_AREA if height > 2 * HEIGHT else cv2.INTER_CUBIC
+    large = cv2.resize(crop.picture, (max(width, 2), 2 * HEIGHT), interpolation=method)
+    return crop._replace(picture=WOBBLE.apply(large[None, :, :, None], chance.arrays)[0, :, :, 0])
+
+
+def accuracy(model: Model, crops: Sequence[Labelled]) -> float:
+    """By the same route as `inkdigit read`."""
+    reader = Reader(Recogniser(model))
+    texts = [reader.read_page(Image.fromarray(crop.picture)).text for crop in crops]
+    pairs = zip(texts, crops, strict=True)
+    return float(
+        np.mean([a.replace(",", ".") == b.text.strip().replace(",", ".") for a, b in pairs])
+    )
