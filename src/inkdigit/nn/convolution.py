@@ -4,6 +4,7 @@ Both cut the image into windows, then treat each window as a simpler layer treat
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import prod
 
 import numpy as np
@@ -46,19 +47,29 @@ class Window:
     def cut(self, x: Array) -> tuple[Array, Backward]:
         """Every window of x: (examples, down, across, pixels of the window, channels)."""
         (top, left), (step_y, step_x) = self.padding, self.stride
-        padded = np.pad(x, [(0, 0), (top, top), (left, left), (0, 0)])
-        views = sliding_window_view(padded, self.size, axis=(1, 2))[:, ::step_y, ::step_x]
-        examples, down, across, channels = views.shape[:4]
-        windows = np.moveaxis(views, 3, -1).reshape(examples, down, across, -1, channels)
+        examples, height, width, channels = x.shape
+        padded = np.zeros((examples, height + 2 * top, width + 2 * left, channels), x.dtype)
+        padded[:, top : top + height, left : left + width] = x
+        pixels = pixels_in_windows(self, padded.shape[1:3])
+        windows = padded.reshape(examples, -1, channels).take(pixels, axis=1)
+        down, across, _ = pixels.shape
 
         def backward(dwindows: Array) -> Array:
             # A pixel that lies in several windows collects a derivative from each.
             dpadded = np.zeros_like(padded)
             for pixel, (i, j) in enumerate(np.ndindex(self.size)):
                 dpadded[:, i::step_y, j::step_x][:, :down, :across] += dwindows[:, :, :, pixel]
-            return dpadded[:, top : top + x.shape[1], left : left + x.shape[2]]
+            return dpadded[:, top : top + height, left : left + width]
 
         return windows, backward
+
+
+@lru_cache(maxsize=32)
+def pixels_in_windows(window: Window, sides: Shape) -> Array:
+    """The number of each pixel of each window, counting along the rows of the padded image."""
+    windows = sliding_window_view(np.arange(prod(sides)).reshape(sides), window.size)
+    windows = windows[:: window.stride[0], :: window.stride[1]]
+    return windows.reshape(*windows.shape[:2], -1).copy()
 
 
 @dataclass

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice, pairwise
+from heapq import nlargest
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.strips import ALPHABET, END, OTHER
 
-BEAM, STEERED_BEAM = 12, 40
+BEAM, STEERED_BEAM = 10, 40
 UNLIKELY = 1e-3  # a symbol that is less probable than this in a frame is not tried there
 HOPELESS = 1e-6  # the same when steering; an expected reading this far behind is not offered
 UNEXPECTED = 0.05  # how much an unexpected reading counts against an expected one
@@ -99,15 +100,18 @@ def spellings(frames: Array, expected: Expectation | None) -> list[tuple[str, fl
     width, unlikely = (STEERED_BEAM, HOPELESS) if expected else (BEAM, UNLIKELY)
     can_begin = cache(lambda text: not expected or expected.allows_start(tidied(text)))
     beam = {("", BLANK): 1.0}  # a text so far and its path's last class
-    for frame in frames.tolist():
-        candidates = [(k, p) for k, p in enumerate(frame) if p > unlikely]
+    floor = 0.0
+    for frame, is_open in zip(frames.tolist(), frames > unlikely, strict=True):
         grown: dict[tuple[str, int], float] = defaultdict(float)
-        for (text, last), so_far in beam.items():
-            for k, p in candidates:
-                grown[text if k in (BLANK, last) else text + ALPHABET[k], k] += so_far * p
-        ranked = sorted(grown.items(), key=lambda entry: -entry[1])
-        beam = dict(islice((entry for entry in ranked if can_begin(entry[0][0])), width))
-    return [(text, p) for (text, _), p in beam.items()]
+        for k in is_open.nonzero()[0].tolist():
+            for (text, last), so_far in beam.items():
+                if (p := so_far * frame[k]) > floor:
+                    grown[text if k in (BLANK, last) else text + ALPHABET[k], k] += p
+        beam = {path: p for path, p in grown.items() if can_begin(path[0])} if expected else grown
+        if len(beam) > width:
+            beam = {path: beam[path] for path in nlargest(width, beam, key=beam.__getitem__)}
+        floor = unlikely * max(beam.values(), default=0) / 10
+    return sorted(((text, p) for (text, _), p in beam.items()), key=lambda entry: -entry[1])
 
 
 def tidied(spelling: str) -> str:

@@ -13,7 +13,7 @@ from inkdigit.reading.strips import ALPHABET, HEIGHT, MARGIN, to_strip
 WIDTH = 208
 OPEN_ROWS = 16  # examples that are still being filled, at most
 FRAME = STRIDE // FRAMES_A_COLUMN
-LEEWAY = np.array([-1, 2])  # frames before and after its ink where a symbol may still be given
+LEEWAY = np.array([-1, 1])  # frames before and after its span where a symbol may still be given
 
 
 class Labelled(NamedTuple):
@@ -37,7 +37,8 @@ def packed(pictures: Iterable[Labelled]) -> Examples:
             symbols.append([])
             used.append(MARGIN)
         rows[row][:, used[row] : used[row] + width, 0] = strip
-        spans = np.tile([0, 1], (len(text), 1)) if spans is None else spans.clip(0, 1)
+        spans = np.tile([0, 1.1], (len(text), 1)) if spans is None else spans
+        spans = spans.clip(0, 1 + MARGIN / 2 / width)
         frames = ((used[row] + spans * width) // FRAME + LEEWAY).astype(int).tolist()
         symbols[row] += [(ALPHABET.index(s), *span) for s, span in zip(text, frames, strict=True)]
         used[row] += width + MARGIN

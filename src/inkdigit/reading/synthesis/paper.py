@@ -64,7 +64,10 @@ def borders(shape: tuple[int, ...], room_left: float, room_right: float, chance:
             left, right = sorted(width * chance.uniform(-1, 2) for _ in range(2))
             left, right = (0, width) if chance.maybe(0.65) else (left, right)
             rule(canvas, (left, y + chance.gauss(0, 1)), (right, y + chance.gauss(0, 1)), chance)
-    insets = (chance.uniform(-1, min(max(room, 2), 14)) for room in (room_left, room_right))
+    overrun = 10 if chance.maybe(0.25) else 0  # writing that crosses the border
+    insets = (
+        chance.uniform(-1, min(max(room, 2) + overrun, 16)) for room in (room_left, room_right)
+    )
     for x in next(insets), width - next(insets):
         if chance.maybe(0.6):
             top, bottom = chance.triangular(-9, 14, 0), height - chance.triangular(-9, 14, 0)

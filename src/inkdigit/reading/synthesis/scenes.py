@@ -12,7 +12,7 @@ from inkdigit.reading.synthesis.paper import CANVAS
 from inkdigit.reading.synthesis.sources import Sources
 from inkdigit.reading.synthesis.writers import Writer, Writing
 
-HANDS = {"mixed": 6, "pen": 3, "european": 2, "american": 2, "outlines": 1, "font": 1, "print": 1}
+HANDS = {"mixed": 6, "pen": 4, "european": 2, "american": 2, "outlines": 1, "font": 1, "print": 1}
 LONE_HANDS = HANDS | {"outlines": 14, "european": 4, "photographed": 2, "print": 2}
 WIDEST = 5.5 * CANVAS
 
@@ -36,7 +36,14 @@ class Scene:
 
 SCENES = {
     "cell": Scene(
-        0.32, (0.33, 0.92), (0, 0.45), (0.015, 0.055), 5, borders=0.8, ruling=0.12, neighbours=0.08
+        0.32,
+        (0.3, 0.95),
+        (-0.05, 0.45),
+        (0.015, 0.055),
+        5,
+        borders=0.8,
+        ruling=0.12,
+        neighbours=0.08,
     ),
     "cheque": Scene(
         0.22,
@@ -93,7 +100,7 @@ def make_picture(sources: Sources, chance: Chance, name: str | None = None) -> L
     width = max(round(left + across + right), CANVAS // 3)
     if width > WIDEST:
         return make_picture(sources, chance, name)
-    top = (CANVAS - down) * chance.triangular(-0.1, 1.2, 0.5)
+    top = (CANVAS - down) * chance.triangular(-0.2, 1.35, 0.5)
     origin = np.array([left, top]) - low * scale
 
     ink = np.zeros((CANVAS, width), np.uint8)

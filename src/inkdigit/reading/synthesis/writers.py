@@ -39,7 +39,7 @@ class Writer:
         )
         self.habits: dict[str, list[Glyph]] = {}
         self.shakiness = 0.0 if self.is_print else chance.uniform(0.4, 1.3)
-        self.stretch = np.exp(chance.gauss(0, 0.09 if self.is_print else 0.2))
+        self.stretch = np.exp(chance.gauss(0, 0.09 if self.is_print else 0.23))
         leans_already = kind in ("print", "outlines", "american")
         self.slant = chance.gauss(0, 0.12) if leans_already else chance.gauss(0.14, 0.23)
         self.spacing = chance.triangular(-0.1, 0.42, 0.08)
@@ -116,10 +116,10 @@ class Writer:
     def _mark(self, character: str) -> Glyph:
         chance = self.chance
         size, height = {
-            ".": (chance.uniform(0.2, 0.8), chance.triangular(0.4, 1.1, 0.92)),
-            ",": (chance.uniform(0.25, 0.65), chance.uniform(0.85, 1.15)),
-            "-": (chance.uniform(0.3, 0.8), chance.triangular(0.35, 0.95, 0.5)),
-            "=": (chance.uniform(0.35, 0.7), chance.uniform(0.45, 0.8)),
+            ".": (chance.uniform(0.1, 0.7), chance.triangular(0.4, 1.1, 0.92)),
+            ",": (chance.uniform(0.2, 0.7), chance.uniform(0.8, 1.2)),
+            "-": (chance.uniform(0.3, 0.9), chance.triangular(0.35, 0.95, 0.5)),
+            "=": (chance.uniform(0.3, 0.7), chance.uniform(0.2, 0.8)),
         }[character]
         strokes = draw_path(chance.choice(MARKS[character]), chance.arrays)
         return Glyph.of([(stroke - 0.5) * size + (0, height) for stroke in strokes])
@@ -136,7 +136,8 @@ class Writer:
         gap = self.spacing + self.chance.gauss(0, 0.07 * self.shakiness)
         pair = character + previous
         if not all(c.isalnum() for c in pair):
-            return max(gap * 0.8, 0) + self.chance.uniform(0, 0.14)
+            squeeze = 0.2 if "," in pair else 0.04  # a comma tucks under its neighbours
+            return max(gap * 0.8, 0) + self.chance.uniform(-squeeze * self.shakiness, 0.14)
         if pair.isalpha():
             return gap / 2 if not self.is_print else gap * 0.7
         return max(gap, 0) + self.chance.uniform(0.04, 0.16) if "1" in pair else gap
@@ -163,8 +164,9 @@ def symbols_of(row: list[tuple[str, Glyph]]) -> list[Symbol]:
         left, right = float(glyph.points[:, 0].min()), float(glyph.points[:, 0].max())
         if symbols and name == symbols[-1].name == OTHER:
             left = symbols.pop().left
-        symbols.append(Symbol(name, left, right))
-    return [*symbols, Symbol(END, right, right + 0.5)]
+        rim = 0 if name == OTHER else 0.35 * (right - left)  # a digit is named at its middle
+        symbols.append(Symbol(name, left + rim, right - rim))
+    return [*symbols, Symbol(END, right, right + 0.4)]
 
 
 def extreme(points: Array, direction: tuple[float, float]) -> Array:
