@@ -1,6 +1,6 @@
 """Times each classic experiment beside a plain NumPy version of the same recipe.
 
-Both sides start from the same weights and take the same steps, so their accuracies should agree.
+Both sides start from the same weights and take the same steps, so their accuracies nearly agree.
 Long recipes are cut short. Loading, compiling and scoring are not timed.
 
     python benchmarks/experiments.py [NAME ...] [--rounds N] [--float32]
@@ -60,8 +60,8 @@ def tuned_tricks(lab, X, Y, *parameters):
 
     for epoch in range(lab.recipe.settings.epochs):
         order = np.random.default_rng([0, epoch]).permutation(len(X))
-        rate = 0.0003 / (1 + epoch / 20)
         for start in range(0, len(X), 128):
+            rate = 0.0003 * (1 - (epoch + start / len(X)) / lab.recipe.settings.epochs)
             x, y = X[order[start : start + 128]], Y[order[start : start + 128]]
             t = np.tanh(2 / 3 * (x @ W1 + b1))
             h = 1.7159 * t

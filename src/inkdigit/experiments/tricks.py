@@ -19,7 +19,7 @@ BASELINE = Recipe(
     Settings(
         nn.SGD(),
         rate=0.01,
-        schedule=nn.Annealing(20),
+        schedule=nn.OneCycle(peak=0),  # anneals in a straight line to 0
         epochs=30,
         shuffle=False,
         holdout=1 / 6,

@@ -105,7 +105,7 @@ def confusion(name: str, title: str, evaluation: Evaluation) -> Figure:
         # On a plain scale the right answers would outshine every mistake.
         shown = np.ma.masked_equal(counts, 0)
         image = axes.imshow(shown, cmap="Blues", norm="log", vmin=0.7, vmax=max(counts.max(), 10))
-        drawing.colorbar(image, label="Examples, log scale", format="{x:,.0f}")
+        drawing.colorbar(image, label="Examples, log scale", format="{x:,.0f}").minorticks_off()
         for (row, column), count in np.ndenumerate(counts if len(classes) <= MOST_COUNTED else []):
             colour = "white" if count and image.norm(count) > 0.6 else "black"
             axes.text(column, row, count or "", ha="center", va="center", color=colour, size=8)
