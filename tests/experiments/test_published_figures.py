@@ -66,6 +66,13 @@ def test_online_sgds_saved_weights_give_the_published_figures_on_unscaled_pixels
     assert unscaled == {name: result.published[name] for name in unscaled}
 
 
+def test_relu_softmax():
+    figures = measured("relu-softmax")
+    assert figures["train_accuracy"] >= 0.84
+    assert figures["lowest_train_accuracy"] < figures["highest_train_accuracy"]
+    assert figures["he_train_accuracy"] >= 0.89
+
+
 def test_holdout_cg():
     figures = measured("holdout-cg")
     assert figures["train_accuracy"] >= 0.997
