@@ -36,6 +36,12 @@ def test_an_order_that_cannot_be_told_is_asked_for(tmp_path, images, refusal):
     assert "--order" in refusal(path)
 
 
+def test_shapes_like_one_digit_alone_do_not_settle_the_order(tmp_path, mnist, refusal):
+    dashes = mnist.train.inputs[mnist.train.labels == 1][-50:].swapaxes(1, 2)
+    savemat(tmp_path / "d.mat", {"X": dashes.reshape(50, -1)})
+    assert "--order" in refusal(tmp_path / "d.mat")
+
+
 def test_a_ten_is_never_scored_against_zero(tmp_path, saved_model):
     noise = np.random.default_rng(0).integers(256, size=(20, 28, 28))
     np.savez(path := tmp_path / "d.npz", x=noise, y=np.arange(20) % 10 + 1)

@@ -63,14 +63,18 @@ class Comparison:
         order = leader(rows > columns, columns > rows)
         return order if order and np.median(self.cosines[order]) > CLOSE else None
 
+    def is_varied(self, order: str) -> bool:
+        """Whether many digits are matched. One alone proves little: a shoe on end is like a 1."""
+        return np.bincount(self.digits[order]).max() <= len(self.digits[order]) / 2
+
     def label_ten(self, order: str) -> str:
         """How to read the labels: "ten" leaves them as they are."""
         kept = self.agreement(order, "ten")
-        for reading in "nine", "zero":
+        for reading in ("nine", "zero") if np.ptp(np.asarray(self.labels)) else ("zero",):
             right = self.agreement(order, reading)
             changed = self.labels != relabelled(np.asarray(self.labels), reading)
             is_clear = right.mean() > 0.5 and right.sum() >= 5 and right.sum() > kept.sum()
-            if is_clear and right[changed].mean() > 0.5:
+            if is_clear and changed.any() and right[changed].mean() > 0.5:
                 return reading
         return "ten"
 

@@ -139,7 +139,8 @@ def find_order(comparison: Comparison, may_be_either: bool) -> str:
     order = comparison.order_by_shapes()
     cure = "say which with --order rows or --order columns (`inkdigit inspect` draws the result)"
     if may_be_either:
-        require(order, f"a flat row in a .mat file may hold an image by rows or by columns; {cure}")
+        is_sure = order and comparison.is_varied(order)
+        require(is_sure, f"a flat row in a .mat file may hold an image by rows or by columns; {cure}")
         return str(order)
     require(
         order != "columns", f"the images look like digits on their sides, stored by columns; {cure}"
