@@ -1,6 +1,6 @@
 """How fast data loads beside pandas, and how time and memory grow from 60,000 to 600,000 images.
 
-    python benchmarks/loading.py [csv] [growth-idx] [growth-npz] [growth-csv]
+    python benchmarks/loading.py [csv] [fractions] [growth-idx] [growth-npz] [growth-csv]
 
 Every measurement is a process of its own, so that its peak memory is its own.
 """
@@ -25,10 +25,11 @@ def write(folder, kind, copies):
     train, folder = data.mnist().train, Path(folder, f"{kind}-{copies}")
     folder.mkdir()
     images, labels = train.inputs[..., 0], train.labels.astype(np.uint8)
-    if kind == "csv":
-        names = np.array([str(value) for value in range(256)], object)
-        rows = np.c_[labels, images.reshape(len(images), -1)]
-        body = "".join(",".join(names[row]) + "\n" for row in rows)
+    if kind in ("csv", "fractions"):
+        values = range(256) if kind == "csv" else (np.arange(256) / 255).round(4).tolist()
+        names = np.array(list(map(str, values)), object)
+        rows = zip(labels, images.reshape(len(images), -1), strict=True)
+        body = "".join(f"{label},{','.join(names[row])}\n" for label, row in rows)
         with (folder / "train.csv").open("w") as file:
             file.write(",".join(["label", *(f"pixel{i}" for i in range(784))]) + "\n")
             file.writelines([body] * copies)
@@ -76,11 +77,11 @@ def in_child(job, path):
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def beside_pandas(folder):
-    path = write(folder, "csv", 1)
+def beside_pandas(folder, kind):
+    path = write(folder, kind, 1)
     rounds = [[in_child(job, path)["load"] for job in ("load", "pandas")] for _ in range(ROUNDS)]
     ours, theirs = np.min(rounds, axis=0)
-    print(f"60,000-row CSV: {ours:.2f} s; pandas {theirs:.2f} s; ratio {ours / theirs:.2f}")
+    print(f"60,000 rows, {kind}: {ours:.2f} s; pandas {theirs:.2f} s; ratio {ours / theirs:.2f}")
 
 
 def growth(folder, kind):
@@ -93,10 +94,10 @@ def growth(folder, kind):
 
 
 def main(jobs):
-    for job in jobs or ["csv", "growth-idx", "growth-npz", "growth-csv"]:
+    for job in jobs or ["csv", "fractions", "growth-idx", "growth-npz", "growth-csv"]:
         with tempfile.TemporaryDirectory() as folder:
-            if job == "csv":
-                beside_pandas(folder)
+            if job in ("csv", "fractions"):
+                beside_pandas(folder, job)
             else:
                 growth(folder, job.removeprefix("growth-"))
 

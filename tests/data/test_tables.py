@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,7 +84,7 @@ CELLS = st.integers(0, 255).map(str) | st.sampled_from(
 @example([["256", "1"]])
 @example([["1000", "1"]])
 def test_the_quick_path_takes_exactly_the_rows_of_bytes(rows):
-    values = blocks.plain_bytes([",".join(row) + "\n" for row in rows], ",", 2)
+    values = blocks.plain_bytes([",".join(row) for row in rows], ",", 2)
     if all(len(row) == 2 and all(c.isdigit() and int(c) < 256 for c in row) for row in rows):
         assert values.tolist() == [list(map(int, row)) for row in rows]
     else:
@@ -99,6 +101,16 @@ def test_labels_that_turn_to_text_late_in_the_file(tmp_path, monkeypatch):
 def test_words_are_one_class_in_any_case(tmp_path):
     (tmp_path / "t.csv").write_text("x,Class\n.1,cat\n.2, Cat \n.3,cat\n.4,None\n")
     assert answers(data.load(tmp_path / "t.csv")) == ["cat", "cat", "cat", "None"]
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC])
+def test_pixels_between_an_id_and_a_word(tmp_path, images, labels, quoting):
+    words = [f"digit {label}" for label in labels]
+    frame = pd.DataFrame(images.reshape(80, -1), index=range(1000, 1080)).assign(label=words)
+    frame.to_csv(tmp_path / "d.csv", index_label="id", quoting=quoting)
+    dataset = data.load(tmp_path / "d.csv")
+    assert np.array_equal(dataset.train.inputs[..., 0], images)
+    assert (answers(dataset), dataset.ids[0]) == (words, 1000)
 
 
 def test_pixel_columns_are_put_in_the_order_of_their_names(tmp_path, images, labels, assert_digits):

@@ -4,7 +4,6 @@ import csv
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 
 import numpy as np
 
@@ -19,6 +18,7 @@ MARKS = {
     ",": re.compile(r"(?<![^;|\s])(-?\d+,\d+)(?![^;|\s])"),
     ".": re.compile(r"(?<![^;|\s])(-?[1-9]\d{0,2}\.\d{3})(?![^;|\s])"),
 }
+FEWEST_PIXELS = 64
 CHARACTERS_IN_CACHE = 100_000
 
 
@@ -28,7 +28,7 @@ def cells(line: str, separator: str) -> list[str]:
 
 
 class BlockParser:
-    """Turns lines into columns: quickly by NumPy where it can, and else cell by cell."""
+    """Turns lines into columns: quickly by Arrow where it can, and else cell by cell."""
 
     def __init__(self, separator: str, width: int) -> None:
         self.separator, self.width = separator, width
@@ -37,15 +37,12 @@ class BlockParser:
 
     def columns(self, block: list[Line]) -> list[Array]:
         lines = [text for _, text in block]
-        if (matrix := self.as_bytes(lines)) is not None:
-            return [column.copy() for column in matrix.T]
+        if columns := self.as_pixels(lines):
+            return columns
         if self.separator != ",":
             self.check_marks(block)
-        if self.separator == ";" and not self.texts:
-            lines = [line.replace(",", ".") for line in lines]
-        for dtype in np.uint8, np.float64:
-            with suppress(ValueError, OverflowError):
-                return self.quickly(lines, dtype)
+        with suppress(ValueError):
+            return self.quickly(lines)
         return self.carefully(block)
 
     def check_marks(self, block: list[Line]) -> None:
@@ -60,37 +57,55 @@ class BlockParser:
             f"{' but '.join(self.marks.values())}; use one decimal mark, and none for thousands",
         )
 
-    def as_bytes(self, lines: list[str]) -> Array | None:
+    def as_pixels(self, lines: list[str]) -> list[Array] | None:
+        """For rows of bytes, between a first and last cell that may be anything: an id, a label."""
+        if self.width < FEWEST_PIXELS or self.texts - {0, self.width - 1}:
+            return None
         step = max(CHARACTERS_IN_CACHE // len(lines[0]), 1)
-        matrix = np.empty((len(lines), self.width), np.uint8)
+        matrix = np.empty((len(lines), self.width - 2), np.uint8)
+        firsts, lasts = [], []
         for start in range(0, len(lines), step):
-            values = plain_bytes(lines[start : start + step], self.separator, self.width)
+            middles = []
+            for line in lines[start : start + step]:
+                first, _, rest = line.partition(self.separator)
+                middle, _, last = rest.rpartition(self.separator)
+                firsts.append(first.strip())
+                middles.append(middle)
+                lasts.append(last.strip())
+            values = plain_bytes(middles, self.separator, self.width - 2)
             if values is None:
                 return None
             matrix[start : start + step] = values
-        return matrix
+        if '"' in "".join(firsts + lasts) or (self.separator == " " and "" in firsts + lasts):
+            return None
+        pixels = (column.copy() for column in matrix.T)
+        return [self.column(0, firsts), *pixels, self.column(self.width - 1, lasts)]
 
-    def quickly(self, lines: list[str], dtype: type) -> list[Array]:
-        texts: dict[int, list[str]] = {index: [] for index in self.texts}
+    def quickly(self, lines: list[str]) -> list[Array]:
+        import pyarrow as pa
+        import pyarrow.csv
 
-        def set_aside(index: int, cell: str) -> int:
-            texts[index].append(cell.strip())
-            return 0
-
-        matrix: Array = np.loadtxt(
-            lines,
-            dtype,
-            comments=None,
-            delimiter=self.separator.strip(" ") or None,
-            converters={i: partial(set_aside, i) for i in texts},
-            quotechar='"',
-            ndmin=2,
+        if self.separator == " ":
+            lines = [" ".join(line.split()) + "\n" for line in lines]
+        types = {
+            str(i): pa.string() if i in self.texts else pa.float64() for i in range(self.width)
+        }
+        has_commas = self.separator == ";" and "," in self.marks
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer("".join(lines).encode()),
+            pyarrow.csv.ReadOptions(column_names=list(types), block_size=2**22 + 2**18),
+            pyarrow.csv.ParseOptions(delimiter=self.separator),
+            pyarrow.csv.ConvertOptions(
+                column_types=types, null_values=[], decimal_point=",."[not has_commas]
+            ),
         )
-        require(matrix.shape == (len(lines), self.width), "ragged")
-        columns = [c.copy() if dtype is np.uint8 else narrowed(c) for c in matrix.T.copy()]
-        for index, column in texts.items():
-            columns[index] = np.array([cell.strip('"') for cell in column], object)
-        return columns
+        require(table.num_rows == len(lines), "a quotation mark joined two lines")
+        return [
+            np.array([cell.strip().strip('"') for cell in column.to_pylist()], object)
+            if index in self.texts
+            else narrowed(np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks]))
+            for index, column in enumerate(table.columns)
+        ]
 
     def carefully(self, block: list[Line]) -> list[Array]:
         rows = [cells(text, self.separator) for _, text in block]
@@ -117,7 +132,7 @@ def plain_bytes(lines: list[str], separator: str, width: int) -> Array | None:
 
     Rows of pixels are most of what is read, and this is several times faster than a general parser.
     """
-    text = "\n\n\n" + "".join(lines)  # so that every character has three before it
+    text = "\n".join(["\n\n", *lines, ""])  # so that every character has three before it
     characters = np.frombuffer(text.encode(), np.uint8)
     digits = characters - np.uint8(ord("0"))
     is_digit = digits < 10

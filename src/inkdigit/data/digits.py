@@ -69,10 +69,10 @@ class Comparison:
 
     def label_ten(self, order: str) -> str:
         """How to read the labels: "ten" leaves them as they are."""
-        kept = self.agreement(order, "ten")
-        for reading in ("nine", "zero") if np.ptp(np.asarray(self.labels)) else ("zero",):
+        labels, kept = np.asarray(self.labels), self.agreement(order, "ten")
+        for reading in ("nine", "zero") if np.ptp(labels) else ("zero",):
             right = self.agreement(order, reading)
-            changed = self.labels != relabelled(np.asarray(self.labels), reading)
+            changed = labels != relabelled(labels, reading)
             is_clear = right.mean() > 0.5 and right.sum() >= 5 and right.sum() > kept.sum()
             if is_clear and changed.any() and right[changed].mean() > 0.5:
                 return reading

@@ -140,7 +140,9 @@ def find_order(comparison: Comparison, may_be_either: bool) -> str:
     cure = "say which with --order rows or --order columns (`inkdigit inspect` draws the result)"
     if may_be_either:
         is_sure = order and comparison.is_varied(order)
-        require(is_sure, f"a flat row in a .mat file may hold an image by rows or by columns; {cure}")
+        require(
+            is_sure, f"a flat row in a .mat file may hold an image by rows or by columns; {cure}"
+        )
         return str(order)
     require(
         order != "columns", f"the images look like digits on their sides, stored by columns; {cure}"

@@ -12,14 +12,13 @@ from inkdigit.data.options import ReadOptions
 from inkdigit.data.pictures import read_pictures
 from inkdigit.data.sources import Entry, check_size
 from inkdigit.data.table import Table, narrowed
-from inkdigit.errors import InkdigitError, needs_extra, require
+from inkdigit.errors import InkdigitError, require
 
 CELLS_A_BATCH = 8_000_000
 
 
 def read_parquet(file: IO[bytes], options: ReadOptions) -> Table:
-    with needs_extra("parquet", "Reading Parquet"):
-        import pyarrow.parquet
+    import pyarrow.parquet
 
     parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False)
     facts, names = parquet.metadata, parquet.schema_arrow.names

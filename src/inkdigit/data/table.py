@@ -88,13 +88,13 @@ def is_whole(values: Array) -> bool:
 
 def narrowed(values: Array) -> Array:
     """A copy in a small type: whole numbers keep their values, and the rest become float32."""
-    if not is_whole(values):
-        with np.errstate(over="ignore"):  # what overflows is refused later, with its row
+    with np.errstate(all="ignore"):  # what overflows is refused later, with its row
+        if ((small := values.astype(np.uint8)) == values).all():
+            return small
+        if not is_whole(values):
             return values.astype(np.float32)
-    low, high = values.min(initial=0), values.max(initial=0)
-    types = (np.uint8, np.int16, np.int32)
-    fitting = (kind for kind in types if np.iinfo(kind).min <= low <= high <= np.iinfo(kind).max)
-    return values.astype(next(fitting, np.int64))
+        fitting = (kind for kind in (np.int16, np.int32) if (values.astype(kind) == values).all())
+        return values.astype(next(fitting, np.int64))
 
 
 def listed(names: Sequence[object]) -> str:

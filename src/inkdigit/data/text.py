@@ -20,7 +20,7 @@ from inkdigit.errors import InkdigitError, require
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 SAMPLE_LINES = 60
-BLOCK_CHARACTERS = 2**22
+BLOCK_CHARACTERS = 2**23
 MAX_LINE = 2**24
 MAX_BLANK_LINES = 2_000_000
 OPEN_QUOTE = re.compile(r'(^|[,;|\t])"[^"]*$')
