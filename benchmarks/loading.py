@@ -1,6 +1,6 @@
 """How fast data loads beside pandas, and how time and memory grow from 60,000 to 600,000 images.
 
-    python benchmarks/loading.py [csv] [fractions] [growth-idx] [growth-npz] [growth-csv]
+    python benchmarks/loading.py [csv] [fractions] [growth-idx] [growth-csv]
 
 Every measurement is a process of its own, so that its peak memory is its own.
 """
@@ -35,9 +35,6 @@ def write(folder, kind, copies):
             file.writelines([body] * copies)
         return folder / "train.csv"
     images, labels = np.tile(images, (copies, 1, 1)), np.tile(labels, copies)
-    if kind == "npz":
-        np.savez(folder / "train.npz", images=images, labels=labels)
-        return folder / "train.npz"
     for name, array in ("images-idx3", images), ("labels-idx1", labels):
         header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes()
         (folder / f"train-{name}-ubyte").write_bytes(header + array.tobytes())
@@ -85,16 +82,18 @@ def beside_pandas(folder, kind):
 
 
 def growth(folder, kind):
-    small, large = (in_child("train", write(folder, kind, copies)) for copies in (1, 10))
+    paths = [write(folder, kind, copies) for copies in (1, 10)]
+    rounds = [[in_child("train", path) for path in paths] for _ in range(ROUNDS)]
     for name in "load", "epoch":
-        ratio = large[name] / small[name]
-        print(f"{kind} {name}: {small[name]:.2f} s, then {large[name]:.2f} s: {ratio:.1f} times")
+        small, large = np.median([[result[name] for result in pair] for pair in rounds], axis=0)
+        print(f"{kind} {name}: {small:.2f} s, then {large:.2f} s: {large / small:.1f} times")
+    peak = max(large["peak"] for _, large in rounds)
     allowed = 3 * 600_000 * 784 / 1e6 + 500
-    print(f"{kind} peak memory: {large['peak']:,.0f} MB of the {allowed:,.0f} MB allowed")
+    print(f"{kind} peak memory: {peak:,.0f} MB of the {allowed:,.0f} MB allowed")
 
 
 def main(jobs):
-    for job in jobs or ["csv", "fractions", "growth-idx", "growth-npz", "growth-csv"]:
+    for job in jobs or ["csv", "fractions", "growth-idx", "growth-csv"]:
         with tempfile.TemporaryDirectory() as folder:
             if job in ("csv", "fractions"):
                 beside_pandas(folder, job)
