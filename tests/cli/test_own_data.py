@@ -75,6 +75,12 @@ def test_inspect(inkdigit, tmp_path):
     assert "rows of 108 values" in inkdigit("inspect", "d.npz").stdout
 
 
+def test_a_class_name_outside_the_terminals_encoding(inkdigit, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    (tmp_path / "t.csv").write_text("label,a\ncafé,0.5\ntea,0.7\n", encoding="utf-8")
+    assert "caf\\xe9" in inkdigit("inspect", "t.csv").stdout
+
+
 def test_one_class_is_refused(inkdigit, tmp_path):
     (tmp_path / "t.csv").write_text("label,a\n" + "1,0.5\n" * 9)
     assert "t.csv: has only one class" in inkdigit.error("train", "--data", "t.csv")

@@ -1,5 +1,6 @@
 """The command line: parse, call, show. Heavy imports wait until a command needs them."""
 
+import io
 import sys
 
 import typer
@@ -36,6 +37,8 @@ app.command()(fine_tune.fine_tune)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a class name may not be in its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="inkdigit")
     except (InkdigitError, OSError) as error:
