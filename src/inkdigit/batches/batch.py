@@ -1,0 +1,171 @@
+"""A batch from start to end: find the pages, read those not yet read, and write the spreadsheet."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from inkdigit.batches.documents import Document, Search, tasks_of
+from inkdigit.batches.journal import Journal, journal_path, settings_of
+from inkdigit.batches.overlays import Overlays, is_overlay
+from inkdigit.batches.pools import Pool, Processes, ThisProcess, in_order
+from inkdigit.batches.work import Job
+from inkdigit.errors import require
+from inkdigit.files import check_writable
+from inkdigit.reading import Reader
+from inkdigit.spreadsheets import WRITERS, Entry
+from inkdigit.training.engines import usable_cores
+
+MAX_WORKERS = 256
+FEW_PAGES = 2  # are read in this process
+
+AnyPath = str | os.PathLike[str]
+
+
+class Observer:
+    """Hears how a batch is going. Override what you need."""
+
+    def on_note(self, message: str) -> None:
+        pass
+
+    def on_start(self, pages: int, already_read: int) -> None:
+        pass
+
+    def on_page(self, entry: Entry, title: str) -> None:
+        """In order, for each page but those that an earlier run read."""
+
+    def on_overlay(self, path: Path) -> None:
+        pass
+
+
+@dataclass
+class Summary:
+    """Of the whole batch, with what earlier runs read."""
+
+    pages: int = 0  # that were read
+    failures: int = 0
+    cells: int = 0
+    doubtful: int = 0
+
+    def count(self, entry: Entry) -> None:
+        self.pages += not entry.error
+        self.failures += bool(entry.error)
+        self.cells += len(entry.cells)
+        self.doubtful += len(entry.doubtful)
+
+
+def read_batch(
+    paths: AnyPath | Iterable[AnyPath],
+    reader: Reader | None = None,
+    *,
+    out: AnyPath | None = None,
+    overlay: AnyPath | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    observer: Observer | None = None,
+) -> Summary:
+    """Read files and folders into `out`, a .csv or .xlsx file, going on where a run left off.
+
+    Workers import the main script, so a script calls this under `if __name__ == "__main__":`.
+    """
+    reader, observer = reader or Reader(), observer or Observer()
+    out, overlay = (None if path is None else Path(path) for path in (out, overlay))
+    check_options(out, overlay, overwrite, workers, scheduler)
+    summary, failures = Summary(), dict[str, Entry]()
+    with ExitStack() as stack:
+        journal = stack.enter_context(closing(Journal(journal_path(out)))) if out else None
+        if journal and (why := journal.resume(settings_of(reader, overlay), overwrite=overwrite)):
+            observer.on_note(f"Starting afresh: {journal.path} {why}")
+        documents = find_documents(paths, out, overlay, observer)
+        done = take_up(journal, documents, summary, observer) if journal else set()
+        total = sum(document.pages for document in documents)
+        observer.on_start(total, summary.pages)
+
+        job = Job(reader, bool(out and out.suffix.lower() == ".xlsx"), bool(overlay))
+        overlays = Overlays(overlay, documents, overwrite) if overlay else None
+        tasks = (task for task in tasks_of(documents) if task.key not in done)
+        left = total - summary.pages
+        with closing(pool_for(job, total, left, workers, scheduler, observer)) as pool:
+            for task, outcome in in_order(pool, tasks):
+                if overlays and outcome.overlay:
+                    observer.on_overlay(overlays.save(task, outcome.overlay))
+                if outcome.entry.error:  # not for the journal: the next run tries again
+                    failures[task.key] = outcome.entry
+                elif journal:
+                    journal.add(task.key, outcome.entry)
+                summary.count(outcome.entry)
+                observer.on_page(outcome.entry, task.title)
+
+        if out and journal and summary.pages:
+            check_writable(out, overwrite=overwrite)  # again, for hours may have passed
+            WRITERS[out.suffix.lower()](entries_of(documents, journal, failures), out)
+            journal.is_needed = False
+    return summary
+
+
+def check_options(
+    out: Path | None,
+    overlay: Path | None,
+    overwrite: bool,
+    workers: int | None,
+    scheduler: str | None,
+) -> None:
+    if out:
+        require(out.suffix.lower() in WRITERS, f"{out}: the name must end in .csv or .xlsx")
+        check_writable(out, overwrite=overwrite)
+    if overlay:
+        require(overlay.is_dir() or not overlay.exists(), f"{overlay}: is not a folder")
+    if workers is not None:
+        require(1 <= workers <= MAX_WORKERS, f"--workers is from 1 to {MAX_WORKERS}, not {workers}")
+        require(scheduler is None, "give --workers or --scheduler: a cluster has its own workers")
+
+
+def find_documents(
+    paths: AnyPath | Iterable[AnyPath], out: Path | None, overlay: Path | None, observer: Observer
+) -> list[Document]:
+    def is_output(path: Path) -> bool:
+        is_out = out is not None and path.name in (out.name, journal_path(out).name)
+        return is_out or (overlay is not None and is_overlay(path, overlay))
+
+    search = Search(is_output)
+    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    documents = [document for path in paths for document in search.documents(os.fspath(path))]
+    if skipped := search.skipped:
+        names = ", ".join(map(str, skipped[:3]))
+        more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
+        observer.on_note(f"Skipped, as not named like pictures: {names}{more}")
+    return documents
+
+
+def take_up(
+    journal: Journal, documents: list[Document], summary: Summary, observer: Observer
+) -> set[str]:
+    """Count the pages that an earlier run read from files that are unchanged. Gives their keys."""
+    keys = [task.key for task in tasks_of(documents) if task.key in journal.offsets]
+    for key in keys:
+        summary.count(journal[key])
+    if keys:
+        observer.on_note(f"Resuming from {journal.path}; pages already read: {len(keys):,}")
+    if stale := len(journal.offsets) - len(set(keys)):
+        observer.on_note(f"Pages not kept, as their files have changed or gone: {stale:,}")
+    return set(keys)
+
+
+def pool_for(
+    job: Job, total: int, left: int, workers: int | None, scheduler: str | None, observer: Observer
+) -> Pool:
+    if scheduler is not None and left:
+        from inkdigit.batches.cluster import Cluster
+
+        return Cluster(job, scheduler, observer.on_note)
+    if total <= FEW_PAGES or not left:
+        return ThisProcess(job)
+    return Processes(job, min(workers or usable_cores(), left))
+
+
+def entries_of(
+    documents: list[Document], journal: Journal, failures: dict[str, Entry]
+) -> Iterator[Entry]:
+    return (failures.get(task.key) or journal[task.key] for task in tasks_of(documents))

@@ -1,0 +1,103 @@
+"""A pool of Dask workers. They are sent the model and the files, so they need share no disk."""
+
+import pickle
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from weakref import WeakSet
+
+from inkdigit.batches.documents import Document, Task
+from inkdigit.batches.pools import AHEAD, Promise
+from inkdigit.batches.work import Job, Outcome, put_away, work
+from inkdigit.errors import InkdigitError, needs_extra, require
+from inkdigit.reading.pictures import blaming
+
+with needs_extra("cluster", "--scheduler"):
+    from distributed import Client, Future, KilledWorker
+
+MAX_FILE_BYTES = 2**30  # a file is held whole, here, by the scheduler and by workers
+CONNECT_SECONDS = 10
+RECOUNT_SECONDS = 5  # workers come and go
+
+
+class Cluster:
+    def __init__(self, job: Job, address: str, on_note: Callable[[str], None]) -> None:
+        require(address.strip(), "a scheduler's address looks like tcp://host:8786")
+        self.address, self.pickled_job = address, pickle.dumps(job)
+        with self.talking():
+            self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        self.futures: WeakSet[Future] = WeakSet()
+        self.job: Future | None = None
+        self.last_sent: tuple[Document, Future] | None = None
+        self.recount()
+        if not self.threads:
+            on_note(f"{address} has no workers yet; waiting for one")
+
+    def recount(self) -> None:
+        with self.talking():
+            self.threads, self.counted = sum(self.client.nthreads().values()), time.monotonic()
+
+    @property
+    def window(self) -> int:
+        if time.monotonic() > self.counted + RECOUNT_SECONDS:
+            self.recount()
+        return AHEAD * max(self.threads, 1)
+
+    def submit(self, task: Task) -> Promise:
+        document, is_sent = task.document, self.last_sent and self.last_sent[0] == task.document
+        try:
+            content = self.last_sent[1] if self.last_sent and is_sent else content_of(document)
+        except InkdigitError as error:
+            return partial(Outcome.failed, task, error)
+        # Unlike scattered data, a task's result is made again if its worker dies.
+        self.job = self.job or self.call(bytes, self.pickled_job)
+        if document.pages > 1 and not is_sent:
+            self.last_sent = document, (content := self.call(bytes, content))
+        return partial(self.outcome, self.call(work, self.job, task, content))
+
+    def call(self, function: Callable[..., object], *arguments: object) -> Future:
+        with self.talking(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            self.futures.add(future := self.client.submit(function, *arguments, pure=False))
+        return future
+
+    def outcome(self, future: Future) -> Outcome:
+        with self.talking(), suppress(KilledWorker):
+            return future.result()
+        raise BrokenExecutor
+
+    def restart(self) -> None:
+        with self.talking():
+            self.client.cancel(list(self.futures))
+        self.job = self.last_sent = None
+
+    def close(self) -> None:
+        with suppress(InkdigitError), self.talking():
+            if self.client.status == "running":
+                self.restart()
+                self.client.run(put_away, on_error="ignore")
+        self.client.close()
+
+    @contextmanager
+    def talking(self) -> Iterator[None]:
+        """Dask raises many kinds of exception, and passes on those of its workers."""
+        try:
+            yield
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise InkdigitError(
+                f"{self.address}: the cluster failed ({cause}); is its scheduler running, "
+                "with this version of inkdigit on every machine?"
+            ) from error
+
+
+def content_of(document: Document) -> bytes:
+    path = Path(document.file)
+    with blaming(document.file):
+        is_small = path.stat().st_size <= MAX_FILE_BYTES
+        require(is_small, "is over the 1 GiB limit for a file that is sent to a cluster")
+        return path.read_bytes()

@@ -1,0 +1,102 @@
+"""Reading one page of a batch, in whichever process it falls to."""
+
+import io
+import pickle
+import threading
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import cv2
+from PIL import Image
+from threadpoolctl import threadpool_limits
+
+from inkdigit.batches.documents import Document, Task
+from inkdigit.errors import InkdigitError
+from inkdigit.reading import Reader, open_pages
+from inkdigit.reading.overlay import draw_overlay
+from inkdigit.reading.pictures import Pages
+from inkdigit.spreadsheets import Entry
+
+
+@dataclass(frozen=True)
+class Outcome:
+    entry: Entry
+    overlay: bytes | None = None  # PNG
+
+    @staticmethod
+    def failed(task: Task, cause: object) -> "Outcome":
+        file = task.document.file
+        message = f"{file}: {str(cause).removeprefix(f'{file}: ')}"
+        return Outcome(Entry.failed(file, task.page, message))
+
+
+class Shelf:
+    """Keeps the last file open, since opening a long one for each page would take square time."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()  # PDFium takes one thread at a time
+        self.stack = ExitStack()
+        self.document: Document | None = None
+        self.pages: Pages = []
+
+    def image(self, task: Task, content: bytes | None) -> Image.Image:
+        with self.lock:
+            if task.document != self.document:
+                self.clear()
+                source = task.document.file if content is None else io.BytesIO(content)
+                self.pages = self.stack.enter_context(open_pages(source, task.document.file))
+                self.document = task.document
+            return self.pages[task.page - 1]
+
+    def clear(self) -> None:
+        with self.lock:
+            self.document, self.pages = None, []
+            self.stack.close()
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is done to every page."""
+
+    reader: Reader
+    with_crops: bool
+    with_overlay: bool
+
+    def do(self, task: Task, shelf: Shelf, content: bytes | None = None) -> Outcome:
+        """`content` is the file's bytes, for a worker that cannot see the file."""
+        try:
+            image = shelf.image(task, content)
+            page = replace(self.reader.read_page(image), file=task.document.file, page=task.page)
+            entry = Entry.of(page, image) if self.with_crops else Entry(page)
+            if not self.with_overlay:
+                return Outcome(entry)
+            draw_overlay(image, page).save(overlay := io.BytesIO(), "PNG", compress_level=3)
+            return Outcome(entry, overlay.getvalue())
+        except InkdigitError as error:
+            return Outcome.failed(task, error)
+        except MemoryError:
+            return Outcome.failed(task, "out of memory; try fewer --workers")
+        except Exception as error:  # a fault of ours, on one odd page, must not cost the others
+            return Outcome.failed(task, f"inkdigit failed on this page ({error!r})")
+
+
+WORKERS_SHELF = Shelf()
+
+
+def work(pickled_job: bytes, task: Task, content: bytes | None = None) -> Outcome:
+    """What a worker process runs."""
+    return taken_up(pickled_job).do(task, WORKERS_SHELF, content)
+
+
+@lru_cache(maxsize=1)
+def taken_up(pickled_job: bytes) -> Job:
+    threadpool_limits(1)  # the other cores have pages of their own
+    cv2.setNumThreads(1)
+    return pickle.loads(pickled_job)
+
+
+def put_away() -> None:
+    """A cluster's workers outlive the batch, and should keep none of it."""
+    WORKERS_SHELF.clear()
+    taken_up.cache_clear()

@@ -1,0 +1,96 @@
+"""What `inkdigit read` shows while it works."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from inkdigit.batches import Observer, Summary
+from inkdigit.cli.console import complain, messages, note, show, show_json
+from inkdigit.data.labels import printable
+from inkdigit.reading import Page, Table
+from inkdigit.spreadsheets import Entry
+
+
+class ReadingDisplay(Observer):
+    """Moves a progress bar, and prints each page unless a spreadsheet is to hold it."""
+
+    def __init__(self, out: Path | None, as_json: bool) -> None:
+        self.out, self.as_json = out, as_json
+        self.pages = 0
+        self.progress = Progress(
+            *("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()),
+            console=messages,
+            transient=True,
+            redirect_stdout=False,  # or results that are sent to a file would land on the screen
+            disable=not messages.is_terminal,
+        )
+        self.bar = self.progress.add_task("Finding pages", total=None)
+
+    def on_note(self, message: str) -> None:
+        note(printable(message))
+
+    def on_start(self, pages: int, already_read: int) -> None:
+        self.pages = pages
+        self.progress.reset(self.bar, description="Reading", total=pages, completed=already_read)
+
+    def on_overlay(self, path: Path) -> None:
+        if not self.out:
+            note(f"Wrote {printable(path)}")
+
+    def on_page(self, entry: Entry, title: str) -> None:
+        self.progress.advance(self.bar)
+        if entry.error:
+            complain(printable(title + entry.error.removeprefix(entry.page.file or "")))
+        if self.out and not self.as_json:
+            if entry.remark and not entry.error:
+                note(f"{printable(title)}: {entry.remark}")
+            return
+        if shares_screen := sys.stdout.isatty() and messages.is_terminal:
+            self.progress.stop()
+        if self.as_json:
+            show_json(entry.as_json())
+        elif not entry.error:
+            show_page(entry.page, printable(title), with_title=self.pages > 1)
+        sys.stdout.flush()
+        if shares_screen:
+            self.progress.start()
+
+    def sum_up(self, summary: Summary) -> None:
+        if self.out and summary.pages:
+            is_csv = self.out.suffix.lower() == ".csv"
+            where = "marked with ?" if is_csv else "on the sheet 'To check'"
+            doubt = f"check the {summary.doubtful:,} of {summary.cells:,} cells {where}"
+            pages = f"{summary.pages:,} page{'s' * (summary.pages > 1)}"
+            doubt = doubt if summary.doubtful else "no cell is doubtful"
+            note(f"Wrote {pages} to {printable(self.out)}; {doubt}")
+        elif self.out:
+            note(f"Nothing was read, so {printable(self.out)} was not written")
+        if summary.failures and self.pages > 1:
+            complain(f"{summary.failures:,} of {self.pages:,} pages could not be read")
+
+
+def show_page(page: Page, title: str, *, with_title: bool) -> None:
+    if with_title:
+        show(f"==> {title} <==")
+    if page.tables:
+        show_tables(page.tables, title)
+        return
+    if page.tables is not None:
+        note(f"{title}: no table found")
+    if page.numbers:
+        show(page.marked_text)
+    else:
+        note(f"{title}: no numbers found")
+    if doubtful := sum(not number.sure for number in page.numbers):
+        note(f"{title}: check the {doubtful} of {len(page.numbers)} marked with ?")
+
+
+def show_tables(tables: Sequence[Table], title: str) -> None:
+    show("\n\n".join(map(str, tables)))
+    cells = [cell for table in tables for row in table.rows for cell in row]
+    if any(cell.kind == "other" for cell in cells):
+        note(f"{title}: # marks a cell that is not a number")
+    if doubtful := sum(not cell.sure for cell in cells):
+        note(f"{title}: check the {doubtful} of {len(cells)} cells marked with ?")

@@ -1,0 +1,167 @@
+import os
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from inkdigit import models
+from inkdigit.batches import batch, read_batch, work
+from inkdigit.batches.journal import Journal
+from inkdigit.errors import InkdigitError
+from inkdigit.reading.expectations import Expectation
+from inkdigit.reading.recogniser import SHIPPED, Recogniser
+
+
+@pytest.fixture
+def reader(stand_ins):
+    return stand_ins.ShadeReader(table=True)
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    monkeypatch.setattr(batch, "FEW_PAGES", 100)
+
+
+@pytest.fixture
+def stopped(stand_ins, reader, no_workers):
+    """A batch of five pages that was interrupted after three."""
+    stand_ins.shades("in/1.png", 1)
+    stand_ins.shades("in/2.tif", 2, 3, 4)
+    stand_ins.shades("in/3.png", 5)
+
+    def stop(out="out.csv"):
+        with pytest.raises(KeyboardInterrupt):
+            read_batch("in", reader, out=out, observer=stand_ins.Listener(stop_after=3))
+        assert not Path(out).exists()
+        reader.log.unlink()
+
+    return stop
+
+
+def shades_read(reader):
+    return [grey for grey, *_ in reader.visits()]
+
+
+def test_folders_are_read_in_natural_order(stand_ins, reader, no_workers, rows_in):
+    names = ["z.png", "in/a.png", "in/a (2).png", "in/B 2/9.png", "in/B 2/10.PNG", "in/b 10.png"]
+    for grey, name in enumerate([*names, "in/._a.png", "in/__MACOSX/a.png"]):
+        stand_ins.shades(name, grey)
+    Path("in/notes.txt").write_text("no picture")
+    Path("in/loop").symlink_to(".")
+    read_batch(["z.png", "in"], reader, out="in/out.csv", observer=(heard := stand_ins.Listener()))
+    assert rows_in("in/out.csv") == [(name, 1, str(grey)) for grey, name in enumerate(names)]
+    assert heard.notes == [f"Skipped, as not named like pictures: {Path('in/notes.txt')}"]
+
+
+def test_two_pictures_start_no_workers(stand_ins, reader):
+    stand_ins.shades("a.tif", 1, 2)
+    read_batch("a.tif", reader)
+    assert [process for _, process, _ in reader.visits()] == [os.getpid()] * 2
+
+
+def test_a_long_file_is_opened_once(stand_ins, reader, no_workers, monkeypatch):
+    opened, open_pages = [], work.open_pages
+    monkeypatch.setattr(work, "open_pages", lambda *a: opened.append(a) or open_pages(*a))
+    stand_ins.shades("a.pdf", *range(9))
+    assert (read_batch("a.pdf", reader).pages, len(opened)) == (9, 1)
+
+
+def test_crashes_and_bad_files_cost_only_their_own_pages(stand_ins, reader, rows_in):
+    stand_ins.shades("in/a.tif", 1, stand_ins.RAISES, 2, stand_ins.KILLS, 3, 4)
+    Path("in/b.jpg").write_text("no picture")
+    stand_ins.shades("in/c.png", 5)
+    summary = read_batch("in", reader, out="out.csv", workers=2)
+    cells = [cell for *_, cell in rows_in("out.csv")]
+    wanted = ["1", "ZeroDivisionError", "2", "crashed", "3", "4", "not a picture", "5"]
+    assert all(word in cell for word, cell in zip(wanted, cells, strict=True))
+    assert (summary.pages, summary.failures) == (5, 3)
+    assert all(pid != os.getpid() and threads == 1 for _, pid, threads in reader.visits())
+
+
+def test_a_resumed_workbook_is_the_same_as_one_made_at_once(stopped, reader):
+    def contents(path):
+        book = openpyxl.load_workbook(path)
+        return [(list(s.values), [picture.ref.read() for picture in s._images]) for s in book]
+
+    stopped("out.xlsx")
+    summary = read_batch("in", reader, out="out.xlsx")
+    assert shades_read(reader) == [4, 5]
+    assert summary == read_batch("in", reader, out="whole.xlsx")
+    assert contents("out.xlsx") == contents("whole.xlsx")
+    assert len(contents("out.xlsx")[1][1]) == 5
+    assert sorted(os.listdir()) == ["in", "log", "out.xlsx", "whole.xlsx"]  # noqa: PTH208
+
+
+@pytest.mark.parametrize("lost", [1, 20])
+def test_a_torn_last_page_is_read_again(stopped, reader, rows_in, lost):
+    stopped()
+    os.truncate("out.csv.partial", Path("out.csv.partial").stat().st_size - lost)
+    read_batch("in", reader, out="out.csv")
+    assert shades_read(reader) == [3, 4, 5]
+    assert [cell for *_, cell in rows_in("out.csv")] == list("12345")
+
+
+def test_changed_and_added_files_are_read_on_resuming(stopped, stand_ins, reader, rows_in):
+    stopped()
+    stand_ins.shades("in/0.png", 8)
+    stand_ins.shades("in/1.png", 9)
+    read_batch("in", reader, out="out.csv", observer=(heard := stand_ins.Listener()))
+    assert shades_read(reader) == [8, 9, 4, 5]
+    assert [cell for *_, cell in rows_in("out.csv")] == list("892345")
+    assert "changed or gone: 1" in heard.notes[-1]
+
+
+def another_recogniser():
+    model = models.load(SHIPPED)
+    model.network.parameters[0] += 1
+    return Recogniser(model)
+
+
+@pytest.mark.parametrize(
+    ("option", "change"),
+    [
+        ("--table", lambda: {"table": False}),
+        ("--pattern", lambda: {"expected": Expectation(["##"])}),
+        ("--choices", lambda: {"expected": Expectation(choices=["12"])}),
+        ("--model", lambda: {"recogniser": another_recogniser()}),
+    ],
+)
+def test_other_settings_never_resume(stopped, reader, option, change):
+    stopped()
+    other, kept = replace(reader, **change()), Path("out.csv.partial").read_bytes()
+    with pytest.raises(InkdigitError, match=f"a different {option};"):
+        read_batch("in", other, out="out.csv")
+    assert Path("out.csv.partial").read_bytes() == kept
+    read_batch("in", other, out="out.csv", overwrite=True)
+    assert shades_read(reader) == [1, 2, 3, 4, 5]
+
+
+def test_two_batches_cannot_share_an_output(stopped, reader):
+    stopped()
+    with closing(Journal(Path("out.csv.partial"))), pytest.raises(InkdigitError, match="another"):
+        read_batch("in", reader, out="out.csv", overwrite=True)
+
+
+@pytest.mark.parametrize("mine", ["out.csv", "out.csv.partial"])
+def test_no_file_is_replaced_unasked(stand_ins, reader, mine):
+    stand_ins.shades("a.png", 1)
+    Path(mine).write_text("mine")
+    with pytest.raises(InkdigitError, match="--overwrite"):
+        read_batch("a.png", reader, out="out.csv")
+    assert Path(mine).read_text() == "mine"
+
+
+def test_a_mistyped_folder_does_not_empty_the_spreadsheet(reader):
+    Path("out.csv").write_text("mine")
+    assert read_batch("missing", reader, out="out.csv", overwrite=True).failures == 1
+    assert [path.read_text() for path in Path().iterdir()] == ["mine"]
+
+
+def test_overlays_of_namesakes_are_all_kept_and_never_read(stand_ins, reader, no_workers):
+    stand_ins.shades("in/a.png", 1)
+    stand_ins.shades("in/more/a.png", 2)
+    for _ in range(2):
+        assert read_batch("in", reader, overlay="in/drawn", overwrite=True).pages == 2
+    assert {path.name for path in Path("in/drawn").iterdir()} == {"a-read.png", "a-read-2.png"}

@@ -1,0 +1,56 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from inkdigit.batches import read_batch
+from inkdigit.errors import InkdigitError
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def cluster(stand_ins, tmp_path):
+    """Two workers on the loopback interface, in a folder from which they cannot see the files."""
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        local_directory=tmp_path / "scratch",
+    ) as started:
+        (tmp_path / "clerk").mkdir()
+        os.chdir(tmp_path / "clerk")
+        yield started
+
+
+def test_a_cluster_reads_every_page_once_though_a_worker_is_killed(
+    cluster, stand_ins, tmp_path, rows_in, monkeypatch
+):
+    from inkdigit.batches import cluster as sending
+
+    sent, content_of = [], sending.content_of
+    monkeypatch.setattr(sending, "content_of", lambda d: sent.append(d.file) or content_of(d))
+    greys = [*range(12), stand_ins.KILLS_ONCE, *range(12, 24)]
+    stand_ins.shades("long.tif", *greys)
+    stand_ins.shades("short.png", 99)
+    Path("bad.jpg").write_text("no picture")
+    reader = stand_ins.ShadeReader(log=tmp_path / "log", seconds=0.1)
+    files, address = ["long.tif", "bad.jpg", "short.png"], cluster.scheduler_address
+
+    summary = read_batch(files, reader, out="out.csv", scheduler=address)
+    *long, bad, short = rows_in("out.csv")
+    assert long == [("long.tif", page, str(grey)) for page, grey in enumerate(greys, 1)]
+    assert ("not a picture" in bad[2], short, summary.failures) == (True, ("short.png", 1, "99"), 1)
+    assert sent == ["long.tif", "short.png"]
+    killed, survivor = [pid for grey, pid, _ in reader.visits() if grey == stand_ins.KILLS_ONCE]
+    assert len({killed, survivor, os.getpid()}) == 3
+
+    class Saboteur(stand_ins.Listener):
+        def on_page(self, entry, title):
+            cluster.close()
+
+    with pytest.raises(InkdigitError, match="the cluster failed"):
+        read_batch(files, reader, out="cut.csv", scheduler=address, observer=Saboteur())
+    assert Path("cut.csv.partial").exists()
