@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from inkdigit.cli.console import note
+from inkdigit.cli.console import INTERRUPTED, note
 from inkdigit.cli.options import Json, Overwrite
 
 KNOWN = "What you know (a number is expected if it fits any of these, and else is doubtful)"
@@ -93,7 +93,7 @@ def read(
     except KeyboardInterrupt:
         if out:
             note("Stopped. The pages read so far are kept: run the same command to go on.")
-        raise Exit(130) from None
+        raise Exit(INTERRUPTED) from None
     display.sum_up(summary)
     if summary.failures:
         raise Exit(1)

@@ -13,7 +13,7 @@ from PIL import Image
 
 from inkdigit.data.labels import printable
 from inkdigit.files import replacing
-from inkdigit.reading import Box, Number, Page
+from inkdigit.reading import Box, Cell, Number, Page
 
 Rows = tuple[tuple[Number, ...], ...]
 Target = str | os.PathLike[str] | BinaryIO
@@ -32,7 +32,7 @@ class Entry:
     @staticmethod
     def of(page: Page, image: Image.Image) -> "Entry":
         """`image` is the upright picture that the page was read from."""
-        return Entry(page, {cell.box: crop(image, cell.box) for cell in Entry(page).doubtful})
+        return Entry(page, {cell.box: crop(image, cell) for cell in Entry(page).doubtful})
 
     @staticmethod
     def failed(file: str, number: int, error: object) -> "Entry":
@@ -72,9 +72,10 @@ class Entry:
         return self.page.as_json()
 
 
-def crop(image: Image.Image, box: Box) -> bytes:
+def crop(image: Image.Image, number: Number) -> bytes:
     """With a margin, which shows a stroke or a decimal point that the box cut off."""
-    margin = box.height // 5 + 2
+    box = number.box
+    margin = 2 if isinstance(number, Cell) else box.height // 4 + 2
     left = min(max(box.x - margin, 0), image.width - 1)
     top = min(max(box.y - margin, 0), image.height - 1)
     right = max(min(box.x + box.width + margin, image.width), left + 1)

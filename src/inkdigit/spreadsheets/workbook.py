@@ -27,7 +27,7 @@ REMARK = {"font_color": "#C92A2A", "italic": True}
 RULED = {"border": 1, "border_color": "#868E96"}
 DOUBTFUL = {"bg_color": "#FFE066", "bold": True}  # bold, for those who see no colour
 LINK = {"font_color": "#0B6BCB", "underline": 1}
-READING = {"font_size": 18, "align": "center"}
+READING = {"font_size": 18, "align": "left"}
 
 # Each column's heading and its width in pixels.
 NUMBERS_COLUMNS = [("File", 260), ("Page", USUAL_WIDTH)]
@@ -78,6 +78,7 @@ class Sheet:
         name = self.name if self.parts == 1 else f"{self.name} {self.parts}"
         self.part = self.workbook.add_worksheet(name)
         self.part.freeze_panes(1, 0)
+        self.part.set_row(0, None, self.format(HEADING))
         self.widths: dict[int, int] = {}
         for column, (heading, width) in enumerate(self.columns):
             self.widen(column, width)
