@@ -16,7 +16,7 @@ from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statisti
 from inkdigit.nn.layers import BatchNorm, Dense, Dropout, Flatten, Rescale
 from inkdigit.nn.losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy, SquaredError
 from inkdigit.nn.network import Network
-from inkdigit.nn.optimisers import LBFGS, SGD, Adam, ConjugateGradients, Minimiser, Optimiser
+from inkdigit.nn.optimisers import LBFGS, SGD, Adam, ConjugateGradients, Minimiser, Muon, Optimiser
 from inkdigit.nn.schedules import Annealing, Constant, InverseSqrt, OneCycle, Schedule
 from inkdigit.nn.sequences import CTC, Frames
 from inkdigit.nn.starts import FanIn, Fill, Gaussian, He, Start, Uniform
@@ -47,6 +47,7 @@ __all__ = [
     "Loss",
     "MaxPool",
     "Minimiser",
+    "Muon",
     "Network",
     "OneCycle",
     "Optimiser",

@@ -10,7 +10,7 @@ import numpy as np
 from inkdigit.errors import require
 from inkdigit.nn.layer import Array
 from inkdigit.nn.memory import aligned_zeros
-from inkdigit.nn.network import Network
+from inkdigit.nn.network import Network, views
 
 
 class Optimiser(ABC):
@@ -65,6 +65,44 @@ class Adam(Optimiser):
         mean, mean_square = m / (1 - self.beta1**step), v / (1 - self.beta2**step)
         network.parameters[: network.penalised] *= 1 - rate * self.weight_decay
         network.parameters -= rate * mean / (np.sqrt(mean_square) + self.epsilon)
+
+
+@dataclass(frozen=True)
+class Muon(Optimiser):
+    """Adam, except that each weight matrix steps by its momentum made orthogonal.
+
+    A gradient is mostly a few strong directions. Giving every direction the same length lets a deep
+    network learn from the faint ones too, in fewer steps.
+    """
+
+    momentum: float = 0.9
+    weight_decay: float = 0.0
+    memories = 2
+
+    def update(self, network: Network, state: Array, rate: float, step: int) -> None:
+        (m, v), g, others = state, network.gradient, slice(network.penalised, None)
+        m += (1 - self.momentum) * (g - m)
+        matrices = [p for layer in network.layers for p in layer.parameters.values() if p.penalised]
+        for weights, mean in zip(matrices, views(m, matrices), strict=True):
+            ahead = self.momentum * mean + (1 - self.momentum) * weights.gradient
+            direction = orthogonal(ahead.reshape(-1, weights.shape[-1]))
+            length = 0.2 * max(direction.shape) ** 0.5  # about that of Adam's steps
+            weights.value *= 1 - rate * self.weight_decay
+            weights.value -= rate * length * direction.reshape(weights.shape)
+        v[others] += 0.01 * (g[others] ** 2 - v[others])
+        mean, mean_square = m[others] / (1 - self.momentum**step), v[others] / (1 - 0.99**step)
+        network.parameters[others] -= rate * mean / (np.sqrt(mean_square) + 1e-8)
+
+
+def orthogonal(matrix: Array) -> Array:
+    """The matrix with its singular values pushed to about 1, by a Newton-Schulz iteration."""
+    if len(matrix) < matrix.shape[1]:
+        return orthogonal(matrix.T).T
+    x = matrix / (np.linalg.norm(matrix) + 1e-12)
+    for _ in range(5):
+        gram = x.T @ x
+        x = 3.4445 * x + x @ (2.0315 * gram @ gram - 4.775 * gram)
+    return x
 
 
 class Minimiser:

@@ -12,7 +12,7 @@ from inkdigit.nn import Array
 from inkdigit.reading.decoding import decode, tidied
 from inkdigit.reading.lessons import Labelled
 from inkdigit.reading.recogniser import Recogniser
-from inkdigit.reading.strips import END
+from inkdigit.reading.strips import END, trimmed
 
 SHARPENINGS = np.geomspace(0.5, 1.5, 12).round(2).tolist()
 
@@ -32,7 +32,10 @@ def calibrated(model: Model, unseen: Sequence[Labelled]) -> Model:
     """The model, with the sharpening whose confidences best foretell which readings are right."""
     single = [labelled for labelled in unseen if labelled.text.count(END) <= 1]
     recogniser = Recogniser(model)
-    scores, texts = [recogniser.scores(x.picture) for x in single], [x.text for x in single]
+    scores, texts = (
+        [recogniser.scores(trimmed(x.picture)) for x in single],
+        [x.text for x in single],
+    )
 
     def surprise(loss: nn.CTC) -> float:
         right, confidences = outcomes(loss, scores, texts)

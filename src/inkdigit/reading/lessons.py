@@ -13,7 +13,7 @@ from inkdigit.reading.strips import ALPHABET, HEIGHT, MARGIN, to_strip
 WIDTH = 208
 OPEN_ROWS = 16  # examples that are still being filled, at most
 FRAME = STRIDE // FRAMES_A_COLUMN
-LEEWAY = np.array([-1, 1])  # frames before and after its span where a symbol may still be given
+LEEWAY = np.array([-1, 2])  # frames before and after its span where a symbol may still be given
 
 
 class Labelled(NamedTuple):

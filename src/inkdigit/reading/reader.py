@@ -36,7 +36,7 @@ from inkdigit.reading.recogniser import Recogniser, place_of
 from inkdigit.reading.regions import Region
 from inkdigit.reading.results import Page
 from inkdigit.reading.sheet import Sheet
-from inkdigit.reading.strips import ALPHABET, END
+from inkdigit.reading.strips import ALPHABET, END, trimmed
 
 
 def read(picture: Source, *, table: bool = False, model: str | Path | None = None) -> Page:
@@ -105,7 +105,7 @@ class Reader:
 
     def read_field(self, sheet: Sheet, region: Region) -> list[Reading]:
         """A field holds one number, unless it plainly holds more."""
-        line = region.cut_from(sheet.grey)
+        line = trimmed(region.cut_from(sheet.grey))
         frames = self.recogniser.frames(line)
         apart = self.decoded(frames, line, region, as_one=False)
         if len(apart) > 1 and stand_apart(sheet, apart):

@@ -1,11 +1,13 @@
 """Trains the shipped recogniser from nothing. docs/reader.md gives the command."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from inkdigit import nn
+from inkdigit.data import Examples
 from inkdigit.models import Model
 from inkdigit.models.descriptions import describe
 from inkdigit.reading.calibration import calibrated
@@ -14,13 +16,12 @@ from inkdigit.reading.recogniser import untrained_network
 from inkdigit.reading.strips import ALPHABET
 from inkdigit.reading.synthesis.chance import Chance
 from inkdigit.reading.synthesis.scenes import make_picture
-from inkdigit.reading.synthesis.sources import Sources, load_sources
+from inkdigit.reading.synthesis.sources import load_sources
 from inkdigit.training import Checkpoint, Observer, Settings, Trainer
 
-EPOCHS = 150
-NEW_PICTURES = 4_700  # an epoch; each is shown in two epochs, as it costs nearly as much to make
+EPOCHS = 170
+PICTURES = 4_200  # new ones an epoch; each is shown in two epochs, as it is costly to make
 EXAMPLES = 3_200  # an epoch; the pictures fill a few more than this
-CALIBRATION_PICTURES = 3_000
 
 
 def teach(
@@ -34,31 +35,34 @@ def teach(
     observer: Observer | None = None,
 ) -> Model:
     """If the checkpoint exists, the run goes on from it and ends as an unbroken one would."""
-    optimiser = nn.Adam(0.9, 0.99, weight_decay=0.05)
-    settings = Settings(optimiser, 0.004, nn.OneCycle(0.05), epochs, batch_size=16, seed=seed)
+    optimiser = nn.Muon(weight_decay=0.1)
+    settings = Settings(optimiser, 0.003, nn.OneCycle(0.02), epochs, batch_size=32, seed=seed)
     trainer = Trainer(untrained_network(WIDTH, seed), settings, threads=threads, observer=observer)
     checkpoint = Checkpoint(checkpoint_file)
     checkpoint.restore(trainer)
-    sources = load_sources(digits, fonts)
-
-    def pictures_for(epoch: int) -> list[Labelled]:
-        return list(islice(generated(sources, f"{seed} {epoch}"), NEW_PICTURES))
 
     first = len(trainer.history.epochs)
-    with ThreadPoolExecutor(1) as pool:  # the kernels leave Python free to make the next pictures
-        older, upcoming = pictures_for(first - 1), pool.submit(pictures_for, first)
+    with ProcessPoolExecutor(1) as maker, threadpool_limits(1):
+        order = partial(maker.submit, examples_for, digits, fonts, seed)
+        upcoming = order(first)
         for epoch in range(first, epochs):
-            newer, upcoming = upcoming.result(), pool.submit(pictures_for, epoch + 1)
-            trainer.fit_epoch(packed(newer + older)[:EXAMPLES])
+            examples, upcoming = upcoming.result(), order(epoch + 1)
+            trainer.fit_epoch(examples)
             checkpoint.save_if_due(trainer)
-            older = newer
 
-    unseen = generated(load_sources(digits, fonts, held_out=True), f"{seed} calibration")
     model = Model(trainer.network, tuple(ALPHABET), describe(settings))
-    return calibrated(model, list(islice(unseen, CALIBRATION_PICTURES)))
+    return calibrated(model, pictures(digits, fonts, f"{seed} calibration", held_out=True))
 
 
-def generated(sources: Sources, seed: str) -> Iterator[Labelled]:
-    chance = Chance(seed)
-    while True:
-        yield make_picture(sources, chance)
+def examples_for(digits: Path, fonts: Path, seed: int, epoch: int) -> Examples:
+    older, newer = (pictures(digits, fonts, f"{seed} {number}") for number in (epoch - 1, epoch))
+    return packed(newer + older)[:EXAMPLES]
+
+
+@lru_cache(maxsize=1)
+def pictures(digits: Path, fonts: Path, seed: str, held_out: bool = False) -> list[Labelled]:
+    sources, chance = traced_once(digits, fonts, held_out=held_out), Chance(seed)
+    return [make_picture(sources, chance) for _ in range(PICTURES)]
+
+
+traced_once = cache(load_sources)

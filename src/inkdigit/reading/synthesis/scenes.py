@@ -6,6 +6,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.lessons import Labelled
+from inkdigit.reading.strips import trimmed
 from inkdigit.reading.synthesis import paper, texts
 from inkdigit.reading.synthesis.chance import Chance
 from inkdigit.reading.synthesis.paper import CANVAS
@@ -14,7 +15,7 @@ from inkdigit.reading.synthesis.writers import Writer, Writing
 
 HANDS = {"mixed": 6, "pen": 4, "european": 2, "american": 2, "outlines": 1, "font": 1, "print": 1}
 LONE_HANDS = HANDS | {"outlines": 14, "european": 4, "photographed": 2, "print": 2}
-WIDEST = 5.5 * CANVAS
+WIDEST = 5.8  # times the height
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def make_picture(sources: Sources, chance: Chance, name: str | None = None) -> L
     across, down = (high - low) * scale
     left, right = (chance.uniform(*scene.margin) * CANVAS for _ in range(2))
     width = max(round(left + across + right), CANVAS // 3)
-    if width > WIDEST:
+    if width > WIDEST * CANVAS:
         return make_picture(sources, chance, name)
     top = (CANVAS - down) * chance.triangular(-0.2, 1.35, 0.5)
     origin = np.array([left, top]) - low * scale
@@ -120,6 +121,10 @@ def make_picture(sources: Sources, chance: Chance, name: str | None = None) -> L
         layers.append(paper.stain(ink.shape, chance) * chance.uniform(0.1, 0.45 if tokens else 1))
 
     picture = paper.photograph(layers, max(chance.uniform(*scene.blur) * scale, 0.3), chance)
+    if name != "line" and chance.maybe(0.85):  # as fields are, before they are read
+        picture = trimmed(picture)
+    if picture.shape[1] > WIDEST * len(picture):
+        return make_picture(sources, chance, name)
     label = writing.label if tokens else []
     spans = (np.reshape([(s.left, s.right) for s in label], (-1, 2)) * scale + origin[0]) / width
     return Labelled(picture, "".join(symbol.name for symbol in label), spans)

@@ -29,10 +29,10 @@ def number(chance: Chance, longest: int) -> str:
         text = text[:-zeros] + "0" * zeros
     if count > 3 and chance.maybe(0.4):
         text = re.sub(r"(?<=\d)(?=(\d{3})+$)", chance.choice([".", ".", ",", THIN_GAP]), text)
-    elif count > 1 and chance.maybe(0.3):
+    elif count > 1 and chance.maybe(0.36):
         place = max(count - chance.choice([1, 1, 2, 3]), 1)
         text = text[:place] + mark + text[place:]
-    sign = "-" if chance.maybe(0.06) else ""
+    sign = "-" if chance.maybe(0.04) else ""
     return sign + text + (chance.choice(ENDINGS) if chance.maybe(0.04 * min(count, 4)) else "")
 
 

@@ -71,7 +71,7 @@ class Writer:
         tilt = chance.gauss(0, 0.035) if x > 3 else chance.gauss(0, 0.09)
         lean = np.array([[1, tilt], [-self.slant - tilt, 1]], np.float32)
         leaned = [Glyph(g.points @ lean, g.ends, g.is_outline) for g in placed]
-        pen = chance.uniform(0.1, 0.17) if chance.maybe(0.12) else chance.uniform(0.03, 0.1)
+        pen = chance.uniform(0.1, 0.17) if chance.maybe(0.09) else chance.uniform(0.03, 0.1)
         moved = (self.slant + tilt) / 2  # at half height
         return Writing(
             leaned, pen, [Symbol(s.name, s.left - moved, s.right - moved) for s in label]
@@ -116,7 +116,7 @@ class Writer:
     def _mark(self, character: str) -> Glyph:
         chance = self.chance
         size, height = {
-            ".": (chance.uniform(0.1, 0.7), chance.triangular(0.4, 1.1, 0.92)),
+            ".": (chance.uniform(0.2, 0.75), chance.triangular(0.4, 1.1, 0.92)),
             ",": (chance.uniform(0.2, 0.7), chance.uniform(0.8, 1.2)),
             "-": (chance.uniform(0.3, 0.9), chance.triangular(0.35, 0.95, 0.5)),
             "=": (chance.uniform(0.3, 0.7), chance.uniform(0.2, 0.8)),
@@ -164,7 +164,7 @@ def symbols_of(row: list[tuple[str, Glyph]]) -> list[Symbol]:
         left, right = float(glyph.points[:, 0].min()), float(glyph.points[:, 0].max())
         if symbols and name == symbols[-1].name == OTHER:
             left = symbols.pop().left
-        rim = 0 if name == OTHER else 0.35 * (right - left)  # a digit is named at its middle
+        rim = 0 if name == OTHER else 0.25 * (right - left)  # a digit is named at its middle
         symbols.append(Symbol(name, left + rim, right - rim))
     return [*symbols, Symbol(END, right, right + 0.4)]
 
