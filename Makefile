@@ -5,6 +5,7 @@ BIN := .venv/bin
 
 demo: .venv/.installed
 	$(BIN)/inkdigit train
+	$(BIN)/inkdigit read --table docs/images/sample.jpg
 
 test: .venv/.installed-test
 	$(BIN)/pytest

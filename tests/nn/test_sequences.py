@@ -34,3 +34,10 @@ def test_ctc_is_stable_and_skips_a_label_that_cannot_fit():
 def test_ctc_scores_the_likeliest_path():
     scores = np.eye(3)[[[1, 1, 0, 1, 2]] * 2]
     assert nn.CTC().is_right(scores, np.array([[1, 1, 2], [1, 2, 0]])).tolist() == [True, False]
+
+
+def test_spans_rule_out_paths():
+    scores, anywhere, late = np.zeros((1, 3, 2)), [[1], [0], [2]], [[1], [1], [2]]
+    losses = [nn.CTC().measure(scores, np.array([label]))[0][0] for label in (anywhere, late)]
+    assert np.exp(-np.array(losses)) == pytest.approx([6 / 8, 3 / 8])
+    assert nn.check_loss(nn.CTC(), (3, 2), np.array([late])).passed

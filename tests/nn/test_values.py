@@ -85,6 +85,17 @@ def test_two_steps_by_hand(optimiser, expected):
     assert_allclose(network.parameters, expected)
 
 
+@pytest.mark.parametrize("shape", [(4, 9), (9, 4)])
+def test_muon_steps_equally_along_strong_and_faint_directions(shape):
+    network = nn.Network([nn.Dense(shape[1], nn.Fill())], shape[:1], dtype=np.float64)
+    layer, rng = network.layers[0], np.random.default_rng(0)
+    u, _, vt = np.linalg.svd(rng.normal(size=shape), full_matrices=False)
+    layer.weights.gradient[:], layer.biases.gradient[:] = u * [100, 10, 3, 1] @ vt, 5
+    nn.Muon().update(network, nn.Muon().initial_state(network), rate=1, step=1)
+    assert_allclose(u.T @ layer.weights.value @ vt.T / -0.6, np.eye(4), atol=0.35)
+    assert_allclose(layer.biases.value, -1)
+
+
 @pytest.mark.parametrize(
     ("schedule", "expected"),
     [

@@ -35,7 +35,7 @@ class Expectation:
 
 def compiled(pattern: str) -> regex.Pattern:
     require(0 < len(pattern) <= MAX_PATTERN, f"a pattern has 1 to {MAX_PATTERN} characters")
-    require(not re.search(r"\d{3}[,}]", pattern), f"{pattern}: repeats more than 99 times")
+    require(not re.search(r"\{(\d*,)?\d{3}", pattern), f"{pattern}: repeats more than 99 times")
     is_mask = re.fullmatch(r"[#\d.,-]+", pattern)
     source = (pattern.replace(".", r"\.") if is_mask else pattern).replace("#", r"\d")
     try:

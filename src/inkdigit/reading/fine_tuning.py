@@ -27,6 +27,7 @@ from inkdigit.reading.synthesis.sources import shipped_sources
 from inkdigit.training import Augmentation, Observer, Settings, Trainer
 
 EPOCHS = 30
+RATE = 0.002
 FEWEST, MOST = 20, 50_000  # crops
 LONGEST = 24  # characters in a label
 HELD_SHARE, MOST_HELD = 0.15, 500
@@ -64,7 +65,7 @@ def fine_tune(
 ) -> FineTuning:
     """`folder` holds crops of one number each, and a labels.csv with the columns file and text."""
     optimiser = nn.Adam(0.9, 0.99)
-    settings = Settings(optimiser, 0.002, nn.OneCycle(0.1), epochs, batch_size=16, seed=seed)
+    settings = Settings(optimiser, RATE, nn.OneCycle(0.1), epochs, batch_size=16, seed=seed)
     original, crops, chance = (
         Recogniser.load(model).model,
         load_crops(Path(folder)),

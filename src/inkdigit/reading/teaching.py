@@ -43,10 +43,10 @@ def teach(
 
     first = len(trainer.history.epochs)
     with ProcessPoolExecutor(1) as maker, threadpool_limits(1):
-        order = partial(maker.submit, examples_for, digits, fonts, seed)
-        upcoming = order(first)
+        make = partial(examples_for, digits, fonts, seed)
+        upcoming = maker.submit(make, first)
         for epoch in range(first, epochs):
-            examples, upcoming = upcoming.result(), order(epoch + 1)
+            examples, upcoming = upcoming.result(), maker.submit(make, epoch + 1)
             trainer.fit_epoch(examples)
             checkpoint.save_if_due(trainer)
 

@@ -1,0 +1,114 @@
+"""The generator of training pictures, training from nothing, and fine-tuning."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+from inkdigit import read
+from inkdigit.errors import InkdigitError
+from inkdigit.reading import fine_tuning, teaching
+from inkdigit.reading.lessons import FRAME, packed
+from inkdigit.reading.recogniser import Recogniser
+from inkdigit.reading.strips import ALPHABET, trimmed
+from inkdigit.reading.synthesis.chance import Chance
+from inkdigit.reading.synthesis.scenes import make_picture
+from inkdigit.reading.synthesis.sources import shipped_sources
+from inkdigit.training import Observer
+
+
+@pytest.fixture(scope="module")
+def sources():
+    return shipped_sources()
+
+
+@given(seed=st.text(max_size=4))
+def test_pictures_are_seeded_and_their_symbols_lie_on_them(sources, seed):
+    pictures, again = (
+        [make_picture(sources, c) for _ in range(5)] for c in map(Chance, [seed] * 2)
+    )
+    examples = packed(pictures)
+    assert_array_equal(examples.inputs, packed(again).inputs)
+
+    symbols = [ALPHABET[k] for k in examples.labels[:, 0].ravel() if k]
+    assert sorted(symbols) == sorted("".join(picture.text for picture in pictures))
+    for row, label in zip(examples.inputs, examples.labels, strict=True):
+        for symbol, first, last in label.T:
+            assert not ALPHABET[symbol].isdigit() or row[:, first * FRAME : last * FRAME].any()
+
+
+def test_trimming_keeps_the_writing_and_ignores_a_border(paper):
+    cell = paper(200, 100).write("47", 60, 50, size=30).rule(ys=[4])
+    cut = trimmed(np.asarray(cell.image))
+    assert len(cut) < 60
+    assert (cut < 50).sum() == (np.asarray(cell.image) < 50).sum()
+
+
+class Killer(Observer):
+    def on_epoch(self, history, losses):
+        if len(history.epochs) == 2:
+            raise KeyboardInterrupt
+
+
+def test_teaching_resumes_to_the_same_model(sources, tmp_path, monkeypatch):
+    monkeypatch.setattr(teaching, "ProcessPoolExecutor", ThreadPoolExecutor)
+    monkeypatch.setattr(teaching, "Checkpoint", partial(teaching.Checkpoint, every_seconds=0))
+    monkeypatch.setattr(teaching, "traced_once", lambda *_, held_out: sources)
+    monkeypatch.setattr(teaching, "PICTURES", 60)
+    monkeypatch.setattr(teaching, "EXAMPLES", 32)
+    teach = partial(teaching.teach, tmp_path, tmp_path, epochs=3)
+    with pytest.raises(KeyboardInterrupt):
+        teach(tmp_path / "stopped", observer=Killer())
+    assert (tmp_path / "stopped").exists()
+    resumed, unbroken = teach(tmp_path / "stopped"), teach(tmp_path / "unbroken")
+    assert_array_equal(resumed.network.parameters, unbroken.network.parameters)
+
+
+def write_crops(folder, paper, count, spell=str):
+    folder.mkdir()
+    numbers = np.random.default_rng(0).choice(np.arange(100, 1000), count, replace=False)
+    for number in numbers:
+        paper(110, 56).write(spell(number), 14, 4, size=40).image.save(folder / f"{number}.png")
+    rows = "".join(f"{number}.png;{number}\r\n" for number in numbers)
+    (folder / "labels.csv").write_text(f"\ufeffFile;Text\r\n{rows}", encoding="utf-8", newline="")
+    return folder
+
+
+def in_odd_shapes(number):
+    return re.sub("[47]", lambda digit: {"4": "H", "7": "F"}[digit[0]], str(number))
+
+
+def test_fine_tuning_learns_a_writers_own_shapes(inkdigit, paper, tmp_path, mnist):
+    write_crops(tmp_path / "crops", paper, 400, in_odd_shapes)
+    (result,) = inkdigit.json("fine-tune", "crops", "--out", "mine.safetensors", "--epochs", 4)
+    assert result["accuracy_before"] < 0.7 < 0.9 < result["accuracy_after"]
+    mine = tmp_path / "mine.safetensors"
+    assert read(paper(110, 56).write("0HF", 14, 4, size=40).image, model=mine).text == "047"
+    others = mnist.train[-60:]
+    texts = [read(Image.fromarray(image[..., 0]), model=mine).text for image in others.inputs]
+    assert np.mean(np.array(texts) == others.labels.astype(str)) > 0.9
+    assert "reads lines" in inkdigit.error("evaluate", mine)
+
+
+def test_a_worse_model_is_not_handed_back(paper, tmp_path, monkeypatch):
+    monkeypatch.setattr(fine_tuning, "RATE", 0.5)
+    monkeypatch.setattr(fine_tuning, "REHEARSED", 150)
+    result = fine_tuning.fine_tune(write_crops(tmp_path / "crops", paper, 20), epochs=1)
+    assert result.accuracy_after < result.accuracy_before
+    assert_array_equal(result.model.network.parameters, Recogniser.load().model.network.parameters)
+
+
+def test_too_few_crops_are_refused(paper, tmp_path):
+    with pytest.raises(InkdigitError, match=r"labels\.csv: lists 3 crops"):
+        fine_tuning.fine_tune(write_crops(tmp_path / "crops", paper, 3))
+
+
+def test_a_classifier_is_not_taken_for_a_reader(saved_model):
+    with pytest.raises(InkdigitError, match="is a classifier"):
+        Recogniser.load(saved_model)
