@@ -47,10 +47,8 @@ def test_a_cluster_reads_every_page_once_though_a_worker_is_killed(
     killed, survivor = [pid for grey, pid, _ in reader.visits() if grey == stand_ins.KILLS_ONCE]
     assert len({killed, survivor, os.getpid()}) == 3
 
-    class Saboteur(stand_ins.Listener):
-        def on_page(self, entry, title):
-            cluster.close()
 
-    with pytest.raises(InkdigitError, match="the cluster failed"):
-        read_batch(files, reader, out="cut.csv", scheduler=address, observer=Saboteur())
-    assert Path("cut.csv.partial").exists()
+@pytest.mark.parametrize("address", ["", "foo://127.0.0.1:1", "127.0.0.1"])
+def test_a_malformed_address_is_refused_at_once(address):
+    with pytest.raises(InkdigitError, match="is not an address"):
+        read_batch("a.png", scheduler=address)

@@ -18,6 +18,7 @@ from inkdigit.reading.pictures import blaming
 
 with needs_extra("cluster", "--scheduler"):
     from distributed import Client, Future, KilledWorker
+    from distributed.comm import get_address_host_port
 
 MAX_FILE_BYTES = 2**30  # a file is held whole, here, by the scheduler and by workers
 CONNECT_SECONDS = 10
@@ -26,13 +27,16 @@ RECOUNT_SECONDS = 5  # workers come and go
 
 class Cluster:
     def __init__(self, job: Job, address: str, on_note: Callable[[str], None]) -> None:
-        require(address.strip(), "a scheduler's address looks like tcp://host:8786")
+        try:
+            get_address_host_port(address)
+        except (ValueError, NotImplementedError):
+            raise InkdigitError(f"{address!r} is not an address like tcp://host:8786") from None
         self.address, self.pickled_job = address, pickle.dumps(job)
         with self.talking():
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         self.futures: WeakSet[Future] = WeakSet()
         self.job: Future | None = None
-        self.last_sent: tuple[Document, Future] | None = None
+        self.last_sent: dict[Document, Future] = {}
         self.recount()
         if not self.threads:
             on_note(f"{address} has no workers yet; waiting for one")
@@ -48,15 +52,16 @@ class Cluster:
         return AHEAD * max(self.threads, 1)
 
     def submit(self, task: Task) -> Promise:
-        document, is_sent = task.document, self.last_sent and self.last_sent[0] == task.document
+        document = task.document
         try:
-            content = self.last_sent[1] if self.last_sent and is_sent else content_of(document)
+            content = self.last_sent.get(document) or content_of(document)
         except InkdigitError as error:
             return partial(Outcome.failed, task, error)
         # Unlike scattered data, a task's result is made again if its worker dies.
         self.job = self.job or self.call(bytes, self.pickled_job)
-        if document.pages > 1 and not is_sent:
-            self.last_sent = document, (content := self.call(bytes, content))
+        if document.pages > 1 and document not in self.last_sent:
+            content = self.call(bytes, content)
+            self.last_sent = {document: content}
         return partial(self.outcome, self.call(work, self.job, task, content))
 
     def call(self, function: Callable[..., object], *arguments: object) -> Future:
@@ -73,7 +78,7 @@ class Cluster:
     def restart(self) -> None:
         with self.talking():
             self.client.cancel(list(self.futures))
-        self.job = self.last_sent = None
+        self.job, self.last_sent = None, {}
 
     def close(self) -> None:
         with suppress(InkdigitError), self.talking():

@@ -1,5 +1,6 @@
 """`inkdigit read`"""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -74,6 +75,8 @@ def read(
     from inkdigit.reading.lists import read_choices
     from inkdigit.reading.recogniser import Recogniser
 
+    if scheduler:
+        logging.disable(logging.ERROR)  # Dask logs tracebacks of what we report in one line
     expected = None
     if patterns or choices:
         expected = Expectation(patterns or (), read_choices(choices) if choices else ())
