@@ -9,17 +9,17 @@ from inkdigit.errors import InkdigitError
 distributed = pytest.importorskip("distributed")
 
 
+def loopback(**options):
+    no_dashboard = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return distributed.LocalCluster(
+        host="127.0.0.1", dashboard_address=None, scheduler_kwargs=no_dashboard, **options
+    )
+
+
 @pytest.fixture
 def cluster(stand_ins, tmp_path):
-    """Two workers on the loopback interface, in a folder from which they cannot see the files."""
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path / "scratch",
-    ) as started:
+    """Two workers, in a folder from which they cannot see the files."""
+    with loopback(n_workers=2, threads_per_worker=1, local_directory=tmp_path / "dask") as started:
         (tmp_path / "clerk").mkdir()
         os.chdir(tmp_path / "clerk")
         yield started
@@ -52,3 +52,13 @@ def test_a_cluster_reads_every_page_once_though_a_worker_is_killed(
 def test_a_malformed_address_is_refused_at_once(address):
     with pytest.raises(InkdigitError, match="is not an address"):
         read_batch("a.png", scheduler=address)
+
+
+def test_a_cluster_without_workers_says_so(stand_ins):
+    class Impatient(stand_ins.Listener):
+        def on_note(self, message):
+            raise SystemExit(message)
+
+    stand_ins.shades("a.png", 1)
+    with loopback(n_workers=0) as empty, pytest.raises(SystemExit, match="has no workers"):
+        read_batch("a.png", scheduler=empty.scheduler_address, observer=Impatient())

@@ -31,19 +31,21 @@ class Cluster:
             get_address_host_port(address)
         except (ValueError, NotImplementedError):
             raise InkdigitError(f"{address!r} is not an address like tcp://host:8786") from None
-        self.address, self.pickled_job = address, pickle.dumps(job)
+        self.address, self.pickled_job, self.on_note = address, pickle.dumps(job), on_note
         with self.talking():
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         self.futures: WeakSet[Future] = WeakSet()
         self.job: Future | None = None
         self.last_sent: dict[Document, Future] = {}
+        self.threads = 1
         self.recount()
-        if not self.threads:
-            on_note(f"{address} has no workers yet; waiting for one")
 
     def recount(self) -> None:
         with self.talking():
-            self.threads, self.counted = sum(self.client.nthreads().values()), time.monotonic()
+            threads = sum(self.client.nthreads().values())
+        if self.threads and not threads:
+            self.on_note(f"{self.address} has no workers; waiting for one")
+        self.threads, self.counted = threads, time.monotonic()
 
     @property
     def window(self) -> int:
@@ -71,8 +73,13 @@ class Cluster:
         return future
 
     def outcome(self, future: Future) -> Outcome:
-        with self.talking(), suppress(KilledWorker):
-            return future.result()
+        while True:
+            with self.talking(), suppress(TimeoutError):
+                try:
+                    return future.result(RECOUNT_SECONDS)
+                except KilledWorker:
+                    break
+            self.recount()
         raise BrokenExecutor
 
     def restart(self) -> None:
