@@ -1,6 +1,5 @@
 """Finding the stretches of writing on a sheet."""
 
-from itertools import compress
 
 import cv2
 import numpy as np
@@ -8,80 +7,15 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.chains import bounds, chains_of
 from inkdigit.reading.grids import Grid
-from inkdigit.reading.ink import FAINTEST, blobs_of, box, darkness, resized
+from inkdigit.reading.ink import FAINTEST, box, darkness, resized
 from inkdigit.reading.marks import marks_of
-from inkdigit.reading.regions import Region, corners_of, mapped
+from inkdigit.reading.regions import Region, box_around, corners_of
 from inkdigit.reading.sheet import Sheet
 
 # Lengths are in heights of the writing.
 MARGIN_ABOVE, MARGIN_BESIDE = 0.2, 0.4
 SMALLEST = 7  # pixels; lower writing cannot be read
-LOWEST_PAGE = 40  # pixels; a lower picture has no room for a second line
-LEAST_FILL = 0.3  # of a cropped field's height, by its writing
 MOST_MARKS = 30_000  # on a page; a full page of small print has a third of this
-
-
-def is_small_field(sheet: Sheet) -> bool:
-    """Whether a small picture is cropped around one line."""
-    if len(sheet.grey) <= LOWEST_PAGE:
-        return True
-    _, boxes, areas = blobs_of(sheet.writing)
-    heights = boxes[:, 3] - boxes[:, 1]
-    if heights.max(initial=0) < LEAST_FILL * len(sheet.grey):
-        return False
-    main = boxes[(heights > 0.6 * heights.max()) & (areas > areas.max() / 8)]
-    return bool(len(main) and main[:, 1].max() < main[:, 3].min())
-
-
-def whole_of(sheet: Sheet) -> Region:
-    ink = sheet.in_picture(np.argwhere(sheet.writing)[:, ::-1] + 0.5)
-    return Region(corners_of(0, 0, *sheet.grey.shape[::-1]), ink)
-
-
-def find_field(sheet: Sheet, phrases: list[Region]) -> Region | None:
-    """The one line of a larger picture that is cropped around it, from side to side."""
-    height, width = sheet.grey.shape
-    spans = np.array([[p.ink[:, 1].min(), p.ink[:, 1].max()] for p in phrases]).reshape(-1, 2)
-    heights = spans[:, 1] - spans[:, 0]
-    if heights.max(initial=0) < LEAST_FILL * height or not is_one_line(sheet, phrases):
-        return None
-    top, bottom = spans[heights.argmax()]
-    is_level = (spans[:, 1] > top) & (spans[:, 0] < bottom)
-    is_cut_off = (spans[:, 0] < 0.03 * height) | (spans[:, 1] > 0.97 * height)
-    if not (is_level | is_cut_off).all():
-        return None
-    top, bottom = spans[is_level, 0].min(), spans[is_level, 1].max()
-    margin = MARGIN_ABOVE * (bottom - top)
-    corners = corners_of(0, max(top - margin, 0), width, min(bottom + margin, height))
-    return Region(corners, np.concatenate([p.ink for p in compress(phrases, is_level)]))
-
-
-def is_one_line(sheet: Sheet, phrases: list[Region]) -> bool:
-    """Leaving aside slivers and specks."""
-    if len(phrases) < 2:
-        return True
-    top, bottom = np.array([sheet.bounds_of(phrase.ink)[[1, 3]] for phrase in phrases]).T
-    is_main = bottom - top > 0.6 * (bottom - top).max()
-    return bool(top[is_main].max() < bottom[is_main].min())
-
-
-def find_in_cell(sheet: Sheet, corners: Array, phrases: list[Region]) -> Region | None:
-    """A cell from wall to wall, at a height that suits its one line. None if it is clean."""
-    cell = Region(sheet.in_picture(corners), np.empty((0, 2)))
-    width, _ = cell.size
-    if not phrases:
-        inner = corners + 0.25 * (corners.mean(axis=0) - corners)
-        ink, writing = (Region(inner, cell.ink).cut_from(p) for p in (sheet.ink, sheet.writing))
-        is_faint = ink.max() > FAINTEST and not writing.any()  # else a neighbour's, or a speck
-        return cell if is_faint else None
-    ink = np.concatenate([phrase.ink for phrase in phrases])
-    x, y = mapped(ink, np.linalg.inv(cell.to_picture)).T
-    tall = max(np.ptp(y), 0.6 * sheet.height * sheet.scale)
-    middle, half = (y.min() + y.max()) / 2, (0.5 + MARGIN_ABOVE) * tall
-    left, right = min(0, x.min() - 0.1 * tall), max(width, x.max() + 0.1 * tall)
-    return Region(
-        mapped(corners_of(left, middle - half, right, middle + half), cell.to_picture), ink
-    )
 
 
 def find_phrases(sheet: Sheet, grids: list[Grid]) -> list[Region]:
@@ -92,11 +26,7 @@ def find_phrases(sheet: Sheet, grids: list[Grid]) -> list[Region]:
     widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
     is_character = (heights >= max(SMALLEST, 0.3 * sheet.height)) & (widths < 15 * heights)
     characters = np.flatnonzero(is_character)[:MOST_MARKS]
-    walls = np.zeros_like(sheet.writing)
-    for grid in grids:
-        grid.draw(walls, across=False)
-    if grids:  # a cell that spans columns has no rule through it
-        walls &= cv2.dilate(sheet.down, box(1.5 * sheet.height, 0.5 * sheet.height)) > 0
+    walls = walls_of(sheet, grids)
     chains = [characters[chain] for chain in chains_of(boxes[characters], walls)]
 
     phrases, is_taken = [], np.zeros(len(boxes), bool)
@@ -109,12 +39,31 @@ def find_phrases(sheet: Sheet, grids: list[Grid]) -> list[Region]:
         window = np.s_[top:bottom, left:right]
         mask = np.isin(labels[window], members + 1) & (sheet.writing[window] > 0)
         ink = np.argwhere(mask)[:, ::-1] + (left + 0.5, top + 0.5)
-        tight = Region(sheet.in_picture(corners_of(left - 2, top - 2, right + 2, bottom + 2)), ink)
-        if not len(ink) or (len(chain) == 1 and is_an_edge(tight.cut_from(sheet.grey))):
-            continue
-        corners = frame(ink, boxes[chain], walls)
-        phrases.append(Region(sheet.in_picture(corners), sheet.in_picture(ink)))
+        if len(ink):
+            corners, ink = sheet.in_picture(frame(ink, boxes[chain], walls)), sheet.in_picture(ink)
+            phrases.append(Region(corners, ink, len(chain) == 1 and is_suspect(sheet, ink)))
     return phrases
+
+
+def walls_of(sheet: Sheet, grids: list[Grid]) -> Array:
+    """A mask of the tables' vertical rules, with gaps where a cell spans columns."""
+    walls = np.zeros_like(sheet.writing)
+    if not grids:
+        return walls
+    for grid in grids:
+        grid.draw(walls, across=False)
+    inked = (np.maximum(sheet.ink, sheet.down) > FAINTEST // 3).view(np.uint8)
+    near = cv2.dilate(inked, box(0.2 * sheet.height, 0.4 * sheet.height))
+    return walls & cv2.morphologyEx(near, cv2.MORPH_OPEN, box(1.6 * sheet.height, 1))
+
+
+def is_suspect(sheet: Sheet, ink: Array) -> bool:
+    """Whether a mark that stands alone looks like a speck or an edge, or is cut off."""
+    x, y, width, height = box_around(ink, sheet.grey.shape)
+    room = min(x, y, sheet.grey.shape[1] - x - width, sheet.grey.shape[0] - y - height)
+    if room < 2 or height < 0.5 * sheet.height * sheet.scale:
+        return True
+    return is_an_edge(sheet.grey[y - 2 : y + height + 2, x - 2 : x + width + 2])
 
 
 def is_an_edge(patch: Array) -> bool:

@@ -13,7 +13,7 @@ def marks_of(sheet: Sheet, grids: list[Grid]) -> tuple[Array, Array]:
     """A picture of labels from 1, and each mark's (left, top, right, bottom)."""
     skip = sheet.height / 7  # a pen that skips leaves a character in pieces
     mask = cv2.morphologyEx(sheet.writing, cv2.MORPH_CLOSE, box(skip, 3))
-    labels, boxes, _ = blobs_of(mask)
+    labels, boxes, areas = blobs_of(mask)
     tall = np.flatnonzero(boxes[:, 3] - boxes[:, 1] > 1.3 * sheet.height).tolist()
     cuts = [
         (index, row) for index in tall for row in gaps_between_lines(boxes, index, sheet.height)
@@ -30,6 +30,9 @@ def marks_of(sheet: Sheet, grids: list[Grid]) -> tuple[Array, Array]:
         is_bridge = np.append(False, bridges(grid, boxes, sheet.height))
         rules = grid.draw(np.zeros_like(mask), across=True)
         mask[is_bridge[labels] & (rules > 0)] = 0
+        near = cv2.dilate(rules, box(sheet.height / 5, sheet.height / 5)) & mask
+        is_remnant = np.bincount(labels[near > 0], minlength=len(areas) + 1)[1:] > 0.8 * areas
+        mask[np.append(False, is_remnant)[labels]] = 0
     return blobs_of(mask)[:2] if cuts or rings or grids else (labels, boxes)
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from PIL import Image
@@ -13,14 +14,8 @@ from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.decoding import decode
 from inkdigit.reading.expectations import Expectation
-from inkdigit.reading.finding import (
-    find_field,
-    find_in_cell,
-    find_phrases,
-    is_one_line,
-    is_small_field,
-    whole_of,
-)
+from inkdigit.reading.fields import field_at_a_glance, find_field, find_in_cell, is_one_line
+from inkdigit.reading.finding import find_phrases
 from inkdigit.reading.grids import find_grids
 from inkdigit.reading.ink import is_light_on_dark
 from inkdigit.reading.layout import (
@@ -34,9 +29,11 @@ from inkdigit.reading.layout import (
 from inkdigit.reading.pictures import Source, name_of, open_pages
 from inkdigit.reading.recogniser import Recogniser, place_of
 from inkdigit.reading.regions import Region
-from inkdigit.reading.results import Page
+from inkdigit.reading.results import Page, Table
 from inkdigit.reading.sheet import Sheet
 from inkdigit.reading.strips import ALPHABET, END, trimmed
+
+SMALL_FIELD = 128  # pixels; in a taller picture, a glance could miss fine writing
 
 
 def read(picture: Source, *, table: bool = False, model: str | Path | None = None) -> Page:
@@ -76,32 +73,47 @@ class Reader:
         grey = np.asarray(image.convert("L"))
         if is_light_on_dark(grey):
             grey = 255 - grey
-        if len(grey) <= 80 and is_small_field(sheet := Sheet.of_field(grey)):
-            readings = [each for each in self.read_field(sheet, whole_of(sheet)) if each.text]
-            return Page(numbers_in_order(sheet, readings), () if self.table else None)
-        sheet = Sheet.of(grey)
+        sheet, readings, tables = Sheet.of_field(grey), list[Reading](), list[Table]()
+        crop = field_at_a_glance(sheet)
+        if crop and len(grey) <= SMALL_FIELD:
+            readings = self.read_field(sheet, crop)
+        else:
+            glance, sheet = sheet, Sheet.of(grey)
+            readings, tables = self.read_sheet(sheet)
+            if crop and not tables and (so_far := mean_confidence(readings)) < 0.6:
+                whole = self.read_field(glance, crop)  # a pattern on the paper may have misled
+                if mean_confidence(whole) > so_far + 0.1:
+                    readings = whole
+        readings = [each for each in readings if each.text]
+        if self.table and not tables and (table := table_by_alignment(sheet, readings)):
+            tables.append(table)
+        return Page(numbers_in_order(sheet, readings), tuple(tables) if self.table else None)
+
+    def read_sheet(self, sheet: Sheet) -> tuple[list[Reading], list[Table]]:
+        """All that is written on it, and its ruled tables."""
         grids = find_grids(sheet)
         phrases = find_phrases(sheet, grids)
+        if not grids and (crop := find_field(sheet, phrases)):
+            return self.read_field(sheet, crop), []
         readings, tables = [], []
-        if not grids and (whole := find_field(sheet, phrases)):
-            readings, grids, phrases = self.read_field(sheet, whole), [], []
         for grid in grids:
             in_cells, phrases = share_out(sheet, grid, phrases)
             rows = [[(at, self.read_cell(sheet, at, own)) for at, own in row] for row in in_cells]
             readings += [each for row in rows for _, cell in row for each in cell]
             if table := table_of(sheet, rows):
                 tables.append(table)
-        readings += [each for phrase in phrases for each in self.read_line(sheet, phrase)]
-        readings = [each for each in readings if each.text]
-        if self.table and not tables and (table := table_by_alignment(sheet, readings)):
-            tables.append(table)
-        return Page(numbers_in_order(sheet, readings), tuple(tables) if self.table else None)
+        return readings + self.read_lines(sheet, phrases), tables
 
     def read_cell(self, sheet: Sheet, corners: Array, phrases: list[Region]) -> list[Reading]:
         if not is_one_line(sheet, phrases):
-            return [each for phrase in phrases for each in self.read_line(sheet, phrase)]
+            return self.read_lines(sheet, phrases)
         region = find_in_cell(sheet, corners, phrases)
-        return self.read_field(sheet, region) if region else []
+        if not region:
+            return []
+        readings = self.read_field(sheet, region)
+        if not readings[0].text and not all(phrase.is_suspect for phrase in phrases):
+            return [replace(readings[0], confidence=readings[0].confidence / 2)]  # yet there is ink
+        return readings
 
     def read_field(self, sheet: Sheet, region: Region) -> list[Reading]:
         """A field holds one number, unless it plainly holds more."""
@@ -112,9 +124,12 @@ class Reader:
             return apart
         return self.decoded(frames, line, region, as_one=True)
 
-    def read_line(self, sheet: Sheet, region: Region) -> list[Reading]:
-        line = region.cut_from(sheet.grey)
-        return self.decoded(self.recogniser.frames(line), line, region, as_one=False)
+    def read_lines(self, sheet: Sheet, regions: list[Region]) -> list[Reading]:
+        readings = []
+        for region in regions:
+            line = region.cut_from(sheet.grey)
+            readings += self.decoded(self.recogniser.frames(line), line, region, as_one=False)
+        return readings
 
     def decoded(self, frames: Array, line: Array, region: Region, *, as_one: bool) -> list[Reading]:
         tokens = decode(frames, as_one=as_one, expected=self.expected)
@@ -123,4 +138,16 @@ class Reader:
             return [Reading("", float(nothing), region.corners)]
         spans = [[place_of(frame, line) for frame in token.frames] for token in tokens]
         inks = region.ink_of(spans)
-        return [Reading(t.text, t.probability, ink) for t, ink in zip(tokens, inks, strict=True)]
+        found = [Reading(t.text, t.probability, ink) for t, ink in zip(tokens, inks, strict=True)]
+        return [with_suspicion(each) for each in found] if region.is_suspect else found
+
+
+def mean_confidence(readings: list[Reading]) -> float:
+    return fmean([each.confidence for each in readings if each.text] or [0])
+
+
+def with_suspicion(reading: Reading) -> Reading:
+    """What may be no writing is given only if it reads well, and never as sure."""
+    if reading.confidence > 0.8:
+        return replace(reading, confidence=reading.confidence / 2)
+    return replace(reading, text="", confidence=1 - reading.confidence)

@@ -18,6 +18,7 @@ REACH = 0.8  # of a region's height: how far a symbol's ink may lie from where i
 class Region:
     corners: Array  # (4, 2) in the picture, clockwise from the top left
     ink: Array  # (n, 2): where in the picture its writing lies
+    is_suspect: bool = False  # it may well hold no writing
 
     @cached_property
     def size(self) -> tuple[int, int]:

@@ -10,16 +10,16 @@ from inkdigit.reading.ink import (
     FAINTEST,
     blobs_of,
     box,
-    darkness,
     ink_of,
     pen_strength,
     resized,
     strokes_in,
     writing_height,
 )
-from inkdigit.reading.rules import parted
+from inkdigit.reading.rules import parted, without_borders
 
 WORKING_PIXELS = 2_000_000  # finding needs no more; recognising sees the full picture
+FIELD_HEIGHT = 64  # and a cropped field no more than this
 STEEPEST = 40  # degrees of tilt
 SMALLEST_PAGE = 100  # pixels a side; a smaller picture has no room to tilt in
 
@@ -49,14 +49,14 @@ class Sheet:
 
     @staticmethod
     def of_field(grey: Array) -> "Sheet":
-        """A much quicker look, which is enough for a small picture of one line."""
-        height = len(grey)
-        ink = darkness(cv2.blur(grey, (3, 3)), height / 2)
-        rules = cv2.morphologyEx(ink, cv2.MORPH_OPEN, box(1, 1.2 * height), borderValue=0)
-        ink = cv2.subtract(ink, cv2.dilate(rules, box(3, 1)))
+        """A much quicker look, which is enough for a picture that is cropped around one line."""
+        small = resized(grey, FIELD_HEIGHT / len(grey))
+        ink = cv2.morphologyEx(cv2.blur(small, (3, 3)), cv2.MORPH_BLACKHAT, box(15, 15))
+        ink = without_borders(ink)
         _, writing = cv2.threshold(ink, 0, 1, cv2.THRESH_OTSU)
+        to_picture = np.diag([*np.divide(grey.shape, small.shape)[::-1], 1])
         nothing = np.zeros_like(ink)
-        return Sheet(grey, np.eye(3), ink, writing, nothing, nothing, height / 2)
+        return Sheet(grey, to_picture, ink, writing, nothing, nothing, len(ink) / 2)
 
     @property
     def scale(self) -> float:
@@ -98,7 +98,7 @@ def tilt_of(ink: Array) -> float:
 
 
 def line_height(mask: Array) -> float:
-    """Roughly. It is 0 if there is only a digit or two, whose slope is the writer's own."""
+    """Roughly. It is 0 if there is room for only a few digits, whose slope is the writer's own."""
     _, boxes, _ = blobs_of(mask)
     sizes = boxes[:, 2:] - boxes[:, :2]
     sizes = sizes[sizes[:, 1] >= max(sizes[:, 1].max(initial=0) / 30, 4)]
@@ -107,7 +107,8 @@ def line_height(mask: Array) -> float:
         return 8.0
     if len(sizes) < 3:
         return 0.0
-    return float(np.quantile(sizes[:, 1], 0.5, weights=sizes[:, 1] ** 0.5, method="inverted_cdf"))
+    height = np.quantile(sizes[:, 1], 0.5, weights=sizes[:, 1] ** 0.5, method="inverted_cdf")
+    return float(height) if height < max(mask.shape) / 6 else 0.0
 
 
 def turned(ink: Array, angle: float) -> tuple[Array, Array]:
