@@ -79,7 +79,10 @@ def find_in_cell(sheet: Sheet, corners: Array, phrases: list[Region]) -> Region 
         inner = Region((corners + corners.mean(axis=0)) / 2, cell.ink)
         is_clean = inner.cut_from(sheet.ink).max() <= FAINTEST
         return None if is_clean else replace(cell, is_suspect=True)
-    ink = np.concatenate([phrase.ink for phrase in phrases])
+    _, top, _, bottom = sheet.bounds_of(max((phrase.ink for phrase in phrases), key=len))
+    spans = (sheet.bounds_of(phrase.ink)[[1, 3]] for phrase in phrases)
+    is_level = [start < bottom + 0.1 * sheet.height and end > top - 0.1 * sheet.height for start, end in spans]
+    ink = np.concatenate([phrase.ink for phrase in compress(phrases, is_level)])
     x, y = mapped(ink, np.linalg.inv(cell.to_picture)).T
     tall = max(np.ptp(y), 0.6 * sheet.height * sheet.scale)
     middle, half = (y.min() + y.max()) / 2, (0.5 + MARGIN_ABOVE) * tall

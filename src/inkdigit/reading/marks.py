@@ -30,7 +30,7 @@ def marks_of(sheet: Sheet, grids: list[Grid]) -> tuple[Array, Array]:
         is_bridge = np.append(False, bridges(grid, boxes, sheet.height))
         rules = grid.draw(np.zeros_like(mask), across=True)
         mask[is_bridge[labels] & (rules > 0)] = 0
-        near = cv2.dilate(rules, box(sheet.height / 5, sheet.height / 5)) & mask
+        near = cv2.dilate(rules, box(sheet.height / 5, sheet.height / 5))
         is_remnant = np.bincount(labels[near > 0], minlength=len(areas) + 1)[1:] > 0.8 * areas
         mask[np.append(False, is_remnant)[labels]] = 0
     return blobs_of(mask)[:2] if cuts or rings or grids else (labels, boxes)

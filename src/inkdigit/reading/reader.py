@@ -29,7 +29,7 @@ from inkdigit.reading.layout import (
 from inkdigit.reading.pictures import Source, name_of, open_pages
 from inkdigit.reading.recogniser import Recogniser, place_of
 from inkdigit.reading.regions import Region
-from inkdigit.reading.results import Page, Table
+from inkdigit.reading.results import SURE, Page, Table
 from inkdigit.reading.sheet import Sheet
 from inkdigit.reading.strips import ALPHABET, END, trimmed
 
@@ -148,6 +148,6 @@ def mean_confidence(readings: list[Reading]) -> float:
 
 def with_suspicion(reading: Reading) -> Reading:
     """What may be no writing is given only if it reads well, and never as sure."""
-    if reading.confidence > 0.8:
+    if reading.confidence >= SURE:
         return replace(reading, confidence=reading.confidence / 2)
     return replace(reading, text="", confidence=1 - reading.confidence)
