@@ -17,38 +17,29 @@ MARGIN_IN_CELL = 0.6  # heights; walls keep the neighbours out, so leave room fo
 
 
 def field_at_a_glance(sheet: Sheet) -> Region | None:
-    """For a sheet from `Sheet.of_field`. None if it seems to hold more than one line."""
-    height = len(sheet.writing)
-    _, boxes, areas = blobs_of(sheet.writing)
-    top, bottom = boxes[:, 1], boxes[:, 3]
-    is_tiny = len(sheet.grey) <= LOWEST_PAGE
-    ink = sheet.in_picture(np.argwhere(sheet.writing)[:, ::-1] + 0.5)
-    if (bottom - top).max(initial=0) < LEAST_FILL * height:
-        return band(sheet, 0, len(sheet.grey), ink) if is_tiny else None
-    main = np.argmax(areas * (bottom - top))
-    is_level = (bottom > top[main]) & (top < bottom[main])
-    is_inside = (top > 1) & (bottom < height - 1)
-    is_character = bottom - top > max(0.3 * (bottom - top)[main], 5)
-    is_large = (bottom - top > 0.5 * (bottom - top)[main]) & (areas > areas[main] / 8)
-    is_stacked = is_large.any() and top[is_large].max() >= bottom[is_large].min()
-    if not is_tiny and (is_stacked or (is_character & is_inside & ~is_level).any()):
+    """The whole of a sheet from `Sheet.of_field`, unless it seems to hold more than one line."""
+    if len(sheet.grey) > LOWEST_PAGE and not is_filled_by_one_line(sheet.writing):
         return None
-    is_own = is_level | (is_inside & (areas > areas[main] / 12))
-    first, last = top[is_own].min() * sheet.scale, bottom[is_own].max() * sheet.scale
-    return band(sheet, first, last, ink[(first < ink[:, 1]) & (ink[:, 1] < last)])
+    ink = sheet.in_picture(np.argwhere(sheet.writing)[:, ::-1] + 0.5)
+    return Region(corners_of(0, 0, *sheet.grey.shape[::-1]), ink)
 
 
-def band(sheet: Sheet, top: float, bottom: float, ink: Array) -> Region:
-    """These rows of the picture and a margin, from side to side."""
-    height, width = sheet.grey.shape
-    middle, half = (top + bottom) / 2, (0.5 + MARGIN_ABOVE) * max(bottom - top, 0.35 * height)
-    top, bottom = max(round(middle - half), 0), min(round(middle + half), height)
-    return Region(corners_of(0, top, width, bottom), ink)
+def is_filled_by_one_line(writing: Array) -> bool:
+    _, boxes, areas = blobs_of(writing)
+    top, bottom = boxes[:, 1], boxes[:, 3]
+    heights = bottom - top
+    if heights.max(initial=0) < LEAST_FILL * len(writing):
+        return False
+    main = np.argmax(areas * heights)
+    is_large = (heights > 0.5 * heights[main]) & (areas > areas[main] / 8)
+    is_apart = (bottom <= top[main]) | (top >= bottom[main])
+    is_whole = (heights > max(0.3 * heights[main], 5)) & (top > 1) & (bottom < len(writing) - 1)
+    return bool(top[is_large].max() < bottom[is_large].min() and not (is_apart & is_whole).any())
 
 
 def find_field(sheet: Sheet, phrases: list[Region]) -> Region | None:
     """The one line of a larger picture that is cropped around it, from side to side."""
-    height = len(sheet.grey)
+    height, width = sheet.grey.shape
     spans = np.array([[p.ink[:, 1].min(), p.ink[:, 1].max()] for p in phrases]).reshape(-1, 2)
     heights = spans[:, 1] - spans[:, 0]
     if heights.max(initial=0) < LEAST_FILL * height or not is_one_line(sheet, phrases):
@@ -59,7 +50,9 @@ def find_field(sheet: Sheet, phrases: list[Region]) -> Region | None:
     if not (is_level | is_cut_off).all():
         return None
     top, bottom = spans[is_level, 0].min(), spans[is_level, 1].max()
-    return band(sheet, top, bottom, np.concatenate([p.ink for p in compress(phrases, is_level)]))
+    margin = MARGIN_ABOVE * (bottom - top)
+    corners = corners_of(0, max(top - margin, 0), width, min(bottom + margin, height))
+    return Region(corners, np.concatenate([phrase.ink for phrase in compress(phrases, is_level)]))
 
 
 def is_one_line(sheet: Sheet, phrases: list[Region]) -> bool:
@@ -81,7 +74,10 @@ def find_in_cell(sheet: Sheet, corners: Array, phrases: list[Region]) -> Region 
         return None if is_clean else replace(cell, is_suspect=True)
     _, top, _, bottom = sheet.bounds_of(max((phrase.ink for phrase in phrases), key=len))
     spans = (sheet.bounds_of(phrase.ink)[[1, 3]] for phrase in phrases)
-    is_level = [start < bottom + 0.1 * sheet.height and end > top - 0.1 * sheet.height for start, end in spans]
+    is_level = [
+        start < bottom + 0.1 * sheet.height and end > top - 0.1 * sheet.height
+        for start, end in spans
+    ]
     ink = np.concatenate([phrase.ink for phrase in compress(phrases, is_level)])
     x, y = mapped(ink, np.linalg.inv(cell.to_picture)).T
     tall = max(np.ptp(y), 0.6 * sheet.height * sheet.scale)

@@ -1,6 +1,5 @@
 """Finding the stretches of writing on a sheet."""
 
-
 import cv2
 import numpy as np
 

@@ -42,6 +42,14 @@ class Grid:
     def shape(self) -> tuple[int, int]:
         return len(self.corners) - 1, self.corners.shape[1] - 1
 
+    @property
+    def heights(self) -> Array:
+        return np.diff(self.corners[..., 1], axis=0).mean(axis=1)
+
+    @property
+    def widths(self) -> Array:
+        return np.diff(self.corners[..., 0], axis=1).mean(axis=0)
+
     def cell(self, row: int, column: int) -> Array:
         """Its corners, clockwise from the top left."""
         return self.corners[[row, row, row + 1, row + 1], [column, column + 1, column + 1, column]]
@@ -172,10 +180,7 @@ def with_open_sides(
 
 def is_respected(grid: Grid, characters: Array, unit: float) -> bool:
     """Whether the writing keeps to the cells, one line in each: on squared paper it does not."""
-    if (
-        min(np.diff(grid.corners[..., 1], axis=0).mean(), np.diff(grid.corners[..., 0]).mean())
-        < unit
-    ):
+    if any(sizes.mean() < unit or sizes.min() <= 0 for sizes in (grid.heights, grid.widths)):
         return False
     low, high = characters[:, :2], characters[:, 2:]
     first, last = (grid.locate(low + share * (high - low)) for share in (0.25, 0.75))
@@ -192,7 +197,6 @@ def is_respected(grid: Grid, characters: Array, unit: float) -> bool:
 
 def is_squared_paper(grid: Grid, filled: int) -> bool:
     """Many squares of one size, most of them empty."""
-    heights = np.diff(grid.corners[..., 1], axis=0).mean(axis=1)
-    widths = np.diff(grid.corners[..., 0], axis=1).mean(axis=0)
+    heights, widths = grid.heights, grid.widths
     is_square = np.abs(np.log(np.append(heights, widths) / np.median(heights))) < 0.3
     return bool(is_square.mean() > 0.85 and len(heights) * len(widths) > max(150, 2 * filled))

@@ -76,12 +76,12 @@ class Reader:
         sheet, readings, tables = Sheet.of_field(grey), list[Reading](), list[Table]()
         crop = field_at_a_glance(sheet)
         if crop and len(grey) <= SMALL_FIELD:
-            readings = self.read_field(sheet, crop)
+            readings = self.read_field(sheet, crop, trimmed(grey))
         else:
             glance, sheet = sheet, Sheet.of(grey)
             readings, tables = self.read_sheet(sheet)
             if crop and not tables and (so_far := mean_confidence(readings)) < 0.6:
-                whole = self.read_field(glance, crop)  # a pattern on the paper may have misled
+                whole = self.read_field(glance, crop, trimmed(grey))  # patterned paper misleads
                 if mean_confidence(whole) > so_far + 0.1:
                     readings = whole
         readings = [each for each in readings if each.text]
@@ -94,7 +94,7 @@ class Reader:
         grids = find_grids(sheet)
         phrases = find_phrases(sheet, grids)
         if not grids and (crop := find_field(sheet, phrases)):
-            return self.read_field(sheet, crop), []
+            return self.read_field(sheet, crop, crop.cut_from(sheet.grey)), []
         readings, tables = [], []
         for grid in grids:
             in_cells, phrases = share_out(sheet, grid, phrases)
@@ -110,14 +110,13 @@ class Reader:
         region = find_in_cell(sheet, corners, phrases)
         if not region:
             return []
-        readings = self.read_field(sheet, region)
+        readings = self.read_field(sheet, region, region.cut_from(sheet.grey))
         if not readings[0].text and not all(phrase.is_suspect for phrase in phrases):
             return [replace(readings[0], confidence=readings[0].confidence / 2)]  # yet there is ink
         return readings
 
-    def read_field(self, sheet: Sheet, region: Region) -> list[Reading]:
+    def read_field(self, sheet: Sheet, region: Region, line: Array) -> list[Reading]:
         """A field holds one number, unless it plainly holds more."""
-        line = trimmed(region.cut_from(sheet.grey))
         frames = self.recogniser.frames(line)
         apart = self.decoded(frames, line, region, as_one=False)
         if len(apart) > 1 and stand_apart(sheet, apart):
