@@ -120,8 +120,12 @@ def operations(work: Work) -> float:
     return 2 * (3 * sum(products) - products[0]) * len(train)  # the first layer needs no dx
 
 
+def fastest_peer(results: dict[str, Result]) -> str:
+    return min(results.keys() - {US}, key=lambda peer: results[peer].seconds)
+
+
 def lead_of(results: dict[str, Result]) -> float:
-    return min(r.seconds for c, r in results.items() if c != US) / results[US].seconds
+    return results[fastest_peer(results)].seconds / results[US].seconds
 
 
 def print_row(title: str, results: dict[str, Result], share: str = "") -> None:
@@ -146,10 +150,7 @@ def print_row(title: str, results: dict[str, Result], share: str = "") -> None:
 def chart(table: dict[str, dict[str, Result]], path: Path) -> None:
     figure = Figure(figsize=(8, 0.4 * len(table) + 1.2), layout="constrained")
     axes = figure.subplots()
-    labels = [
-        f"{lead_of(results):.1f}x {min((c for c in results if c != US), key=lambda c: results[c].seconds)}"
-        for results in table.values()
-    ]
+    labels = [f"{lead_of(results):.1f}x {fastest_peer(results)}" for results in table.values()]
     bars = axes.barh(list(table), [lead_of(results) for results in table.values()], color="#2f6690")
     axes.bar_label(bars, labels, padding=4)
     axes.axvline(1, color="#d1495b", linestyle="--")

@@ -4,11 +4,8 @@ A layer is four numbers: its inputs, its width, whether it has biases, and where
 The width is its units padded to whole vectors, and the biases follow the weights as one more row.
 """
 
-import math
-
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from inkdigit import nn
 from inkdigit.kernels.activations import tanh
 from inkdigit.kernels.compiler import Floats, Ints, helper
 from inkdigit.kernels.vectors import (
@@ -27,10 +24,6 @@ from inkdigit.kernels.vectors import (
 )
 
 FIELDS = 4
-LOSSES = nn.SoftmaxCrossEntropy, nn.SigmoidCrossEntropy, nn.SquaredError
-SOFTMAX, SIGMOID, SQUARED = range(len(LOSSES))
-MOST_CLASSES = 1000  # `measure` multiplies as many numbers, of up to 2 each
-NEGLIGIBLE = 1e-20  # smaller numbers lead to denormal ones, which are slow
 
 
 @helper
@@ -74,38 +67,6 @@ def activate(y: Floats, slope: Floats, curve: Floats, width: int) -> None:
             t = tanh(b * z)
             store(slope, j, a * b * (1 - t * t))
             store(y, j, a * t + c)
-
-
-@helper
-def measure(
-    step: Floats, z: Floats, classes: int, label: int, rate: float, kind: int, smoothing: float
-) -> float:
-    """Give the loss, and set `step` to the rate times its derivative."""
-    top, total, loss = z[0], 1.0, 0.0
-    if kind == SOFTMAX:
-        total = 0.0
-        for k in range(classes):
-            top = max(top, z[k])
-        for k in range(classes):
-            step[k] = math.exp(z[k] - top)
-            total += step[k]
-    for k in range(classes):
-        target = (1 - smoothing) * (k == label) + smoothing / classes
-        if kind == SOFTMAX:
-            derivative = step[k] / total - target
-            loss += target * (top - z[k])
-        else:
-            small = math.exp(-abs(z[k]))
-            p = (1 if z[k] >= 0 else small) / (1 + small)
-            derivative = p - target
-            if kind == SQUARED:
-                loss += derivative**2 / 2
-                derivative *= p * (1 - p)
-            else:
-                loss += max(z[k], 0) - target * z[k]
-                total *= 1 + small  # one logarithm of the product serves for all the outputs
-        step[k] = 0 if abs(derivative) < NEGLIGIBLE else rate * derivative
-    return loss + math.log(total)
 
 
 @helper

@@ -11,12 +11,10 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.kernels.activations import curve_of
 from inkdigit.kernels.compiler import Bytes, Floats, Ints, Kernel, share
+from inkdigit.kernels.losses import LOSSES, has_kernel, measure_one
 from inkdigit.kernels.one_example import (
     FIELDS,
-    LOSSES,
-    MOST_CLASSES,
     activate,
-    measure,
     move,
     move_across,
     pass_back,
@@ -49,8 +47,7 @@ def is_dense_stack(network: nn.Network, most_units: float = np.inf) -> bool:
         len(layers) % 2 == 1
         and all(type(layer) is nn.Dense and layer.units <= most_units for layer in layers[::2])
         and all(type(layer) in ACTIVATIONS for layer in layers[1::2])
-        and type(network.loss) in LOSSES
-        and network.output_shape[-1] <= MOST_CLASSES
+        and has_kernel(network.loss, network.output_shape)
     )
 
 
@@ -189,7 +186,7 @@ def step_through(
                 activate(y, at(y, room), at(curves, 3 * i), layers[FIELDS * i + 1])
         for k in range(classes):
             scores[n * classes + k] = y[k]
-        losses[n] = measure(at(y, 2 * room), y, classes, labels[n], rates[n], loss, smoothing)
+        losses[n] = measure_one(at(y, 2 * room), y, classes, labels[n], rates[n], loss, smoothing)
         for i in range(last, -1, -1):
             below = at(work, 3 * (i - 1) * room) if i else example
             layer, step = at(layers, FIELDS * i), at(work, (3 * i + 2) * room)
