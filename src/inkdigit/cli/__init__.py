@@ -14,6 +14,7 @@ from inkdigit.cli import (
     predict,
     read,
     reproduce,
+    serve,
     train,
 )
 from inkdigit.cli.console import complain
@@ -34,6 +35,7 @@ app.command()(check_gradients.check_gradients)
 app.command()(reproduce.reproduce)
 app.command()(read.read)
 app.command()(fine_tune.fine_tune)
+app.command()(serve.serve)
 
 
 def main() -> None:

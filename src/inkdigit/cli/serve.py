@@ -1,0 +1,38 @@
+"""`inkdigit serve`"""
+
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from inkdigit.cli.console import note, results, show
+from inkdigit.training.engines import MAX_THREADS
+
+
+def serve(
+    models: Annotated[
+        list[Path] | None,
+        Argument(metavar="[MODEL]...", help="Models from `inkdigit train`, to try in Draw."),
+    ] = None,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8428,
+    recogniser: Annotated[
+        Path | None, Option(metavar="FILE", help="A model from `inkdigit fine-tune`, for Read.")
+    ] = None,
+    threads: Annotated[
+        int | None,
+        Option(min=1, max=MAX_THREADS, help="Threads for training; by default all cores but one."),
+    ] = None,
+    browser: Annotated[bool, Option(help="Open the page, if this runs in a terminal.")] = True,
+) -> None:
+    """Open a page, on this computer only, to draw digits, watch training and check sheets."""
+    from inkdigit.web import server
+
+    def announce(address: str) -> None:
+        show(f"inkdigit is at {address}")
+        note("Press Ctrl-C to stop.")
+        if browser and results.is_terminal:  # some browsers do not return until they are closed
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    server.serve(port, models or (), recogniser=recogniser, threads=threads, on_ready=announce)

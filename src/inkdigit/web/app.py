@@ -1,0 +1,53 @@
+"""The app's parts, put together."""
+
+import mimetypes
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from inkdigit.errors import InkdigitError
+from inkdigit.reading.recogniser import Recogniser
+from inkdigit.web.guards import Guard, refusal
+from inkdigit.web.library import Library
+from inkdigit.web.routes import draw, read, train
+from inkdigit.web.runs import Runs
+
+STATIC = Path(__file__).parent / "static"
+
+
+def create_app(
+    models: Sequence[Path] = (), recogniser: Path | None = None, threads: int | None = None
+) -> FastAPI:
+    """Draw offers `models` too, Read uses `recogniser`, and Train uses `threads`."""
+    library = Library(models)
+    runs = Runs(library, threads)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with closing(runs):
+            yield
+
+    app = FastAPI(openapi_url=None, lifespan=lifespan)  # its API pages would load remote scripts
+    app.add_middleware(Guard)
+
+    @app.exception_handler(InkdigitError)
+    async def on_bad_input(_: Request, error: InkdigitError) -> JSONResponse:
+        return refusal(400, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def on_bad_request(_: Request, error: RequestValidationError) -> JSONResponse:
+        first = error.errors()[0]
+        name = [part for part in first["loc"] if isinstance(part, str)][-1]
+        return refusal(400, f"{name}: {first['msg'].lower()}")
+
+    app.include_router(draw.routes(library))
+    app.include_router(train.routes(runs))
+    app.include_router(read.routes(Recogniser.load(recogniser)))
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers block
+    app.mount("/", StaticFiles(directory=STATIC, html=True))
+    return app

@@ -1,0 +1,118 @@
+"""Watching a network while it learns, without changing what it learns."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from inkdigit import nn
+from inkdigit.data import Examples
+from inkdigit.data.dataset import Label
+from inkdigit.data.pixels import spread
+from inkdigit.experiments import StageObserver
+from inkdigit.models import Evaluation, Model
+from inkdigit.nn import Array
+from inkdigit.training import History, Recipe
+from inkdigit.training.engines import all_scores, engine_for
+from inkdigit.web.views import first_weights
+
+News = dict[str, Any]  # what has changed about a run
+
+SAMPLE = 1000  # examples scored for each point of a curve
+POINTS = 40  # in a quick run; a slow one gets more, but ever further apart
+SHORTEST_PAUSE = 0.3  # seconds of training before such a point
+TRAINING_A_LOOK = 5  # and at least this many times as long as the last point took
+
+
+@dataclass(frozen=True)
+class WatchedRecipe(Recipe):
+    """Hands over the network that it builds, which an observer is otherwise never shown."""
+
+    on_network: Callable[[nn.Network], None] = lambda network: None
+
+    def network(self, examples: Examples, classes: int) -> nn.Network:
+        network = super().network(examples, classes)
+        self.on_network(network)
+        return network
+
+
+class Monitor(StageObserver):
+    """Scores fixed samples now and then: an epoch may be the whole run, so its end is too late."""
+
+    def __init__(self, tell: Callable[[News], None], should_stop: Callable[[], bool]) -> None:
+        self.tell, self.should_stop = tell, should_stop
+        self.title, self.stage, self.has_stopped = "Training", 0, False
+        self.epochs = self.earlier_epochs = 0  # in this stage, and in those before it
+        self.seconds = self.due = self.done = 0.0
+
+    def watching(
+        self, recipe: Recipe, train: Examples, test: Examples, classes: tuple[Label, ...]
+    ) -> Recipe:
+        """The same recipe. Once its network is built, that is the one watched."""
+
+        def begin(network: nn.Network) -> None:
+            self.model = Model(network, classes)
+            self.engine = engine_for(network, 1, self.on_compile)
+            self.stage, self.planned = self.stage + 1, recipe.settings.epochs
+            self.earlier_epochs, self.epochs = self.earlier_epochs + self.epochs, 0
+            self.resumed: float | None = None  # the clock waits for any compiling to end
+            self.look(0, 0)
+
+        self.samples = {
+            name: examples[spread(len(examples), SAMPLE)]
+            for name, examples in (("train", train), ("test", test))
+        }
+        return WatchedRecipe(**vars(recipe), on_network=begin)
+
+    def on_compile(self) -> None:
+        self.tell({"doing": "Compiling for this processor, which later runs skip"})
+
+    def on_stage(self, title: str) -> None:
+        self.title = title
+
+    def on_progress(self, done: float) -> None:
+        if self.resumed is not None:
+            self.seconds += time.perf_counter() - self.resumed
+        self.has_stopped = self.should_stop()
+        has_advanced = int(done * POINTS) > int(self.done * POINTS)
+        if has_advanced or self.seconds >= self.due or self.has_stopped:
+            # Under a stopping rule `done` may run ahead, and then says nothing of the epochs.
+            epochs = round(done * self.planned, 6)
+            self.look(epochs if epochs <= self.epochs + 1 else self.epochs, done)
+        self.resumed = time.perf_counter()
+        if self.has_stopped:
+            raise KeyboardInterrupt
+
+    def on_epoch(self, history: History, losses: Array) -> bool:
+        self.epochs = len(history.epochs)
+        return False
+
+    def look(self, epochs: float, done: float) -> None:
+        started, loss = time.perf_counter() - self.engine.setup_seconds, self.model.network.loss
+        point = {"stage": self.stage, "epoch": self.earlier_epochs + epochs, "second": self.seconds}
+        for name, examples in self.samples.items():
+            scores = all_scores(self.engine, examples.inputs)
+            evaluation = Evaluation(self.model.classes, examples.answers, scores)
+            point[f"{name}_loss"] = float(loss.measure(scores, examples.answers)[0].mean())
+            point[f"{name}_accuracy"] = evaluation.accuracy
+        if np.isfinite(list(point.values())).all():  # if not, the trainer will soon say why
+            point = {name: round(value, 5) for name, value in point.items()}
+            progress = {"doing": self.title, "done": min(float(done), 1.0)}
+            self.tell(progress | {"point": point, "view": view_of(self.model, evaluation)})
+        spent = time.perf_counter() - self.engine.setup_seconds - started
+        pauses = SHORTEST_PAUSE, TRAINING_A_LOOK * spent, self.seconds / POINTS
+        self.done, self.due = done, self.seconds + max(pauses)
+
+
+def view_of(model: Model, evaluation: Evaluation) -> News:
+    return {
+        "weights": first_weights(model),
+        "classes": [str(label) for label in evaluation.classes],
+        "confusion": evaluation.confusion.tolist(),
+    }
+
+
+def one_against_rest(examples: Examples, chosen: int) -> Examples:
+    return replace(examples, labels=1 * (examples.answers == chosen))

@@ -1,0 +1,46 @@
+"""Train's requests. All are quick and run on the event loop, so no two overlap."""
+
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from inkdigit.errors import InkdigitError
+from inkdigit.web import plans
+from inkdigit.web.routes import attachment
+from inkdigit.web.runs import Runs
+
+
+def routes(runs: Runs) -> APIRouter:
+    router = APIRouter(prefix="/api")
+
+    @router.get("/choices")
+    async def choices() -> dict[str, Any]:
+        return plans.choices()
+
+    @router.get("/runs")
+    async def summaries() -> list[dict[str, Any]]:
+        return runs.summaries()
+
+    @router.post("/runs")
+    async def start(plan: plans.Plan) -> dict[str, Any]:
+        return runs.start(plan).summary
+
+    @router.get("/runs/{key}/view")
+    async def view(key: str) -> dict[str, Any] | None:
+        return runs[key].view if key in runs else None  # a poll may cross a removal
+
+    @router.get("/runs/{key}/model")
+    async def model(key: str) -> Response:
+        if (file := runs[key].file) is None:
+            raise InkdigitError("that run has no model")
+        return attachment(file, runs[key].file_name)
+
+    @router.post("/runs/{key}/stop")
+    async def stop(key: str) -> None:
+        runs[key].stop()
+
+    @router.delete("/runs/{key}")
+    async def remove(key: str) -> None:
+        runs.remove(key)
+
+    return router

@@ -1,0 +1,30 @@
+// The likeliest class, a bar for each class, and the picture that the network saw.
+
+import { $, html, percent, write } from "../dom.js";
+import { paint, PIXELS } from "../tiles.js";
+import { makePointable } from "./unit.js";
+
+const bars = $("#classes");
+
+export function showAnswer({ classes, picture, layers }, isBlank, isNewModel) {
+  const best = classes.reduce((a, b) => (b.probability > a.probability ? b : a));
+  write($("#answer"), isBlank ? "" : best.name);
+  write($("#certainty"), isBlank ? "Nothing written" : `${percent(best.probability, 1)} sure`);
+  $("#answer").classList.toggle("long", best.name.length > 2);
+  paint([$("#seen")], picture, PIXELS);
+  write($("#seen-caption"), `Seen as ${picture.shape[2]}×${picture.shape[1]}`);
+
+  if (isNewModel) {
+    bars.replaceChildren(...classes.map(() => html("button", {}, html("b"), html("i"), html("span"))));
+    makePointable(bars, layers.length);
+  }
+  classes.forEach((each, index) => {
+    const row = bars.children[index];
+    const [name, bar, figure] = row.children;
+    Object.assign(row.dataset, { unit: each.unit, title: `Class ${each.name}` });
+    row.classList.toggle("best", each === best && !isBlank);
+    write(name, each.name);
+    write(figure, isBlank ? "" : percent(each.probability, 1));
+    bar.style.setProperty("--share", isBlank ? 0 : each.probability);
+  });
+}

@@ -1,0 +1,78 @@
+import socket
+import subprocess
+import sys
+from http.client import HTTPConnection
+
+import pytest
+
+from inkdigit.web.server import listening
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "other.example"},
+        {"Host": "localhost.other.example"},
+        {"Host": "other.example", "Origin": "http://other.example"},
+        {"Origin": "http://other.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site"},
+    ],
+)
+def test_other_sites_are_refused(client, headers):
+    assert client.get("api/runs", headers=headers).status_code == 403
+    assert client.post("api/runs", json={"name": "mlp"}, headers=headers).status_code == 403
+    assert client.get("api/runs").json() == []
+
+
+def test_the_page_may_be_linked_to_and_tunnelled_but_not_framed(client):
+    page = client.get("", headers={"Sec-Fetch-Site": "cross-site"})
+    assert page.status_code == 200
+    assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]
+    tunnelled = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
+    assert client.get("api/runs", headers=tunnelled).status_code == 200
+
+
+def test_it_listens_on_loopback_only():
+    with listening(0) as listener:
+        assert listener.getsockname()[0] == "127.0.0.1"
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "status"),
+    [
+        ("/api/read?name=a", {"Content-Length": "100000001"}, 413),
+        ("/api/models?name=a", {"Content-Length": "100000001"}, 413),
+        ("/api/runs", {"Content-Length": "1000001"}, 413),
+        ("/api/read?name=a", {"Transfer-Encoding": "chunked"}, 411),
+    ],
+)
+def test_too_much_is_refused_before_it_is_sent(client, path, headers, status):
+    connection = HTTPConnection(client.base_url.host, client.base_url.port, timeout=60)
+    connection.request("POST", path, headers=headers)
+    assert connection.getresponse().status == status
+    connection.close()
+
+
+def test_no_request_reaches_a_file_by_its_path(client, saved_model):
+    assert client.get("%2e%2e/app.py").status_code == 404
+    assert client.get("docs").status_code == 404
+    named = client.post("api/models", params={"name": str(saved_model)})
+    assert "is not a model file" in named.json()["error"]
+    plan = client.post("api/runs", json={"name": "mlp", "data": str(saved_model)})
+    assert plan.status_code == 400
+
+
+def test_a_port_in_use_is_named(inkdigit):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"cannot listen on port {port}" in inkdigit.error("serve", "--port", port)
+
+
+def test_a_missing_framework_gives_the_install_command():
+    program = "import sys; sys.modules['uvicorn'] = None; from inkdigit.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", program, "serve"], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert 'pip install ".[web]"' in done.stderr
