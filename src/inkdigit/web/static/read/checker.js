@@ -11,7 +11,8 @@ export async function showChecker(shown) {
   field.value = item?.text ?? "";
   $("#item-controls").disabled = !item;
   showState();
-  if (!item) return $("#crop").toggleAttribute("hidden", true);
+  $("#crop").hidden = true; // the last number's crop must never stand over this one's text
+  if (!item) return;
   const crop = await cut(shown, 0.4);
   if (shown !== item) return;
   Object.assign($("#crop"), { width: crop.width, height: crop.height, hidden: false });
@@ -22,6 +23,8 @@ export function focusChecker() {
   field.focus();
   field.select();
 }
+
+export const isChecking = () => document.activeElement === field;
 
 function showState() {
   $("#reset-item").disabled = !item?.correction;

@@ -2,7 +2,7 @@
 
 import { $, counted, write } from "../dom.js";
 import { onDrawnBox, stopAdding } from "./adding.js";
-import { focusChecker, onCheck, showChecker } from "./checker.js";
+import { focusChecker, isChecking, onCheck, showChecker } from "./checker.js";
 import { offerDownloads } from "./downloads.js";
 import { showNumbers } from "./numbers.js";
 import { showPicture } from "./picture.js";
@@ -84,7 +84,7 @@ onCheck({
 onDrawnBox((box) => select(sheet.add(box)));
 onUpload((added, isFirst) => {
   if (!sheets.some(({ id }) => id === added.id)) sheets.push(added);
-  if (!isFirst) return show();
+  if (!isFirst || isChecking()) return show(); // a keystroke must not land on another number
   take(sheets.find(({ id }) => id === added.id));
   if (matchMedia("(pointer: fine)").matches) focusChecker(); // on a phone, a keyboard would hide the page
 });

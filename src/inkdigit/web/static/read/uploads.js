@@ -18,6 +18,7 @@ export function onUpload(listener) {
 
 async function take(files) {
   queue.push(...files);
+  document.activeElement.blur();
   if (batch) return;
   batch = { cancel: new AbortController(), count: 0 };
   $("#reading").hidden = false;

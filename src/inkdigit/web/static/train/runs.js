@@ -19,7 +19,10 @@ export function showRun(run, isStopping) {
   if (!run) return;
   $("#try-run").href = `#draw/${run.key}`;
   $("#download-run").href = `api/runs/${run.key}/model`;
-  write($("#command"), run.command);
+  if ($("#command").textContent !== run.command) {
+    const options = run.command.split(/ (?=--)/).flatMap((option) => [" ", html("span", {}, option)]);
+    $("#command").replaceChildren(...options.slice(1)); // so that no line ends inside an option
+  }
   write($("#figure-notes"), run.notes?.join(" ") ?? "");
   const rows = (run.figures ?? []).map((row) => html("tr", {}, ...row.map((cell) => html("td", {}, cell))));
   $("#figure-rows").replaceChildren(...rows);
