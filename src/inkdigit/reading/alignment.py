@@ -30,7 +30,9 @@ def aligned_rows(boxes: Array, is_number: Array) -> list[list[Slot]]:
 
     def belongs(line: list[int]) -> bool:
         """A title or a footnote does not."""
-        is_wide = len(set(places[line])) > len(columns) / 2
+        left, top, right, bottom = boxes[line].T
+        entries = 1 + np.sum(left[1:] - right[:-1] > 0.7 * np.max(bottom - top))
+        is_wide = min(entries, len(set(places[line]))) > len(columns) / 2
         return bool((is_wide or is_number[line].all()) and straddles[line].mean() < 0.5)
 
     kept = [number for number, line in enumerate(lines) if belongs(line)]

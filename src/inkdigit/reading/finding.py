@@ -1,5 +1,7 @@
 """Finding the stretches of writing on a sheet."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -39,8 +41,9 @@ def find_phrases(sheet: Sheet, grids: list[Grid]) -> list[Region]:
         mask = np.isin(labels[window], members + 1) & (sheet.writing[window] > 0)
         ink = np.argwhere(mask)[:, ::-1] + (left + 0.5, top + 0.5)
         if len(ink):
-            corners, ink = sheet.in_picture(frame(ink, boxes[chain], walls)), sheet.in_picture(ink)
-            phrases.append(Region(corners, ink, len(chain) == 1 and is_suspect(sheet, ink)))
+            corners = frame(ink, boxes[chain], walls)
+            phrase = Region(sheet.in_picture(corners), sheet.in_picture(ink))
+            phrases += lone_mark(sheet, phrase) if len(chain) == 1 else [phrase]
     return phrases
 
 
@@ -56,13 +59,16 @@ def walls_of(sheet: Sheet, grids: list[Grid]) -> Array:
     return walls & cv2.morphologyEx(near, cv2.MORPH_OPEN, box(1.6 * sheet.height, 1))
 
 
-def is_suspect(sheet: Sheet, ink: Array) -> bool:
-    """Whether a mark that stands alone looks like a speck or an edge, or is cut off."""
-    x, y, width, height = box_around(ink, sheet.grey.shape)
+def lone_mark(sheet: Sheet, phrase: Region) -> list[Region]:
+    """Nothing if it is a sliver of some edge; a suspect if it is a speck, or is cut off."""
+    x, y, width, height = box_around(phrase.ink, sheet.grey.shape)
+    patch = sheet.grey[max(y - 2, 0) : y + height + 2, max(x - 2, 0) : x + width + 2]
+    is_edge = is_an_edge(patch)
+    if is_edge and min(width, height) < 0.3 * max(width, height):
+        return []
     room = min(x, y, sheet.grey.shape[1] - x - width, sheet.grey.shape[0] - y - height)
-    if room < 2 or height < 0.5 * sheet.height * sheet.scale:
-        return True
-    return is_an_edge(sheet.grey[y - 2 : y + height + 2, x - 2 : x + width + 2])
+    is_speck = height < 0.5 * sheet.height * sheet.scale
+    return [replace(phrase, is_suspect=is_edge or is_speck or room < 2)]
 
 
 def is_an_edge(patch: Array) -> bool:
