@@ -80,7 +80,7 @@ def find_in_cell(sheet: Sheet, corners: Array, phrases: list[Region]) -> Region 
     ]
     ink = np.concatenate([phrase.ink for phrase in compress(phrases, is_level)])
     x, y = mapped(ink, np.linalg.inv(cell.to_picture)).T
-    tall = max(np.ptp(y), 0.6 * sheet.height * sheet.scale)
+    tall = max(np.ptp(y), 0.75 * sheet.height * sheet.scale)
     middle, half = (y.min() + y.max()) / 2, (0.5 + MARGIN_ABOVE) * tall
     left = min(max(0, x.min() - MARGIN_IN_CELL * tall), x.min() - 0.1 * tall)
     right = max(min(width, x.max() + MARGIN_IN_CELL * tall), x.max() + 0.1 * tall)

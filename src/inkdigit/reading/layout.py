@@ -1,6 +1,5 @@
 """Putting what was read in its place: in lines, and in the cells of tables."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 from math import prod
 
@@ -10,19 +9,13 @@ from inkdigit.nn import Array
 from inkdigit.reading.alignment import aligned_rows
 from inkdigit.reading.chains import in_lines
 from inkdigit.reading.grids import Grid
+from inkdigit.reading.readings import Reading
 from inkdigit.reading.regions import Region, box_around
 from inkdigit.reading.results import NOT_A_NUMBER, Cell, Number, Table
 from inkdigit.reading.sheet import Sheet
 from inkdigit.reading.strips import OTHER
 
 WIDEST_GAP = 0.9  # within a field's one number, in heights of the writing
-
-
-@dataclass(frozen=True)
-class Reading:
-    text: str  # a number, OTHER for a word, or "" for nothing
-    confidence: float
-    ink: Array  # points in the picture
 
 
 def boxes_of(sheet: Sheet, inked: list[Reading] | list[Region]) -> Array:
@@ -33,7 +26,7 @@ def stand_apart(sheet: Sheet, readings: list[Reading]) -> bool:
     """Whether a line's readings are separate things, and not one loosely written number."""
     boxes = boxes_of(sheet, readings)
     height = (boxes[:, 3] - boxes[:, 1]).max()
-    has_word = any(each.text == OTHER and each.confidence > 0.5 for each in readings)
+    has_word = any(each.text == OTHER and each.confidence >= 0.5 for each in readings)
     return has_word or any(b[0] - a[2] > WIDEST_GAP * height for a, b in pairwise(boxes))
 
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 from PIL import Image
@@ -19,7 +18,6 @@ from inkdigit.reading.finding import find_phrases
 from inkdigit.reading.grids import find_grids
 from inkdigit.reading.ink import is_light_on_dark
 from inkdigit.reading.layout import (
-    Reading,
     numbers_in_order,
     share_out,
     stand_apart,
@@ -27,9 +25,16 @@ from inkdigit.reading.layout import (
     table_of,
 )
 from inkdigit.reading.pictures import Source, name_of, open_pages
+from inkdigit.reading.readings import (
+    Reading,
+    amid_words,
+    mean_confidence,
+    reading_of,
+    with_suspicion,
+)
 from inkdigit.reading.recogniser import Recogniser, place_of
 from inkdigit.reading.regions import Region
-from inkdigit.reading.results import SURE, Page, Table
+from inkdigit.reading.results import Page, Table
 from inkdigit.reading.sheet import Sheet
 from inkdigit.reading.strips import ALPHABET, END, trimmed
 
@@ -126,9 +131,18 @@ class Reader:
     def read_lines(self, sheet: Sheet, regions: list[Region]) -> list[Reading]:
         readings = []
         for region in regions:
-            line = region.cut_from(sheet.grey)
-            readings += self.decoded(self.recogniser.frames(line), line, region, as_one=False)
+            for each in self.read_line(sheet, region):
+                words = region.words_in(each.ink) if each.has_digits else []
+                if len(words) < 2:
+                    readings.append(each)
+                    continue
+                for word in words:  # prose runs together, and may hide a number
+                    readings += map(amid_words, self.read_line(sheet, word))
         return readings
+
+    def read_line(self, sheet: Sheet, region: Region) -> list[Reading]:
+        line = region.cut_from(sheet.grey)
+        return self.decoded(self.recogniser.frames(line), line, region, as_one=False)
 
     def decoded(self, frames: Array, line: Array, region: Region, *, as_one: bool) -> list[Reading]:
         tokens = decode(frames, as_one=as_one, expected=self.expected)
@@ -137,16 +151,5 @@ class Reader:
             return [Reading("", float(nothing), region.corners)]
         spans = [[place_of(frame, line) for frame in token.frames] for token in tokens]
         inks = region.ink_of(spans)
-        found = [Reading(t.text, t.probability, ink) for t, ink in zip(tokens, inks, strict=True)]
+        found = [reading_of(token, frames, ink) for token, ink in zip(tokens, inks, strict=True)]
         return [with_suspicion(each) for each in found] if region.is_suspect else found
-
-
-def mean_confidence(readings: list[Reading]) -> float:
-    return fmean([each.confidence for each in readings if each.text] or [0])
-
-
-def with_suspicion(reading: Reading) -> Reading:
-    """What may be no writing is given only if it reads well, and never as sure."""
-    if reading.confidence >= SURE:
-        return replace(reading, confidence=reading.confidence / 2)
-    return replace(reading, text="", confidence=1 - reading.confidence)

@@ -12,6 +12,7 @@ from inkdigit.reading.results import Box
 
 UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 REACH = 0.8  # of a region's height: how far a symbol's ink may lie from where it was recognised
+SPACE = 0.2  # and the least that parts two words
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,16 @@ class Region:
             stretch = mapped(corners_of(left, 0, right, height), self.to_picture)
             shares.append(ink if len(ink) else stretch)
         return shares
+
+    def words_in(self, ink: Array) -> list["Region"]:
+        """Some of its ink, cut at each gap that is as wide as a printed space."""
+        height = self.size[1]
+        columns = mapped(ink, np.linalg.inv(self.to_picture))[:, 0]
+        order = np.argsort(columns)
+        words = np.split(order, np.flatnonzero(np.diff(columns[order]) > SPACE * height) + 1)
+        spans = (columns[word[[0, -1]]] + np.array([-SPACE, SPACE]) * height for word in words)
+        frames = (mapped(corners_of(a, 0, b, height), self.to_picture) for a, b in spans)
+        return [Region(frame, ink[word]) for frame, word in zip(frames, words, strict=True)]
 
 
 def widest_gap(columns: Array, start: float, end: float) -> float:

@@ -1,0 +1,43 @@
+"""What was read in one place, and reasons to trust it less than the recogniser does."""
+
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from inkdigit.nn import Array
+from inkdigit.reading.decoding import Token
+from inkdigit.reading.results import SURE
+from inkdigit.reading.strips import ALPHABET, OTHER
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str  # a number, OTHER for a word, or "" for nothing
+    confidence: float
+    ink: Array  # points in the picture
+    has_digits: bool = False  # a word that may have a number in it
+
+
+def reading_of(token: Token, frames: Array, ink: Array) -> Reading:
+    """Unlikely digits amid signs of letters are a word, which no one spelling made likely."""
+    first, last = token.frames
+    letters = float(frames[max(first - 1, 0) : last + 2, ALPHABET.index(OTHER)].sum())
+    if token.text != OTHER and min(letters, 1) > max(3 * token.probability, 0.3):
+        return Reading(OTHER, min(letters, 1) / 2, ink, has_digits=True)
+    return Reading(token.text, token.probability, ink)
+
+
+def mean_confidence(readings: list[Reading]) -> float:
+    return fmean([each.confidence for each in readings if each.text] or [0])
+
+
+def amid_words(reading: Reading) -> Reading:
+    """The gaps that it was cut at might lie within a number, so it is never sure."""
+    text = reading.text if reading.confidence > 0.7 else OTHER
+    return replace(reading, text=text, confidence=reading.confidence / 2)
+
+
+def with_suspicion(reading: Reading) -> Reading:
+    """What may be no writing is given only if it reads well, and never as sure."""
+    if reading.confidence >= SURE:
+        return replace(reading, confidence=reading.confidence / 2)
+    return replace(reading, text="", confidence=1 - reading.confidence)
