@@ -57,10 +57,19 @@ def share_out(
     return rows, outside
 
 
+def spills(sheet: Sheet, row: list[list[Region]]) -> set[int]:
+    """The cells whose writing comes so near a neighbour's that it may run across the rule."""
+    boxes = [boxes_of(sheet, phrases) for phrases in row]
+    gaps = (b[:, 0].min(initial=1e9) - a[:, 2].max(initial=-1e9) for a, b in pairwise(boxes))
+    narrow = [column for column, gap in enumerate(gaps) if gap < 0.25 * sheet.height]
+    return {*narrow, *(column + 1 for column in narrow)}
+
+
 def table_of(sheet: Sheet, rows: list[list[tuple[Array, list[Reading]]]]) -> Table | None:
-    """None if nothing is written in it."""
+    """None if it is blank, or if most cells hold several numbers, as beside a page's margin."""
     cells = tuple(tuple(cell_of(sheet, *cell) for cell in row) for row in rows)
-    return Table(cells) if any(cell.text for row in cells for cell in row) else None
+    texts = [cell.text for row in cells for cell in row if cell.text]
+    return Table(cells) if sum(" " in text for text in texts) < len(texts) / 2 else None
 
 
 def cell_of(sheet: Sheet, corners: Array, readings: list[Reading]) -> Cell:

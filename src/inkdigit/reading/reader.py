@@ -20,6 +20,7 @@ from inkdigit.reading.ink import is_light_on_dark
 from inkdigit.reading.layout import (
     numbers_in_order,
     share_out,
+    spills,
     stand_apart,
     table_by_alignment,
     table_of,
@@ -28,6 +29,7 @@ from inkdigit.reading.pictures import Source, name_of, open_pages
 from inkdigit.reading.readings import (
     Reading,
     amid_words,
+    doubted,
     mean_confidence,
     reading_of,
     with_suspicion,
@@ -103,11 +105,22 @@ class Reader:
         readings, tables = [], []
         for grid in grids:
             in_cells, phrases = share_out(sheet, grid, phrases)
-            rows = [[(at, self.read_cell(sheet, at, own)) for at, own in row] for row in in_cells]
+            rows = [self.read_row(sheet, row) for row in in_cells]
             readings += [each for row in rows for _, cell in row for each in cell]
             if table := table_of(sheet, rows):
                 tables.append(table)
         return readings + self.read_lines(sheet, phrases), tables
+
+    def read_row(
+        self, sheet: Sheet, row: list[tuple[Array, list[Region]]]
+    ) -> list[tuple[Array, list[Reading]]]:
+        cells, spilling = [], spills(sheet, [phrases for _, phrases in row])
+        for column, (corners, phrases) in enumerate(row):
+            readings = self.read_cell(sheet, corners, phrases)
+            cells.append(
+                (corners, list(map(doubted, readings)) if column in spilling else readings)
+            )
+        return cells
 
     def read_cell(self, sheet: Sheet, corners: Array, phrases: list[Region]) -> list[Reading]:
         if not is_one_line(sheet, phrases):
@@ -117,7 +130,7 @@ class Reader:
             return []
         readings = self.read_field(sheet, region, region.cut_from(sheet.grey))
         if not readings[0].text and not all(phrase.is_suspect for phrase in phrases):
-            return [replace(readings[0], confidence=readings[0].confidence / 2)]  # yet there is ink
+            return [doubted(readings[0])]  # yet there is ink
         return readings
 
     def read_field(self, sheet: Sheet, region: Region, line: Array) -> list[Reading]:

@@ -30,14 +30,17 @@ def mean_confidence(readings: list[Reading]) -> float:
     return fmean([each.confidence for each in readings if each.text] or [0])
 
 
+def doubted(reading: Reading) -> Reading:
+    return replace(reading, confidence=reading.confidence / 2)
+
+
 def amid_words(reading: Reading) -> Reading:
     """The gaps that it was cut at might lie within a number, so it is never sure."""
-    text = reading.text if reading.confidence > 0.7 else OTHER
-    return replace(reading, text=text, confidence=reading.confidence / 2)
+    return doubted(reading if reading.confidence > 0.7 else replace(reading, text=OTHER))
 
 
 def with_suspicion(reading: Reading) -> Reading:
     """What may be no writing is given only if it reads well, and never as sure."""
     if reading.confidence >= SURE:
-        return replace(reading, confidence=reading.confidence / 2)
+        return doubted(reading)
     return replace(reading, text="", confidence=1 - reading.confidence)
