@@ -11,7 +11,7 @@ from PIL import Image
 from inkdigit.errors import require
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
-from inkdigit.reading.decoding import decode
+from inkdigit.reading.decoding import decode, pieces
 from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.fields import field_at_a_glance, find_field, find_in_cell, is_one_line
 from inkdigit.reading.finding import find_phrases
@@ -38,7 +38,7 @@ from inkdigit.reading.recogniser import Recogniser, place_of
 from inkdigit.reading.regions import Region
 from inkdigit.reading.results import Page, Table
 from inkdigit.reading.sheet import Sheet
-from inkdigit.reading.strips import ALPHABET, END, trimmed
+from inkdigit.reading.strips import ALPHABET, END, OTHER, trimmed
 
 SMALL_FIELD = 128  # pixels; in a taller picture, a glance could miss fine writing
 
@@ -136,9 +136,10 @@ class Reader:
     def read_field(self, sheet: Sheet, region: Region, line: Array) -> list[Reading]:
         """A field holds one number, unless it plainly holds more."""
         frames = self.recogniser.frames(line)
-        apart = self.decoded(frames, line, region, as_one=False)
-        if len(apart) > 1 and stand_apart(sheet, apart):
-            return apart
+        if len(list(pieces(frames, as_one=False))) > 1:
+            apart = self.decoded(frames, line, region, as_one=False)
+            if len(apart) > 1 and stand_apart(sheet, apart):
+                return apart
         return self.decoded(frames, line, region, as_one=True)
 
     def read_lines(self, sheet: Sheet, regions: list[Region]) -> list[Reading]:
@@ -163,6 +164,6 @@ class Reader:
             nothing = np.prod(frames[:, BLANK] + frames[:, ALPHABET.index(END)])
             return [Reading("", float(nothing), region.corners)]
         spans = [[place_of(frame, line) for frame in token.frames] for token in tokens]
-        inks = region.ink_of(spans)
+        inks = region.ink_of(spans, [token.text == OTHER for token in tokens])
         found = [reading_of(token, frames, ink) for token, ink in zip(tokens, inks, strict=True)]
         return [with_suspicion(each) for each in found] if region.is_suspect else found

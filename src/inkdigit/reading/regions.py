@@ -38,17 +38,19 @@ class Region:
             grey, self.to_picture, self.size, flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
 
-    def ink_of(self, spans: list[list[float]]) -> list[Array]:
+    def ink_of(self, spans: list[list[float]], are_words: list[bool]) -> list[Array]:
         """Share the ink among tokens, given the columns of each one's first and last symbol."""
         width, height = self.size
         columns = mapped(self.ink, np.linalg.inv(self.to_picture))[:, 0]
-        cuts = [widest_gap(columns, one[1], other[0]) for one, other in pairwise(spans)]
+        cuts = [0, *(widest_gap(columns, a[1], b[0]) for a, b in pairwise(spans)), width]
         shares = []
-        for (first, last), (left, right) in zip(spans, pairwise([0, *cuts, width]), strict=True):
-            left, right = max(left, first - REACH * height), min(right, last + REACH * height)
+        for index, (first, last) in enumerate(spans):
+            reach = width if are_words[index] else REACH * height  # one symbol is a whole word
+            left, right = max(cuts[index], first - reach), min(cuts[index + 1], last + reach)
             ink = self.ink[(left <= columns) & (columns <= right)]
-            stretch = mapped(corners_of(left, 0, right, height), self.to_picture)
-            shares.append(ink if len(ink) else stretch)
+            shares.append(
+                ink if len(ink) else mapped(corners_of(left, 0, right, height), self.to_picture)
+            )
         return shares
 
     def words_in(self, ink: Array) -> list["Region"]:

@@ -1,0 +1,139 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageOps
+
+from inkdigit.errors import InkdigitError
+from inkdigit.reading import Box, Number, Page, read, read_pages
+
+ROWS = [["372", "45", "9086"], ["58", "2604", "73"], ["5927", "36", "807"]]
+TEXT = "372 45 9086\n58 2604 73\n5927 36 807"
+
+
+def test_numbers_come_in_reading_order_in_boxes_that_fit(paper):
+    sheet = paper().write_rows(ROWS)
+    page = read(sheet.image)
+    assert page.text == TEXT
+    corners = [(x, y, x + w, y + h) for x, y, w, h in (number.box for number in page.numbers)]
+    assert np.abs(np.subtract(corners, sheet.boxes)).max() <= 3
+
+
+@pytest.mark.parametrize("angle", [-30, -7, 0, 3, 18])
+def test_a_tilted_sheet_on_a_dark_desk(paper, angle):
+    assert read(paper().write_rows(ROWS).on_desk(angle)).text == TEXT
+
+
+def test_light_on_dark(paper):
+    assert read(ImageOps.invert(paper().write_rows(ROWS).image)).text == TEXT
+
+
+@pytest.mark.parametrize("xs", [(), range(0, 901, 25)], ids=["ruled", "squared"])
+def test_the_papers_lines_are_not_read(paper, xs):
+    sheet = paper().rule(xs, range(0, 701, 25), grey=180, width=1).write_rows(ROWS)
+    assert read(sheet.image).text == TEXT
+
+
+def test_boxes_are_in_the_full_picture_however_large(paper):
+    sheet = paper(4000, 3000).write("2749", 3000, 2200, size=120)
+    (number,) = read(sheet.image).numbers
+    x, y, width, height = number.box
+    assert number.text == "2749"
+    assert (x, y, x + width, y + height) == pytest.approx(sheet.boxes[0], abs=8)
+
+
+def test_lines_that_touch_are_read_apart(paper):
+    sheet = paper().write_rows([["37258"], ["94063"], ["52847"]], pitch=(0, 42))
+    sheet.pen.line((190, 150, 190, 168), 30, 3)
+    assert len(read(sheet.image).lines) == 3
+
+
+def test_boxed_and_circled_numbers(paper):
+    sheet = paper().write("372", 130, 112).write("58", 500, 112).rule((100, 330), (105, 175))
+    sheet.pen.ellipse((465, 90, 585, 190), outline=30, width=3)
+    assert read(sheet.image).text == "372 58"
+
+
+def test_writing_of_different_sizes(paper):
+    sheet = paper().write("47", 100, 50, size=130).write_rows(ROWS, y=300)
+    assert read(sheet.image).text == "47\n" + TEXT
+
+
+def test_a_long_number(paper):
+    text = "0049372586420975386245"
+    assert read(paper().write(text, 100, 300).image).text == text
+
+
+@pytest.mark.parametrize("side", [28, 90, 700])
+@pytest.mark.parametrize("invert", [False, True])
+def test_lone_digits_at_any_size(mnist, side, invert):
+    test = mnist.test[:20]
+    images = (
+        Image.fromarray(pixels.reshape(28, 28)).resize((side, side)) for pixels in test.inputs
+    )
+    texts = [read(ImageOps.invert(image) if invert else image).text for image in images]
+    assert np.sum(np.array(texts) == test.labels.astype(str)) >= 19
+
+
+def test_a_cropped_field_may_hold_two_numbers(paper):
+    assert read(paper(260, 50).write("37", 10, -3).write("58", 180, -3).image).text == "37 58"
+
+
+def test_blank_pages_give_no_numbers(paper):
+    blanks = [
+        paper().image,
+        paper(60, 34).image,
+        paper().on_desk(5),
+        paper().rule(ys=range(50, 700, 50)).image,
+        paper().rule(range(100, 801, 100), range(100, 601, 50)).image,
+        np.zeros((300, 300), np.uint8),
+        np.random.default_rng(0).normal(200, 6, (600, 800)).astype(np.uint8),
+    ]
+    assert [read(blank).text for blank in blanks] == [""] * len(blanks)
+
+
+def test_words_are_left_out(paper):
+    sheet = paper().write("Average weight", 60, 100).write("375", 500, 100)
+    page = read(sheet.write("Checked by the farmer", 60, 200).image)
+    assert [number.text for number in page.numbers if number.sure] == ["375"]
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from([1, 2, 9, 41, 130, 420]), st.integers(1, 420), st.booleans(), st.integers(0, 99)
+)
+def test_any_picture_gives_boxes_inside_it(one, other, is_wide, seed):
+    width, height = (other, one) if is_wide else (one, other)
+    rng = np.random.default_rng(seed)
+    blots = Image.fromarray(rng.random(rng.integers(1, 40, 2)) > 0.2).convert("L")
+    for number in read(blots.resize((width, height)), table=True).numbers:
+        x, y, wide, tall = number.box
+        assert 0 <= x < x + wide <= width
+        assert 0 <= y < y + tall <= height
+        assert 0 <= number.confidence <= 1
+
+
+def test_no_page_of_a_file_is_silently_dropped(paper, tmp_path):
+    first, second = (paper(300, 200).write(text, 80, 60).image for text in ("372", "58"))
+    first.save(tmp_path / "two.pdf", save_all=True, append_images=[second], resolution=200)
+    pages = read_pages(tmp_path / "two.pdf")
+    assert [(page.page, page.text) for page in pages] == [(1, "372"), (2, "58")]
+    with pytest.raises(InkdigitError, match="2 pages; use read_pages"):
+        read(tmp_path / "two.pdf")
+
+
+def test_doubt_shows_in_print_but_not_in_the_text():
+    box = Box(0, 0, 1, 1)
+    page = Page(((Number("12", 0.999, box), Number("7", 0.4, box)),))
+    assert (str(page), page.text) == ("12 7?", "12 7")
+
+
+def test_reading_needs_no_compiler():
+    script = (
+        "import sys, numpy, inkdigit.reading as r; r.read(numpy.eye(50));"
+        "assert not {'numba', 'scipy', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,0 +1,44 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from inkdigit.reading import Box, Number, Page
+from inkdigit.reading.overlay import draw_overlay
+
+
+@pytest.fixture(autouse=True)
+def picture(paper, tmp_path):
+    paper(400, 200).write("372", 40, 60).write("58", 250, 60).image.save(tmp_path / "a.png")
+
+
+def test_a_bad_file_does_not_stop_the_rest(inkdigit, tmp_path):
+    (tmp_path / "bad.jpg").write_text("no picture")
+    done = inkdigit("read", "bad.jpg", "a.png", "--json")
+    bad, good = map(json.loads, done.stdout.splitlines())
+    assert done.returncode == 1
+    assert "bad.jpg" in bad["error"]
+    assert (good["file"], good["page"], good["text"]) == ("a.png", 1, "372 58")
+    assert set(good["numbers"][0]) == {"text", "confidence", "sure", "box"}
+
+
+def test_a_page_with_no_table_says_so(inkdigit):
+    done = inkdigit("read", "a.png", "--table")
+    assert "no table" in done.stderr
+    assert done.stdout.replace("?", "") == "372 58\n"
+
+
+def test_an_overlay_replaces_no_file(inkdigit, tmp_path):
+    (tmp_path / "a-read.png").write_text("mine")
+    assert inkdigit("read", "a.png", "--overlay", ".").returncode == 0
+    assert (tmp_path / "a-read.png").read_text() == "mine"
+    assert Image.open(tmp_path / "a-read-2.png").mode == "RGB"
+
+
+@pytest.mark.parametrize(("confidence", "strongest_channel"), [(0.999, 2), (0.3, 0)])
+def test_an_overlay_is_blue_where_sure_and_orange_where_not(confidence, strongest_channel):
+    page = Page(((Number("7", confidence, Box(200, 200, 50, 80)),),))
+    drawn = np.asarray(draw_overlay(Image.new("L", (600, 600), 255), page))
+    assert drawn[150:300, 190:260].mean(axis=(0, 1)).argmax() == strongest_channel
+    assert drawn[300:].min() == 255

@@ -1,0 +1,89 @@
+import csv
+
+import numpy as np
+import pytest
+
+from inkdigit.reading import read
+
+ROWS = [["Week", "Mark", "Weight"], ["372", "", "9086"], ["", "2604", "73"], ["5927", "36", ""]]
+TEXTS = [["#", "#", "#"], *ROWS[1:]]
+XS, YS = range(100, 701, 200), range(100, 421, 80)
+
+
+def tables_in(picture):
+    return [table.texts for table in read(picture, table=True).tables]
+
+
+@pytest.mark.parametrize("angle", [0, -12])
+@pytest.mark.parametrize("rules", [(XS, YS), ((), YS), ((), ())], ids=["grid", "lined", "none"])
+def test_cells_keep_their_places(paper, rules, angle):
+    sheet = paper().write("Farm record", 100, 15).rule(*rules).write_rows(ROWS)
+    assert tables_in(sheet.on_desk(angle)) == [TEXTS]
+
+
+def test_a_cell_tells_its_kind_and_where_it_is(paper):
+    (table,) = read(paper().rule(XS, YS).write_rows(ROWS).image, table=True).tables
+    word, number, empty = table.rows[0][0], table.rows[1][0], table.rows[1][1]
+    assert (word.kind, number.kind, empty.kind) == ("other", "number", "empty")
+    assert empty.sure
+    assert empty.box == pytest.approx((300, 180, 200, 80), abs=3)
+
+
+def test_empty_rows_and_columns_stay(paper):
+    rows = [["372", "", "58"], ["", "", ""], ["46", "", "905"], ["", "", ""]]
+    assert tables_in(paper().rule(XS, YS).write_rows(rows).image) == [rows]
+
+
+def test_a_table_with_no_outer_border(paper):
+    sheet = paper().write_rows(ROWS)
+    for line in [(x, 100, x, 420) for x in XS[1:-1]] + [(100, y, 700, y) for y in YS[1:-1]]:
+        sheet.pen.line(line, 60, 2)
+    assert tables_in(sheet.image) == [TEXTS]
+
+
+def test_a_table_drawn_on_squared_paper(paper):
+    sheet = paper().rule(range(0, 901, 20), range(0, 701, 20), grey=200, width=1)
+    assert tables_in(sheet.rule(XS, YS).write_rows(ROWS).image) == [TEXTS]
+
+
+def test_two_tables_and_a_number_outside_them(paper):
+    upper, lower = [["37", "58"], ["264", "9"]], [["45", "", "72"], ["6", "83", "20"]]
+    sheet = paper().rule(XS[:3], YS[:3]).write_rows(upper).write("2025", 650, 20)
+    page = read(sheet.rule(XS, (400, 480, 560)).write_rows(lower, y=400).image, table=True)
+    assert [table.texts for table in page.tables] == [upper, lower]
+    assert page.text == "2025\n37 58\n264 9\n45 72\n6 83 20"
+
+
+def test_two_numbers_in_a_cell_are_doubtful(paper):
+    sheet = paper().rule(XS, YS).write_rows(ROWS).write("4", 315, 192).write("7", 450, 192)
+    cell = read(sheet.image, table=True).tables[0].rows[1][1]
+    assert (cell.text, cell.sure) == ("4 7", False)
+
+
+def test_a_number_that_runs_across_a_rule_is_not_sure(paper):
+    sheet = paper().rule(XS, YS).write_rows(ROWS).write("37258", 251, 272)
+    row = read(sheet.image, table=True).tables[0].rows[2]
+    assert not any(cell.sure for cell in row[:2])
+
+
+def test_lined_paper_with_a_margin_is_read_by_alignment(paper):
+    rows = [["372", "58", "9086"], ["46", "2604", "73"], ["5927", "36", "20"]]
+    sheet = paper().rule(ys=range(20, 700, 80), grey=150).rule((60, 90), (0, 700), grey=150)
+    assert tables_in(sheet.write_rows(rows).image) == [rows]
+
+
+def test_pages_with_no_table(paper):
+    prose = paper().write("We sold 375 eggs and then", 60, 100)
+    prose.write("another 42 came in before the", 60, 170).write("market shut at 6 today", 60, 240)
+    for sheet in (paper(), paper().write("372", 100, 100), prose):
+        assert tables_in(sheet.image) == []
+
+
+def test_real_photos_of_grids(samples):
+    folder = samples / "evaluate" / "grids"
+    with (folder / "labels.csv").open(newline="") as file:
+        examples = list(csv.DictReader(file))[1::6]
+    for example in examples:
+        found = max(tables_in(folder / example["file"]), key=np.size)
+        truth = [row.split() for row in example["text"].split("|")]
+        assert np.mean(np.array(found) == truth) > 0.9
