@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from inkdigit.reading import Box, Cell, Page, Table
+from inkdigit.reading import Box, Cell, Number, Page, Table
 from inkdigit.spreadsheets import Entry, workbook, write_csv, write_xlsx
 
 
@@ -64,6 +64,15 @@ def test_names_and_corrections_stay_text(text):
     name, _, cell = as_workbook(page)["Numbers"][2]
     assert name.data_type == cell.data_type == "s"
     assert name.value.strip() == cell.value.strip() == text.strip()
+
+
+def test_a_number_outside_the_table_is_kept():
+    tables, inside, above = entry([["12"]]).page.tables, Box(20, 10, 40, 30), Box(20, 300, 40, 30)
+    page = Page(((Number("12", 1, inside),), (Number("12", 0.5, above),)), tables, "a.jpg")
+    assert as_csv(Entry(page))[1:] == [
+        ["a.jpg", "1", "1", "1", "", "12"],
+        ["a.jpg", "1", "", "1", "check", "12?"],
+    ]
 
 
 def test_a_name_that_is_not_text_is_spelled_out():

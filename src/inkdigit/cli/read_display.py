@@ -76,6 +76,8 @@ def show_page(page: Page, title: str, *, with_title: bool) -> None:
         show(f"==> {title} <==")
     if page.tables:
         show_tables(page.tables, title)
+        if page.outside_tables:
+            show(f"\nOutside the table{'s' * (len(page.tables) > 1)}:\n{Page(page.outside_tables)}")
         return
     if page.tables is not None:
         note(f"{title}: no table found")

@@ -1,5 +1,6 @@
 """What reading gives back."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -15,6 +16,11 @@ class Box(NamedTuple):
     y: int
     width: int
     height: int
+
+    def holds(self, other: "Box") -> bool:
+        """Whether the other box's centre lies in this one."""
+        x, y = other.x + other.width / 2 - self.x, other.y + other.height / 2 - self.y
+        return 0 <= x <= self.width and 0 <= y <= self.height
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,19 @@ class Page:
     def numbers(self) -> list[Number]:
         """In reading order."""
         return [number for line in self.lines for number in line]
+
+    @property
+    def outside_tables(self) -> tuple[tuple[Number, ...], ...]:
+        """The lines, less the numbers that a table has: what is left is an id above it, say."""
+        boxes = defaultdict(list)
+        for cell in (cell for table in self.tables or () for row in table.rows for cell in row):
+            for text in cell.text.split():
+                boxes[text].append(cell.box)
+        lines = (
+            tuple(n for n in line if not any(box.holds(n.box) for box in boxes[n.text]))
+            for line in self.lines
+        )
+        return tuple(filter(None, lines))
 
     @property
     def text(self) -> str:

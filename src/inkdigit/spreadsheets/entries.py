@@ -40,10 +40,9 @@ class Entry:
 
     @property
     def blocks(self) -> list[Rows]:
-        """The rows of each table or, on a page with none, the lines."""
-        if self.page.tables:
-            return [table.rows for table in self.page.tables]
-        return [self.page.lines] if self.page.lines else []
+        """The rows of each table, and then the lines of any numbers that are in none."""
+        tables = [table.rows for table in self.page.tables or ()]
+        return [rows for rows in (*tables, self.page.outside_tables) if rows]
 
     @property
     def cells(self) -> list[Number]:

@@ -36,7 +36,11 @@ def rows_of(entry: Entry) -> Iterator[list[str]]:
     for table, rows in enumerate(entry.blocks, 1):
         for number, row in enumerate(rows, 1):
             notes = entry.remark, "" if all(cell.sure for cell in row) else "check"
-            where = [*place, str(table) if entry.page.tables else "", str(number)]
+            where = [
+                *place,
+                str(table) if table <= len(entry.page.tables or ()) else "",
+                str(number),
+            ]
             yield [*where, "; ".join(filter(None, notes)), *(cell_text(c.marked_text) for c in row)]
 
 

@@ -49,12 +49,8 @@ class Sheet(BaseModel):
     def entry(self) -> Entry:
         if self.error:
             return Entry.failed(self.file, self.page, self.error)
-        if self.tables:  # a spreadsheet shows only tables then, so the other numbers make one more
-            tables = tuple(table_of(rows) for rows in [*self.tables, self.lines] if rows)
-            page = Page((), tables, self.file, self.page)
-        else:
-            lines = tuple(tuple(item.cell for item in line) for line in self.lines)
-            page = Page(lines, None, self.file, self.page)
+        lines = tuple(tuple(item.cell for item in line) for line in self.lines)
+        page = Page(lines, tuple(map(table_of, self.tables)) or None, self.file, self.page)
         items = (item for rows in [*self.tables, self.lines] for row in rows for item in row)
         return Entry(page, {item.box: thumbnail(item.crop) for item in items if item.crop})
 

@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image
 
 from inkdigit.errors import InkdigitError, require
-from inkdigit.reading import Box, Number, Page, Reader, open_pages
+from inkdigit.reading import Box, Page, Reader, open_pages
 
 MAX_PAGES = 200  # in one file; the browser keeps them all
 LONGEST_SIDE = 3000  # pixels, in the copy that is shown and cropped
@@ -43,28 +43,22 @@ def shown(image: Image.Image) -> dict[str, Any]:
 
 def set_out(page: Page) -> dict[str, Any]:
     """Each number once: in its table's cell, with `ink` for the writing's own box, or in a line."""
-    tables, housed = [], set[Number]()
+    tables = []
     for table in page.tables or ():
         rows = []
         for row in table.rows:
-            nearby = [n for n in page.numbers if holds(around([c.box for c in row]), n.box)]
+            band = around([cell.box for cell in row])
+            nearby = [n for n in page.numbers if band.holds(n.box)]
             cells = []
             for cell in row:
-                own = [n for n in nearby if n.text in cell.text.split() and holds(cell.box, n.box)]
-                housed.update(own)
+                own = [n for n in nearby if n.text in cell.text.split() and cell.box.holds(n.box)]
                 cells.append(
                     cell.as_json() | {"ink": around([n.box for n in own]) if own else None}
                 )
             rows.append(cells)
         tables.append(rows)
-    lines = ([n.as_json() | {"ink": n.box} for n in line if n not in housed] for line in page.lines)
-    return {"tables": tables, "lines": [line for line in lines if line]}
-
-
-def holds(outer: Box, inner: Box) -> bool:
-    """Whether the inner box's centre lies in the outer."""
-    x, y = inner.x + inner.width / 2 - outer.x, inner.y + inner.height / 2 - outer.y
-    return 0 <= x <= outer.width and 0 <= y <= outer.height
+    lines = [[n.as_json() | {"ink": n.box} for n in line] for line in page.outside_tables]
+    return {"tables": tables, "lines": lines}
 
 
 def around(boxes: list[Box]) -> Box:
