@@ -67,6 +67,15 @@ def test_a_long_number(paper):
     assert read(paper().write(text, 100, 300).image).text == text
 
 
+def test_a_line_of_many_stretches_loses_and_repeats_nothing(paper):
+    strip = paper(6000, 60)
+    for x in range(20, 5800, 170):
+        strip.write("372", x, 3)
+    page = read(strip.image)
+    assert page.text == " ".join(["372"] * 34)
+    assert [n.box.x for n in page.numbers] == pytest.approx([b[0] for b in strip.boxes], abs=3)
+
+
 @pytest.mark.parametrize("side", [28, 90, 700])
 @pytest.mark.parametrize("invert", [False, True])
 def test_lone_digits_at_any_size(mnist, side, invert):

@@ -14,7 +14,7 @@ from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.decoding import decode, pieces
 from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.fields import field_at_a_glance, find_field, find_in_cell, is_one_line
-from inkdigit.reading.finding import find_phrases
+from inkdigit.reading.finding import SMALLEST, find_phrases
 from inkdigit.reading.grids import find_grids
 from inkdigit.reading.ink import is_light_on_dark
 from inkdigit.reading.layout import (
@@ -25,6 +25,7 @@ from inkdigit.reading.layout import (
     table_by_alignment,
     table_of,
 )
+from inkdigit.reading.long_lines import frames_of
 from inkdigit.reading.pictures import Source, name_of, open_pages
 from inkdigit.reading.readings import (
     Reading,
@@ -77,6 +78,8 @@ class Reader:
 
     def read_page(self, image: Image.Image) -> Page:
         """Read one page from `open_pages`."""
+        if image.height < SMALLEST:
+            return Page((), () if self.table else None)
         grey = np.asarray(image.convert("L"))
         if is_light_on_dark(grey):
             grey = 255 - grey
@@ -135,7 +138,7 @@ class Reader:
 
     def read_field(self, sheet: Sheet, region: Region, line: Array) -> list[Reading]:
         """A field holds one number, unless it plainly holds more."""
-        frames = self.recogniser.frames(line)
+        frames = frames_of(self.recogniser, line)
         if len(list(pieces(frames, as_one=False))) > 1:
             apart = self.decoded(frames, line, region, as_one=False)
             if len(apart) > 1 and stand_apart(sheet, apart):
@@ -156,7 +159,7 @@ class Reader:
 
     def read_line(self, sheet: Sheet, region: Region) -> list[Reading]:
         line = region.cut_from(sheet.grey)
-        return self.decoded(self.recogniser.frames(line), line, region, as_one=False)
+        return self.decoded(frames_of(self.recogniser, line), line, region, as_one=False)
 
     def decoded(self, frames: Array, line: Array, region: Region, *, as_one: bool) -> list[Reading]:
         tokens = decode(frames, as_one=as_one, expected=self.expected)
