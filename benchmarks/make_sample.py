@@ -41,5 +41,7 @@ def sample(rng):
 if __name__ == "__main__":
     sample(np.random.default_rng(0)).save(FOLDER / "sample.jpg", quality=75)
     page = read(FOLDER / "sample.jpg")
-    draw_overlay(Image.open(FOLDER / "sample.jpg"), page).save(FOLDER / "sample-read.jpg", quality=80)
+    draw_overlay(Image.open(FOLDER / "sample.jpg"), page).save(
+        FOLDER / "sample-read.jpg", quality=80
+    )
     print(page)

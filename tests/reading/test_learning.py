@@ -109,6 +109,13 @@ def test_too_few_crops_are_refused(paper, tmp_path):
         fine_tuning.fine_tune(write_crops(tmp_path / "crops", paper, 3))
 
 
+def test_a_list_that_is_not_filled_in_is_refused(paper, tmp_path):
+    labels = write_crops(tmp_path / "crops", paper, 20) / "labels.csv"
+    labels.write_bytes(re.sub(rb";\d+", b";", labels.read_bytes()))
+    with pytest.raises(InkdigitError, match="20 crops have no text"):
+        fine_tuning.fine_tune(labels.parent)
+
+
 def test_a_classifier_is_not_taken_for_a_reader(saved_model):
     with pytest.raises(InkdigitError, match="is a classifier"):
         Recogniser.load(saved_model)

@@ -105,6 +105,11 @@ def load_crops(folder: Path) -> list[Labelled]:
         FEWEST <= len(labels) <= MOST,
         f"{listing}: lists {len(labels):,} crops; fine-tuning takes from {FEWEST} to {MOST:,}",
     )
+    blank = sum(not text for text in labels.values())
+    require(
+        2 * blank < len(labels),
+        f"{listing}: {blank:,} crops have no text, which says that they hold no number; label them",
+    )
     crops = []
     for path, text in labels.items():
         require(len(text) <= LONGEST, f"{path}: its label has over {LONGEST} characters")
