@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from inkdigit.reading.results import Box, Number, Page
 
-SURE_COLOUR, DOUBT_COLOUR, CELL_COLOUR = "#0b6bcb", "#d9480f", "#2f9e44"
+SURE_COLOUR, DOUBT_COLOUR = "#0b6bcb", "#d9480f"
 SHORTEST, LONGEST = 480, 2400  # pixels, on the longer side: labels stay legible and files small
 
 
@@ -30,8 +30,10 @@ def draw_overlay(image: Image.Image, page: Page) -> Image.Image:
         pen.text((x + 2, y - 1), number.marked_text, "white", font)
 
     for cell in (cell for table in page.tables or () for row in table.rows for cell in row):
-        colour = CELL_COLOUR if cell.sure else DOUBT_COLOUR
-        pen.rectangle(corners(cell.box, 0), outline=colour, width=thickness)
+        if cell.kind != "number":  # drawn small, as the boxes of tilted cells overlap
+            x, y, wide, tall = cell.box
+            inner = Box(x + wide // 8, y + tall // 4, 3 * wide // 4, tall // 2)
+            label(Number(cell.text or "empty", cell.confidence, inner))
     for number in page.numbers:
         label(number)
     return canvas
