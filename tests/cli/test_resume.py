@@ -33,5 +33,5 @@ def test_train_and_evaluate_write_reports(inkdigit, tmp_path):
     for folder in "first", "second":
         page = next((tmp_path / folder).glob("*.html")).read_text()
         assert f"{trained['test_accuracy']:.2%}" in page
-        assert "Learning curves" in page
+        assert list((tmp_path / folder).glob("*curves.png"))
     assert "--overwrite" in inkdigit.error("train", "--report", "first")
