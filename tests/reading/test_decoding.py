@@ -40,6 +40,12 @@ def test_spellings_of_one_number_add_up():
     assert read("1", {".": 0.3, ",": 0.5, "_": 0.2}, "5", {".": 0.5, "_": 0.5}) == [("1,5", 0.8)]
 
 
+def test_other_looks_count_only_when_the_first_is_in_doubt():
+    looks = [frames_of("7", "2"), frames_of("7", "2")]
+    assert read({"1": 0.6, "7": 0.4}, "2", as_one=True, other_looks=looks) == [("72", 0.8)]
+    assert read("1", "2", as_one=True, other_looks=looks) == [("12", 1)]
+
+
 def test_a_doubtful_gap_casts_doubt_unless_the_field_holds_one_number():
     assert read("1", {" ": 0.4, "_": 0.6}, "2") == [("12", 0.6)]
     assert read("1", {" ": 0.6, "_": 0.4}, "2") == [("1", 0.6), ("2", 0.6)]

@@ -4,11 +4,9 @@ Both cut the image into windows, then treat each window as a simpler layer treat
 """
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 from math import prod
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
 from inkdigit.errors import require
@@ -50,9 +48,12 @@ class Window:
         examples, height, width, channels = x.shape
         padded = np.zeros((examples, height + 2 * top, width + 2 * left, channels), x.dtype)
         padded[:, top : top + height, left : left + width] = x
-        pixels = pixels_in_windows(self, padded.shape[1:3])
+        # Number the pixels. Each window has the first one's numbers, plus its own corner's.
+        down, across = self.places(x.shape[1:])
+        numbers = np.arange(prod(padded.shape[1:3])).reshape(padded.shape[1:3])
+        first, corners = numbers[: self.size[0], : self.size[1]], numbers[::step_y, ::step_x]
+        pixels = corners[:down, :across, None] + first.ravel()
         windows = padded.reshape(examples, -1, channels).take(pixels, axis=1)
-        down, across, _ = pixels.shape
 
         def backward(dwindows: Array) -> Array:
             # A pixel that lies in several windows collects a derivative from each.
@@ -62,14 +63,6 @@ class Window:
             return dpadded[:, top : top + height, left : left + width]
 
         return windows, backward
-
-
-@lru_cache(maxsize=32)
-def pixels_in_windows(window: Window, sides: Shape) -> Array:
-    """The number of each pixel of each window, counting along the rows of the padded image."""
-    windows = sliding_window_view(np.arange(prod(sides)).reshape(sides), window.size)
-    windows = windows[:: window.stride[0], :: window.stride[1]]
-    return windows.reshape(*windows.shape[:2], -1).copy()
 
 
 @dataclass

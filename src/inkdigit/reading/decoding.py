@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from heapq import nlargest
@@ -13,6 +13,7 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.expectations import Expectation
+from inkdigit.reading.results import SURE
 from inkdigit.reading.strips import ALPHABET, END, OTHER
 
 BEAM, STEERED_BEAM = 10, 40
@@ -32,33 +33,46 @@ class Token:
 
 
 def decode(
-    frames: Array, *, as_one: bool = False, expected: Expectation | None = None
+    frames: Array,
+    *,
+    as_one: bool = False,
+    expected: Expectation | None = None,
+    other_looks: Iterable[Array] = (),
 ) -> list[Token]:
-    """`frames` holds probabilities. With `as_one` the line is one number, gaps and all."""
+    """`frames` holds probabilities. With `as_one` the line is one number, gaps and all.
+
+    If that one number is in doubt, the frames in `other_looks` are drawn on, and have an equal say.
+    """
     tokens = []
     for start, piece, certainty in pieces(frames, as_one):
-        text, probability = steered(piece, expected) if expected else likeliest(readings(piece))
+        text, probability = best_reading([piece], expected)
+        if as_one and probability < SURE:
+            others = [other for look in other_looks for _, other, _ in pieces(look, as_one)]
+            text, probability = best_reading([piece, *others], expected)
         if text:
             inked = np.flatnonzero(piece[:, BLANK] <= max(piece[:, BLANK].min(), 0.5))
-            tokens.append(
-                token_of(text, probability * certainty, (start + inked[0], start + inked[-1]))
-            )
+            span = start + inked[0], start + inked[-1]
+            tokens.append(token_of(text, probability * certainty, span))
     if expected and len(tokens) > 1 and all(token.probability < 0.5 for token in tokens):
         joined = decode(frames, as_one=True, expected=expected)  # one id, written in groups?
         return joined if joined and joined[0].probability >= 0.5 else tokens
     return tokens
 
 
+def best_reading(looks: list[Array], expected: Expectation | None) -> tuple[str, float]:
+    return steered(looks, expected) if expected else likeliest(readings(looks))
+
+
 def likeliest(chances: dict[str, float]) -> tuple[str, float]:
     return max(chances.items(), key=lambda entry: entry[1], default=("", 0.0))
 
 
-def steered(frames: Array, expected: Expectation) -> tuple[str, float]:
+def steered(looks: list[Array], expected: Expectation) -> tuple[str, float]:
     """The likeliest expected reading, weighed against the chance that none of them was written."""
-    free = readings(frames)
+    free = readings(looks)
     text, probability = likeliest(free)
     if probability < 0.99 or not expected.allows(text):
-        free = readings(frames, expected)
+        free = readings(looks, expected)
     allowed = {reading: p for reading, p in free.items() if expected.allows(reading)}
     best, chance = likeliest(allowed)
     is_number = any(symbol.isdigit() for symbol in text)
@@ -68,13 +82,14 @@ def steered(frames: Array, expected: Expectation) -> tuple[str, float]:
     return best, chance / (total + UNEXPECTED * max(1 - total, 0))
 
 
-def readings(frames: Array, expected: Expectation | None = None) -> dict[str, float]:
+def readings(looks: list[Array], expected: Expectation | None = None) -> dict[str, float]:
     """Each likely reading, and its probability. Either decimal mark gives the same reading."""
     chances: dict[str, float] = defaultdict(float)
     spelled: dict[str, str] = {}
-    for spelling, probability in spellings(frames, expected):
-        text = tidied(spelling)
-        chances[spelled.setdefault(text.replace(",", "."), text)] += probability
+    for frames in looks:
+        for spelling, probability in spellings(frames, expected):
+            text = tidied(spelling)
+            chances[spelled.setdefault(text.replace(",", "."), text)] += probability / len(looks)
     return chances
 
 

@@ -39,7 +39,7 @@ from inkdigit.reading.recogniser import Recogniser, place_of
 from inkdigit.reading.regions import Region
 from inkdigit.reading.results import Page, Table
 from inkdigit.reading.sheet import Sheet
-from inkdigit.reading.strips import ALPHABET, END, OTHER, trimmed
+from inkdigit.reading.strips import ALPHABET, END, OTHER, other_views, trimmed
 
 SMALL_FIELD = 128  # pixels; in a taller picture, a glance could miss fine writing
 
@@ -162,7 +162,8 @@ class Reader:
         return self.decoded(frames_of(self.recogniser, line), line, region, as_one=False)
 
     def decoded(self, frames: Array, line: Array, region: Region, *, as_one: bool) -> list[Reading]:
-        tokens = decode(frames, as_one=as_one, expected=self.expected)
+        looks = (frames_of(self.recogniser, view) for view in other_views(line))
+        tokens = decode(frames, as_one=as_one, expected=self.expected, other_looks=looks)
         if not tokens:
             nothing = np.prod(frames[:, BLANK] + frames[:, ALPHABET.index(END)])
             return [Reading("", float(nothing), region.corners)]
