@@ -54,7 +54,7 @@ def test_every_layer_and_loss(loss, batch):
 
 
 def test_a_sequence_gets_probabilities_for_each_frame():
-    network = nn.Network([nn.Convolution(6, (4, 3)), nn.Frames(3)], (4, 9, 1), nn.CTC())
+    network = nn.Network([nn.Convolution(6, (4, 3)), nn.Frames(3)], (4, 9, 1), nn.CTC(0.5))
     model, inputs = (
         models.Model(network, ("", "0", "1")),
         np.random.default_rng(0).random((5, 4, 9, 1)),

@@ -135,8 +135,8 @@ def log_odds(graph: Graph, loss: nn.Loss, scores: str) -> str:
     rule = type(loss).probabilities
     if isinstance(loss, nn.SoftmaxCrossEntropy) and rule is nn.SoftmaxCrossEntropy.probabilities:
         return graph.add("Mul", scores, graph.constant(loss.sharpening))
-    if rule is nn.CTC.probabilities:
-        return scores
+    if isinstance(loss, nn.CTC) and rule is nn.CTC.probabilities:
+        return graph.add("Mul", scores, graph.constant(loss.sharpening))
     if rule is nn.Loss.probabilities:  # the log of the sigmoid
         return graph.add("Neg", graph.add("Softplus", graph.add("Neg", scores)))
     raise InkdigitError(f"cannot export {type(loss).__name__}, which has its own probabilities")

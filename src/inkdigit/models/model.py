@@ -38,8 +38,6 @@ class Model:
     @property
     def form(self) -> Form:
         """What the training inputs looked like. With no record, images are taken to be MNIST's."""
-        is_classifier = len(self.network.output_shape) == 1
-        require(is_classifier, "this model reads lines of digits: give it to `read --model`")
         shape, record = self.network.input_shape, self.training.get("inputs")
         if record is None:
             side = square_side(shape[0]) if len(shape) == 1 else 0
@@ -53,6 +51,8 @@ class Model:
 
     def load_data(self, source: str | Path, options: ReadOptions | None = None) -> Dataset:
         """A path's test split, or all of it if it has none, read and fitted for this model."""
+        is_classifier = len(self.network.output_shape) == 1
+        require(is_classifier, "this model reads lines of digits: give it to `read --model`")
         return self.fitted(data.load(source, options, like=self.form))
 
     def fitted(self, dataset: Dataset) -> Dataset:
