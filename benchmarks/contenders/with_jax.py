@@ -20,7 +20,7 @@ def forward(network, parameters, x):
     for layer, own in zip(network.layers[1:], parameters[1:], strict=True):
         match layer:
             case nn.Dense():
-                x = x @ own["weights"] + own["biases"]
+                x = x @ own["weights"] + own.get("biases", 0)
             case nn.Convolution():
                 padding = [(side, side) for side in layer.window.padding]
                 axes = "NHWC", "HWIO", "NHWC"
@@ -32,7 +32,7 @@ def forward(network, parameters, x):
                 n, height, width, channels = x.shape
                 x = x.reshape(n, height // 2, 2, width // 2, 2, channels).max((2, 4))
             case nn.BatchNorm():  # by the batch's own statistics, when scoring too
-                x = own["gamma"] * jax.nn.standardize(x, (0, 1, 2)) + own["beta"]
+                x = own["gamma"] * jax.nn.standardize(x, tuple(range(x.ndim - 1))) + own["beta"]
             case nn.ReLU():
                 x = jax.nn.relu(x)
             case nn.Flatten():

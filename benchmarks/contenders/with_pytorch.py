@@ -20,7 +20,8 @@ class Flatten(torch.nn.Module):
 def translate(layer, shape):
     match layer:
         case nn.Dense():
-            module, weights = torch.nn.Linear(shape[0], layer.units), layer.weights.value.T
+            module = torch.nn.Linear(shape[0], layer.units, bias=bool(layer.biases))
+            weights = layer.weights.value.T
         case nn.Convolution():
             sizes = shape[-1], layer.channels, layer.size, layer.stride, layer.padding
             module = torch.nn.Conv2d(*sizes, bias=bool(layer.biases))
@@ -28,7 +29,7 @@ def translate(layer, shape):
         case nn.MaxPool():
             return torch.nn.MaxPool2d(layer.size)
         case nn.BatchNorm():
-            return torch.nn.BatchNorm2d(shape[-1])
+            return (torch.nn.BatchNorm2d if len(shape) == 3 else torch.nn.BatchNorm1d)(shape[-1])
         case nn.ReLU():
             return torch.nn.ReLU(inplace=True)
         case nn.Flatten():

@@ -10,8 +10,8 @@ from PIL import Image, ImageOps
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Box, Number, Page, read, read_pages
 
-ROWS = [["372", "45", "9086"], ["58", "2604", "73"], ["5927", "36", "807"]]
-TEXT = "372 45 9086\n58 2604 73\n5927 36 807"
+ROWS = [["372", "45", "9086"], ["58", "2604", "73"], ["4925", "36", "807"]]
+TEXT = "372 45 9086\n58 2604 73\n4925 36 807"
 
 
 def test_numbers_come_in_reading_order_in_boxes_that_fit(paper):

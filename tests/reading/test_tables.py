@@ -5,7 +5,7 @@ import pytest
 
 from inkdigit.reading import read
 
-ROWS = [["Week", "Mark", "Weight"], ["372", "", "9086"], ["", "2604", "73"], ["5927", "36", ""]]
+ROWS = [["Week", "Mark", "Weight"], ["372", "", "9086"], ["", "2604", "73"], ["4925", "36", ""]]
 TEXTS = [["#", "#", "#"], *ROWS[1:]]
 XS, YS = range(100, 701, 200), range(100, 421, 80)
 
@@ -67,7 +67,7 @@ def test_a_number_that_runs_across_a_rule_is_not_sure(paper):
 
 
 def test_lined_paper_with_a_margin_is_read_by_alignment(paper):
-    rows = [["372", "58", "9086"], ["46", "2604", "73"], ["5927", "36", "20"]]
+    rows = [["372", "58", "9086"], ["46", "2604", "73"], ["4925", "36", "20"]]
     sheet = paper().rule(ys=range(20, 700, 80), grey=150).rule((60, 90), (0, 700), grey=150)
     assert tables_in(sheet.write_rows(rows).image) == [rows]
 
