@@ -33,6 +33,7 @@ LONGEST = 24  # characters in a label
 HELD_SHARE, MOST_HELD = 0.15, 500
 AN_EPOCH = 2_000  # of the user's crops, at most
 REHEARSED = 700  # generated pictures an epoch, so that other handwriting is not forgotten
+KEPT = 0.2  # the share of the original weights that is blended back in, for the same reason
 CALIBRATED_ON = 200  # pictures, at least; generated ones make up the number
 TALLEST = 4 * HEIGHT  # crops are kept no larger than this
 WOBBLE = Augmentation(shift=0.02, rotation=2.0, scale=0.06, elastic=0.01)
@@ -87,6 +88,9 @@ def fine_tune(
             trainer.fit_epoch(examples[np.arange(size) % len(examples)])
     except KeyboardInterrupt:
         interrupted = True
+
+    trainer.network.parameters += KEPT * (original.network.parameters - trainer.network.parameters)
+    trainer.network.statistics += KEPT * (original.network.statistics - trainer.network.statistics)
 
     extra = [make_picture(sources, chance) for _ in range(CALIBRATED_ON - len(held))]
     record = original.training | {"fine_tuning": describe(settings)}
