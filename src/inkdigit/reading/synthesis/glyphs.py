@@ -11,8 +11,10 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 
+from inkdigit.data import Examples
 from inkdigit.errors import needs_extra
 from inkdigit.nn import Array
+from inkdigit.reading.ink import blobs_of
 from inkdigit.reading.synthesis.pen_paths import PATHS, draw_path
 
 TRACING_HEIGHT = 48
@@ -54,10 +56,11 @@ def trace(ink: Array, top: float, height: float, *, as_outline: bool) -> Glyph |
     return Glyph.of(curves, as_outline) if curves else None
 
 
-def traced_digits(images: Array, labels: Array, *, as_outline: bool = False) -> Hand:
+def traced_digits(digits: Examples, *, as_outline: bool = False) -> Hand:
     """From pictures of single digits, light on dark."""
     hand = defaultdict(list)
-    for image, label in zip(images, labels, strict=True):
+    images = digits.inputs.reshape(digits.inputs.shape[:3])
+    for image, label in zip(images, digits.answers, strict=True):
         x, y, width, height = cv2.boundingRect((image > image.max() * 0.3).astype(np.uint8))
         if height < len(image) / 5:
             continue
@@ -66,9 +69,16 @@ def traced_digits(images: Array, labels: Array, *, as_outline: bool = False) -> 
         large = cv2.resize(digit, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
         is_fine = height > 24  # a thin pencil line breaks up at a higher threshold
         ink = large > large.max() * (0.22 if is_fine else 0.4 if as_outline else 0.5)
-        if glyph := trace(ink, zoom, TRACING_HEIGHT, as_outline=as_outline):
+        if glyph := trace(without_specks(ink), zoom, TRACING_HEIGHT, as_outline=as_outline):
             hand[str(label)].append(glyph)
     return dict(hand)
+
+
+def without_specks(ink: Array) -> Array:
+    """A pen would draw a speck as a decimal point, which the label would then deny."""
+    labels, boxes, _ = blobs_of(ink.view(np.uint8))
+    is_stroke = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) > TRACING_HEIGHT / 5
+    return np.append(False, is_stroke)[labels]
 
 
 def font_glyphs(path: Path, *, as_outline: bool) -> Hand:

@@ -4,17 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from inkdigit.data import Examples
 from inkdigit.nn import Array
 from inkdigit.reading.lessons import Labelled
-from inkdigit.reading.strips import trimmed
+from inkdigit.reading.strips import END, trimmed
 from inkdigit.reading.synthesis import paper, texts
 from inkdigit.reading.synthesis.chance import Chance
 from inkdigit.reading.synthesis.paper import CANVAS
 from inkdigit.reading.synthesis.sources import Sources
 from inkdigit.reading.synthesis.writers import Writer, Writing
+from inkdigit.training import Augmentation
 
 HANDS = {"mixed": 6, "pen": 4, "european": 2, "american": 2, "outlines": 1, "font": 1, "print": 1}
-LONE_HANDS = HANDS | {"outlines": 14, "european": 4, "photographed": 2, "print": 2}
+LONE_HANDS = HANDS | {"outlines": 10, "european": 4, "photographed": 2, "print": 2}
+SCANS = 0.2  # the share of pictures that are not drawn, but real
+WOBBLE = Augmentation(shift=0.03, rotation=5.0, scale=0.07, elastic=0.02)
 WIDEST = 5.8  # times the height
 
 
@@ -28,7 +32,8 @@ class Scene:
     blur: tuple[float, float]  # as a share of a digit's height
     longest: int
     tokens: tuple[int, int] = (1, 1)
-    words: float = 0.04
+    words: float = 0.025
+    least_mark: float = 0.22  # on a busy ground, a smaller point could only be guessed at
     borders: float = 0.0
     ruling: float = 0.0
     security_print: float = 0.0
@@ -37,17 +42,18 @@ class Scene:
 
 SCENES = {
     "cell": Scene(
-        0.32,
-        (0.3, 0.95),
+        0.33,
+        (0.33, 0.95),
         (-0.05, 0.45),
         (0.015, 0.055),
         5,
+        least_mark=0,
         borders=0.8,
         ruling=0.12,
         neighbours=0.08,
     ),
     "cheque": Scene(
-        0.22,
+        0.28,
         (0.55, 1.04),
         (-0.02, 0.22),
         (0.008, 0.03),
@@ -57,7 +63,7 @@ SCENES = {
         security_print=0.85,
     ),
     "line": Scene(
-        0.16,
+        0.13,
         (0.5, 0.88),
         (0.05, 0.4),
         (0.005, 0.035),
@@ -69,7 +75,7 @@ SCENES = {
         neighbours=0.3,
     ),
     "digit": Scene(
-        0.27, (0.45, 0.95), (0.05, 0.4), (0.005, 0.035), 1, words=0.05, borders=0.15, ruling=0.1
+        0.18, (0.45, 0.95), (0.05, 0.4), (0.005, 0.035), 1, words=0.05, borders=0.15, ruling=0.1
     ),
     "nothing": Scene(
         0.03,
@@ -87,9 +93,12 @@ SCENES = {
 
 
 def make_picture(sources: Sources, chance: Chance, name: str | None = None) -> Labelled:
+    if not name and chance.maybe(SCANS):
+        return scanned_digit(sources.scans, chance)
     name = name or chance.weighted(**{name: scene.share for name, scene in SCENES.items()})
     scene = SCENES[name]
-    writer = Writer(sources, chance, chance.weighted(**LONE_HANDS if name == "digit" else HANDS))
+    hand = chance.weighted(**LONE_HANDS if name == "digit" else HANDS)
+    writer = Writer(sources, chance, hand, scene.least_mark)
     count = chance.randint(*scene.tokens)
     tokens = [texts.token(chance, scene.longest, scene.words) for _ in range(count)]
     writing = writer.write(tokens or ["00"])  # a picture of nothing still needs a size
@@ -101,7 +110,7 @@ def make_picture(sources: Sources, chance: Chance, name: str | None = None) -> L
     width = max(round(left + across + right), CANVAS // 3)
     if width > WIDEST * CANVAS:
         return make_picture(sources, chance, name)
-    top = (CANVAS - down) * chance.triangular(-0.2, 1.35, 0.5)
+    top = (CANVAS - down) * chance.triangular(-0.1, 1.2, 0.5) + chance.gauss(0, 0.04) * down
     origin = np.array([left, top]) - low * scale
 
     ink = np.zeros((CANVAS, width), np.uint8)
@@ -109,25 +118,39 @@ def make_picture(sources: Sources, chance: Chance, name: str | None = None) -> L
         paper.draw(ink, writing, scale, origin, chance)
     if chance.maybe(scene.neighbours):
         add_neighbour(ink, writer, scale, (top, top + down), chance)
+    blur = max(chance.uniform(*scene.blur) * scale * min(writer.stretch, 1), 0.3)
+    # Blur fades a fine pen more than it does a pattern. What cannot be read teaches nothing.
+    boldness = min(writing.pen_width * scale / (2 * blur + 2), 1)
     layers = [paper.unevenly_pressed(ink, chance)]
     if chance.maybe(scene.borders):
         layers.append(paper.borders(ink.shape, left, right, chance))
     if chance.maybe(scene.ruling):
         is_squared = name != "cheque" and chance.maybe(0.4)
-        layers.append(paper.ruling(ink.shape, origin[1] + scale, scale, is_squared, chance))
+        lines = paper.ruling(ink.shape, origin[1] + scale, scale, is_squared, chance)
+        layers.append(lines * boldness**0.5)
     if chance.maybe(scene.security_print):
-        layers.append(paper.security_print(ink.shape, chance) * chance.uniform(0.08, 0.5))
+        layers.append(
+            paper.security_print(ink.shape, chance) * chance.uniform(0.08, 0.45) * boldness
+        )
     if chance.maybe(0.12 if tokens else 0.6):
         layers.append(paper.stain(ink.shape, chance) * chance.uniform(0.1, 0.45 if tokens else 1))
 
-    picture = paper.photograph(layers, max(chance.uniform(*scene.blur) * scale, 0.3), chance)
-    if name != "line" and chance.maybe(0.85):  # as fields are, before they are read
+    picture = paper.photograph(layers, blur, chance)
+    if name != "line" and chance.maybe(0.95):  # as fields are, before they are read
         picture = trimmed(picture)
     if picture.shape[1] > WIDEST * len(picture):
         return make_picture(sources, chance, name)
     label = writing.label if tokens else []
     spans = (np.reshape([(s.left, s.right) for s in label], (-1, 2)) * scale + origin[0]) / width
     return Labelled(picture, "".join(symbol.name for symbol in label), spans)
+
+
+def scanned_digit(scans: Examples, chance: Chance) -> Labelled:
+    """Tracing loses the greys, which are all that tells some blotted digits apart."""
+    row = chance.randrange(len(scans))
+    image = WOBBLE.apply(scans.inputs[row : row + 1], chance.arrays)[0, :, :, 0]
+    spans = np.array([[0.4, 0.6], [0.7, 1.0]])
+    return Labelled(trimmed(255 - image), f"{scans.answers[row]}{END}", spans)
 
 
 def add_neighbour(

@@ -8,6 +8,7 @@ import numpy as np
 
 from inkdigit import data
 from inkdigit.errors import require
+from inkdigit.nn import Array
 from inkdigit.reading.synthesis.glyphs import (
     Glyph,
     Hand,
@@ -60,19 +61,19 @@ class Sources:
     photographed: Hand
     print_fonts: list[Hand]
     handwriting_fonts: list[Hand]
+    scans: data.Examples  # lone digits as pictures, light on dark
 
 
 def load_sources(digits: Path, fonts: Path, *, held_out: bool = False) -> Sources:
     """`digits` holds swiss.npz, bhmsds.npz and hwd1000.npz; `fonts` is searched to any depth."""
 
-    def traced(images: np.ndarray, labels: np.ndarray, as_outline: bool = False) -> Hand:
-        chosen = (np.arange(len(labels)) % HELD_OUT == 0) == held_out
-        return traced_digits(images[chosen], labels[chosen], as_outline=as_outline)
+    def share_of(images: Array, labels: Array) -> data.Examples:
+        return data.Examples(images, labels)[(np.arange(len(labels)) % HELD_OUT == 0) == held_out]
 
     def from_file(name: str) -> Hand:
         require((digits / name).is_file(), f"{digits / name}: no such file")
         with np.load(digits / name) as file:
-            return traced(255 - file["images"], file["labels"])
+            return traced_digits(share_of(255 - file["images"], file["labels"]))
 
     def from_fonts(patterns: tuple[str, ...], as_outline: bool) -> list[Hand]:
         found = {pattern: sorted(fonts.rglob(f"{pattern}[ot]tf")) for pattern in patterns}
@@ -80,15 +81,17 @@ def load_sources(digits: Path, fonts: Path, *, held_out: bool = False) -> Source
         require(not missing, f"{fonts}: has no font named {', '.join(missing)}")
         return [font_glyphs(p, as_outline=as_outline) for paths in found.values() for p in paths]
 
-    mnist = data.mnist().train
+    train = data.mnist().train
+    mnist = share_of(train.inputs, train.answers)
     return Sources(
         print_fonts=from_fonts(PRINT_FONTS, as_outline=True),
         handwriting_fonts=from_fonts(HANDWRITING_FONTS, as_outline=False),
         european=from_file("swiss.npz"),
         photographed=merged([from_file("bhmsds.npz"), from_file("hwd1000.npz")]),
-        american=traced(mnist.inputs[..., 0], mnist.answers),
-        american_outlines=traced(mnist.inputs[..., 0], mnist.answers, as_outline=True),
+        american=traced_digits(mnist),
+        american_outlines=traced_digits(mnist, as_outline=True),
         pen=pen_glyphs(np.random.default_rng(int(held_out))),
+        scans=mnist,
     )
 
 
@@ -99,7 +102,7 @@ def shipped_sources() -> Sources:
     folder, mnist = Path(matplotlib.get_data_path(), "fonts/ttf"), data.mnist().train[:6000]
     names = "DejaVuSans", "DejaVuSans-Oblique", "DejaVuSansMono", "DejaVuSerif"
     fonts = [font_glyphs(folder / f"{name}.ttf", as_outline=True) for name in names]
-    outlines = traced_digits(mnist.inputs[..., 0], mnist.answers, as_outline=True)
+    outlines = traced_digits(mnist, as_outline=True)
     pen = pen_glyphs(np.random.default_rng(0))
     drawn = {digit: list(chain(*ways)) for digit, ways in pen.items()}
-    return Sources(pen, outlines, outlines, drawn, drawn, fonts, fonts)
+    return Sources(pen, outlines, outlines, drawn, drawn, fonts, fonts, mnist)

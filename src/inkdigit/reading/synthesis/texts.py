@@ -48,7 +48,7 @@ def word(chance: Chance) -> str:
 def token(chance: Chance, longest: int, words: float) -> str:
     if chance.maybe(words):
         return word(chance)
-    if chance.maybe(words / 6):
+    if chance.maybe(words / 8):
         core = digits(chance.randint(1, 3), chance)
         return chance.choice([core + chance.choice(UNITS), chance.choice("$#AN") + core])
     return number(chance, longest)

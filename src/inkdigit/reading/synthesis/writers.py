@@ -13,6 +13,9 @@ from inkdigit.reading.synthesis.pen_paths import MARKS, draw_path, spline
 from inkdigit.reading.synthesis.sources import Sources
 from inkdigit.reading.synthesis.texts import SCRIBBLE, THIN_GAP
 
+BENDING = np.array([[1], [0.8], [1.4], [1.6], [1.6], [5]])  # how much each term of a bend varies
+LETTER_WIDTH = 0.7
+
 
 @dataclass
 class Symbol:
@@ -31,24 +34,31 @@ class Writing:
 
 
 class Writer:
-    def __init__(self, sources: Sources, chance: Chance, kind: str) -> None:
-        self.sources, self.chance, self.kind = sources, chance, kind
+    def __init__(
+        self, sources: Sources, chance: Chance, kind: str, least_mark: float = 0.22
+    ) -> None:
+        """`least_mark` is the width plus the height of the smallest point that gets written."""
+        self.sources, self.chance, self.kind, self.least_mark = sources, chance, kind, least_mark
         self.is_print = kind == "print"
         self.font = chance.choice(
             sources.print_fonts if self.is_print else sources.handwriting_fonts
         )
         self.habits: dict[str, list[Glyph]] = {}
-        self.shakiness = 0.0 if self.is_print else chance.uniform(0.4, 1.3)
-        self.stretch = np.exp(chance.gauss(0, 0.09 if self.is_print else 0.23))
+        self.shakiness = 0.0 if self.is_print else chance.uniform(0.3, 1.2)
+        is_as_drawn = kind in ("print", "outlines")
+        self.stretch = np.exp(chance.gauss(0, 0.12) if is_as_drawn else chance.gauss(0.08, 0.25))
         leans_already = kind in ("print", "outlines", "american")
-        self.slant = chance.gauss(0, 0.12) if leans_already else chance.gauss(0.14, 0.23)
-        self.spacing = chance.triangular(-0.1, 0.42, 0.08)
+        self.slant = (
+            chance.gauss(0, 0.12) if leans_already else chance.triangular(-0.35, 0.85, 0.05)
+        )
+        self.pen_width = chance.triangular(0.025, 0.16, 0.06) * min(self.stretch, 1) ** 0.5
+        self.spacing = chance.triangular(-0.17, 0.4, 0.05) * self.stretch + 0.6 * self.pen_width
         if self.is_print or chance.maybe(0.06):
             self.spacing = chance.uniform(0.06, 0.22) if self.is_print else chance.uniform(0.4, 0.7)
-        self.joins = chance.choice([0, 0, 0, 0.5, 1]) * (kind not in ("print", "outlines"))
-        self.zero_size = (
-            chance.uniform(0.55, 0.9) if chance.maybe(0.25) and not self.is_print else 1
-        )
+        self.joins = chance.choice([0, 0, 0, 0.5, 1]) * (not is_as_drawn)
+        self.joins_low = chance.maybe(0.2)
+        has_small_zeros = chance.maybe(0.35) and not self.is_print
+        self.zero_height = chance.uniform(0.45, 0.9) if has_small_zeros else 1
 
     def write(self, tokens: list[str]) -> Writing:
         chance, placed, x = self.chance, [], 0.0
@@ -60,7 +70,7 @@ class Writer:
                     x += chance.uniform(0.1, 0.45)
                     continue
                 glyph = self._shape(character, is_first=not row)
-                gap = self._gap_before(character, row[-1][0]) if row else 0
+                gap = self._gap_before(character, *row[-1]) if row else 0
                 glyph.points[:, 0] += x + gap - glyph.points[:, 0].min()
                 x = max(x, glyph.points[:, 0].max())
                 row.append((character, glyph))
@@ -71,10 +81,9 @@ class Writer:
         tilt = chance.gauss(0, 0.035) if x > 3 else chance.gauss(0, 0.09)
         lean = np.array([[1, tilt], [-self.slant - tilt, 1]], np.float32)
         leaned = [Glyph(g.points @ lean, g.ends, g.is_outline) for g in placed]
-        pen = chance.uniform(0.1, 0.17) if chance.maybe(0.09) else chance.uniform(0.03, 0.1)
         moved = (self.slant + tilt) / 2  # at half height
         return Writing(
-            leaned, pen, [Symbol(s.name, s.left - moved, s.right - moved) for s in label]
+            leaned, self.pen_width, [Symbol(s.name, s.left - moved, s.right - moved) for s in label]
         )
 
     def _shape(self, character: str, is_first: bool) -> Glyph:
@@ -86,17 +95,22 @@ class Writer:
             return self._mark(character)
         glyph = chance.choice(self._habit(character))
         x, y = (glyph.points - (0.3, 0.5)).T
-        bend = chance.arrays.normal(0, 0.075 * shake, (5, 2)) * [[1], [0.8], [1.4], [1.4], [1.4]]
+        terms = np.stack([x, y, x * x, x * y, y * y - 0.1, y * (y * y - 0.25)], axis=1)
+        bend = chance.arrays.normal(0, 0.075 * shake, (6, 2)) * BENDING
         bend[:2] += [[self.stretch, 0], [0, 1]]
-        size = np.exp(chance.gauss(0, 0.08 * shake))
-        size *= self.zero_size if character == "0" and not is_first else 1
-        drop = 0.5 + chance.gauss(0, 0.055 * shake) + max(1 - size, 0) * chance.uniform(-0.1, 0.5)
-        if (
-            character in "4795" and not self.is_print and chance.maybe(0.15)
-        ):  # a tail below the line
+        size = np.exp(chance.gauss(0, 0.1 * shake))
+        if character == "0" and not is_first:  # a small zero is also a rounder one
+            size *= self.zero_height
+            bend[:, 0] /= self.zero_height**0.6
+        drop = (
+            0.5
+            + chance.gauss(0, 0.055 * shake)
+            + max(1 - size, 0) * chance.triangular(-0.4, 0.55, 0.35)
+        )
+        has_long_tail = character in "4795" and not self.is_print and chance.maybe(0.15)
+        if has_long_tail:
             size, drop = size * 1.2, drop + 0.13
-        points = np.stack([x, y, x * x, x * y, y * y - 0.1], axis=1) @ (bend * size) + (0, drop)
-        return Glyph(points, glyph.ends, glyph.is_outline)
+        return Glyph(terms @ (bend * size) + (0, drop), glyph.ends, glyph.is_outline)
 
     def _habit(self, character: str) -> list[Glyph]:
         """The glyphs that this writer draws on for a character."""
@@ -116,13 +130,15 @@ class Writer:
     def _mark(self, character: str) -> Glyph:
         chance = self.chance
         size, height = {
-            ".": (chance.uniform(0.2, 0.75), chance.triangular(0.4, 1.1, 0.92)),
-            ",": (chance.uniform(0.2, 0.7), chance.uniform(0.8, 1.2)),
+            ".": (chance.uniform(0.1, 0.75), chance.triangular(0.4, 1.1, 0.92)),
+            ",": (chance.uniform(0.25, 0.7), chance.uniform(0.8, 1.2)),
             "-": (chance.uniform(0.3, 0.9), chance.triangular(0.35, 0.95, 0.5)),
-            "=": (chance.uniform(0.3, 0.7), chance.uniform(0.2, 0.8)),
+            "=": (chance.uniform(0.3, 0.7), chance.uniform(0.05, 0.8)),
         }[character]
         strokes = draw_path(chance.choice(MARKS[character]), chance.arrays)
-        return Glyph.of([(stroke - 0.5) * size + (0, height) for stroke in strokes])
+        glyph = Glyph.of([(stroke - 0.5) * size + (0, height) for stroke in strokes])
+        is_lost = np.ptp(glyph.points, axis=0).sum() + 2 * self.pen_width < self.least_mark
+        return self._mark(character) if is_lost else glyph
 
     def _scribble(self) -> Glyph:
         """Joined-up writing, loops or crossing out: all are a pen that wanders to the right."""
@@ -132,15 +148,23 @@ class Writer:
         y = 1 - np.arange(knots) % 2 * reach + chance.arrays.normal(0, 0.1, knots)
         return Glyph.of([spline(knots) @ np.stack([x, y], axis=1)])
 
-    def _gap_before(self, character: str, previous: str) -> float:
+    def _gap_before(self, character: str, previous: str, its_glyph: Glyph) -> float:
         gap = self.spacing + self.chance.gauss(0, 0.07 * self.shakiness)
         pair = character + previous
         if not all(c.isalnum() for c in pair):
-            squeeze = 0.2 if "," in pair else 0.04  # a comma tucks under its neighbours
-            return max(gap * 0.8, 0) + self.chance.uniform(-squeeze * self.shakiness, 0.14)
+            squeeze = 0.14 if "," in pair else 0.02  # a comma tucks under its neighbours
+            clear = max(gap * 0.8, self.pen_width)
+            return clear + self.chance.uniform(-squeeze * self.shakiness, 0.14)
         if pair.isalpha():
             return gap / 2 if not self.is_print else gap * 0.7
-        return max(gap, 0) + self.chance.uniform(0.04, 0.16) if "1" in pair else gap
+        if pair == "00" and self.joins:
+            return min(gap, self.chance.uniform(-0.14, 0.12))
+        if "1" in pair:
+            return max(gap, 0) + self.chance.uniform(0.02, 0.16)
+        if previous in "2457" and not self.is_print and self.chance.maybe(0.25):
+            overhang = np.ptp(its_glyph.points[:, 0]) * self.chance.uniform(0, 0.35)
+            return max(gap, 0) - overhang  # a bar or a foot reaches over or under the next digit
+        return gap
 
     def _ligatures(self, row: list[tuple[str, Glyph]]) -> list[Glyph]:
         """The trails of a pen that is not lifted: along the tops of zeros, from a 5's bar."""
@@ -149,7 +173,7 @@ class Writer:
             pair = first + second
             likelihood = 1 if pair == "00" or pair.isalpha() else 0.5 if first in "0258" else 0.12
             if pair.isalnum() and chance.maybe(self.joins * likelihood):
-                leaves_low = first in "2" or first.isalpha()
+                leaves_low = first == "2" or first.isalpha() or (pair == "00" and self.joins_low)
                 start = extreme(left.points, (1, 1) if leaves_low else (0.7, -1))
                 end = extreme(right.points, (chance.uniform(-1, 0.3), -1))
                 middle = (start + end) / 2 + (0, chance.uniform(-0.03, 0.16))
@@ -158,14 +182,15 @@ class Writer:
 
 
 def symbols_of(row: list[tuple[str, Glyph]]) -> list[Symbol]:
+    """Every letter is named. Were a word one symbol, a digit like a letter would pass as blank."""
     symbols: list[Symbol] = []
     for character, glyph in row:
         name = "-" if character == "=" else character if character in "0123456789.,-" else OTHER
         left, right = float(glyph.points[:, 0].min()), float(glyph.points[:, 0].max())
-        if symbols and name == symbols[-1].name == OTHER:
-            left = symbols.pop().left
-        rim = 0 if name == OTHER else 0.25 * (right - left)  # a digit is named at its middle
-        symbols.append(Symbol(name, left + rim, right - rim))
+        count = max(round((right - left) / LETTER_WIDTH), 1) if character == SCRIBBLE else 1
+        for start, end in pairwise(np.linspace(left, right, count + 1).tolist()):
+            rim = 0 if character == SCRIBBLE else 0.25 * (end - start)  # named at its middle
+            symbols.append(Symbol(name, start + rim, end - rim))
     return [*symbols, Symbol(END, right, right + 0.4)]
 
 
