@@ -46,6 +46,15 @@ def test_other_looks_count_only_when_the_first_is_in_doubt():
     assert read("1", "2", as_one=True, other_looks=looks) == [("12", 1)]
 
 
+def test_a_shape_that_may_be_a_letter_is_a_digit_among_digits_but_in_doubt():
+    assert read("1", {"5": 0.3, "?": 0.7}, "0") == [("150", 0.3 / 0.37)]
+    assert read({"5": 0.3, "?": 0.7}) == [("?", 0.7)]
+
+
+def test_a_stray_second_point_costs_little_confidence():
+    assert read("1", ".", "2", {".": 0.3, "_": 0.7}, "5") == [("1.25", 0.7 / 0.73)]
+
+
 def test_a_doubtful_gap_casts_doubt_unless_the_field_holds_one_number():
     assert read("1", {" ": 0.4, "_": 0.6}, "2") == [("12", 0.6)]
     assert read("1", {" ": 0.6, "_": 0.4}, "2") == [("1", 0.6), ("2", 0.6)]

@@ -12,14 +12,17 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from inkdigit import read
+from inkdigit.data import Examples
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import fine_tuning, teaching
 from inkdigit.reading.lessons import FRAME, packed
 from inkdigit.reading.recogniser import Recogniser
 from inkdigit.reading.strips import ALPHABET, trimmed
 from inkdigit.reading.synthesis.chance import Chance
+from inkdigit.reading.synthesis.glyphs import traced_digits
 from inkdigit.reading.synthesis.scenes import make_picture
 from inkdigit.reading.synthesis.sources import shipped_sources
+from inkdigit.reading.synthesis.writers import Writer
 from inkdigit.training import Observer
 
 
@@ -41,6 +44,18 @@ def test_pictures_are_seeded_and_their_symbols_lie_on_them(sources, seed):
     for row, label in zip(examples.inputs, examples.labels, strict=True):
         for symbol, first, last in label.T:
             assert not ALPHABET[symbol].isdigit() or row[:, first * FRAME : last * FRAME].any()
+
+
+def test_each_letter_is_named(sources):
+    writing = Writer(sources, Chance("0"), "print").write(["So", "1.5kg"])
+    assert "".join(symbol.name for symbol in writing.label) == "?? 1.5?? "
+
+
+def test_a_speck_beside_a_digit_is_not_traced():
+    image = np.zeros((1, 60, 60), np.uint8)
+    image[0, 10:50, 20:24] = image[0, 47:50, 40:43] = 255
+    (glyph,) = traced_digits(Examples(image, np.array([1])), as_outline=True)["1"]
+    assert len(glyph.ends) == 1
 
 
 def test_trimming_keeps_the_writing_and_ignores_a_border(paper):

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from heapq import nlargest
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
@@ -17,10 +17,13 @@ from inkdigit.reading.results import SURE
 from inkdigit.reading.strips import ALPHABET, END, OTHER
 
 BEAM, STEERED_BEAM = 10, 40
-UNLIKELY = 1e-3  # a symbol that is less probable than this in a frame is not tried there
+UNLIKELY = 1e-3  # a symbol less probable than this is not tried, nor a path this far behind
+ODD = 0.1  # how much a reading such as 1?00 or 1.2.3 counts against a plain number or word
+PLAIN = re.compile(r"-?(\d+|\d*[.,]\d+|\d{1,3}([.,]\d{3})+([.,]\d+)?)")
 HOPELESS = 1e-6  # the same when steering; an expected reading this far behind is not offered
 UNEXPECTED = 0.05  # how much an unexpected reading counts against an expected one
-END_CLASS = ALPHABET.index(END)
+END_CLASS, OTHER_CLASS = ALPHABET.index(END), ALPHABET.index(OTHER)
+CHANCE = itemgetter(1)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Token:
     text: str  # a number, or OTHER for anything else
     probability: float
     frames: tuple[int, int]  # the first and the last that hold one of its symbols
+    has_digits: bool = False  # a word that may have a number in it
 
 
 def decode(
@@ -52,7 +56,7 @@ def decode(
         if text:
             inked = np.flatnonzero(piece[:, BLANK] <= max(piece[:, BLANK].min(), 0.5))
             span = start + inked[0], start + inked[-1]
-            tokens.append(token_of(text, probability * certainty, span))
+            tokens.append(word_if_lettered(token_of(text, probability * certainty, span), frames))
     if expected and len(tokens) > 1 and all(token.probability < 0.5 for token in tokens):
         joined = decode(frames, as_one=True, expected=expected)  # one id, written in groups?
         return joined if joined and joined[0].probability >= 0.5 else tokens
@@ -60,11 +64,20 @@ def decode(
 
 
 def best_reading(looks: list[Array], expected: Expectation | None) -> tuple[str, float]:
-    return steered(looks, expected) if expected else likeliest(readings(looks))
+    if expected:
+        return steered(looks, expected)
+    chances = readings(looks)
+    odd = {text: p for text, p in chances.items() if not is_plain(text)}
+    text, probability = likeliest(chances | {text: ODD * p for text, p in odd.items()})
+    return text, probability / (1 - (1 - ODD) * sum(odd.values()))
+
+
+def is_plain(text: str) -> bool:
+    return text in ("", OTHER) or bool(PLAIN.fullmatch(text))
 
 
 def likeliest(chances: dict[str, float]) -> tuple[str, float]:
-    return max(chances.items(), key=lambda entry: entry[1], default=("", 0.0))
+    return max(chances.items(), key=CHANCE, default=("", 0.0))
 
 
 def steered(looks: list[Array], expected: Expectation) -> tuple[str, float]:
@@ -115,18 +128,18 @@ def spellings(frames: Array, expected: Expectation | None) -> list[tuple[str, fl
     width, unlikely = (STEERED_BEAM, HOPELESS) if expected else (BEAM, UNLIKELY)
     can_begin = cache(lambda text: not expected or expected.allows_start(tidied(text)))
     beam = {("", BLANK): 1.0}  # a text so far and its path's last class
-    floor = 0.0
-    for frame, is_open in zip(frames.tolist(), frames > unlikely, strict=True):
+    for frame in frames.tolist():
         grown: dict[tuple[str, int], float] = defaultdict(float)
-        for k in is_open.nonzero()[0].tolist():
-            for (text, last), so_far in beam.items():
-                if (p := so_far * frame[k]) > floor:
-                    grown[text if k in (BLANK, last) else text + ALPHABET[k], k] += p
+        floor = unlikely * max(beam.values(), default=0) / (10 if expected else 1)
+        for k, chance in enumerate(frame):
+            if chance > unlikely:
+                for (text, last), so_far in beam.items():
+                    if (p := so_far * chance) > floor:
+                        grown[text if k in (BLANK, last) else text + ALPHABET[k], k] += p
         beam = {path: p for path, p in grown.items() if can_begin(path[0])} if expected else grown
         if len(beam) > width:
-            beam = {path: beam[path] for path in nlargest(width, beam, key=beam.__getitem__)}
-        floor = unlikely * max(beam.values(), default=0) / 10
-    return sorted(((text, p) for (text, _), p in beam.items()), key=lambda entry: -entry[1])
+            beam = dict(sorted(beam.items(), key=CHANCE, reverse=True)[:width])
+    return sorted(((text, p) for (text, _), p in beam.items()), key=CHANCE, reverse=True)
 
 
 def tidied(spelling: str) -> str:
@@ -139,8 +152,17 @@ def token_of(text: str, probability: float, frames: tuple[int, int]) -> Token:
     """Digits with letters or stray marks among them are still given, but never as likely."""
     if not re.search(r"\d", text):
         return Token(OTHER, probability, frames)
-    if re.fullmatch(r"-?(\d+|\d*[.,]\d+|\d{1,3}([.,]\d{3})+([.,]\d+)?)", text):
+    if PLAIN.fullmatch(text):
         return Token(text, probability, frames)
     if text.count(OTHER) >= len(re.findall(r"\d", text)):
         return Token(OTHER, probability, frames)
     return Token(text.replace(OTHER, "").rstrip(".,-"), probability / 2, frames)
+
+
+def word_if_lettered(token: Token, frames: Array) -> Token:
+    """Unlikely digits amid signs of letters are a word, which no one spelling made likely."""
+    first, last = token.frames
+    letters = min(float(frames[max(first - 1, 0) : last + 2, OTHER_CLASS].sum()), 1)
+    if token.text != OTHER and letters > max(3 * token.probability, 0.3):
+        return Token(OTHER, letters / 2, token.frames, has_digits=True)
+    return token

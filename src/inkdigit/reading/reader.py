@@ -25,14 +25,12 @@ from inkdigit.reading.layout import (
     table_by_alignment,
     table_of,
 )
-from inkdigit.reading.long_lines import frames_of
 from inkdigit.reading.pictures import Source, name_of, open_pages
 from inkdigit.reading.readings import (
     Reading,
     amid_words,
     doubted,
     mean_confidence,
-    reading_of,
     with_suspicion,
 )
 from inkdigit.reading.recogniser import Recogniser, place_of
@@ -138,7 +136,7 @@ class Reader:
 
     def read_field(self, sheet: Sheet, region: Region, line: Array) -> list[Reading]:
         """A field holds one number, unless it plainly holds more."""
-        frames = frames_of(self.recogniser, line)
+        frames = self.recogniser.frames(line)
         if len(list(pieces(frames, as_one=False))) > 1:
             apart = self.decoded(frames, line, region, as_one=False)
             if len(apart) > 1 and stand_apart(sheet, apart):
@@ -159,15 +157,18 @@ class Reader:
 
     def read_line(self, sheet: Sheet, region: Region) -> list[Reading]:
         line = region.cut_from(sheet.grey)
-        return self.decoded(frames_of(self.recogniser, line), line, region, as_one=False)
+        return self.decoded(self.recogniser.frames(line), line, region, as_one=False)
 
     def decoded(self, frames: Array, line: Array, region: Region, *, as_one: bool) -> list[Reading]:
-        looks = (frames_of(self.recogniser, view) for view in other_views(line))
+        looks = (self.recogniser.frames(view) for view in other_views(line))
         tokens = decode(frames, as_one=as_one, expected=self.expected, other_looks=looks)
         if not tokens:
             nothing = np.prod(frames[:, BLANK] + frames[:, ALPHABET.index(END)])
             return [Reading("", float(nothing), region.corners)]
         spans = [[place_of(frame, line) for frame in token.frames] for token in tokens]
         inks = region.ink_of(spans, [token.text == OTHER for token in tokens])
-        found = [reading_of(token, frames, ink) for token, ink in zip(tokens, inks, strict=True)]
+        found = [
+            Reading(t.text, t.probability, ink, t.has_digits)
+            for t, ink in zip(tokens, inks, strict=True)
+        ]
         return [with_suspicion(each) for each in found] if region.is_suspect else found

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from inkdigit.nn import Array
-from inkdigit.reading.decoding import Token
 from inkdigit.reading.results import SURE
-from inkdigit.reading.strips import ALPHABET, OTHER
+from inkdigit.reading.strips import OTHER
 
 
 @dataclass(frozen=True)
@@ -15,15 +14,6 @@ class Reading:
     confidence: float
     ink: Array  # points in the picture
     has_digits: bool = False  # a word that may have a number in it
-
-
-def reading_of(token: Token, frames: Array, ink: Array) -> Reading:
-    """Unlikely digits amid signs of letters are a word, which no one spelling made likely."""
-    first, last = token.frames
-    letters = float(frames[max(first - 1, 0) : last + 2, ALPHABET.index(OTHER)].sum())
-    if token.text != OTHER and min(letters, 1) > max(3 * token.probability, 0.3):
-        return Reading(OTHER, min(letters, 1) / 2, ink, has_digits=True)
-    return Reading(token.text, token.probability, ink)
 
 
 def mean_confidence(readings: list[Reading]) -> float:

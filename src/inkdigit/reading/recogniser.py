@@ -4,16 +4,20 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from inkdigit import models, nn
 from inkdigit.errors import require
 from inkdigit.nn import Array
+from inkdigit.reading.forward import scores_of
 from inkdigit.reading.strips import ALPHABET, HEIGHT, MARGIN, to_strip
 
 SHIPPED = Path(__file__).with_name("reader.safetensors")
 STRIDE = 4  # columns of a strip for each column of the network's output
 FRAMES_A_COLUMN = 2  # small, narrow digits need a frame each, and a blank between twins
+STRETCH = 40 * HEIGHT  # columns that are recognised at once
+OVERLAP = 2 * HEIGHT  # further than the network sees to either side
 
 
 def untrained_network(width: int, seed: int) -> nn.Network:
@@ -60,12 +64,24 @@ class Recogniser:
         return self.model.network.loss.probabilities(self.scores(line))
 
     def scores(self, line: Array) -> Array:
+        """A very long line is taken a stretch at a time, so that memory stays flat."""
+        width = round(line.shape[1] * HEIGHT / len(line))
+        if width <= STRETCH:
+            return self._scores_at_once(line)
+        line = cv2.resize(line, (width, HEIGHT), interpolation=cv2.INTER_AREA)
+        parts = []
+        for start in range(0, width, STRETCH):
+            left, end = max(start - OVERLAP, 0), start + STRETCH
+            scores = self._scores_at_once(line[:, left : end + OVERLAP])
+            first, last = ((x - left + MARGIN) * FRAMES_A_COLUMN // STRIDE for x in (start, end))
+            parts.append(scores[first if start else 0 : last if end < width else None])
+        return np.concatenate(parts)
+
+    def _scores_at_once(self, line: Array) -> Array:
         strip = to_strip(line)
-        x = np.zeros((1, HEIGHT, -(-strip.shape[1] // STRIDE) * STRIDE + 2 * MARGIN, 1), np.float32)
-        x[0, :, MARGIN : MARGIN + strip.shape[1], 0] = strip
-        for layer in self.model.network.layers:  # convolutions take any width
-            x, _ = layer.forward(x, None)
-        return x[0]
+        image = np.zeros((HEIGHT, -(-strip.shape[1] // STRIDE) * STRIDE + 2 * MARGIN, 1), np.uint8)
+        image[:, MARGIN : MARGIN + strip.shape[1], 0] = strip
+        return scores_of(self.model.network, image)
 
 
 def place_of(frame: float, line: Array) -> float:
