@@ -22,6 +22,17 @@ def require(condition: object, message: str) -> None:
 
 
 @contextmanager
+def blaming(file: object) -> Iterator[None]:
+    """Put a file's name before any error that does not yet start with it."""
+    try:
+        yield
+    except InkdigitError as error:
+        if isinstance(error, MissingExtraError) or str(error).startswith((f"{file}:", f"{file}/")):
+            raise
+        raise InkdigitError(f"{file}: {error}") from error
+
+
+@contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Wrap the imports of an optional feature, so that a missing one gives the install command."""
     try:

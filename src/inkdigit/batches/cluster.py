@@ -14,7 +14,7 @@ from inkdigit.batches.documents import Document, Task
 from inkdigit.batches.pools import AHEAD, Promise
 from inkdigit.batches.work import Job, Outcome, put_away, work
 from inkdigit.errors import InkdigitError, needs_extra, require
-from inkdigit.reading.pictures import blaming
+from inkdigit.reading.pictures import opening
 
 with needs_extra("cluster", "--scheduler"):
     from distributed import Client, Future, KilledWorker
@@ -109,7 +109,7 @@ class Cluster:
 
 def content_of(document: Document) -> bytes:
     path = Path(document.file)
-    with blaming(document.file):
+    with opening(document.file):
         is_small = path.stat().st_size <= MAX_FILE_BYTES
         require(is_small, "is over the 1 GiB limit for a file that is sent to a cluster")
         return path.read_bytes()

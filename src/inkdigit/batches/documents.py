@@ -83,7 +83,7 @@ class Search:
                 yield from self.walk(child, (*above, folder.resolve()))
             elif self.is_output(child):
                 continue
-            elif child.suffix.lower() in SUFFIXES | {".jfif"}:
+            elif child.suffix.lower() in SUFFIXES:
                 yield Document.at(str(child))
             else:
                 self.skipped.append(child)

@@ -16,6 +16,7 @@ results = Console(markup=False, highlight=False, emoji=False)
 messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 INTERRUPTED = 130  # the exit status after Ctrl-C
+COMPILING = "Compiling the kernels for this processor; later runs skip this."
 LINES_A_RUN = 20  # epochs beyond this many are reported at intervals
 
 
@@ -53,7 +54,7 @@ class TrainingDisplay(Observer):
         self.task = progress.add_task(title, total=1)
 
     def on_compile(self) -> None:
-        note("Compiling the kernels for this processor; later runs skip this.")
+        note(COMPILING)
 
     def on_progress(self, done: float) -> None:
         self.progress.update(self.task, completed=done)

@@ -15,7 +15,7 @@ from inkdigit.cli.options import (
     takes_read_options,
 )
 from inkdigit.data import ReadOptions
-from inkdigit.data.labels import printable
+from inkdigit.escaping import printable
 
 MOST_COLUMNS = 12  # more classes than this do not fit across a terminal
 

@@ -20,7 +20,7 @@ def fine_tune(
     model: Annotated[
         Path | None, Option(metavar="FILE", help="Start from this reader, not the shipped one.")
     ] = None,
-    epochs: Annotated[int, Option(help="Passes over the crops.")] = 30,
+    epochs: Annotated[int | None, Option(help="Passes over the crops.")] = None,
     seed: Annotated[int, Option(help="The same seed and threads give the same model.")] = 0,
     overwrite: Overwrite = False,
     threads: Threads = None,
@@ -30,6 +30,7 @@ def fine_tune(
     from inkdigit.reading import fine_tuning
 
     check_writable(out, overwrite=overwrite)
+    epochs = fine_tuning.EPOCHS if epochs is None else epochs
     with progress_bar() as progress:
         display = TrainingDisplay(progress, "Fine-tuning", epochs)
         result = fine_tuning.fine_tune(

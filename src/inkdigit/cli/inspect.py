@@ -11,10 +11,11 @@ from inkdigit import data
 from inkdigit.cli.console import show, show_json
 from inkdigit.cli.options import DataPath, Json, Overwrite, takes_read_options
 from inkdigit.data.dataset import in_words
-from inkdigit.data.labels import printable
 from inkdigit.data.table import listed
 from inkdigit.errors import require
+from inkdigit.escaping import printable
 from inkdigit.files import check_writable, replacing, unused_name
+from inkdigit.report.samples import sample_grid
 
 MOST_CLASSES = 60  # --json lists them all
 
@@ -42,8 +43,6 @@ def inspect(
     if not as_json:
         describe(summary)
     if has_images:
-        from inkdigit.inspection import sample_grid
-
         default = Path("samples.png")
         out = out or (default if overwrite else unused_name(default))
         with replacing(out) as draft:

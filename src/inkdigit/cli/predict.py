@@ -10,8 +10,8 @@ from inkdigit.cli.console import note, show_json
 from inkdigit.cli.options import DataPath, Json, ModelFile, Overwrite, Threads, takes_read_options
 from inkdigit.data import ReadOptions
 from inkdigit.data.answers import write_answers
-from inkdigit.data.labels import printable
 from inkdigit.errors import require
+from inkdigit.escaping import printable
 from inkdigit.files import check_writable
 
 

@@ -8,7 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from inkdigit.batches import Observer, Summary
 from inkdigit.cli.console import complain, messages, note, show, show_json
-from inkdigit.data.labels import printable
+from inkdigit.escaping import printable
 from inkdigit.reading import Page, Table
 from inkdigit.spreadsheets import Entry
 

@@ -11,18 +11,19 @@ from typer import Argument, Exit, Option
 
 from inkdigit import data as datasets
 from inkdigit import experiments, models, report
-from inkdigit.cli.console import note, progress_bar, show, show_json
+from inkdigit.cli.console import COMPILING, INTERRUPTED, note, progress_bar, show, show_json
 from inkdigit.cli.options import (
     Json,
     Overwrite,
+    Report,
     Threads,
     change,
     offered_as,
     takes_changes,
     takes_read_options,
 )
-from inkdigit.data.labels import printable
 from inkdigit.errors import require
+from inkdigit.escaping import printable
 from inkdigit.experiments import EXPERIMENTS, Options, Result, StageObserver
 from inkdigit.experiments.options import flag
 from inkdigit.experiments.tricks import LADDER
@@ -31,7 +32,6 @@ from inkdigit.nn import Array
 from inkdigit.training import Changes, History
 from inkdigit.training.recipes import named
 
-INTERRUPTED = 130
 SECONDS_A_LINE = 10
 PANEL = "Experiment"
 OPTIONS = {
@@ -82,9 +82,7 @@ def reproduce(
     out: Annotated[
         Path | None, Option(help="Save the model here; for all, in this folder.")
     ] = None,
-    folder: Annotated[
-        Path | None, Option("--report", metavar="DIR", help="Write figures and a page here.")
-    ] = None,
+    folder: Report = None,
     overwrite: Overwrite = False,
     threads: Threads = None,
     as_json: Json = False,
@@ -177,7 +175,7 @@ class StageDisplay(StageObserver):
         self.title, self.done, self.last_line = "", 0.0, progress.get_time()
 
     def on_compile(self) -> None:
-        note("Compiling the kernels for this processor; later runs skip this.")
+        note(COMPILING)
 
     def on_stage(self, title: str) -> None:
         self.title = printable(title)

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
-from inkdigit.data.table import is_number
+from inkdigit.escaping import inert
 from inkdigit.files import replacing
 
 
@@ -21,10 +21,3 @@ def write_answers(
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
         writer.writerows(zip(*columns.values(), strict=True))
-
-
-def inert(value: object) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
-    text = str(value)
-    is_formula = len(text) > 1 and text.lstrip().startswith(tuple("=+-@")) and not is_number(text)
-    return f"'{text}" if is_formula else text

@@ -15,9 +15,8 @@ from inkdigit.data.fitting import Form
 from inkdigit.data.labels import LABEL_NAMES, cleaned, is_one_hot
 from inkdigit.data.options import ReadOptions
 from inkdigit.data.pixels import is_smooth, spread, square_side
-from inkdigit.data.sources import blaming
 from inkdigit.data.table import Table, listed
-from inkdigit.errors import require
+from inkdigit.errors import blaming, require
 
 SPLITS = {
     "train": re.compile(r"[xy]?(train(ing)?|tr|trn)([xy]|set|data|images|labels)?"),

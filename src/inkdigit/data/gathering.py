@@ -118,6 +118,8 @@ def picture_parts(files: list[Entry], options: ReadOptions, notes: list[str]) ->
         not (options.labels and options.wants_labels),
         "pictures are labelled by a sub-folder for each class, not by --labels",
     )
+    from natsort import natsorted
+
     shared = 0  # folders that wrap everything, as archives have
     while all(
         len(f.path.parts) > shared + 2 and f.path.parts[shared] == files[0].path.parts[shared]
@@ -125,7 +127,7 @@ def picture_parts(files: list[Entry], options: ReadOptions, notes: list[str]) ->
     ):
         shared += 1
     groups: dict[str, list[tuple[Entry, str]]] = defaultdict(list)
-    for file in sorted(files, key=natural_order):
+    for file in natsorted(files, key=lambda file: str(file.path)):
         folders = list(file.path.parts[shared:-1])
         is_split = folders and (len(folders) > 1 or SPLITS["test"].fullmatch(folders[0].lower()))
         name = split_named(folders[0]) if is_split else ""
@@ -146,11 +148,3 @@ def picture_parts(files: list[Entry], options: ReadOptions, notes: list[str]) ->
         labels = cleaned(np.array([folder for _, folder in split], object)) if has_labels else None
         parts.append(Part(inputs, labels, ids=np.array([str(f.path) for f, _ in split], object)))
     return parts
-
-
-def natural_order(file: Entry) -> list[str]:
-    """Sorts 2.png before 10.png."""
-    return [
-        piece.zfill(20) if piece.isdecimal() else piece
-        for piece in re.split(r"(\d+)", str(file.path))
-    ]

@@ -73,11 +73,6 @@ def as_text(value: object) -> str:
     return "" if value is None else normalize("NFC", text).strip()
 
 
-def printable(label: object) -> str:
-    """With control characters spelled out, so that a label cannot steer a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(label))
-
-
 def indexed(splits: Sequence[Array], notes: list[str]) -> tuple[tuple[Label, ...], list[Array]]:
     """The classes of all the splits in order, and each split as indices into them."""
     if not splits:

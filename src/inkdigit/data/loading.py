@@ -15,8 +15,8 @@ from inkdigit.data.fitting import Form
 from inkdigit.data.gathering import gather
 from inkdigit.data.labels import indexed
 from inkdigit.data.options import ReadOptions
-from inkdigit.data.sources import Entry, blaming
-from inkdigit.errors import require
+from inkdigit.data.sources import Entry
+from inkdigit.errors import blaming, require
 
 LABEL_TEN_NOTES = {
     "zero": "The label 10 is read as the digit 0; --label-ten ten keeps it.",
@@ -53,7 +53,7 @@ def load(
         return mnist()
     path = MNIST_FOLDER if source == "mnist" else Path(source)
     notes: list[str] = []
-    with blaming(str(path)):
+    with blaming(path):
         require(path.exists(), "no such file or folder")
         require(path.is_dir() or path.is_file(), "is not an ordinary file; save it to one first")
         parts = gather(path, options, like, notes)

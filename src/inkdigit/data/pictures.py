@@ -15,19 +15,10 @@ from inkdigit.errors import InkdigitError, require
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-SUFFIXES = {
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".bmp",
-    ".gif",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".pgm",
-    ".ppm",
-    ".pbm",
-}
+SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
+    | {".pgm", ".ppm", ".pbm"}
+)
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 MAX_PIXELS = 80_000_000
 LONGEST_SIDE = 128  # larger pictures are shrunk, unless a shape is asked for
@@ -74,26 +65,37 @@ def read_picture(entry: Entry, longest: int) -> tuple[Array, tuple[int, int]]:
         size = opened.size
         require(prod(size) <= MAX_PIXELS, f"is over the limit of {MAX_PIXELS:,} pixels")
         opened.draft(None, (2 * longest, 2 * longest))
-        picture = opaque(ImageOps.exif_transpose(opened))
+        picture = in_bytes(ImageOps.exif_transpose(opened))
         picture.thumbnail((longest, longest))
     pixels = np.atleast_3d(np.asarray(picture))
     is_grey = (pixels == pixels[..., :1]).all()
     return (pixels[..., :1].copy() if is_grey else pixels), size
 
 
-def opaque(picture: "Image") -> "Image":
-    """In 8-bit grey or colour, over a background that contrasts with what is drawn."""
+def in_bytes(picture: "Image") -> "Image":
+    """16-bit pixels keep their scale, as a data set's pictures must share one."""
     from PIL import Image
 
+    require(picture.mode != "F", "has floating-point pixels; save such images as .npy")
     if picture.mode.startswith("I"):
         return Image.fromarray((np.asarray(picture) / 257).round().clip(0, 255).astype(np.uint8))
-    require(picture.mode != "F", "has floating-point pixels; save such images as .npy")
+    return opaque(picture)
+
+
+def opaque(picture: "Image") -> "Image":
+    """In mode L or RGB, over paper that contrasts with what is drawn."""
+    from PIL import Image
+
     if not picture.has_transparency_data:
-        return picture.convert("L" if picture.mode in ("1", "L") else "RGB")
+        mode = "L" if picture.mode in ("1", "L") else "RGB"
+        return picture if picture.mode == mode else picture.convert(mode)
     picture = picture.convert("RGBA")
-    drawn = np.asarray(picture.convert("L"))[np.asarray(picture.getchannel("A")) > 127]
-    paper = "black" if drawn.size and drawn.min() > 200 else "white"
-    return Image.alpha_composite(Image.new("RGBA", picture.size, paper), picture).convert("RGB")
+    alpha = picture.getchannel("A")
+    drawn = np.array(picture.convert("L").histogram(alpha.point(lambda a: 255 * (a > 63))))
+    is_light = drawn[:160].sum() < drawn.sum() / 1000
+    paper = Image.new("RGB", picture.size, "black" if is_light else "white")
+    paper.paste(picture, mask=alpha)
+    return paper
 
 
 def framed(pixels: Array, shape: tuple[int, ...]) -> Array:

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from inkdigit.errors import InkdigitError, MissingExtraError, require
+from inkdigit.errors import InkdigitError, blaming, require
 
 MAX_BYTES = 4 * 2**30  # unpacked
 MAX_FILES = 2_000_000
@@ -52,17 +52,6 @@ class Entry:
                 if isinstance(error, PermissionError | FileNotFoundError):
                     cause = "cannot be opened"
                 raise InkdigitError(f"{cause} ({error})") from error
-
-
-@contextmanager
-def blaming(name: str) -> Iterator[None]:
-    """Put a file's name before any error that does not yet start with it."""
-    try:
-        yield
-    except InkdigitError as error:
-        if isinstance(error, MissingExtraError) or str(error).startswith((f"{name}:", f"{name}/")):
-            raise
-        raise InkdigitError(f"{name}: {error}") from error
 
 
 def head(file: IO[bytes]) -> bytes:

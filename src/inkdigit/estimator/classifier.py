@@ -245,12 +245,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             require(weights.shape == (len(y),), f"sample_weight must have the shape {y.shape}")
         if self.class_weight == "balanced":
             totals = np.bincount(examples.answers, weights)
-            weights = (
-                weights
-                * (totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1))[
-                    examples.answers
-                ]
-            )
+            factors = totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1)
+            weights = weights * factors[examples.answers]
         elif self.class_weight is not None:
             factors = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
             weights = weights * factors[examples.answers]

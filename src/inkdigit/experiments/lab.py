@@ -62,15 +62,19 @@ class Lab:
             self.lambda_ = options.changes.l2 * len(self.train)
         self.recipe = self.changed(experiment.recipe)
 
+    @property
+    def unseen(self) -> Examples:
+        """The test set. An experiment that has no use for one calls its hold-out by that name."""
+        tests_on_holdout = "test_examples" in self.experiment.fixed
+        return (self.holdout if tests_on_holdout else self.test) or self.train
+
     def changed(self, original: Recipe) -> Recipe:
         """A recipe with the user's changes, and with lambda turned into L2."""
         recipe, spread = original.changed(self.options.changes), self.options.spread
         start, bias_start = recipe.start, recipe.bias_start
         if spread and isinstance(start, nn.Gaussian | nn.Uniform):
             start = type(start)(spread)
-        if (
-            bias_start == original.start
-        ):  # biases that started like the weights still do, if they can
+        if bias_start == original.start:  # biases that started like the weights still do
             bias_start = start if isinstance(start, nn.Gaussian | nn.Uniform) else nn.Fill()
         settings = replace(recipe.settings, l2=self.lambda_ / len(self.train))
         return replace(recipe, settings=settings, start=start, bias_start=bias_start)
@@ -92,16 +96,22 @@ class Lab:
     ) -> Run:
         """Train a new network on `train`; with `one_class`, to tell that class from the rest."""
         require(np.ptp(self.train.answers), f"{self.dataset.name}: has only one class to train on")
-        named = {"train": self.train, "holdout": self.holdout, **(watched or {})}
-        sets = {name: examples for name, examples in named.items() if examples}
-        if one_class is not None:
-            sets = {n: replace(s, labels=1 * (s.answers == one_class)) for n, s in sets.items()}
-        model = self.untrained(recipe, None if one_class is None else ("no", "yes"))
+        classes = None if one_class is None else ("rest", self.dataset.classes[one_class])
+        model = self.untrained(recipe, classes)
+
+        def labelled(examples: Examples) -> Examples:
+            if one_class is None:
+                return examples
+            return replace(examples, labels=1 * (examples.answers == one_class))
+
+        train, named = labelled(self.train), {"holdout": self.holdout, **(watched or {})}
+        sets = {name: labelled(examples) for name, examples in named.items() if examples}
         if isinstance(self.observer, StageObserver):
             self.observer.on_stage(title)
+            self.observer.on_data(Dataset(title, model.classes, train, labelled(self.unseen)))
         recorder = Referee(self.observer, model, rule)
         trainer = Trainer(model.network, recipe.settings, threads=self.threads, observer=recorder)
-        history = trainer.fit(sets.pop("train"), sets)
+        history = trainer.fit(train, sets)
         self.train_seconds += history.train_seconds
         self.interrupted |= history.interrupted
         return Run(recorder.with_curves(model, history), history)

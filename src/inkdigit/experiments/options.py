@@ -69,3 +69,6 @@ class StageObserver(Observer):
 
     def on_stage(self, title: str) -> None:
         """Another network is about to be trained."""
+
+    def on_data(self, dataset: Dataset) -> None:
+        """It will learn these classes from `train`, and will not learn from `test`."""

@@ -83,10 +83,6 @@ def written(name: str, value: float | None) -> str:
         return "-"
     if "accuracy" in name:
         return f"{value:.2%}"
-    return (
-        f"{value:.1e}"
-        if "gradient" in name
-        else f"{value:.6f}"
-        if "cost" in name
-        else f"{value:,g}"
-    )
+    if "gradient" in name:
+        return f"{value:.1e}"
+    return f"{value:.6f}" if "cost" in name else f"{value:,g}"

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit import data, models, nn
-from inkdigit.errors import InkdigitError, require
+from inkdigit.errors import blaming, require
 from inkdigit.experiments.datasets import DIGITS
 from inkdigit.models import Model
 from inkdigit.nn import Array
@@ -23,10 +23,8 @@ def load_weights(*paths: str | Path) -> Model:
     if len(paths) == 1 and Path(paths[0]).suffix == ".safetensors":
         return models.load(paths[0])
     arrays = {name: array for path in paths for name, array in data.mat_arrays(path).items()}
-    try:
+    with blaming(", ".join(map(str, paths))):
         return from_matrices(arrays)
-    except InkdigitError as error:
-        raise InkdigitError(f"{', '.join(map(str, paths))}: {error}") from error
 
 
 def from_matrices(arrays: dict[str, Array]) -> Model:

@@ -35,9 +35,8 @@ def convolution(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array
         spread = buffer(len(x), image.shape[1] + height - 1, image.shape[2] + width - 1, y.shape[3])
         places = pixels_of(spread)[:, height - 1 :: step_y, width - 1 :: step_x]
         copy(plan, spread, places[:, : y.shape[1], : y.shape[2]], dy, pixels_of(dy), y.shape[3])
-        turned = rearranged(plan, W.value, numbered(W.value)[::-1, ::-1].swapaxes(2, 3))
         dx_corners = inside(corners_of(spread, window.size), window.padding)
-        return slide(plan, spread, dx_corners, turned, buffer(x.shape[3]))
+        return slide(plan, spread, dx_corners, turned(plan, W.value), buffer(x.shape[3]))
 
     return y, backward
 
@@ -72,6 +71,11 @@ def bias_gradient(plan: Plan, layer: nn.Convolution, dy: Array) -> None:
 def add_up(plan: Plan, total: Array, terms: Array) -> Array:
     plan.call(sum_rows, y=total, x=terms, height=terms.size // total.size, width=total.size)
     return total
+
+
+def turned(plan: Plan, weights: Array) -> Array:
+    """The weights that carry dy back to dx: upside down, and with inputs and outputs swapped."""
+    return rearranged(plan, weights, numbered(weights)[::-1, ::-1].swapaxes(2, 3))
 
 
 def numbered(array: Array) -> Array:

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from inkdigit import nn
 from inkdigit.kernels.compiler import Floats, Ints, Kernel, helper, share
-from inkdigit.kernels.convolution import add_up, bias_gradient, bias_of, numbered, rearranged
+from inkdigit.kernels.convolution import add_up, bias_gradient, bias_of, turned
 from inkdigit.kernels.dense import matmul
 from inkdigit.kernels.plan import Plan, buffer, table
 from inkdigit.kernels.products import TILE, Gathered, Matrix, product
@@ -61,8 +61,7 @@ def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, B
         if not needs_dx:
             return x
         dx, dy_padding = buffer(*x.shape), (2 - padding[0], 2 - padding[1])
-        turned = rearranged(plan, W.value, numbered(W.value)[::-1, ::-1].swapaxes(2, 3))
-        slide(plan, dx, dy, dy_padding, turned, buffer(x.shape[3]))
+        slide(plan, dx, dy, dy_padding, turned(plan, W.value), buffer(x.shape[3]))
         return dx
 
     return y, backward

@@ -10,6 +10,7 @@ from typing import BinaryIO, Protocol
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from inkdigit.data import pictures
 from inkdigit.errors import InkdigitError, require
 from inkdigit.nn import Array
 
@@ -19,11 +20,7 @@ MAX_PIXELS = 120_000_000  # in one page
 MAX_PAGES = 5_000  # in one file
 PDF_DPI = 200
 PDF_LONGEST_SIDE = 4_000  # pixels; a photo wrapped in a PDF often claims to be metres wide
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM")
-SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".pgm", ".ppm", ".pbm"}
-    | {".heic", ".heif", ".pdf"}
-)
+SUFFIXES = pictures.SUFFIXES | {".heic", ".heif", ".pdf"}
 
 
 class Pages(Protocol):
@@ -38,11 +35,11 @@ def open_pages(source: Source, name: str | None = None) -> Iterator[Pages]:
     """The pages of a path, an open binary file, a Pillow image or an array."""
     name = name or name_of(source)
     if isinstance(source, np.ndarray | Image.Image):
-        with blaming(name):
+        with opening(name):
             page = upright(from_array(source) if isinstance(source, np.ndarray) else source)
         yield [page]
     elif isinstance(source, str | os.PathLike):
-        with blaming(name):
+        with opening(name):
             is_special = Path(source).exists() and not Path(source).is_file()
             require(not is_special, "is a folder" if Path(source).is_dir() else "is not a file")
             file = Path(source).open("rb")  # noqa: SIM115
@@ -50,7 +47,7 @@ def open_pages(source: Source, name: str | None = None) -> Iterator[Pages]:
             yield pages
     else:
         require(hasattr(source, "read"), f"expected a path, an image or an array, not {name}")
-        with blaming(name):
+        with opening(name):
             source.seek(0)
             head = source.read(1024)
             source.seek(0)
@@ -68,7 +65,7 @@ def name_of(source: Source) -> str:
 
 
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
+def opening(name: str) -> Iterator[None]:
     """Decoders raise every kind of exception at a damaged file; users get one kind."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -99,7 +96,7 @@ class Frames:
 
             pi_heif.register_heif_opener()
         self.name, self.count = name, 1
-        self.image = Image.open(file, formats=("HEIF",) if is_heif else FORMATS)
+        self.image = Image.open(file, formats=("HEIF",) if is_heif else pictures.FORMATS)
         while self.image.format == "TIFF" and self.count <= MAX_PAGES and self.has(self.count):
             self.count += 1
 
@@ -115,7 +112,7 @@ class Frames:
 
     def __getitem__(self, index: int) -> Image.Image:
         index = range(self.count)[index]
-        with blaming(self.name):
+        with opening(self.name):
             if self.count > 1:
                 self.image.seek(index)
             return upright(self.image)
@@ -136,7 +133,7 @@ class Pdf:
 
     def __getitem__(self, index: int) -> Image.Image:
         index = range(len(self))[index]
-        with blaming(self.name), closing(self.document[index]) as page:
+        with opening(self.name), closing(self.document[index]) as page:
             scale = min(PDF_DPI / 72, PDF_LONGEST_SIDE / max(page.get_size()))
             return page.render(scale=scale).to_pil().convert("RGB")
 
@@ -177,12 +174,4 @@ def upright(image: Image.Image) -> Image.Image:
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
         return Image.fromarray(in_bytes(np.asarray(image)))
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-        alpha = image.getchannel("A")
-        drawn = np.array(image.convert("L").histogram(alpha.point(lambda a: 255 * (a > 63))))
-        is_light = drawn[:160].sum() < drawn.sum() / 1000
-        paper = Image.new("RGB", image.size, "black" if is_light else "white")
-        paper.paste(image, mask=alpha)
-        return paper
-    return image if image.mode in ("L", "RGB") else image.convert("RGB")
+    return pictures.opaque(image)

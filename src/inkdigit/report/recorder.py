@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inkdigit.models import Model
-from inkdigit.nn import Array
-from inkdigit.training import Epoch, History, Observer, Score
+from inkdigit.nn import Array, Network
+from inkdigit.training import Epoch, History, Observer, Score, Settings
 
 FEW_EPOCHS = 5  # too few points for a curve, so the loss within each epoch is kept too
 POINTS_AN_EPOCH = 100
@@ -25,6 +25,9 @@ class Recorder(Observer):
     def __init__(self, observer: Observer | None = None) -> None:
         self.observer = observer or Observer()
         self.fine_losses: list[float] = []
+
+    def on_start(self, network: Network, settings: Settings) -> None:
+        self.observer.on_start(network, settings)
 
     def on_compile(self) -> None:
         self.observer.on_compile()

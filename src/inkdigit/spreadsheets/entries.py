@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from inkdigit.data.labels import printable
+from inkdigit.escaping import storable
 from inkdigit.files import replacing
 from inkdigit.reading import Box, Cell, Number, Page
 
@@ -85,11 +84,6 @@ def crop(image: Image.Image, number: Number) -> bytes:
     piece.info = {}  # a photo's comment has no place in a workbook
     piece.save(file := io.BytesIO(), "JPEG", quality=80)
     return file.getvalue()
-
-
-def storable(text: str) -> str:
-    """With control characters, and bytes of a file name that are not text, spelled out."""
-    return re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", lambda m: printable(m[0]), text)
 
 
 @contextmanager

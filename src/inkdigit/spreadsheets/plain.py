@@ -5,7 +5,7 @@ import csv
 import tempfile
 from collections.abc import Iterable, Iterator
 
-from inkdigit.data.answers import inert
+from inkdigit.escaping import inert
 from inkdigit.reading.expectations import NUMBER
 from inkdigit.spreadsheets.entries import Entry, Target, opened
 

@@ -65,7 +65,7 @@ def backpropagate(
     engine: Engine, x: Array, labels: Array, shares: Array, rng: Generator
 ) -> tuple[Array, Array]:
     """`engine.backpropagate` for a batch of any size, in bounded memory."""
-    if len(x) <= CHUNK:
+    if len(x) <= max(CHUNK, engine.streamed):
         return engine.backpropagate(x, labels, shares, rng)
     gradient, results = np.zeros_like(engine.network.gradient), []
     for chunk in slices(len(x), CHUNK):

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from inkdigit.nn import Array
+from inkdigit.nn import Array, Network
+from inkdigit.training.settings import Settings
 
 
 class Score(NamedTuple):
@@ -26,6 +27,9 @@ class History:
 
 class Observer:
     """Override what you want to hear about."""
+
+    def on_start(self, network: Network, settings: Settings) -> None:
+        """This network is about to be trained, in place."""
 
     def on_compile(self) -> None:
         """Kernels are about to be compiled, which happens once an install."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from math import prod
 
 import numpy as np
@@ -67,6 +68,7 @@ class Trainer:
             rows, held = examples.split(settings.holdout, settings.seed)
             watched["holdout"] = examples[held]
         require("holdout" in watched or not settings.patience, "early stopping needs a hold-out")
+        self.observer.on_start(self.network, settings)
 
         try:
             if isinstance(settings.optimiser, nn.Minimiser):
@@ -144,7 +146,7 @@ class Trainer:
                 self.steps += len(x)
             else:
                 shares = weights[batch] / len(x)
-                scores, losses[batch] = self._backpropagate(x, labels[batch], shares, rng)
+                scores, losses[batch] = backpropagate(self.engine, x, labels[batch], shares, rng)
                 self.guard.check_loss(float(losses[batch].sum()) / len(x))
                 self.steps += 1
                 self.update(float(rates[batch.start // size]), self.steps)
@@ -166,22 +168,16 @@ class Trainer:
         def cost() -> float:
             nonlocal scores, losses
             rng = np.random.default_rng(self.settings.seed)  # a line search needs one fixed cost
-            scores, losses = self._backpropagate(examples.inputs, labels, shares, rng)
+            scores, losses = backpropagate(self.engine, examples.inputs, labels, shares, rng)
             return float(losses @ shares) + self.network.penalise(self.settings.l2)
 
         def keep_going() -> bool:
             right = self.network.loss.is_right(scores, labels)
             return self._end_epoch(summarise(losses, right, shares), losses, watched)
 
+        import_module("scipy.optimize")  # a limit reaches only the libraries that are loaded
         with threadpool_limits(1):  # SciPy's threads would take cores from the kernels'
             minimiser.minimise(self.network, cost, self.settings.epochs, keep_going)
-
-    def _backpropagate(
-        self, x: Array, labels: Array, shares: Array, rng: np.random.Generator
-    ) -> tuple[Array, Array]:
-        if len(x) <= self.engine.streamed:
-            return self.engine.backpropagate(x, labels, shares, rng)
-        return backpropagate(self.engine, x, labels, shares, rng)
 
     def _end_epoch(self, train: Score, losses: Array, watched: Mapping[str, Examples]) -> bool:
         """Record the epoch, and say whether to go on."""

@@ -11,10 +11,11 @@ from PIL import Image
 from pydantic import Base64Bytes, BaseModel, Field
 
 from inkdigit.errors import require
+from inkdigit.escaping import storable
 from inkdigit.reading import Box, Cell, Page, Table, open_pages
 from inkdigit.reading.expectations import NUMBER
 from inkdigit.spreadsheets import WRITERS, Entry
-from inkdigit.spreadsheets.entries import crop, storable
+from inkdigit.spreadsheets.entries import crop
 
 MAX_COLUMNS = 1000
 CROPS_FOLDER = "checked-crops"

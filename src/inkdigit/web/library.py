@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inkdigit import models
-from inkdigit.errors import InkdigitError
+from inkdigit.errors import InkdigitError, blaming
 from inkdigit.models import Model
 from inkdigit.web.drawing import check_drawable
 
@@ -54,10 +54,8 @@ class Library:
 
 def opened(path: Path, name: str) -> Entry:
     model = models.load(path)
-    try:
+    with blaming(path):
         check_drawable(model)
-    except InkdigitError as error:
-        raise InkdigitError(f"{path}: {error}") from None
     return Entry(name, model)
 
 

@@ -2,19 +2,17 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.data import Examples
-from inkdigit.data.dataset import Label
+from inkdigit.data import Dataset
 from inkdigit.data.pixels import spread
 from inkdigit.experiments import StageObserver
 from inkdigit.models import Evaluation, Model
 from inkdigit.nn import Array
-from inkdigit.training import History, Recipe
+from inkdigit.training import History, Settings
 from inkdigit.training.engines import all_scores, engine_for
 from inkdigit.web.views import first_weights
 
@@ -26,18 +24,6 @@ SHORTEST_PAUSE = 0.3  # seconds of training before such a point
 TRAINING_A_LOOK = 5  # and at least this many times as long as the last point took
 
 
-@dataclass(frozen=True)
-class WatchedRecipe(Recipe):
-    """Hands over the network that it builds, which an observer is otherwise never shown."""
-
-    on_network: Callable[[nn.Network], None] = lambda network: None
-
-    def network(self, examples: Examples, classes: int) -> nn.Network:
-        network = super().network(examples, classes)
-        self.on_network(network)
-        return network
-
-
 class Monitor(StageObserver):
     """Scores fixed samples now and then: an epoch may be the whole run, so its end is too late."""
 
@@ -47,24 +33,17 @@ class Monitor(StageObserver):
         self.epochs = self.earlier_epochs = 0  # in this stage, and in those before it
         self.seconds = self.due = self.done = 0.0
 
-    def watching(
-        self, recipe: Recipe, train: Examples, test: Examples, classes: tuple[Label, ...]
-    ) -> Recipe:
-        """The same recipe. Once its network is built, that is the one watched."""
+    def on_data(self, dataset: Dataset) -> None:
+        self.classes, parts = dataset.classes, {"train": dataset.train, "test": dataset.to_score}
+        self.samples = {name: part[spread(len(part), SAMPLE)] for name, part in parts.items()}
 
-        def begin(network: nn.Network) -> None:
-            self.model = Model(network, classes)
-            self.engine = engine_for(network, 1, self.on_compile)
-            self.stage, self.planned = self.stage + 1, recipe.settings.epochs
-            self.earlier_epochs, self.epochs = self.earlier_epochs + self.epochs, 0
-            self.resumed: float | None = None  # the clock waits for any compiling to end
-            self.look(0, 0)
-
-        self.samples = {
-            name: examples[spread(len(examples), SAMPLE)]
-            for name, examples in (("train", train), ("test", test))
-        }
-        return WatchedRecipe(**vars(recipe), on_network=begin)
+    def on_start(self, network: nn.Network, settings: Settings) -> None:
+        self.model = Model(network, self.classes)
+        self.engine = engine_for(network, 1, self.on_compile)
+        self.stage, self.planned = self.stage + 1, settings.epochs
+        self.earlier_epochs, self.epochs = self.earlier_epochs + self.epochs, 0
+        self.resumed: float | None = None  # the clock waits for any compiling to end
+        self.look(0, 0)
 
     def on_compile(self) -> None:
         self.tell({"doing": "Compiling for this processor, which later runs skip"})
@@ -112,7 +91,3 @@ def view_of(model: Model, evaluation: Evaluation) -> News:
         "classes": [str(label) for label in evaluation.classes],
         "confusion": evaluation.confusion.tolist(),
     }
-
-
-def one_against_rest(examples: Examples, chosen: int) -> Examples:
-    return replace(examples, labels=1 * (examples.answers == chosen))

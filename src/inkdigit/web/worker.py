@@ -6,18 +6,16 @@ from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
 
 from inkdigit import data, models
 from inkdigit.errors import InkdigitError
 from inkdigit.experiments import EXPERIMENTS, Options
-from inkdigit.experiments.lab import Lab, Run
+from inkdigit.experiments.lab import Lab
 from inkdigit.experiments.results import Findings
 from inkdigit.models import Model
 from inkdigit.models.model import recipe_for
 from inkdigit.report import Recorder
-from inkdigit.training import Recipe
-from inkdigit.web.monitor import Monitor, News, one_against_rest, view_of
+from inkdigit.web.monitor import Monitor, News, view_of
 from inkdigit.web.plans import Plan
 
 
@@ -41,7 +39,7 @@ def train(plan: Plan, threads: int, monitor: Monitor) -> tuple[Model, News]:
     """What `inkdigit train` does."""
     dataset = data.mnist()
     recipe = recipe_for(dataset, plan.name, plan.changes)
-    recipe = monitor.watching(recipe, dataset.train, dataset.to_score, dataset.classes)
+    monitor.on_data(dataset)
     recorder = Recorder(monitor)
     model, history = models.train(dataset, recipe, threads=threads, observer=recorder)
     model = recorder.with_curves(model, history)
@@ -53,8 +51,7 @@ def reproduce(plan: Plan, threads: int, monitor: Monitor) -> tuple[Model, News]:
     """What `inkdigit reproduce` does."""
     experiment, news = EXPERIMENTS[plan.name], News()
 
-    def procedure(plain: Lab) -> Findings:
-        lab = WatchedLab(plain, monitor)
+    def procedure(lab: Lab) -> Findings:
         found = experiment.procedure(lab)
         evaluation = lab.evaluate(found.model, lab.unseen)
         news.update(accuracy=evaluation.accuracy, view=view_of(found.model, evaluation))
@@ -63,23 +60,6 @@ def reproduce(plan: Plan, threads: int, monitor: Monitor) -> tuple[Model, News]:
     watched = replace(experiment, procedure=procedure)
     result = watched.run(Options(plan.changes), threads=threads, observer=monitor)
     return result.model, news | {"figures": result.table().rows, "notes": result.notes}
-
-
-class WatchedLab(Lab):
-    def __init__(self, lab: Lab, monitor: Monitor) -> None:
-        vars(self).update(vars(lab))
-        self.monitor = monitor
-        # An experiment with no use for a test set calls its hold-out by that name.
-        tests_on_holdout = "test_examples" in lab.experiment.fixed
-        self.unseen = (lab.holdout if tests_on_holdout else lab.test) or lab.train
-
-    def fit(self, title: str, recipe: Recipe, *rest: Any, **options: Any) -> Run:
-        train, test, classes = self.train, self.unseen, self.dataset.classes
-        if (chosen := options.get("one_class")) is not None:
-            train, test = one_against_rest(train, chosen), one_against_rest(test, chosen)
-            classes = ("rest", classes[chosen])
-        recipe = self.monitor.watching(recipe, train, test, classes)
-        return super().fit(title, recipe, *rest, **options)
 
 
 def as_bytes(model: Model) -> bytes:
