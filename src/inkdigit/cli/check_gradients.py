@@ -18,7 +18,9 @@ def check_gradients(
         str | None,
         Option(metavar="FILE.py:NAME", help="Run this file, and check the layer that it names."),
     ] = None,
-    shape: Annotated[str, Option(help="One input of that layer, such as 5,5,2.")] = "6",
+    shape: Annotated[
+        str, Option(metavar="SIZES", help="One input of that layer, such as 5,5,2.")
+    ] = "6",
     as_json: Json = False,
 ) -> None:
     """Check every layer's and loss's derivative against central differences, in float64."""

@@ -20,8 +20,10 @@ def fine_tune(
     model: Annotated[
         Path | None, Option(metavar="FILE", help="Start from this reader, not the shipped one.")
     ] = None,
-    epochs: Annotated[int | None, Option(help="Passes over the crops.")] = None,
-    seed: Annotated[int, Option(help="The same seed and threads give the same model.")] = 0,
+    epochs: Annotated[int | None, Option(metavar="N", help="Passes over the crops.")] = None,
+    seed: Annotated[
+        int, Option(metavar="N", help="The same seed and threads give the same model.")
+    ] = 0,
     overwrite: Overwrite = False,
     threads: Threads = None,
     as_json: Json = False,

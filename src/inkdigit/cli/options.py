@@ -14,23 +14,33 @@ from inkdigit.training import Changes, recipes
 
 Command = Callable[..., None]
 
+
+def switch(flag: str, text: str) -> Any:
+    """Help would otherwise show <bool> after it, as if it took a value."""
+    return Option(flag, metavar="", help=text)
+
+
 FORMATS = "IDX, CSV, Parquet, .npz, .npy, .mat, or a folder of pictures"
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file from `inkdigit train`.")]
 Data = Annotated[str, Option(metavar="mnist|PATH", help=f"MNIST, or {FORMATS}.")]
 DataPath = Annotated[str, Argument(metavar="PATH", help=f"{FORMATS}; or mnist.")]
-Json = Annotated[bool, Option("--json", help="Print only JSON, one object a line.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that exist.")]
+Json = Annotated[bool, switch("--json", "Print only JSON, one object a line.")]
+Overwrite = Annotated[bool, switch("--overwrite", "Replace output files that exist.")]
 Report = Annotated[
     Path | None, Option("--report", metavar="DIR", help="Write figures and an HTML page here.")
 ]
 Threads = Annotated[
-    int | None, Option(help="Threads to use; by default one for each usable core, up to 8.")
+    int | None,
+    Option(metavar="N", help="Threads to use; by default one for each usable core, up to 8."),
 ]
 
 
 def change(kind: Any, panel: str, text: str, *flags: str, choices: Iterable[str] = ()) -> Any:
     described = f"{text}: {', '.join(choices)}." if choices else f"{text}."
-    return Annotated[kind | None, Option(*flags, help=described, rich_help_panel=panel)]
+    metavar = {bool: "", int: "N", float: "X", str: "NAME" if choices else "TEXT"}.get(kind, "FILE")
+    return Annotated[
+        kind | None, Option(*flags, metavar=metavar, help=described, rich_help_panel=panel)
+    ]
 
 
 CHANGES = {

@@ -7,7 +7,15 @@ from typer import Option
 
 from inkdigit import models
 from inkdigit.cli.console import note, show_json
-from inkdigit.cli.options import DataPath, Json, ModelFile, Overwrite, Threads, takes_read_options
+from inkdigit.cli.options import (
+    DataPath,
+    Json,
+    ModelFile,
+    Overwrite,
+    Threads,
+    switch,
+    takes_read_options,
+)
 from inkdigit.data import ReadOptions
 from inkdigit.data.answers import write_answers
 from inkdigit.errors import require
@@ -24,7 +32,7 @@ def predict(
         Path | None, Option(metavar="FILE.csv", help="Write Kaggle's ImageId,Label form here.")
     ] = None,
     with_confidence: Annotated[
-        bool, Option("--confidence", help="Add a Confidence column to that file.")
+        bool, switch("--confidence", "Add a Confidence column to that file.")
     ] = False,
     overwrite: Overwrite = False,
     threads: Threads = None,

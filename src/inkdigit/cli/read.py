@@ -7,20 +7,18 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from inkdigit.cli.console import INTERRUPTED, note
-from inkdigit.cli.options import Json, Overwrite
+from inkdigit.cli.options import Json, Overwrite, switch
 
-KNOWN = "What you know (a number is expected if it fits any of these, and else is doubtful)"
+KNOWN = "What you expect (a number that fits none of these is doubtful)"
 BATCHES = "Many pages"
 
 
 def read(
     pictures: Annotated[
         list[str],
-        Argument(metavar="PICTURE...", help="JPEG, PNG, WebP, BMP, HEIC, TIFF, PDF, or a folder."),
+        Argument(metavar="PICTURE", help="JPEG, PNG, WebP, BMP, HEIC, TIFF, PDF, or a folder."),
     ],
-    table: Annotated[
-        bool, Option("--table", help="Give the rows and columns of each table.")
-    ] = False,
+    table: Annotated[bool, switch("--table", "Give the rows and columns of each table.")] = False,
     out: Annotated[
         Path | None,
         Option(

@@ -74,13 +74,13 @@ def reproduce(
     changes: Changes,
     read_options: datasets.ReadOptions,
     name: Annotated[
-        str | None, Argument(metavar="[NAME|all]", help="Leave it out for a list.")
+        str | None, Argument(metavar="NAME|all", help="Leave it out for a list.")
     ] = None,
     data: Annotated[
         str | None, Option(metavar="mnist|PATH", help="Other data than the original's.")
     ] = None,
     out: Annotated[
-        Path | None, Option(help="Save the model here; for all, in this folder.")
+        Path | None, Option(metavar="PATH", help="Save the model here; for all, in this folder.")
     ] = None,
     folder: Report = None,
     overwrite: Overwrite = False,

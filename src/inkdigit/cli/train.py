@@ -14,6 +14,7 @@ from inkdigit.cli.options import (
     Overwrite,
     Report,
     Threads,
+    switch,
     takes_changes,
     takes_read_options,
 )
@@ -42,11 +43,14 @@ def train(
     ] = None,
     out: Annotated[
         Path | None,
-        Option(help="Where to save; by default model.safetensors, or a free name like it."),
+        Option(
+            metavar="FILE",
+            help="Where to save; by default model.safetensors, or a free name like it.",
+        ),
     ] = None,
     folder: Report = None,
     resume: Annotated[
-        bool, Option("--resume", help="Go on from where this same command was stopped.")
+        bool, switch("--resume", "Go on from where this same command was stopped.")
     ] = False,
     overwrite: Overwrite = False,
     threads: Threads = None,
