@@ -15,10 +15,10 @@ KNOTS = 5  # points along each side that move on their own; the pixels between f
 class Augmentation:
     """Each amount is a standard deviation. Lengths are shares of the image's side."""
 
-    shift: float = 0.04
-    rotation: float = 7.0  # degrees
-    scale: float = 0.07  # of each axis on its own
-    elastic: float = 0.03
+    shift: float = 0.035
+    rotation: float = 6.0  # degrees
+    scale: float = 0.06  # of each axis on its own
+    elastic: float = 0.015
 
     def apply(self, images: Array, rng: Generator) -> Array:
         import cv2  # slow to import, and most training does without it
