@@ -127,8 +127,10 @@ def spellings(frames: Array, expected: Expectation | None) -> list[tuple[str, fl
     """The likeliest texts, best first, by beam search. Paths that spell the same are added up."""
     width, unlikely = (STEERED_BEAM, HOPELESS) if expected else (BEAM, UNLIKELY)
     can_begin = cache(lambda text: not expected or expected.allows_start(tidied(text)))
-    beam = {("", BLANK): 1.0}  # a text so far and its path's last class
-    for frame in frames.tolist():
+    is_open = frames[:, BLANK] < 1 - unlikely
+    is_open[1:] |= is_open[:-1]  # one blank frame parts twins; more of them change nothing
+    beam = {("", BLANK): float(frames[~is_open, BLANK].prod())}  # by text, and the last class
+    for frame in frames[is_open].tolist():
         grown: dict[tuple[str, int], float] = defaultdict(float)
         floor = unlikely * max(beam.values(), default=0) / (10 if expected else 1)
         for k, chance in enumerate(frame):

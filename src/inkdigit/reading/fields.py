@@ -20,7 +20,8 @@ def field_at_a_glance(sheet: Sheet) -> Region | None:
     """The whole of a sheet from `Sheet.of_field`, unless it seems to hold more than one line."""
     if len(sheet.grey) > LOWEST_PAGE and not is_filled_by_one_line(sheet.writing):
         return None
-    ink = sheet.in_picture(np.argwhere(sheet.writing)[:, ::-1] + 0.5)
+    y, x = np.divmod(np.flatnonzero(sheet.writing.view(bool)), sheet.writing.shape[1])
+    ink = sheet.in_picture(np.stack([x, y], axis=1) + 0.5)
     return Region(corners_of(0, 0, *sheet.grey.shape[::-1]), ink)
 
 
@@ -79,7 +80,7 @@ def find_in_cell(sheet: Sheet, corners: Array, phrases: list[Region]) -> Region 
         for start, end in spans
     ]
     ink = np.concatenate([phrase.ink for phrase in compress(phrases, is_level)])
-    x, y = mapped(ink, np.linalg.inv(cell.to_picture)).T
+    x, y = mapped(ink, cell.from_picture).T
     tall = max(np.ptp(y), 0.75 * sheet.height * sheet.scale)
     middle, half = (y.min() + y.max()) / 2, (0.5 + MARGIN_ABOVE) * tall
     left = min(max(0, x.min() - MARGIN_IN_CELL * tall), x.min() - 0.1 * tall)

@@ -35,10 +35,8 @@ def numbers_in_order(sheet: Sheet, readings: list[Reading]) -> tuple[tuple[Numbe
         Number(each.text, round(each.confidence, 4), box_around(each.ink, sheet.grey.shape))
         for each in readings
     ]
-    lines = (
-        tuple(numbers[index] for index in line if numbers[index].text != OTHER)
-        for line in in_lines(boxes_of(sheet, readings))
-    )
+    order = in_lines(boxes_of(sheet, readings)) if len(readings) != 1 else [[0]]
+    lines = (tuple(numbers[i] for i in line if numbers[i].text != OTHER) for line in order)
     return tuple(filter(None, lines))
 
 

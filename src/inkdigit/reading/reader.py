@@ -37,7 +37,7 @@ from inkdigit.reading.recogniser import Recogniser, place_of
 from inkdigit.reading.regions import Region
 from inkdigit.reading.results import Page, Table
 from inkdigit.reading.sheet import Sheet
-from inkdigit.reading.strips import ALPHABET, END, OTHER, other_views, trimmed
+from inkdigit.reading.strips import ALPHABET, END, other_views, trimmed
 
 SMALL_FIELD = 128  # pixels; in a taller picture, a glance could miss fine writing
 
@@ -166,7 +166,7 @@ class Reader:
             nothing = np.prod(frames[:, BLANK] + frames[:, ALPHABET.index(END)])
             return [Reading("", float(nothing), region.corners)]
         spans = [[place_of(frame, line) for frame in token.frames] for token in tokens]
-        inks = region.ink_of(spans, [token.text == OTHER for token in tokens])
+        inks = region.ink_of(spans)
         found = [
             Reading(t.text, t.probability, ink, t.has_digits)
             for t, ink in zip(tokens, inks, strict=True)

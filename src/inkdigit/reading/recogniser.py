@@ -25,7 +25,7 @@ def untrained_network(width: int, seed: int) -> nn.Network:
         convolution = nn.Convolution(channels, size, 1, padding, nn.FanIn(0.6), bias_start=None)
         return [convolution, nn.BatchNorm(), nn.ReLU()]
 
-    first, *after_first = block(32, (5, 5), (2, 2))
+    first, *after_first = block(16, (5, 5), (2, 2))
     layers = [
         nn.Rescale(),
         *[first, nn.MaxPool(), *after_first],

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from math import dist, floor
 
 import cv2
 import numpy as np
@@ -23,13 +24,18 @@ class Region:
 
     @cached_property
     def size(self) -> tuple[int, int]:
-        top, right, bottom, left = np.hypot(*(self.corners - np.roll(self.corners, -1, 0)).T)
+        corners = self.corners.tolist()
+        top, right, bottom, left = map(dist, corners, corners[1:] + corners[:1])
         return max(round((top + bottom) / 2), 1), max(round((left + right) / 2), 1)
 
     @cached_property
     def to_picture(self) -> Array:
         straight = (UNIT_SQUARE * self.size).astype(np.float32)
         return cv2.getPerspectiveTransform(straight, self.corners.astype(np.float32))
+
+    @cached_property
+    def from_picture(self) -> Array:
+        return cv2.invert(self.to_picture)[1]
 
     def cut_from(self, grey: Array) -> Array:
         """Its pixels, straightened."""
@@ -38,16 +44,15 @@ class Region:
             grey, self.to_picture, self.size, flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
 
-    def ink_of(self, spans: list[list[float]], are_words: list[bool]) -> list[Array]:
+    def ink_of(self, spans: list[list[float]]) -> list[Array]:
         """Share the ink among tokens, given the columns of each one's first and last symbol."""
         width, height = self.size
-        columns = mapped(self.ink, np.linalg.inv(self.to_picture))[:, 0]
+        columns = mapped(self.ink, self.from_picture)[:, 0]
         cuts = [0, *(widest_gap(columns, a[1], b[0]) for a, b in pairwise(spans)), width]
-        shares = []
+        shares, reach = [], REACH * height
         for index, (first, last) in enumerate(spans):
-            reach = width if are_words[index] else REACH * height  # one symbol is a whole word
             left, right = max(cuts[index], first - reach), min(cuts[index + 1], last + reach)
-            ink = self.ink[(left <= columns) & (columns <= right)]
+            ink = self.ink.compress((left <= columns) & (columns <= right), axis=0)
             shares.append(
                 ink if len(ink) else mapped(corners_of(left, 0, right, height), self.to_picture)
             )
@@ -56,7 +61,7 @@ class Region:
     def words_in(self, ink: Array) -> list["Region"]:
         """Some of its ink, cut at each gap that is as wide as a printed space."""
         height = self.size[1]
-        columns = mapped(ink, np.linalg.inv(self.to_picture))[:, 0]
+        columns = mapped(ink, self.from_picture)[:, 0]
         order = np.argsort(columns)
         words = np.split(order, np.flatnonzero(np.diff(columns[order]) > SPACE * height) + 1)
         spans = (columns[word[[0, -1]]] + np.array([-SPACE, SPACE]) * height for word in words)
@@ -82,9 +87,14 @@ def mapped(points: Array, matrix: Array) -> Array:
     )
 
 
+def extent_of(points: Array) -> tuple[float, float, float, float]:
+    """Left, top, right and bottom."""
+    x, y = points.T
+    return x.min(), y.min(), x.max(), y.max()
+
+
 def box_around(points: Array, shape: tuple[int, ...]) -> Box:
     """Kept within a picture of this shape."""
-    limit = np.array(shape[1::-1])
-    low = np.clip(np.floor(points.min(axis=0)), 0, limit - 1)
-    high = np.clip(np.floor(points.max(axis=0)) + 1, low + 1, limit)
-    return Box(*map(int, (*low, *(high - low))))
+    (left, top, right, bottom), (height, width) = map(floor, extent_of(points)), shape[:2]
+    x, y = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
+    return Box(x, y, min(max(right, x) + 1, width) - x, min(max(bottom, y) + 1, height) - y)

@@ -1,6 +1,7 @@
 """A page made ready for finding: dark on light, level, and its writing apart from its rules."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from inkdigit.reading.ink import (
     strokes_in,
     writing_height,
 )
+from inkdigit.reading.regions import extent_of, mapped
 from inkdigit.reading.rules import parted, without_borders
 
 WORKING_PIXELS = 2_000_000  # finding needs no more; recognising sees the full picture
@@ -63,13 +65,16 @@ class Sheet:
         """The picture's pixels to one of the sheet's."""
         return float(np.hypot(*self.to_picture[0, :2]))
 
+    @cached_property
+    def from_picture(self) -> Array:
+        return np.linalg.inv(self.to_picture)
+
     def in_picture(self, points: Array) -> Array:
         return points @ self.to_picture[:2, :2].T + self.to_picture[:2, 2]
 
     def bounds_of(self, points: Array) -> Array:
         """The (left, top, right, bottom) on the sheet of points in the picture."""
-        level = (points - self.to_picture[:2, 2]) @ np.linalg.inv(self.to_picture[:2, :2]).T
-        return np.concatenate([level.min(axis=0), level.max(axis=0)])
+        return np.array(extent_of(mapped(points, self.from_picture)))
 
 
 def tilt_of(ink: Array) -> float:

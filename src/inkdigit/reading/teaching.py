@@ -19,7 +19,7 @@ from inkdigit.reading.synthesis.scenes import make_picture
 from inkdigit.reading.synthesis.sources import load_sources
 from inkdigit.training import Checkpoint, Observer, Settings, Trainer
 
-EPOCHS = 280
+EPOCHS = 300
 PICTURES = 4_200  # new ones an epoch; each is shown in two epochs, as it is costly to make
 EXAMPLES = 3_200  # an epoch; the pictures fill a few more than this
 
