@@ -40,15 +40,13 @@ def test_spellings_of_one_number_add_up():
     assert read("1", {".": 0.3, ",": 0.5, "_": 0.2}, "5", {".": 0.5, "_": 0.5}) == [("1,5", 0.8)]
 
 
-def test_other_looks_count_only_when_the_first_is_in_doubt():
-    looks = [frames_of("7", "2"), frames_of("7", "2")]
-    assert read({"1": 0.6, "7": 0.4}, "2", as_one=True, other_looks=looks) == [("72", 0.8)]
-    assert read("1", "2", as_one=True, other_looks=looks) == [("12", 1)]
-
-
 def test_a_shape_that_may_be_a_letter_is_a_digit_among_digits_but_in_doubt():
-    assert read("1", {"5": 0.3, "?": 0.7}, "0") == [("150", 0.3 / 0.37)]
+    assert read("1", {"5": 0.3, "?": 0.7}, "0") == [("150", 0.3)]
     assert read({"5": 0.3, "?": 0.7}) == [("?", 0.7)]
+
+
+def test_one_odd_shape_does_not_make_a_long_number_a_word():
+    assert read(*"15", {"0": 0.2, "?": 0.8}, *"000") == [("150000", 0.2)]
 
 
 def test_a_stray_second_point_costs_little_confidence():

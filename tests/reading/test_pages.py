@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Box, Number, Page, read, read_pages
+from inkdigit.reading import Box, Number, Page, Reader, read, read_pages, reader
+from inkdigit.reading.readings import Reading
+from inkdigit.reading.regions import Region, corners_of
 
 ROWS = [["372", "45", "9086"], ["58", "2604", "73"], ["4925", "36", "807"]]
 TEXT = "372 45 9086\n58 2604 73\n4925 36 807"
@@ -89,6 +91,14 @@ def test_lone_digits_at_any_size(mnist, side, invert):
 
 def test_a_cropped_field_may_hold_two_numbers(paper):
     assert read(paper(260, 50).write("37", 10, -3).write("58", 180, -3).image).text == "37 58"
+
+
+def test_a_page_is_not_given_up_for_a_word_that_its_lines_blur_into(paper, monkeypatch):
+    monkeypatch.setattr(reader, "field_at_a_glance", lambda sheet: Region(corners, corners))
+    monkeypatch.setattr(Reader, "read_sheet", lambda *_: ([Reading("89", 0.5, corners)], []))
+    monkeypatch.setattr(Reader, "read_field", lambda *_: [Reading("?", 0.8, corners)])
+    corners = corners_of(10, 10, 200, 200)
+    assert read(paper().image).text == "89"
 
 
 def test_blank_pages_give_no_numbers(paper):

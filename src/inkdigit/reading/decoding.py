@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -13,7 +13,6 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.expectations import Expectation
-from inkdigit.reading.results import SURE
 from inkdigit.reading.strips import ALPHABET, END, OTHER
 
 BEAM, STEERED_BEAM = 10, 40
@@ -37,22 +36,12 @@ class Token:
 
 
 def decode(
-    frames: Array,
-    *,
-    as_one: bool = False,
-    expected: Expectation | None = None,
-    other_looks: Iterable[Array] = (),
+    frames: Array, *, as_one: bool = False, expected: Expectation | None = None
 ) -> list[Token]:
-    """`frames` holds probabilities. With `as_one` the line is one number, gaps and all.
-
-    If that one number is in doubt, the frames in `other_looks` are drawn on, and have an equal say.
-    """
+    """`frames` holds probabilities. With `as_one` the line is one number, gaps and all."""
     tokens = []
     for start, piece, certainty in pieces(frames, as_one):
-        text, probability = best_reading([piece], expected)
-        if as_one and probability < SURE:
-            others = [other for look in other_looks for _, other, _ in pieces(look, as_one)]
-            text, probability = best_reading([piece, *others], expected)
+        text, probability = steered(piece, expected) if expected else plainest(readings(piece))
         if text:
             inked = np.flatnonzero(piece[:, BLANK] <= max(piece[:, BLANK].min(), 0.5))
             span = start + inked[0], start + inked[-1]
@@ -63,29 +52,24 @@ def decode(
     return tokens
 
 
-def best_reading(looks: list[Array], expected: Expectation | None) -> tuple[str, float]:
-    if expected:
-        return steered(looks, expected)
-    chances = readings(looks)
-    odd = {text: p for text, p in chances.items() if not is_plain(text)}
+def plainest(chances: dict[str, float]) -> tuple[str, float]:
+    """The likeliest reading, given that odd ones are seldom written. Letters still cast doubt."""
+    odd = {t: p for t, p in chances.items() if t not in ("", OTHER) and not PLAIN.fullmatch(t)}
     text, probability = likeliest(chances | {text: ODD * p for text, p in odd.items()})
-    return text, probability / (1 - (1 - ODD) * sum(odd.values()))
-
-
-def is_plain(text: str) -> bool:
-    return text in ("", OTHER) or bool(PLAIN.fullmatch(text))
+    discounted = sum(p for rival, p in odd.items() if OTHER not in rival)
+    return text, probability / (1 - (1 - ODD) * discounted)
 
 
 def likeliest(chances: dict[str, float]) -> tuple[str, float]:
     return max(chances.items(), key=CHANCE, default=("", 0.0))
 
 
-def steered(looks: list[Array], expected: Expectation) -> tuple[str, float]:
+def steered(frames: Array, expected: Expectation) -> tuple[str, float]:
     """The likeliest expected reading, weighed against the chance that none of them was written."""
-    free = readings(looks)
+    free = readings(frames)
     text, probability = likeliest(free)
     if probability < 0.99 or not expected.allows(text):
-        free = readings(looks, expected)
+        free = readings(frames, expected)
     allowed = {reading: p for reading, p in free.items() if expected.allows(reading)}
     best, chance = likeliest(allowed)
     is_number = any(symbol.isdigit() for symbol in text)
@@ -95,14 +79,13 @@ def steered(looks: list[Array], expected: Expectation) -> tuple[str, float]:
     return best, chance / (total + UNEXPECTED * max(1 - total, 0))
 
 
-def readings(looks: list[Array], expected: Expectation | None = None) -> dict[str, float]:
+def readings(frames: Array, expected: Expectation | None = None) -> dict[str, float]:
     """Each likely reading, and its probability. Either decimal mark gives the same reading."""
     chances: dict[str, float] = defaultdict(float)
     spelled: dict[str, str] = {}
-    for frames in looks:
-        for spelling, probability in spellings(frames, expected):
-            text = tidied(spelling)
-            chances[spelled.setdefault(text.replace(",", "."), text)] += probability / len(looks)
+    for spelling, probability in spellings(frames, expected):
+        text = tidied(spelling)
+        chances[spelled.setdefault(text.replace(",", "."), text)] += probability
     return chances
 
 
@@ -164,7 +147,8 @@ def token_of(text: str, probability: float, frames: tuple[int, int]) -> Token:
 def word_if_lettered(token: Token, frames: Array) -> Token:
     """Unlikely digits amid signs of letters are a word, which no one spelling made likely."""
     first, last = token.frames
-    letters = min(float(frames[max(first - 1, 0) : last + 2, OTHER_CLASS].sum()), 1)
-    if token.text != OTHER and letters > max(3 * token.probability, 0.3):
+    count = float(frames[max(first - 1, 0) : last + 2, OTHER_CLASS].sum())
+    letters = min(count / max(len(token.text) / 2, 1), 1)  # 1 if they are half of it
+    if token.text != OTHER and letters > max(3 * token.probability, 0.6):
         return Token(OTHER, letters / 2, token.frames, has_digits=True)
     return token

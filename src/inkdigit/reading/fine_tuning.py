@@ -20,7 +20,7 @@ from inkdigit.reading.lists import read_labels
 from inkdigit.reading.pictures import open_pages
 from inkdigit.reading.reader import Reader
 from inkdigit.reading.recogniser import Recogniser
-from inkdigit.reading.strips import END, HEIGHT, MARGIN, other_views, trimmed
+from inkdigit.reading.strips import END, HEIGHT, MARGIN, trimmed
 from inkdigit.reading.synthesis.chance import Chance
 from inkdigit.reading.synthesis.scenes import make_picture
 from inkdigit.reading.synthesis.sources import shipped_sources
@@ -128,11 +128,9 @@ def load_crops(folder: Path) -> list[Labelled]:
 def varied(crop: Labelled, chance: Chance) -> Labelled:
     """Bent a little, wider or narrower, and squeezed if it would not fit in an example."""
     picture = trimmed(crop.picture) if chance.maybe(0.85) else crop.picture
-    if chance.maybe(0.35):  # a doubtful crop will be read in these ways too
-        picture = chance.choice(list(other_views(picture)))
     height, width = picture.shape
     width = min(
-        round(width * chance.uniform(0.85, 1.25) * 2 * HEIGHT / height), 2 * (WIDTH - 2 * MARGIN)
+        round(width * chance.uniform(0.75, 1.25) * 2 * HEIGHT / height), 2 * (WIDTH - 2 * MARGIN)
     )
     method = cv2.INTER_AREA if height > 2 * HEIGHT else cv2.INTER_CUBIC
     large = cv2.resize(picture, (max(width, 2), 2 * HEIGHT), interpolation=method)

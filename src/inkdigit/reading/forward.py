@@ -8,6 +8,10 @@ from inkdigit import nn
 from inkdigit.nn import Array
 from inkdigit.nn.convolution import Window
 
+# Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it hands them
+# back after each picture, and page faults take a tenth of the time.
+np.empty(2**23, np.uint8)
+
 
 def scores_of(network: nn.Network, image: Array) -> Array:
     """`image` is (height, width, channels), of any width that the layers take."""

@@ -37,7 +37,7 @@ from inkdigit.reading.recogniser import Recogniser, place_of
 from inkdigit.reading.regions import Region
 from inkdigit.reading.results import Page, Table
 from inkdigit.reading.sheet import Sheet
-from inkdigit.reading.strips import ALPHABET, END, other_views, trimmed
+from inkdigit.reading.strips import ALPHABET, END, OTHER, trimmed
 
 SMALL_FIELD = 128  # pixels; in a taller picture, a glance could miss fine writing
 
@@ -90,7 +90,8 @@ class Reader:
             readings, tables = self.read_sheet(sheet)
             if crop and not tables and (so_far := mean_confidence(readings)) < 0.6:
                 whole = self.read_field(glance, crop, trimmed(grey))  # patterned paper misleads
-                if mean_confidence(whole) > so_far + 0.1:
+                is_number = all(each.text != OTHER for each in whole)  # two lines blur into a word
+                if is_number and mean_confidence(whole) > so_far + 0.1:
                     readings = whole
         readings = [each for each in readings if each.text]
         if self.table and not tables and (table := table_by_alignment(sheet, readings)):
@@ -160,8 +161,7 @@ class Reader:
         return self.decoded(self.recogniser.frames(line), line, region, as_one=False)
 
     def decoded(self, frames: Array, line: Array, region: Region, *, as_one: bool) -> list[Reading]:
-        looks = (self.recogniser.frames(view) for view in other_views(line))
-        tokens = decode(frames, as_one=as_one, expected=self.expected, other_looks=looks)
+        tokens = decode(frames, as_one=as_one, expected=self.expected)
         if not tokens:
             nothing = np.prod(frames[:, BLANK] + frames[:, ALPHABET.index(END)])
             return [Reading("", float(nothing), region.corners)]

@@ -1,7 +1,5 @@
 """What the recogniser is shown, and the symbols that it answers in."""
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 
@@ -46,11 +44,3 @@ def trimmed(picture: Array) -> Array:
     start = np.clip((top + bottom + 1 - height) / 2, 0, HEIGHT - height)
     zoom = len(picture) / HEIGHT
     return picture[int(start * zoom) : int(np.ceil((start + height) * zoom))]
-
-
-def other_views(picture: Array) -> Iterator[Array]:
-    """The same line narrower, and then smaller. A network errs differently on each."""
-    height, width = picture.shape
-    yield cv2.resize(picture, (max(round(0.65 * width), 1), height), interpolation=cv2.INTER_AREA)
-    room = round(0.12 * height)
-    yield np.pad(picture, [(room, room), (0, 0)], constant_values=np.median(picture))
