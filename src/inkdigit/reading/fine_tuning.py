@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from inkdigit import nn
 from inkdigit.errors import require
@@ -27,7 +28,7 @@ from inkdigit.reading.synthesis.sources import shipped_sources
 from inkdigit.training import Augmentation, Observer, Settings, Trainer
 
 EPOCHS = 30
-RATE = 0.002
+RATE, BATCH = 0.0025, 32
 FEWEST, MOST = 20, 50_000  # crops
 LONGEST = 24  # characters in a label
 HELD_SHARE, MOST_HELD = 0.15, 500
@@ -36,7 +37,7 @@ REHEARSED = 700  # generated pictures an epoch, so that other handwriting is not
 KEPT = 0.2  # the share of the original weights that is blended back in, for the same reason
 CALIBRATED_ON = 200  # pictures, at least; generated ones make up the number
 TALLEST = 4 * HEIGHT  # crops are kept no larger than this
-WOBBLE = Augmentation(shift=0.02, rotation=2.0, scale=0.06, elastic=0.01)
+WOBBLE = Augmentation(shift=0.025, rotation=2.5, scale=0.07, elastic=0.016)
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ def fine_tune(
     observer: Observer | None = None,
 ) -> FineTuning:
     """`folder` holds crops of one number each, and a labels.csv with the columns file and text."""
-    optimiser = nn.Adam(0.9, 0.99)
-    settings = Settings(optimiser, RATE, nn.OneCycle(0.1), epochs, batch_size=16, seed=seed)
+    optimiser = nn.Muon(weight_decay=0.1)
+    settings = Settings(optimiser, RATE, nn.OneCycle(0.1), epochs, BATCH, seed=seed)
     original, crops, chance = (
         Recogniser.load(model).model,
         load_crops(Path(folder)),
@@ -84,8 +85,9 @@ def fine_tune(
             pictures = own + [make_picture(sources, chance) for _ in range(REHEARSED)]
             chance.shuffle(pictures)
             examples = packed(pictures)
-            size = size or len(examples) // 16 * 16  # the schedule needs epochs of one length
-            trainer.fit_epoch(examples[np.arange(size) % len(examples)])
+            size = size or len(examples) // BATCH * BATCH  # the schedule needs epochs of one length
+            with threadpool_limits(1):  # Muon's products would take cores from the kernels
+                trainer.fit_epoch(examples[np.arange(size) % len(examples)])
     except KeyboardInterrupt:
         interrupted = True
 
