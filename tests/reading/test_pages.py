@@ -105,13 +105,19 @@ def test_blank_pages_give_no_numbers(paper):
     blanks = [
         paper().image,
         paper(60, 34).image,
-        paper().on_desk(5),
+        *map(paper().on_desk, (-30, -5, 5)),
         paper().rule(ys=range(50, 700, 50)).image,
         paper().rule(range(100, 801, 100), range(100, 601, 50)).image,
         np.zeros((300, 300), np.uint8),
         np.random.default_rng(0).normal(200, 6, (600, 800)).astype(np.uint8),
     ]
     assert [read(blank).text for blank in blanks] == [""] * len(blanks)
+
+
+def test_a_blot_is_not_a_zero(paper):
+    sheet = paper().write("372", 100, 100)
+    sheet.pen.ellipse((500, 400, 534, 440), 30)
+    assert read(sheet.image).text == "372"
 
 
 def test_words_are_left_out(paper):

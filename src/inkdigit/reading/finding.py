@@ -40,7 +40,7 @@ def find_phrases(sheet: Sheet, grids: list[Grid]) -> list[Region]:
         window = np.s_[top:bottom, left:right]
         mask = np.isin(labels[window], members + 1) & (sheet.writing[window] > 0)
         ink = np.argwhere(mask)[:, ::-1] + (left + 0.5, top + 0.5)
-        if len(ink):
+        if len(ink) and not (len(chain) == 1 and is_solid(mask)):
             corners = frame(ink, boxes[chain], walls)
             phrase = Region(sheet.in_picture(corners), sheet.in_picture(ink))
             phrases += lone_mark(sheet, phrase) if len(chain) == 1 else [phrase]
@@ -57,6 +57,12 @@ def walls_of(sheet: Sheet, grids: list[Grid]) -> Array:
     inked = (np.maximum(sheet.ink, sheet.down) > FAINTEST // 3).view(np.uint8)
     near = cv2.dilate(inked, box(0.2 * sheet.height, 0.4 * sheet.height))
     return walls & cv2.morphologyEx(near, cv2.MORPH_OPEN, box(1.6 * sheet.height, 1))
+
+
+def is_solid(mask: Array) -> bool:
+    """A blot, or a blank sheet on a dark desk. A tiny digit may blur shut, so it does not count."""
+    depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3).max()
+    return bool(2 * depth > max(0.5 * max(mask.shape), 2 * SMALLEST))
 
 
 def lone_mark(sheet: Sheet, phrase: Region) -> list[Region]:

@@ -88,7 +88,8 @@ class Reader:
         else:
             glance, sheet = sheet, Sheet.of(grey)
             readings, tables = self.read_sheet(sheet)
-            if crop and not tables and (so_far := mean_confidence(readings)) < 0.6:
+            # With nothing written on the sheet, what the glance saw was its outline on a desk.
+            if crop and not tables and 0 < (so_far := mean_confidence(readings)) < 0.6:
                 whole = self.read_field(glance, crop, trimmed(grey))  # patterned paper misleads
                 is_number = all(each.text != OTHER for each in whole)  # two lines blur into a word
                 if is_number and mean_confidence(whole) > so_far + 0.1:
