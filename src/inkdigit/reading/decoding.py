@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from math import prod
 from operator import itemgetter
 
 import numpy as np
@@ -91,13 +92,13 @@ def readings(frames: Array, expected: Expectation | None = None) -> dict[str, fl
 
 def pieces(frames: Array, as_one: bool) -> Iterator[tuple[int, Array, float]]:
     """Cut at each likely END: where a piece starts, its frames, and how sure its limits are."""
-    symbols = np.flatnonzero(frames[:, 1:].sum(axis=1) - frames[:, END_CLASS] > 0.5).tolist()
     ends, frames = frames[:, END_CLASS], frames.copy()
     frames[:, BLANK] += ends
     frames[:, END_CLASS] = 0
-    start, certainty = 0, 1.0
-    for here, following in pairwise([] if as_one else symbols):
-        parted = 1 - float(np.prod(1 - ends[here:following]))
+    symbols = [] if as_one else np.flatnonzero(frames[:, BLANK] < 0.5).tolist()
+    start, certainty, unbroken = 0, 1.0, (1 - ends).tolist()
+    for here, following in pairwise(symbols):
+        parted = 1 - prod(unbroken[here:following])
         certainty *= max(parted, 1 - parted)
         if parted > 0.5:
             cut = (here + following + 1) // 2

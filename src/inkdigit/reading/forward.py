@@ -21,10 +21,8 @@ def scores_of(network: nn.Network, image: Array) -> Array:
             case nn.Convolution():
                 x = convolved(x, layer)
             case nn.MaxPool():
-                pixels = windows_of(x, layer.window)
-                x = reduce(
-                    np.maximum, (pixels[:, :, i, j] for i, j in np.ndindex(layer.window.size))
-                )
+                rows = reduce(np.maximum, windows_of(x, layer.window).transpose(2, 3, 0, 1, 4))
+                x = reduce(np.maximum, rows)
             case nn.BatchNorm():
                 scale = layer.gamma.value / np.sqrt(layer.variance.value + layer.epsilon)
                 x *= scale

@@ -1,6 +1,7 @@
 """Opening pictures: each page comes upright, opaque and in 8 bits, one page at a time."""
 
 import os
+import stat
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -40,9 +41,9 @@ def open_pages(source: Source, name: str | None = None) -> Iterator[Pages]:
         yield [page]
     elif isinstance(source, str | os.PathLike):
         with opening(name):
-            is_special = Path(source).exists() and not Path(source).is_file()
-            require(not is_special, "is a folder" if Path(source).is_dir() else "is not a file")
-            file = Path(source).open("rb")  # noqa: SIM115
+            mode = (path := Path(source)).stat().st_mode
+            require(stat.S_ISREG(mode), "is a folder" if stat.S_ISDIR(mode) else "is not a file")
+            file = path.open("rb")
         with file, open_pages(file, name) as pages:
             yield pages
     else:

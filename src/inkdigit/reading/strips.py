@@ -32,7 +32,7 @@ def to_strip(picture: Array) -> Array:
 
 def trimmed(picture: Array) -> Array:
     """The rows that a field's writing takes up, with a margin: small writing is then enlarged."""
-    ink = to_strip(picture).astype(np.float32) - PAPER
+    ink = to_strip(picture) - PAPER
     ink -= cv2.morphologyEx(ink, cv2.MORPH_OPEN, RULE)
     edge = min(ink.shape[1] // 8, 5)  # where a box's sides are
     ink = ink[:, edge : ink.shape[1] - edge]
