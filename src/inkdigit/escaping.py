@@ -2,7 +2,7 @@
 
 import re
 
-PLAIN_NUMBER = re.compile(r"\s*[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+PLAIN_NUMBER = re.compile(r"\s*[-+](\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
 
 
 def printable(value: object) -> str:

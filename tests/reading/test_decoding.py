@@ -49,6 +49,11 @@ def test_one_odd_shape_does_not_make_a_long_number_a_word():
     assert read(*"15", {"0": 0.2, "?": 0.8}, *"000") == [("150000", 0.2)]
 
 
+@pytest.mark.parametrize("written", ["12??", "?12"])
+def test_a_number_with_a_unit_or_a_sign_is_given_as_doubtful(written):
+    assert read(*written) == [("12", 0.5)]
+
+
 def test_a_stray_second_point_costs_little_confidence():
     assert read("1", ".", "2", {".": 0.3, "_": 0.7}, "5") == [("1.25", 0.7 / 0.73)]
 

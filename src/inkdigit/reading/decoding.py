@@ -18,9 +18,9 @@ from inkdigit.reading.strips import ALPHABET, END, OTHER
 
 BEAM, STEERED_BEAM = 10, 40
 UNLIKELY = 1e-3  # a symbol less probable than this is not tried, nor a path this far behind
+HOPELESS = 1e-6  # the same when steering; an expected reading this far behind is not offered
 ODD = 0.1  # how much a reading such as 1?00 or 1.2.3 counts against a plain number or word
 PLAIN = re.compile(r"-?(\d+|\d*[.,]\d+|\d{1,3}([.,]\d{3})+([.,]\d+)?)")
-HOPELESS = 1e-6  # the same when steering; an expected reading this far behind is not offered
 UNEXPECTED = 0.05  # how much an unexpected reading counts against an expected one
 END_CLASS, OTHER_CLASS = ALPHABET.index(END), ALPHABET.index(OTHER)
 CHANCE = itemgetter(1)
@@ -57,6 +57,8 @@ def plainest(chances: dict[str, float]) -> tuple[str, float]:
     """The likeliest reading, given that odd ones are seldom written. Letters still cast doubt."""
     odd = {t: p for t, p in chances.items() if t not in ("", OTHER) and not PLAIN.fullmatch(t)}
     text, probability = likeliest(chances | {text: ODD * p for text, p in odd.items()})
+    if text in odd:
+        return text, odd[text]
     discounted = sum(p for rival, p in odd.items() if OTHER not in rival)
     return text, probability / (1 - (1 - ODD) * discounted)
 
