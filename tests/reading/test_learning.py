@@ -47,7 +47,7 @@ def test_pictures_are_seeded_and_their_symbols_lie_on_them(sources, seed):
 
 
 def test_each_letter_is_named(sources):
-    writing = Writer(sources, Chance("0"), "print").write(["So", "1.5kg"])
+    writing = Writer(sources, Chance("0"), "print", least_mark=0).write(["So", "1.5kg"])
     assert "".join(symbol.name for symbol in writing.label) == "?? 1.5?? "
 
 

@@ -120,6 +120,13 @@ def test_a_blot_is_not_a_zero(paper):
     assert read(sheet.image).text == "372"
 
 
+@pytest.mark.parametrize(("width", "height"), [(20, 30), (60, 80), (150, 200)])
+def test_a_lone_blot_is_not_a_zero(paper, width, height):
+    sheet = paper()
+    sheet.pen.ellipse((500, 400, 500 + width, 400 + height), 30)
+    assert read(sheet.image).text == ""
+
+
 def test_words_are_left_out(paper):
     sheet = paper().write("Average weight", 60, 100).write("375", 500, 100)
     page = read(sheet.write("Checked by the farmer", 60, 200).image)

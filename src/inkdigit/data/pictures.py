@@ -65,14 +65,14 @@ def read_picture(entry: Entry, longest: int) -> tuple[Array, tuple[int, int]]:
         size = opened.size
         require(prod(size) <= MAX_PIXELS, f"is over the limit of {MAX_PIXELS:,} pixels")
         opened.draft(None, (2 * longest, 2 * longest))
-        picture = in_bytes(ImageOps.exif_transpose(opened))
+        picture = in_eight_bits(ImageOps.exif_transpose(opened))
         picture.thumbnail((longest, longest))
     pixels = np.atleast_3d(np.asarray(picture))
     is_grey = (pixels == pixels[..., :1]).all()
     return (pixels[..., :1].copy() if is_grey else pixels), size
 
 
-def in_bytes(picture: "Image") -> "Image":
+def in_eight_bits(picture: "Image") -> "Image":
     """16-bit pixels keep their scale, as a data set's pictures must share one."""
     from PIL import Image
 

@@ -6,7 +6,7 @@ import numpy as np
 from inkdigit.nn import Array
 
 # After the blank come the digits and marks. END closes every number and word, and OTHER stands for
-# a run of anything else: letters, signs, a scribble.
+# anything else: a letter, a sign, a letter's width of scribble.
 END, OTHER = " ", "?"
 ALPHABET = "_0123456789-.," + END + OTHER
 

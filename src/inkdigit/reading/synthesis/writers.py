@@ -34,9 +34,7 @@ class Writing:
 
 
 class Writer:
-    def __init__(
-        self, sources: Sources, chance: Chance, kind: str, least_mark: float = 0.22
-    ) -> None:
+    def __init__(self, sources: Sources, chance: Chance, kind: str, least_mark: float) -> None:
         """`least_mark` is the width plus the height of the smallest point that gets written."""
         self.sources, self.chance, self.kind, self.least_mark = sources, chance, kind, least_mark
         self.is_print = kind == "print"
