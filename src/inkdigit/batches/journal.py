@@ -3,7 +3,6 @@
 import hashlib
 import json
 from base64 import b64decode, b64encode
-from collections.abc import Callable
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -112,12 +111,18 @@ def difference(first_line: bytes, settings: dict[str, Any]) -> str | None:
 
 
 def entry_of(record: dict[str, Any]) -> Entry:
-    def rows(kind: Callable[..., Number], stored: list[list[dict[str, Any]]]) -> Any:
-        return tuple(tuple(kind(**n | {"box": Box(*n["box"])}) for n in row) for row in stored)
+    def number(stored: dict[str, Any]) -> Number:
+        pairs = {
+            k: tuple(map(tuple, stored[k])) for k in ("corners", "alternatives") if k in stored
+        }
+        return (Cell if pairs else Number)(**stored | pairs | {"box": Box(*stored["box"])})
+
+    def rows(stored: list[list[dict[str, Any]]]) -> Any:
+        return tuple(tuple(map(number, row)) for row in stored)
 
     page = record["page"]
     tables = page["tables"]
     if tables is not None:
-        tables = tuple(Table(rows(Cell, table["rows"])) for table in tables)
+        tables = tuple(Table(rows(table["rows"])) for table in tables)
     crops = {Box(*box): b64decode(crop) for box, crop in record["crops"]}
-    return Entry(Page(**page | {"lines": rows(Number, page["lines"]), "tables": tables}), crops)
+    return Entry(Page(**page | {"lines": rows(page["lines"]), "tables": tables}), crops)

@@ -74,17 +74,15 @@ class ReadingDisplay(Observer):
 def show_page(page: Page, title: str, *, with_title: bool) -> None:
     if with_title:
         show(f"==> {title} <==")
+    if remark := Entry(page).remark:
+        note(f"{title}: {remark}")
     if page.tables:
         show_tables(page.tables, title)
         if page.outside_tables:
             show(f"\nOutside the table{'s' * (len(page.tables) > 1)}:\n{Page(page.outside_tables)}")
         return
-    if page.tables is not None:
-        note(f"{title}: no table found")
     if page.numbers:
         show(page.marked_text)
-    else:
-        note(f"{title}: no numbers found")
     if doubtful := sum(not number.sure for number in page.numbers):
         note(f"{title}: check the {doubtful} of {len(page.numbers)} marked with ?")
 

@@ -1,21 +1,28 @@
 """What reading gives back."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 SURE = 0.9  # the confidence from which a reading needs no second look
 DOUBT_MARK = "?"
 NOT_A_NUMBER = "#"  # the text of a cell that holds words
 
+Corners = tuple[tuple[int, int], ...]  # clockwise, from the top left as it is read
+
 
 class Box(NamedTuple):
-    """In pixels of the upright picture, from its top left corner."""
+    """In pixels of the picture as given, from its top left corner."""
 
     x: int
     y: int
     width: int
     height: int
+
+    @property
+    def corners(self) -> Corners:
+        right, bottom = self.x + self.width, self.y + self.height
+        return (self.x, self.y), (right, self.y), (right, bottom), (self.x, bottom)
 
     def holds(self, other: "Box") -> bool:
         """Whether the other box's centre lies in this one."""
@@ -50,12 +57,16 @@ class Number:
 class Cell(Number):
     """Its text is a number, "" or NOT_A_NUMBER, and its box is the whole cell."""
 
+    corners: Corners = ()  # in the picture as given; if there are none, those of the box
+    alternatives: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
+
     @property
     def kind(self) -> Literal["number", "empty", "other"]:
         return "other" if self.text == NOT_A_NUMBER else "number" if self.text else "empty"
 
     def as_json(self) -> dict[str, Any]:
-        return super().as_json() | {"kind": self.kind}
+        corners = [list(corner) for corner in self.corners or self.box.corners]
+        return super().as_json() | {"kind": self.kind, "corners": corners}
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,7 @@ class Page:
     tables: tuple[Table, ...] | None = None  # None unless tables were looked for
     file: str | None = None
     page: int = 1
+    turned: int = 0  # degrees clockwise by which the picture had to be turned to stand upright
 
     @property
     def numbers(self) -> list[Number]:
@@ -111,7 +123,8 @@ class Page:
 
     def as_json(self) -> dict[str, Any]:
         numbers = [number.as_json() for number in self.numbers]
-        found = {"file": self.file, "page": self.page, "text": self.text, "numbers": numbers}
+        found: dict[str, Any] = {"file": self.file, "page": self.page, "turned": self.turned}
+        found |= {"text": self.text, "numbers": numbers}
         if self.tables is None:
             return found
         cells = [[[cell.as_json() for cell in row] for row in table.rows] for table in self.tables]

@@ -1,6 +1,7 @@
 """What a spreadsheet needs of a page, and what both kinds of spreadsheet have in common."""
 
 import io
+import math
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from PIL import Image
 from inkdigit.escaping import storable
 from inkdigit.files import replacing
 from inkdigit.reading import Box, Cell, Number, Page
+from inkdigit.reading.results import NOT_A_NUMBER, Corners
 
 Rows = tuple[tuple[Number, ...], ...]
 Target = str | os.PathLike[str] | BinaryIO
@@ -30,8 +32,8 @@ class Entry:
 
     @staticmethod
     def of(page: Page, image: Image.Image) -> "Entry":
-        """`image` is the upright picture that the page was read from."""
-        return Entry(page, {cell.box: crop(image, cell) for cell in Entry(page).doubtful})
+        """`image` is the picture that the page was read from."""
+        return Entry(page, {c.box: crop(image, c, page.turned) for c in Entry(page).doubtful})
 
     @staticmethod
     def failed(file: str, number: int, error: object) -> "Entry":
@@ -56,9 +58,9 @@ class Entry:
         """What is amiss with the page as a whole, if anything."""
         if self.error:
             return "not read: " + storable(self.error.removeprefix(f"{self.page.file}: "))
-        if self.page.tables == ():
-            return "no table found"
-        return "" if self.blocks else "no numbers found"
+        if not any(cell.text not in ("", NOT_A_NUMBER) for cell in self.cells):
+            return "no numbers found"
+        return "no table found" if self.page.tables == () else ""
 
     @property
     def name(self) -> str:
@@ -70,15 +72,30 @@ class Entry:
         return self.page.as_json()
 
 
-def crop(image: Image.Image, number: Number) -> bytes:
-    """With a margin, which shows a stroke or a decimal point that the box cut off."""
-    box = number.box
-    margin = 2 if isinstance(number, Cell) else box.height // 4 + 2
+def straightened(image: Image.Image, corners: Corners) -> Image.Image:
+    first, second, third, fourth = corners
+    size = max(round(math.dist(first, second)), 1), max(round(math.dist(first, fourth)), 1)
+    quad = (*first, *fourth, *third, *second)  # Pillow goes round the other way
+    return image.transform(size, Image.Transform.QUAD, quad, Image.Resampling.BILINEAR, 1, "white")
+
+
+def with_margin(image: Image.Image, box: Box, margin: int) -> Image.Image:
     left = min(max(box.x - margin, 0), image.width - 1)
     top = min(max(box.y - margin, 0), image.height - 1)
     right = max(min(box.x + box.width + margin, image.width), left + 1)
     bottom = max(min(box.y + box.height + margin, image.height), top + 1)
-    piece = image.crop((left, top, right, bottom)).convert("RGB")
+    return image.crop((left, top, right, bottom))
+
+
+def crop(image: Image.Image, number: Number, turned: int = 0) -> bytes:
+    """Upright. A margin shows a stroke or a decimal point that a number's box cut off."""
+    if isinstance(number, Cell) and number.corners:
+        piece = straightened(image, number.corners)
+    else:
+        height = number.box.width if turned % 180 else number.box.height
+        margin = 2 if isinstance(number, Cell) else height // 4 + 2
+        piece = with_margin(image, number.box, margin).rotate(-turned, expand=True)
+    piece = piece.convert("RGB")
     scale = min(CROP_SIZE[0] / piece.width, CROP_SIZE[1] / piece.height)
     piece = piece.resize((max(round(piece.width * scale), 1), max(round(piece.height * scale), 1)))
     piece.info = {}  # a photo's comment has no place in a workbook
