@@ -1,5 +1,6 @@
 """What the user knows about the numbers: patterns that they follow, or a list to choose from."""
 
+import math
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -7,9 +8,10 @@ from functools import lru_cache
 import regex
 
 from inkdigit.errors import InkdigitError, require
+from inkdigit.reading.quantities import canonical
 
-NUMBER = re.compile(r"-?(\d+([.,]\d+)*|[.,]\d+)", re.ASCII)
 MAX_PATTERN = 200
+MAX_UNROLLED = 10_000  # compiling writes out each repeat, so nested ones multiply
 MATCH_SECONDS = 0.1
 
 
@@ -22,28 +24,37 @@ class Expectation:
 
     def __init__(self, patterns: Iterable[str] = (), choices: Iterable[str] = ()) -> None:
         self.patterns = tuple(map(compiled, patterns))
-        self.choices = frozenset(choice.replace(",", ".") for choice in choices)
+        self.choices = frozenset(map(canonical, choices))
         self.beginnings = {c[:length] for c in self.choices for length in range(len(c) + 1)}
         require(self.patterns or self.choices, "there is no pattern and nothing to choose from")
 
     def allows(self, text: str) -> bool:
-        return text.replace(",", ".") in self.choices or fits(self.patterns, text, False)
+        return canonical(text) in self.choices or fits(self.patterns, text, False)
 
     def allows_start(self, text: str) -> bool:
-        return text.replace(",", ".") in self.beginnings or fits(self.patterns, text, True)
+        return canonical(text) in self.beginnings or fits(self.patterns, text, True)
 
 
 def compiled(pattern: str) -> regex.Pattern:
     require(0 < len(pattern) <= MAX_PATTERN, f"a pattern has 1 to {MAX_PATTERN} characters")
     require(not re.search(r"\{(\d*,)?\d{3}", pattern), f"{pattern}: repeats more than 99 times")
-    is_mask = re.fullmatch(r"[#\d.,-]+", pattern)
-    source = (pattern.replace(".", r"\.") if is_mask else pattern).replace("#", r"\d")
+    require(unrolled(pattern) <= MAX_UNROLLED, f"{pattern}: has too many repeats within repeats")
+    is_mask = re.fullmatch(r"\+?[#\d.,/:½-]+", pattern)
+    source = (re.sub(r"[.+]", r"\\\g<0>", pattern) if is_mask else pattern).replace("#", r"\d")
     try:
         return regex.compile(source)
     except regex.error as error:
         raise InkdigitError(
             f"{pattern}: is not a pattern such as ##.# or \\d{{8}}: {error}"
         ) from None
+
+
+def unrolled(pattern: str) -> int:
+    """At most how many copies of one symbol the pattern stands for."""
+    repeats = re.findall(r"(\)?)(?:\{(\d+)[\d,]*\}|\+)", re.sub(r"\s", "", pattern))
+    counts = [(bool(group), int(least or 1) + 1) for group, least in repeats]
+    of_symbols = max((count for is_group, count in counts if not is_group), default=1)
+    return of_symbols * math.prod(count for is_group, count in counts if is_group)
 
 
 @lru_cache(maxsize=2**16)

@@ -2,45 +2,99 @@
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
+import charset_normalizer
+
 from inkdigit.errors import InkdigitError, require
-from inkdigit.reading.expectations import NUMBER
+from inkdigit.reading.quantities import NUMBER
 
 Row = tuple[int, list[str]]  # its line number, and its cells
 
 MAX_BYTES = 16 * 2**20
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # that spreadsheets save text in
 SEPARATORS = "\t;|,"
-ID_HEADINGS = {"id", "ids", "number", "no", "nr", "choice", "choices"}
+# The words that head a column of ids, the plainest first.
+ID_WORDS = (
+    {"id", "ids", "choice", "choices", "studentid"},
+    {"roll", "code", "reg", "registration", "matric", "admission", "candidate"},
+    {"number", "no", "nr", "num", "nummer", "numéro"},
+)
+
+
+@dataclass(frozen=True)
+class Roster:
+    """A list of choices, each with what the list's other columns say of it."""
+
+    headings: tuple[str, ...]
+    rows: dict[str, tuple[str, ...]]
 
 
 def read_choices(path: Path) -> list[str]:
-    """One number a line, or a table with one column of numbers, or one headed "id"."""
+    return list(read_roster(path).rows)
+
+
+def read_roster(path: Path, heading: str | None = None) -> Roster:
+    """One number a line, or a table. Its choices are under `heading`, or else under "id"."""
     with about(path):
-        rows = read_rows(path)
-        numbered = [any(map(NUMBER.fullmatch, cells)) for _, cells in rows]
-        require(any(numbered), "holds no numbers")
-        # A title may hold a year, so a header counts for more than the first number does.
-        headed = [i + 1 for i, (_, cells) in enumerate(rows[:-1]) if any(map(is_id_heading, cells))]
-        start = next(
-            (i for i in headed if numbered[i] and not numbered[i - 1]), numbered.index(True)
-        )
-        header, body = rows[start - 1][1] if start else [], rows[start:]
-        columns = [i for i, cell in enumerate(body[0][1]) if NUMBER.fullmatch(cell)]
-        named = [i for i in columns if i < len(header) and is_id_heading(header[i])]
-        named = [i for i in named if "id" in header[i].lower()] or named
-        require(
-            len(named or columns) == 1,
-            f"line {body[0][0]} has several numbers; head the column of choices with 'id'",
-        )
-        (column,) = named or columns
-        return [number_in(row, column) for row in body]
+        header, body = header_and_body(read_rows(path))
+        width = max(len(cells) for _, cells in body)
+        header = (header + [""] * width)[:width]
+        body = [(line, cells + [""] * (width - len(cells))) for line, cells in body]
+        column = column_headed(heading, header) if heading else column_of_ids(header, body)
+        others = [i for i in range(width) if i != column and any(row[i] for _, row in body)]
+        rows: dict[str, tuple[str, ...]] = {}
+        for line, cells in body:
+            if cells[column]:  # a footer, or someone who has no id yet
+                choice, details = number_in((line, cells), column), tuple(cells[i] for i in others)
+                known = zip(rows.get(choice, details), details, strict=True)
+                rows[choice] = tuple(a if a == b else f"{a} or {b}" for a, b in known)
+        return Roster(tuple(header[i] or f"column {i + 1}" for i in others), rows)
 
 
-def is_id_heading(heading: str) -> bool:
-    return not ID_HEADINGS.isdisjoint(heading.lower().replace("_", " ").strip(".").split())
+def header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
+    numbered = [any(map(NUMBER.fullmatch, cells)) for _, cells in rows]
+    require(any(numbered), "holds no numbers")
+    # A title may hold a year, so a header counts for more than the first number does.
+    headed = [i + 1 for i, (_, cells) in enumerate(rows[:-1]) if any(map(id_rank, cells))]
+    start = next((i for i in headed if numbered[i] and not numbered[i - 1]), numbered.index(True))
+    return rows[start - 1][1] if start else [], rows[start:]
+
+
+def column_headed(heading: str, header: list[str]) -> int:
+    folded = [each.casefold() for each in header]
+    require(heading.casefold() in folded, f"has no column {heading!r}, only {', '.join(header)}")
+    return folded.index(heading.casefold())
+
+
+def column_of_ids(header: list[str], body: list[Row]) -> int:
+    """Never a guess: a heading must single it out, unless no other column could be it."""
+    columns = dict(enumerate(zip(*(cells for _, cells in body), strict=True)))
+    headed = [i for i in columns if id_rank(header[i]) == len(ID_WORDS)]
+    numeric = [i for i, cells in columns.items() if any(map(NUMBER.fullmatch, cells))]
+    found = headed or [i for i in numeric if not counts_rows(columns[i])] or numeric
+    if len(found) > 1:
+        found = [i for i in found if len(set(columns[i])) == len(body)] or found
+    plain = [i for i in found if id_rank(header[i]) > 1 or header[i].lower() in ID_WORDS[-1]]
+    found = plain if len(found) > 1 and plain else found
+    is_clear = len(found) == 1 and (len(numeric) < 2 or id_rank(header[found[0]]))
+    require(is_clear, f"line {body[0][0]} has several numbers; head the column of choices with 'id'")
+    return found[0]
+
+
+def counts_rows(cells: tuple[str, ...]) -> bool:
+    return all(cell.rstrip(".") == str(number) for number, cell in enumerate(cells, 1))
+
+
+def id_rank(heading: str) -> int:
+    """How plainly a heading says that its column holds ids, from 0 for not at all."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())
+    return next((len(ID_WORDS) - i for i, each in enumerate(ID_WORDS) if each & {*words}), 0)
 
 
 def read_labels(path: Path) -> list[tuple[Path, str]]:
@@ -68,19 +122,36 @@ def read_labels(path: Path) -> list[tuple[Path, str]]:
 def number_in(row: Row, column: int) -> str:
     line, cells = row
     cell = cells[column] if column < len(cells) else ""
+    cell = re.sub(r"(?<=\d) ?½|(?<=\d) 1/2$", "½", cell.replace("·", ".")).strip("%$€£° ") or cell
     hint = "; format the column as text before saving" if "E+" in cell.upper() else ""
     require(NUMBER.fullmatch(cell), f"line {line}: {cell!r} is not a plain number{hint}")
     return cell
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The rows that are not empty, split at the first separator that most of them have."""
+def read_text(path: Path) -> str:
     require(path.stat().st_size <= MAX_BYTES, f"is over the limit of {MAX_BYTES // 2**20} MiB")
-    text = path.read_text(encoding="utf-8-sig")
+    found = charset_normalizer.from_bytes(path.read_bytes(), threshold=9, cp_isolation=ENCODINGS)
+    require(found and "\0" not in str(found.best()), "is not text; save it as CSV")
+    return str(found.best())
+
+
+def separator_of(lines: list[str]) -> str:
+    """The first that most lines have. The comma of a lone 7,5 is a decimal one."""
+    if declared := re.fullmatch(r"sep=(.)", lines[0]):
+        return declared[1]
+    counts = Counter(mark for line in lines for mark in {*re.sub(r'"[^"]*"', "", line)})
+    separator = next((each for each in SEPARATORS if 2 * counts[each] >= len(lines)), ",")
+    parted = [line.strip() for line in lines if "," in line.rstrip(",")]
+    are_decimals = parted and all(re.fullmatch(r"[-+]?\d*,\d\d?", line) for line in parted)
+    return ";" if separator == "," and are_decimals else separator
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The rows that are not empty."""
+    text = read_text(path)
     require(text.strip(), "is empty")
-    filled = [line for line in text.splitlines() if line.strip()]
-    separator = next((s for s in SEPARATORS if 2 * sum(s in x for x in filled) >= len(filled)), ",")
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    separator = separator_of([line for line in text.splitlines() if line.strip()])
+    reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
     rows = [(reader.line_num, [plain(cell) for cell in cells]) for cells in reader]
     return [(line, cells) for line, cells in rows if any(cells)]
 
@@ -95,8 +166,6 @@ def plain(cell: str) -> str:
 def about(path: Path) -> Iterator[None]:
     try:
         yield
-    except UnicodeDecodeError:
-        raise InkdigitError(f"{path}: is not UTF-8 text; save it as CSV UTF-8") from None
     except OSError as error:
         raise InkdigitError(f"{path}: {error.strerror}") from error
     except (InkdigitError, csv.Error) as error:

@@ -1,6 +1,7 @@
 """What reading gives back."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -55,18 +56,39 @@ class Number:
 
 @dataclass(frozen=True)
 class Cell(Number):
-    """Its text is a number, "" or NOT_A_NUMBER, and its box is the whole cell."""
+    """Its text is a number, "", NOT_A_NUMBER or words, and its box is the whole cell."""
 
     corners: Corners = ()  # in the picture as given; if there are none, those of the box
     alternatives: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
+    is_words: bool = False  # the text is words, as read by `--words`
+    note: str = ""  # why it is doubtful, if that is not the ink
+    value: float | str | None = None  # for a spreadsheet, where a rule says more than the text does
+    details: tuple[tuple[str, str], ...] = ()  # its other columns in a list of choices, by heading
 
     @property
     def kind(self) -> Literal["number", "empty", "other"]:
-        return "other" if self.text == NOT_A_NUMBER else "number" if self.text else "empty"
+        if self.is_words or self.text == NOT_A_NUMBER:
+            return "other"
+        return "number" if self.text else "empty"
 
     def as_json(self) -> dict[str, Any]:
         corners = [list(corner) for corner in self.corners or self.box.corners]
-        return super().as_json() | {"kind": self.kind, "corners": corners}
+        extras = {"note": self.note, "details": dict(self.details)}
+        found = super().as_json() | {"kind": self.kind, "corners": corners}
+        return found | {key: extra for key, extra in extras.items() if extra}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a sheet passed one of its form's checks."""
+
+    check: str
+    passed: bool
+    rows: tuple[int, ...] = ()  # that failed, from 1, for a check that is made on each row
+
+    def as_json(self) -> dict[str, Any]:
+        found = {"check": self.check, "passed": self.passed}
+        return found | {"rows": list(self.rows)} if self.rows else found
 
 
 @dataclass(frozen=True)
@@ -90,6 +112,10 @@ class Page:
     file: str | None = None
     page: int = 1
     turned: int = 0  # degrees clockwise by which the picture had to be turned to stand upright
+    fields: Mapping[str, tuple[Cell, ...]] | None = None  # of a form: a cell for each row
+    checks: tuple[Verdict, ...] = ()
+    same_as: str | None = None  # an earlier picture of this very sheet
+    fingerprint: str = field(default="", compare=False, repr=False)  # of a form's handwriting
 
     @property
     def numbers(self) -> list[Number]:
@@ -125,6 +151,10 @@ class Page:
         numbers = [number.as_json() for number in self.numbers]
         found: dict[str, Any] = {"file": self.file, "page": self.page, "turned": self.turned}
         found |= {"text": self.text, "numbers": numbers}
+        if self.fields is not None:
+            fields = {name: [c.as_json() for c in cells] for name, cells in self.fields.items()}
+            checks = [check.as_json() for check in self.checks]
+            found |= {"fields": fields, "checks": checks, "same_as": self.same_as}
         if self.tables is None:
             return found
         cells = [[[cell.as_json() for cell in row] for row in table.rows] for table in self.tables]

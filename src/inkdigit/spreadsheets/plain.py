@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 
 from inkdigit.escaping import inert
-from inkdigit.reading.expectations import NUMBER
+from inkdigit.reading.quantities import NUMBER
 from inkdigit.spreadsheets.entries import Entry, Target, opened
 
 HEADINGS = ("file", "page", "table", "row", "note")

@@ -13,7 +13,7 @@ from pydantic import Base64Bytes, BaseModel, Field
 from inkdigit.errors import require
 from inkdigit.escaping import storable
 from inkdigit.reading import Box, Cell, Page, Table, open_pages
-from inkdigit.reading.expectations import NUMBER
+from inkdigit.reading.quantities import NUMBER
 from inkdigit.spreadsheets import WRITERS, Entry
 from inkdigit.spreadsheets.entries import crop
 

@@ -1,0 +1,199 @@
+"""Registration: laying a photo of a sheet over the form's picture.
+
+SIFT features give a homography, which undoes turning and perspective. Optical flow then follows
+the bends and creases that are left.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from inkdigit.nn import Array
+
+SIDE = 900  # pixels on the longer side, for matching: ordinary print still has its shape
+FEATURES = 2500
+RATIO = 0.8  # Lowe's test: a match is this much nearer than the next best
+SLACK = 6.0  # pixels by which a bend may move a match off the homography
+CURL = 70  # pixels over which paper curls, and the most that a curl moves anything
+UNLIKE = 0.15  # one less the cosine of two descriptors, from which they show different things
+FEWEST_MATCHES = 12  # unrelated pictures agree on about half as many
+# From a curl to a crease: how much the pictures are shrunk, and the pixels that a bend spreads over.
+LEVELS = ((4, 48), (2, 24))
+STEPS = 5  # at each level
+GRID = 8  # pixels between the samples of the smoothed flow
+
+
+def resized(picture: Array, scale: float) -> Array:
+    size = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+
+
+def darkness(grey: Array, stroke: int) -> Array:
+    """From 0 to 1, against the paper nearby. What is wider than `stroke` pixels is a shadow."""
+    paper = cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_CLOSE, np.ones((stroke, stroke)))
+    return np.maximum(1 - (grey + np.float32(8)) / (paper + np.float32(8)), 0)
+
+
+def evened(grey: Array) -> Array:
+    """Ink as bytes, equally strong in a sharp scan and a dim photo."""
+    ink = darkness(grey, 15)
+    strong = max(float(np.percentile(ink[::2, ::2], 98.5)), 0.1)
+    return cv2.convertScaleAbs(ink, alpha=220 / strong)
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """A picture, made small, and its features."""
+
+    scale: float
+    ink: Array
+    points: Array
+    descriptors: Array
+
+    @staticmethod
+    def of(grey: Array, ignored: Array | None = None) -> "Landmarks":
+        """`ignored` is a mask of any size."""
+        scale = min(SIDE / max(grey.shape), 1)
+        ink = evened(resized(grey, scale))
+        if ignored is not None:
+            ink[cv2.resize(ignored, ink.shape[::-1], interpolation=cv2.INTER_AREA) > 0.5] = 0
+        found, descriptors = cv2.SIFT.create(FEATURES).detectAndCompute(ink, None)
+        if not found:
+            return Landmarks(scale, ink, np.empty((0, 2)), np.empty((0, 128)))
+        roots = np.sqrt(descriptors / (descriptors.sum(axis=1, keepdims=True) + 1))  # RootSIFT
+        return Landmarks(scale, ink, np.array([point.pt for point in found], "f4"), roots)
+
+
+@dataclass(frozen=True)
+class Registration:
+    """Where each point of the form's picture lies in the photo."""
+
+    homography: Array  # from the form's small picture to the photo
+    flow: Array  # comes first; (rows, columns, 2), in pixels of that small picture
+    ink: Array  # the photo's, laid over that small picture
+
+    def places(self, shape: tuple[int, int]) -> Array:
+        """The photo's x and y for each pixel of the form, when that is drawn in this shape."""
+        step = np.divide(self.ink.shape[::-1], self.flow.shape[1::-1], dtype="f4")
+        coarse = (pixel_grid(self.flow.shape[:2]) + 0.5) * step - 0.5
+        places = cv2.perspectiveTransform(coarse + self.flow, self.homography)
+        return cv2.resize(places, shape[::-1], interpolation=cv2.INTER_LINEAR)
+
+
+def pixel_grid(shape: tuple[int, ...]) -> Array:
+    return np.dstack(np.meshgrid(*(np.arange(side, dtype="f4") for side in shape[::-1])))
+
+
+def matched(unlikeness: Array) -> tuple[Array, Array]:
+    """The rows and columns of the features that pass Lowe's test, each column once."""
+    rows, best = np.arange(len(unlikeness)), unlikeness.argmin(axis=1)
+    nearest, next_nearest = np.partition(unlikeness, 1, axis=1)[:, :2].T
+    is_clear = nearest < RATIO**2 * next_nearest
+    columns, first = np.unique(best[is_clear], return_index=True)
+    return rows[is_clear][first], columns
+
+
+def homography_between(here: Array, there: Array) -> Array | None:
+    if len(here) < FEWEST_MATCHES:
+        return None
+    homography, agreeing = cv2.findHomography(here, there, cv2.USAC_MAGSAC, SLACK, maxIters=20_000)
+    return homography if homography is not None and agreeing.sum() >= FEWEST_MATCHES else None
+
+
+def curl(points: Array, shifts: Array, shape: tuple[int, ...]) -> Array:
+    """A smooth flow through the shifts of the features, less those that their neighbours deny."""
+
+    def kernel(these: Array, those: Array) -> Array:
+        near = np.exp(-cdist(these, those, "sqeuclidean") / (2 * (4 * CURL) ** 2))
+        return near + 0.05 * near**8  # mostly broad bends, and a little of narrow ones
+
+    among, trust = kernel(points, points), np.ones(len(points))
+    for tolerance in (4 * SLACK, 2 * SLACK, SLACK, SLACK / 2):
+        weights = np.linalg.solve(among + np.diag(0.05 / trust), shifts)
+        trust = 1 / (1 + ((among @ weights - shifts) ** 2).sum(axis=1) / tolerance**2) ** 2
+    rows, columns = (max(side // (4 * GRID), 2) for side in shape)
+    samples = (pixel_grid((rows, columns)) + 0.5) * (shape[1] / columns, shape[0] / rows)
+    flow = (kernel(samples.reshape(-1, 2), points) @ weights).reshape(rows, columns, 2)
+    return cv2.resize(flow.astype("f4"), [max(side // GRID, 1) for side in shape[::-1]])
+
+
+def smoothed(picture: Array, reach: float) -> Array:
+    """Much like a Gaussian blur of this deviation, at a cost that does not grow with it."""
+    size = (2 * round(reach) + 1,) * 2
+    return cv2.blur(cv2.blur(cv2.blur(picture, size), size), size)
+
+
+def step_towards(form: Array, sheet: Array, reach: float, focus: Array) -> Array:
+    """One step of Lucas and Kanade's method. It trusts only the ink that both pictures have."""
+    here, there = (cv2.blur(each, (7, 7)) for each in (form, sheet))
+    trust = (np.minimum(here, there) / (np.maximum(here, there) + 1)) ** 2
+    dx, dy = (cv2.Sobel(form + sheet, -1, *axis, scale=1 / 16) for axis in ((1, 0), (0, 1)))
+    wx, wy, error = trust * dx, trust * dy, form - sheet
+    xx, xy, yy, xe, ye = (
+        focus * cv2.resize(term, focus.shape[::-1], interpolation=cv2.INTER_AREA)
+        for term in (wx * dx, wx * dy, wy * dy, wx * error, wy * error)
+    )
+    # Where print is sparse, or is all rules that run one way, the print further off decides.
+    xx, xy, yy, xe, ye = (
+        smoothed(term, reach) + 0.1 * smoothed(term, 3 * reach) for term in (xx, xy, yy, xe, ye)
+    )
+    damping = 0.01 * (xx + yy).mean() + 1e-6
+    xx, yy = xx + damping, yy + damping
+    return np.dstack([yy * xe - xy * ye, xx * ye - xy * xe]) / (xx * yy - xy * xy)[..., None]
+
+
+def creases(form: Array, sheet: Array, flow: Array, focus: Array) -> Array:
+    """Smooth optical flow, from coarse to fine, so that it follows paper and not handwriting."""
+    focus = cv2.resize(focus, flow.shape[1::-1], interpolation=cv2.INTER_AREA)
+    for shrink, reach in LEVELS:
+        here, there = (
+            cv2.GaussianBlur(resized(each, 1 / shrink).astype("f4"), (0, 0), 1)
+            for each in (form, sheet)
+        )
+        grid = pixel_grid(here.shape)
+        for _ in range(STEPS):
+            places = grid + cv2.resize(flow, here.shape[::-1]) / shrink
+            moved = cv2.remap(there, places, None, cv2.INTER_LINEAR)
+            flow += shrink * step_towards(here, moved, reach / GRID, focus)
+    return flow
+
+
+def likeness(form: Array, sheet: Array, weights: Array) -> float:
+    """The weighted correlation of two pictures' fine detail."""
+    a, b = (cv2.blur(each, (3, 3)) - cv2.blur(each, (11, 11)) for each in np.float32([form, sheet]))
+    ab, aa, bb = (float((weights * product).sum()) for product in (a * b, a * a, b * b))
+    return ab / max(np.sqrt(aa * bb), 1e-6)
+
+
+def register(form: Landmarks, focus: Array, grey: Array) -> Registration | None:
+    """`focus` says how much each pixel of the form's small picture matters."""
+    photo = Landmarks.of(grey)
+    if min(len(form.points), len(photo.points)) < FEWEST_MATCHES:
+        return None
+    unlikeness = 1 - form.descriptors @ photo.descriptors.T
+    ours, theirs = matched(unlikeness)
+    homography = homography_between(form.points[ours], photo.points[theirs])
+    if homography is None:
+        return None
+
+    # Now that each feature's neighbourhood is known, many more of them have one clear match.
+    points = cv2.perspectiveTransform(photo.points[None], np.linalg.inv(homography))[0]
+    unlikeness[cdist(form.points, points) > CURL] = UNLIKE
+    ours, theirs = matched(np.minimum(unlikeness, UNLIKE))
+    _, apart = np.unique(form.points[ours] // (2 * GRID), axis=0, return_index=True)
+    here, there = form.points[ours[apart]], points[theirs[apart]]
+    curled = curl(here, there - here, form.ink.shape)
+
+    size, inverse = form.ink.shape[::-1], cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+    flat = cv2.warpPerspective(photo.ink, homography, size, flags=inverse)
+    zoom, shift = 1 / photo.scale, (1 / photo.scale - 1) / 2
+    homography = np.array([[zoom, 0, shift], [0, zoom, shift], [0, 0, 1]]) @ homography
+    found = []
+    # The cells of a grid look alike, so a large curl may be false: flat paper is tried too.
+    for start in (curled, 0 * curled)[: 1 + (abs(curled).max() > SLACK)]:
+        flow = creases(form.ink, flat, start, focus)
+        places = pixel_grid(flat.shape) + cv2.resize(flow, size)
+        found.append(Registration(homography, flow, cv2.remap(flat, places, None, cv2.INTER_LINEAR)))
+    return max(found, key=lambda each: likeness(form.ink, each.ink, focus))

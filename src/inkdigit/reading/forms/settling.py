@@ -1,0 +1,127 @@
+"""Holding a sheet to its checks. One that holds may settle a doubt; one that fails flags its cells.
+
+Neither changes clear ink, for writers do add wrongly, and the user must see it.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.forms.checks import Check, Condition, Place
+from inkdigit.reading.forms.constraints import Rule, flagged
+from inkdigit.reading.results import NOT_A_NUMBER, Cell, Verdict
+
+BEAM = 4096  # ways to read a check's cells that are tried
+FAINT = 0.01  # a reading less probable than this is not one that the ink permits
+SLIP = 0.01  # how much a reading by which the writer erred counts against one that adds up
+FLUKE = 0.03  # how often a reading that was not tried would add up
+UNEXPECTED = 0.05  # how much a reading that breaks its rule counts against one that keeps it
+
+
+class Option(NamedTuple):
+    text: str
+    value: float
+    probability: float
+
+
+def options_of(cell: Cell, rule: Rule) -> list[Option]:
+    """The cell's own reading comes first. An empty cell, a dash or "nil" counts as 0."""
+    readings = {cell.text: 1.0 if cell.sure else max(cell.confidence, FAINT)}
+    if not cell.sure:
+        others = {
+            text: p * (1 if rule.allows(text) else UNEXPECTED)
+            for text, p in cell.alternatives
+            if text != cell.text and p >= FAINT
+        }
+        scale = min((1 - cell.confidence) / (sum(others.values()) or 1), 1)
+        readings |= {text: p * scale for text, p in others.items()}
+    options = []
+    for text, p in readings.items():
+        values = (0.0,) if text in ("", NOT_A_NUMBER) else rule.values(text) or (np.nan,)
+        options += [Option(text, value, p / len(values)) for value in values]
+    return options
+
+
+def likeliest_ways(options: list[list[Option]]) -> tuple[Array, Array]:
+    """Rows that pick an option for each cell, and their probabilities."""
+    picks, probabilities = np.zeros((1, 0), np.int16), np.ones(1)
+    for own in options:
+        grown = np.outer(probabilities, [option.probability for option in own]).ravel()
+        kept = np.argsort(-grown, kind="stable")[:BEAM]
+        picks = np.column_stack([picks[kept // len(own)], (kept % len(own)).astype(np.int16)])
+        probabilities = grown[kept]
+    return picks, probabilities
+
+
+def weigh(condition: Condition, options: dict[Place, list[Option]]) -> None:
+    """Bayes's rule. Each cell's option in the likeliest way to read them all is put first."""
+    places = condition.places
+    picks, prior = likeliest_ways([options[place] for place in places])
+    values = {
+        place: np.array([option.value for option in options[place]])[pick]
+        for place, pick in zip(places, picks.T, strict=True)
+    }
+    holds = condition.holds(values)
+    weights = prior * np.where(holds, 1, SLIP)
+    if not holds[best := weights.argmax()]:
+        return
+    # An inequality that most readings keep is no evidence for those that were tried.
+    is_exact = set(condition.comparisons) == {"=="}
+    total = weights.sum() + max(1 - prior.sum(), 0) * (FLUKE if is_exact else 1)
+    for place, pick in zip(places, picks.T, strict=True):
+        own = options[place]
+        shares = np.bincount(pick, weights, len(own)) / total
+        if holds.all():  # it tells no readings apart, so no cell is less likely than it was
+            shares = np.maximum(shares, [option.probability for option in own])
+        weighed = [each._replace(probability=p) for each, p in zip(own, shares, strict=True)]
+        options[place] = [weighed.pop(pick[best]), *weighed]
+
+
+def settled(cell: Cell, options: list[Option]) -> Cell:
+    best = options[0]
+    if best.text not in ("", NOT_A_NUMBER) and np.isfinite(best.value):
+        is_ambiguous = sum(option.text == best.text for option in options) > 1
+        if not is_ambiguous or best.probability > 2 * options[1].probability:
+            cell = replace(cell, value=best.value)
+    if cell.sure or cell.note:  # a note is a doubt that no sum can answer
+        return replace(cell, text=best.text)
+    alike = ("", NOT_A_NUMBER) if best.text in ("", NOT_A_NUMBER) else (best.text,)
+    confidence = sum(option.probability for option in options if option.text in alike)
+    return replace(cell, text=best.text, confidence=min(float(confidence), 1.0))
+
+
+def blamed(condition: Condition, cells: Mapping[Place, Cell]) -> list[Place]:
+    """Its cells, but for the blanks among the numbers of a sum."""
+    places = []
+    for side in condition.sides:
+        written = [place for place in side.places if cells[place].kind == "number"]
+        places += [p for p in side.places if p in written or not written or not cells[p].sure]
+    return places
+
+
+def apply_checks(
+    checks: Iterable[Check], cells: Mapping[Place, Cell], rules: Mapping[str, Rule]
+) -> tuple[dict[Place, Cell], tuple[Verdict, ...]]:
+    def applies(condition: Condition) -> bool:
+        return any(cells[place].text or not cells[place].sure for place in condition.places)
+
+    conditions = [each for check in checks for each in check.conditions if applies(each)]
+    places = {place for condition in conditions for place in condition.places}
+    options = {place: options_of(cells[place], rules[place[0]]) for place in places}
+    for condition in conditions:
+        weigh(condition, options)
+    checked = {**cells, **{place: settled(cells[place], options[place]) for place in places}}
+    values, verdicts = {place: np.float64(options[place][0].value) for place in places}, []
+    for check in checks:
+        failed = {
+            row: condition
+            for row, condition in enumerate(check.conditions, 1)
+            if applies(condition) and not condition.holds(values)
+        }
+        for place in (place for each in failed.values() for place in blamed(each, checked)):
+            checked[place] = flagged(checked[place], f"fails {check.text}")
+        verdicts.append(Verdict(check.text, not failed, (*failed,) * (len(check.conditions) > 1)))
+    return checked, tuple(verdicts)
