@@ -52,6 +52,8 @@ def assert_equal_to_nn(layers, x, threads, seed, loss=None):
     plain = nn.Network(layers, x.shape[1:], loss, dtype=np.float64)
     engine, reference = TunedEngine(tuned, threads), Engine(plain)
     labels = rng.integers(tuned.output_shape[0], size=len(x))
+    if isinstance(loss, nn.PixelCrossEntropy):
+        labels = rng.choice([0, 100, 254, 255], (len(x), *tuned.output_shape))
     shares = rng.random(len(x))
 
     for _ in range(2):  # the second round would show anything left over from the first
@@ -119,6 +121,16 @@ def test_batch_normalisation(width, shape, threads, seed):
     block = [nn.Convolution(width, 3, padding=1, bias_start=None), nn.BatchNorm(), nn.ReLU()]
     head = [nn.Flatten(), nn.Dense(7), nn.BatchNorm(), nn.Dense(3)]
     assert_equal_to_nn([*block, *block, *head], random_inputs(seed, *shape), threads, seed)
+
+
+@given(channels, pairs(1, 3), st.booleans(), activations, batches, threads, seeds)
+def test_skip_connections(width, size, is_first, activation, batch, threads, seed):
+    convolution = nn.Convolution(width, padding=1, start=nn.FanIn(0.5))
+    inner = nn.Residual((activation, convolution, activation))
+    outer = nn.Residual((nn.MaxPool(size), convolution, inner, nn.Upsample(size)))
+    layers = [*[convolution] * (not is_first), outer, nn.Convolution(2, 1)]
+    x = random_inputs(seed, batch, 6, 12, width)
+    assert_equal_to_nn(layers, x, threads, seed, nn.PixelCrossEntropy((1.0, 3.0)))
 
 
 @pytest.mark.parametrize("first", [nn.Rescale(), nn.Rescale((0.01,) * 30, -1.0), nn.Flatten()])

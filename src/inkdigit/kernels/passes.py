@@ -1,6 +1,7 @@
 """Chooses a tuned layer for each of a network's layers, and records one pass through them."""
 
 from collections import deque
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -16,6 +17,7 @@ from inkdigit.kernels.plan import buffer
 from inkdigit.kernels.pooled_convolution import can_fuse, pooled_convolution
 from inkdigit.kernels.pooling import max_pool
 from inkdigit.kernels.recording import Recording, untuned
+from inkdigit.kernels.segmentation import added, copied, pixel_loss, upsample
 from inkdigit.kernels.team import Team
 from inkdigit.kernels.winograd import suits, winograd
 from inkdigit.nn import Array, Backward
@@ -41,20 +43,13 @@ class Pass:
             self.x = buffer(*x.shape, dtype=np.uint8)
             plan.call(widen, y=x, x=self.x, line=take_rescale(pending), size=x.size)
 
-        backwards = []
-        while pending:
-            has_parameters = bool(pending[0][0].parameters)
-            x, backward = record_next(plan, x, pending)
-            plan.needs_dx |= has_parameters
-            if plan.needs_dx:
-                backwards.append(backward)
-        self.scores = x
+        self.scores, backward = record_all(plan, x, pending)
 
         if label_shape is not None:
             self.labels, self.shares = buffer(*label_shape, dtype=np.int32), buffer(examples)
-            self.losses, dy = measure(plan, network.loss, x, self.labels, self.shares)
-            for backward in reversed(backwards):
-                dy = backward(dy)
+            record_loss: Any = pixel_loss if type(network.loss) is nn.PixelCrossEntropy else measure
+            self.losses, dy = record_loss(plan, network.loss, self.scores, self.labels, self.shares)
+            backward(dy)
 
     def predict(self, x: Array) -> Array:
         self.x[:] = x.reshape(self.x.shape)
@@ -75,6 +70,37 @@ def take_rescale(pending: Pending) -> Array:
             pending.popleft()
             return np.array([scale, shift], np.float32)
     return np.array([1, 0], np.float32)
+
+
+def record_all(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Backward]:
+    """Going back stops at the first layer with parameters, as nothing before it can learn."""
+    backwards = []
+    while pending:
+        has_parameters = bool(pending[0][0].parameters)
+        x, layer_backward = record_next(plan, x, pending)
+        plan.needs_dx |= has_parameters
+        if plan.needs_dx:
+            backwards.append(layer_backward)
+
+    def backward(dy: Array) -> Array:
+        for layer_backward in reversed(backwards):
+            dy = layer_backward(dy)
+        return dy
+
+    return x, backward
+
+
+def residual(plan: Recording, x: Array, layer: nn.Residual) -> tuple[Array, Backward]:
+    """Some tuned layers work in place, so they get copies of what the skip still needs."""
+    needs_dx, pending = plan.needs_dx, deque(zip(layer.layers, layer.shapes[1:], strict=True))
+    spares_x = bool(pending) and type(pending[0][0]) in (nn.Convolution, nn.MaxPool)
+    y, inner_backward = record_all(plan, x if spares_x else copied(plan, x), pending)
+
+    def backward(dy: Array) -> Array:
+        dx = inner_backward(copied(plan, dy))
+        return added(plan, dy, dx) if needs_dx else x
+
+    return added(plan, x, y), backward
 
 
 def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Backward]:
@@ -99,6 +125,10 @@ def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Bac
             return convolution(plan, x, layer)
         case nn.MaxPool():
             return max_pool(plan, x, layer)
+        case nn.Upsample():
+            return upsample(plan, x, layer)
+        case nn.Residual():
+            return residual(plan, x, layer)
         case nn.BatchNorm():
             return batch_norm(plan, x, layer)
         case nn.ReLU():

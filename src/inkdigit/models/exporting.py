@@ -11,7 +11,7 @@ from inkdigit import nn
 from inkdigit.errors import InkdigitError, needs_extra
 from inkdigit.files import replacing
 from inkdigit.models.model import Model
-from inkdigit.nn.convolution import Window
+from inkdigit.nn.convolution import Window, pair
 
 with needs_extra("onnx", "Exporting to ONNX"):
     import onnx
@@ -62,7 +62,10 @@ def as_onnx(model: Model) -> onnx.ModelProto:
     x = "input"
     for layer in network.layers:
         x = add_layer(graph, layer, x)
-    graph.add("Softmax", log_odds(graph, network.loss, x), name="probabilities", axis=-1)
+    if type(network.loss) is nn.PixelCrossEntropy:
+        graph.add("Sigmoid", x, name="probabilities")
+    else:
+        graph.add("Softmax", log_odds(graph, network.loss, x), name="probabilities", axis=-1)
 
     are_numbers = all(isinstance(label, int) for label in model.classes)
     names = model.classes if are_numbers else [str(label) for label in model.classes]
@@ -105,6 +108,14 @@ def add_layer(graph: Graph, layer: nn.Layer, x: str) -> str:
             return graph.windowed("Conv", x, layer.window, weights, *biases)
         case nn.MaxPool():
             return graph.windowed("MaxPool", x, layer.window)
+        case nn.Upsample():
+            scales = graph.constant([1, *pair(layer.size), 1])
+            return graph.add("Resize", x, "", scales, mode="nearest")
+        case nn.Residual():
+            y = x
+            for inner in layer.layers:
+                y = add_layer(graph, inner, y)
+            return graph.add("Add", x, y)
         case nn.BatchNorm():
             scale = layer.gamma.value / np.sqrt(layer.variance.value + layer.epsilon)
             return graph.affine(x, scale, layer.beta.value - layer.mean.value * scale)

@@ -18,6 +18,7 @@ from inkdigit.nn.losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy, S
 from inkdigit.nn.network import Network
 from inkdigit.nn.optimisers import LBFGS, SGD, Adam, ConjugateGradients, Minimiser, Muon, Optimiser
 from inkdigit.nn.schedules import Annealing, Constant, InverseSqrt, OneCycle, Schedule
+from inkdigit.nn.segmentation import PixelCrossEntropy, Residual, Upsample
 from inkdigit.nn.sequences import CTC, Frames
 from inkdigit.nn.starts import FanIn, Fill, Gaussian, He, Start, Uniform
 
@@ -52,8 +53,10 @@ __all__ = [
     "OneCycle",
     "Optimiser",
     "Parameter",
+    "PixelCrossEntropy",
     "ReLU",
     "Rescale",
+    "Residual",
     "ScaledTanh",
     "Schedule",
     "Shape",
@@ -65,6 +68,7 @@ __all__ = [
     "Statistic",
     "Tanh",
     "Uniform",
+    "Upsample",
     "check_gradients",
     "check_layer",
     "check_loss",

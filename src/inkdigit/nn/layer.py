@@ -5,7 +5,7 @@ means the derivative of the cost with respect to `x`, and has the shape of `x`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,3 +52,18 @@ class Layer(ABC):
     @property
     def parameters(self) -> dict[str, Parameter]:
         return {name: part for name, part in vars(self).items() if isinstance(part, Parameter)}
+
+
+def chain(layers: Sequence[Layer], x: Array, rng: Generator | None) -> tuple[Array, Backward]:
+    """Each layer's forward in turn, and the chain rule: each layer's backward, last to first."""
+    backwards = []
+    for layer in layers:
+        x, layer_backward = layer.forward(x, rng)
+        backwards.append(layer_backward)
+
+    def backward(dy: Array) -> Array:
+        for layer_backward in reversed(backwards):
+            dy = layer_backward(dy)
+        return dy
+
+    return x, backward

@@ -10,9 +10,10 @@ from numpy.random import Generator
 from numpy.typing import DTypeLike
 
 from inkdigit.errors import require
-from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic
+from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic, chain
 from inkdigit.nn.losses import Loss, SoftmaxCrossEntropy
 from inkdigit.nn.memory import aligned_zeros
+from inkdigit.nn.segmentation import Residual
 
 MAX_PARAMETERS = 100_000_000
 MAX_ACTIVATIONS = 50_000_000  # for one example, over all layers
@@ -43,7 +44,7 @@ class Network:
         learned, measured = self._arrays()
         require(
             size(learned + measured) <= MAX_PARAMETERS
-            and sum(map(prod, self.shapes)) <= MAX_ACTIVATIONS,
+            and activations(self) <= MAX_ACTIVATIONS,
             f"the network is too large: the limits are {MAX_PARAMETERS:,} parameters and "
             f"{MAX_ACTIVATIONS:,} activations an example",
         )
@@ -55,19 +56,9 @@ class Network:
             array.value[...] = array.start.draw(array.shape, rng)
 
     def forward(self, x: Array, rng: Generator | None = None) -> tuple[Array, Backward]:
-        """The scores for a batch, and the chain rule: each layer's backward, last to first."""
+        """The scores for a batch, and the function that carries their derivative back."""
         x = np.asarray(x, self.parameters.dtype).reshape(len(x), *self.input_shape)
-        backwards = []
-        for layer in self.layers:
-            x, layer_backward = layer.forward(x, rng)
-            backwards.append(layer_backward)
-
-        def backward(dy: Array) -> Array:
-            for layer_backward in reversed(backwards):
-                dy = layer_backward(dy)
-            return dy
-
-        return x, backward
+        return chain(self.layers, x, rng)
 
     def backpropagate(
         self, x: Array, labels: Array, shares: Array, rng: Generator | None = None
@@ -117,6 +108,12 @@ class Network:
         vars(self).update(state)
         self._allocate(self.parameters.dtype)
         self.parameters[:], self.statistics[:] = state["parameters"], state["statistics"]
+
+
+def activations(stack: Network | Residual) -> int:
+    """How many numbers one example takes, over all layers."""
+    nested = (layer for layer in stack.layers if isinstance(layer, Residual))
+    return sum(map(prod, stack.shapes)) + sum(map(activations, nested))
 
 
 def size(arrays: list[Parameter]) -> int:
