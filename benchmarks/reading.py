@@ -28,7 +28,7 @@ PAGES = ("photos", "12-megapixels")
 
 def inkdigit_reader(name, model):
     from inkdigit.reading import Reader, open_pages
-    from inkdigit.reading.recogniser import Recogniser
+    from inkdigit.reading.recognition.recogniser import Recogniser
 
     reader = Reader(Recogniser.load(model))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from inkdigit import models
 from inkdigit.cli.console import TrainingDisplay, progress_bar
-from inkdigit.reading.recogniser import SHIPPED
+from inkdigit.reading.recognition.recogniser import SHIPPED
 from inkdigit.reading.teaching import EPOCHS, teach
 
 

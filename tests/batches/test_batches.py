@@ -11,7 +11,7 @@ from inkdigit.batches import batch, read_batch, work
 from inkdigit.batches.journal import Journal
 from inkdigit.errors import InkdigitError
 from inkdigit.reading.expectations import Expectation
-from inkdigit.reading.recogniser import SHIPPED, Recogniser
+from inkdigit.reading.recognition.recogniser import SHIPPED, Recogniser
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.reading.decoding import decode
 from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.results import SURE
-from inkdigit.reading.strips import ALPHABET
+from inkdigit.reading.recognition.crops import ALPHABET
 
 
 def frames_of(*symbols):

@@ -15,14 +15,14 @@ from inkdigit import read
 from inkdigit.data import Examples
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import fine_tuning, teaching
-from inkdigit.reading.lessons import FRAME, packed
-from inkdigit.reading.recogniser import Recogniser
-from inkdigit.reading.strips import ALPHABET, trimmed
-from inkdigit.reading.synthesis.chance import Chance
-from inkdigit.reading.synthesis.glyphs import traced_digits
-from inkdigit.reading.synthesis.scenes import make_picture
-from inkdigit.reading.synthesis.sources import shipped_sources
-from inkdigit.reading.synthesis.writers import Writer
+from inkdigit.reading.training.packing import FRAME, packed
+from inkdigit.reading.recognition.recogniser import Recogniser
+from inkdigit.reading.recognition.crops import ALPHABET, trimmed
+from inkdigit.reading.training.synthesis.rng import Chance
+from inkdigit.reading.training.synthesis.glyphs import traced_digits
+from inkdigit.reading.training.synthesis.scenes import make_picture
+from inkdigit.reading.training.synthesis.sources import shipped_sources
+from inkdigit.reading.training.synthesis.writers import Writer
 from inkdigit.training import Observer
 
 

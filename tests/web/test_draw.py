@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from inkdigit import models, nn
 from inkdigit.data import Form
-from inkdigit.reading.recogniser import SHIPPED as RECOGNISER
+from inkdigit.reading.recognition.recogniser import SHIPPED as RECOGNISER
 from inkdigit.training import PRESETS
 from inkdigit.web import drawing, views
 from inkdigit.web.library import SHIPPED

@@ -29,7 +29,7 @@ def fine_tune(
     as_json: Json = False,
 ) -> None:
     """Teach the reader your own handwriting, from labelled crops."""
-    from inkdigit.reading import fine_tuning
+    from inkdigit.reading.training import fine_tuning
 
     check_writable(out, overwrite=overwrite)
     epochs = fine_tuning.EPOCHS if epochs is None else epochs

@@ -71,7 +71,7 @@ def read(
     from inkdigit.reading import Reader
     from inkdigit.reading.expectations import Expectation
     from inkdigit.reading.lists import read_choices
-    from inkdigit.reading.recogniser import Recogniser
+    from inkdigit.reading.recognition.recogniser import Recogniser
 
     if scheduler:
         logging.disable(logging.ERROR)  # Dask logs tracebacks of what we report in one line

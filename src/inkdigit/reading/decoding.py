@@ -14,7 +14,7 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.expectations import Expectation
-from inkdigit.reading.strips import ALPHABET, END, OTHER
+from inkdigit.reading.recognition.notation import ALPHABET, END, LETTER as OTHER
 
 BEAM, STEERED_BEAM = 10, 40
 UNLIKELY = 1e-3  # a symbol less probable than this is not tried, nor a path this far behind

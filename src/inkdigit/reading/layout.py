@@ -13,7 +13,7 @@ from inkdigit.reading.readings import Reading
 from inkdigit.reading.regions import Region, box_around
 from inkdigit.reading.results import NOT_A_NUMBER, Cell, Number, Table
 from inkdigit.reading.sheet import Sheet
-from inkdigit.reading.strips import OTHER
+from inkdigit.reading.recognition.notation import LETTER as OTHER
 
 WIDEST_GAP = 0.9  # within a field's one number, in heights of the writing
 

@@ -33,11 +33,13 @@ from inkdigit.reading.readings import (
     mean_confidence,
     with_suspicion,
 )
-from inkdigit.reading.recogniser import Recogniser, place_of
+from inkdigit.reading.recognition.recogniser import Recogniser, place_of
 from inkdigit.reading.regions import Region
 from inkdigit.reading.results import Page, Table
 from inkdigit.reading.sheet import Sheet
-from inkdigit.reading.strips import ALPHABET, END, OTHER, trimmed
+from inkdigit.reading.recognition.crops import trimmed
+from inkdigit.reading.recognition.notation import ALPHABET, END
+from inkdigit.reading.recognition.notation import LETTER as OTHER
 
 SMALL_FIELD = 128  # pixels; in a taller picture, a glance could miss fine writing
 
@@ -138,7 +140,7 @@ class Reader:
 
     def read_field(self, sheet: Sheet, region: Region, line: Array) -> list[Reading]:
         """A field holds one number, unless it plainly holds more."""
-        frames = self.recogniser.frames(line)
+        frames = self.recogniser.frames([line])[0]
         if len(list(pieces(frames, as_one=False))) > 1:
             apart = self.decoded(frames, line, region, as_one=False)
             if len(apart) > 1 and stand_apart(sheet, apart):
@@ -159,7 +161,7 @@ class Reader:
 
     def read_line(self, sheet: Sheet, region: Region) -> list[Reading]:
         line = region.cut_from(sheet.grey)
-        return self.decoded(self.recogniser.frames(line), line, region, as_one=False)
+        return self.decoded(self.recogniser.frames([line])[0], line, region, as_one=False)
 
     def decoded(self, frames: Array, line: Array, region: Region, *, as_one: bool) -> list[Reading]:
         tokens = decode(frames, as_one=as_one, expected=self.expected)

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from inkdigit.nn import Array
 from inkdigit.reading.results import SURE
-from inkdigit.reading.strips import OTHER
+from inkdigit.reading.recognition.notation import LETTER as OTHER
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.recogniser import Recogniser
+from inkdigit.reading.recognition.recogniser import Recogniser
 from inkdigit.web.guards import Guard, refusal
 from inkdigit.web.library import Library
 from inkdigit.web.routes import draw, read, train

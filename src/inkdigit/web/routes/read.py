@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
 from inkdigit.reading import Reader
-from inkdigit.reading.recogniser import Recogniser
+from inkdigit.reading.recognition.recogniser import Recogniser
 from inkdigit.web import downloads
 from inkdigit.web.routes import FileName, attachment
 from inkdigit.web.sheets import read_upload

@@ -14,17 +14,17 @@ from inkdigit import nn
 from inkdigit.errors import require
 from inkdigit.models import Model
 from inkdigit.models.descriptions import describe
-from inkdigit.reading.calibration import calibrated
+from inkdigit.reading.training.calibration import calibrated
 from inkdigit.reading.ink import is_light_on_dark
-from inkdigit.reading.lessons import WIDTH, Labelled, packed
+from inkdigit.reading.training.packing import WIDTH, Labelled, packed
 from inkdigit.reading.lists import read_labels
 from inkdigit.reading.pictures import open_pages
 from inkdigit.reading.reader import Reader
-from inkdigit.reading.recogniser import Recogniser
-from inkdigit.reading.strips import END, HEIGHT, MARGIN, trimmed
-from inkdigit.reading.synthesis.chance import Chance
-from inkdigit.reading.synthesis.scenes import make_picture
-from inkdigit.reading.synthesis.sources import shipped_sources
+from inkdigit.reading.recognition.recogniser import Recogniser
+from inkdigit.reading.recognition.crops import END, HEIGHT, MARGIN, trimmed
+from inkdigit.reading.training.synthesis.rng import Rng
+from inkdigit.reading.training.synthesis.scenes import make_picture
+from inkdigit.reading.training.synthesis.sources import shipped_sources
 from inkdigit.training import Augmentation, Observer, Settings, Trainer
 
 EPOCHS = 30
@@ -68,12 +68,12 @@ def fine_tune(
     """`folder` holds crops of one number each, and a labels.csv with the columns file and text."""
     optimiser = nn.Muon(weight_decay=0.1)
     settings = Settings(optimiser, RATE, nn.OneCycle(0.1), epochs, BATCH, seed=seed)
-    original, crops, chance = (
+    original, crops, rng = (
         Recogniser.load(model).model,
         load_crops(Path(folder)),
-        Chance(str(seed)),
+        Rng(str(seed)),
     )
-    chance.shuffle(crops)
+    rng.shuffle(crops)
     count = int(np.clip(HELD_SHARE * len(crops), FEWEST // 2, MOST_HELD))
     held, kept, sources = crops[:count], crops[count:], shipped_sources()
 
@@ -81,9 +81,9 @@ def fine_tune(
     size, interrupted = None, False
     try:
         for _ in range(epochs):
-            own = [varied(crop, chance) for crop in chance.sample(kept, min(len(kept), AN_EPOCH))]
-            pictures = own + [make_picture(sources, chance) for _ in range(REHEARSED)]
-            chance.shuffle(pictures)
+            own = [varied(crop, rng) for crop in rng.sample(kept, min(len(kept), AN_EPOCH))]
+            pictures = own + [make_picture(sources, rng) for _ in range(REHEARSED)]
+            rng.shuffle(pictures)
             examples = packed(pictures)
             size = size or len(examples) // BATCH * BATCH  # the schedule needs epochs of one length
             with threadpool_limits(1):  # Muon's products would take cores from the kernels
@@ -94,7 +94,7 @@ def fine_tune(
     trainer.network.parameters += KEPT * (original.network.parameters - trainer.network.parameters)
     trainer.network.statistics += KEPT * (original.network.statistics - trainer.network.statistics)
 
-    extra = [make_picture(sources, chance) for _ in range(CALIBRATED_ON - len(held))]
+    extra = [make_picture(sources, rng) for _ in range(CALIBRATED_ON - len(held))]
     record = original.training | {"fine_tuning": describe(settings)}
     tuned = calibrated(replace(original, network=trainer.network, training=record), held + extra)
     before, after = accuracy(original, held), accuracy(tuned, held)
@@ -127,16 +127,16 @@ def load_crops(folder: Path) -> list[Labelled]:
     return crops
 
 
-def varied(crop: Labelled, chance: Chance) -> Labelled:
+def varied(crop: Labelled, rng: Rng) -> Labelled:
     """Bent a little, wider or narrower, and squeezed if it would not fit in an example."""
-    picture = trimmed(crop.picture) if chance.maybe(0.85) else crop.picture
+    picture = trimmed(crop.picture) if rng.maybe(0.85) else crop.picture
     height, width = picture.shape
     width = min(
-        round(width * chance.uniform(0.75, 1.25) * 2 * HEIGHT / height), 2 * (WIDTH - 2 * MARGIN)
+        round(width * rng.uniform(0.75, 1.25) * 2 * HEIGHT / height), 2 * (WIDTH - 2 * MARGIN)
     )
     method = cv2.INTER_AREA if height > 2 * HEIGHT else cv2.INTER_CUBIC
     large = cv2.resize(picture, (max(width, 2), 2 * HEIGHT), interpolation=method)
-    return crop._replace(picture=WOBBLE.apply(large[None, :, :, None], chance.arrays)[0, :, :, 0])
+    return crop._replace(picture=WOBBLE.apply(large[None, :, :, None], rng.arrays)[0, :, :, 0])
 
 
 def accuracy(model: Model, crops: Sequence[Labelled]) -> float:

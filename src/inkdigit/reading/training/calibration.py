@@ -10,9 +10,9 @@ from inkdigit import nn
 from inkdigit.models import Model
 from inkdigit.nn import Array
 from inkdigit.reading.decoding import decode, tidied
-from inkdigit.reading.lessons import Labelled
-from inkdigit.reading.recogniser import Recogniser
-from inkdigit.reading.strips import END, trimmed
+from inkdigit.reading.training.packing import Labelled
+from inkdigit.reading.recognition.recogniser import Recogniser
+from inkdigit.reading.recognition.crops import END, trimmed
 
 SHARPENINGS = np.geomspace(0.5, 1.5, 12).round(2).tolist()
 

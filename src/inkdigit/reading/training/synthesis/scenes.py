@@ -6,13 +6,13 @@ import numpy as np
 
 from inkdigit.data import Examples
 from inkdigit.nn import Array
-from inkdigit.reading.lessons import Labelled
-from inkdigit.reading.strips import END, trimmed
-from inkdigit.reading.synthesis import paper, texts
-from inkdigit.reading.synthesis.chance import Chance
-from inkdigit.reading.synthesis.paper import CANVAS
-from inkdigit.reading.synthesis.sources import Sources
-from inkdigit.reading.synthesis.writers import Writer, Writing
+from inkdigit.reading.training.packing import Labelled
+from inkdigit.reading.recognition.crops import END, trimmed
+from inkdigit.reading.training.synthesis import paper, texts
+from inkdigit.reading.training.synthesis.rng import Rng
+from inkdigit.reading.training.synthesis.paper import CANVAS
+from inkdigit.reading.training.synthesis.sources import Sources
+from inkdigit.reading.training.synthesis.writers import Writer, Writing
 from inkdigit.training import Augmentation
 
 HANDS = {"mixed": 6, "pen": 4, "european": 2, "american": 2, "outlines": 1, "font": 1, "print": 1}
@@ -92,79 +92,79 @@ SCENES = {
 }
 
 
-def make_picture(sources: Sources, chance: Chance, name: str | None = None) -> Labelled:
-    if not name and chance.maybe(SCANS):
-        return scanned_digit(sources.scans, chance)
-    name = name or chance.weighted(**{name: scene.share for name, scene in SCENES.items()})
+def make_picture(sources: Sources, rng: Rng, name: str | None = None) -> Labelled:
+    if not name and rng.maybe(SCANS):
+        return scanned_digit(sources.scans, rng)
+    name = name or rng.weighted(**{name: scene.share for name, scene in SCENES.items()})
     scene = SCENES[name]
-    hand = chance.weighted(**LONE_HANDS if name == "digit" else HANDS)
-    writer = Writer(sources, chance, hand, scene.least_mark)
-    count = chance.randint(*scene.tokens)
-    tokens = [texts.token(chance, scene.longest, scene.words) for _ in range(count)]
+    hand = rng.weighted(**LONE_HANDS if name == "digit" else HANDS)
+    writer = Writer(sources, rng, hand, scene.least_mark)
+    count = rng.randint(*scene.tokens)
+    tokens = [texts.token(rng, scene.longest, scene.words) for _ in range(count)]
     writing = writer.write(tokens or ["00"])  # a picture of nothing still needs a size
 
     low, high = bounds(writing)
-    scale = min(chance.uniform(*scene.fill) * CANVAS / (high[1] - low[1]), CANVAS)
+    scale = min(rng.uniform(*scene.fill) * CANVAS / (high[1] - low[1]), CANVAS)
     across, down = (high - low) * scale
-    left, right = (chance.uniform(*scene.margin) * CANVAS for _ in range(2))
+    left, right = (rng.uniform(*scene.margin) * CANVAS for _ in range(2))
     width = max(round(left + across + right), CANVAS // 3)
     if width > WIDEST * CANVAS:
-        return make_picture(sources, chance, name)
-    top = (CANVAS - down) * chance.triangular(-0.1, 1.2, 0.5) + chance.gauss(0, 0.04) * down
+        return make_picture(sources, rng, name)
+    top = (CANVAS - down) * rng.triangular(-0.1, 1.2, 0.5) + rng.gauss(0, 0.04) * down
     origin = np.array([left, top]) - low * scale
 
     ink = np.zeros((CANVAS, width), np.uint8)
     if tokens:
-        paper.draw(ink, writing, scale, origin, chance)
-    if chance.maybe(scene.neighbours):
-        add_neighbour(ink, writer, scale, (top, top + down), chance)
-    blur = max(chance.uniform(*scene.blur) * scale * min(writer.stretch, 1), 0.3)
+        paper.draw(ink, writing, scale, origin, rng)
+    if rng.maybe(scene.neighbours):
+        add_neighbour(ink, writer, scale, (top, top + down), rng)
+    blur = max(rng.uniform(*scene.blur) * scale * min(writer.stretch, 1), 0.3)
     # Blur fades a fine pen more than it does a pattern. What cannot be read teaches nothing.
     boldness = min(writing.pen_width * scale / (2 * blur + 2), 1)
-    layers = [paper.unevenly_pressed(ink, chance)]
-    if chance.maybe(scene.borders):
-        layers.append(paper.borders(ink.shape, left, right, chance))
-    if chance.maybe(scene.ruling):
-        is_squared = name != "cheque" and chance.maybe(0.4)
-        lines = paper.ruling(ink.shape, origin[1] + scale, scale, is_squared, chance)
+    layers = [paper.unevenly_pressed(ink, rng)]
+    if rng.maybe(scene.borders):
+        layers.append(paper.borders(ink.shape, left, right, rng))
+    if rng.maybe(scene.ruling):
+        is_squared = name != "cheque" and rng.maybe(0.4)
+        lines = paper.ruling(ink.shape, origin[1] + scale, scale, is_squared, rng)
         layers.append(lines * boldness**0.5)
-    if chance.maybe(scene.security_print):
+    if rng.maybe(scene.security_print):
         layers.append(
-            paper.security_print(ink.shape, chance) * chance.uniform(0.08, 0.45) * boldness
+            paper.security_print(ink.shape, rng) * rng.uniform(0.08, 0.45) * boldness
         )
-    if chance.maybe(0.12 if tokens else 0.6):
-        layers.append(paper.stain(ink.shape, chance) * chance.uniform(0.1, 0.45 if tokens else 1))
+    if rng.maybe(0.12 if tokens else 0.6):
+        layers.append(paper.stain(ink.shape, rng) * rng.uniform(0.1, 0.45 if tokens else 1))
 
-    picture = paper.photograph(layers, blur, chance)
-    if name != "line" and chance.maybe(0.95):  # as fields are, before they are read
+    picture = paper.photograph(layers, blur, rng)
+    if name != "line" and rng.maybe(0.95):  # as fields are, before they are read
         picture = trimmed(picture)
     if picture.shape[1] > WIDEST * len(picture):
-        return make_picture(sources, chance, name)
+        return make_picture(sources, rng, name)
     label = writing.label if tokens else []
     spans = (np.reshape([(s.left, s.right) for s in label], (-1, 2)) * scale + origin[0]) / width
     return Labelled(picture, "".join(symbol.name for symbol in label), spans)
 
 
-def scanned_digit(scans: Examples, chance: Chance) -> Labelled:
+def scanned_digit(scans: Examples, rng: Rng) -> Labelled:
     """Tracing loses the greys, which are all that tells some blotted digits apart."""
-    row = chance.randrange(len(scans))
-    image = WOBBLE.apply(scans.inputs[row : row + 1], chance.arrays)[0, :, :, 0]
+    row = rng.randrange(len(scans))
+    image = WOBBLE.apply(scans.inputs[row : row + 1], rng.arrays)[0, :, :, 0]
     spans = np.array([[0.4, 0.6], [0.7, 1.0]])
     return Labelled(trimmed(255 - image), f"{scans.answers[row]}{END}", spans)
 
 
 def add_neighbour(
-    ink: Array, writer: Writer, scale: float, occupied: tuple[float, float], chance: Chance
+    ink: Array, writer: Writer, scale: float, occupied: tuple[float, float], rng: Rng
 ) -> None:
     """Part of the line above or below: never enough of it to be read."""
-    writing = writer.write([texts.digits(chance.randint(1, 5), chance)])
+    writing = writer.write([texts.digits(rng.randint(1, 5), rng)])
     low, high = bounds(writing) * scale
-    reach = chance.uniform(0.05, 0.35) * scale
-    if chance.maybe(0.5):
+    reach = rng.uniform(0.05, 0.35) * scale
+    if rng.maybe(0.5):
         y = min(reach, occupied[0]) - high[1]
     else:
         y = max(CANVAS - reach, occupied[1]) - low[1]
-    paper.draw(ink, writing, scale, np.array([chance.uniform(-scale, ink.shape[1] / 2), y]), chance)
+    paper.draw(ink, writing, scale, np.array([rng.uniform(-scale, ink.shape[1] / 2), y]), rng)
 
 
 def bounds(writing: Writing) -> Array:

@@ -10,13 +10,13 @@ from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.models import Model
 from inkdigit.models.descriptions import describe
-from inkdigit.reading.calibration import calibrated
-from inkdigit.reading.lessons import WIDTH, Labelled, packed
-from inkdigit.reading.recogniser import untrained_network
-from inkdigit.reading.strips import ALPHABET
-from inkdigit.reading.synthesis.chance import Chance
-from inkdigit.reading.synthesis.scenes import make_picture
-from inkdigit.reading.synthesis.sources import load_sources
+from inkdigit.reading.training.calibration import calibrated
+from inkdigit.reading.training.packing import WIDTH, Labelled, packed
+from inkdigit.reading.recognition.recogniser import untrained_network
+from inkdigit.reading.recognition.crops import ALPHABET
+from inkdigit.reading.training.synthesis.rng import Rng
+from inkdigit.reading.training.synthesis.scenes import make_picture
+from inkdigit.reading.training.synthesis.sources import load_sources
 from inkdigit.training import Checkpoint, Observer, Settings, Trainer
 
 EPOCHS = 300
@@ -61,8 +61,8 @@ def examples_for(digits: Path, fonts: Path, seed: int, epoch: int) -> Examples:
 
 @lru_cache(maxsize=1)
 def pictures(digits: Path, fonts: Path, seed: str, held_out: bool = False) -> list[Labelled]:
-    sources, chance = traced_once(digits, fonts, held_out=held_out), Chance(seed)
-    return [make_picture(sources, chance) for _ in range(PICTURES)]
+    sources, rng = traced_once(digits, fonts, held_out=held_out), Rng(seed)
+    return [make_picture(sources, rng) for _ in range(PICTURES)]
 
 
 traced_once = cache(load_sources)

@@ -1,14 +1,9 @@
-"""What the recogniser is shown, and the symbols that it answers in."""
+"""What the recogniser is shown."""
 
 import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-
-# After the blank come the digits and marks. END closes every number and word, and OTHER stands for
-# anything else: a letter, a sign, a letter's width of scribble.
-END, OTHER = " ", "?"
-ALPHABET = "_0123456789-.," + END + OTHER
 
 HEIGHT = 32
 MARGIN = 8  # columns of "no picture here" on each side
@@ -19,7 +14,7 @@ RULE = np.ones((1, 21), np.uint8)  # longer than any
 FILL = 0.75  # of a trimmed picture's height, by its writing
 
 
-def to_strip(picture: Array) -> Array:
+def normalised(picture: Array) -> Array:
     """A dark-on-light grey picture of one line, at the standard height, its ink made bright."""
     height, width = picture.shape
     size = max(round(width * HEIGHT / height), 1), HEIGHT
@@ -30,9 +25,17 @@ def to_strip(picture: Array) -> Array:
     return np.minimum(PAPER + ink * ((255 - PAPER) / contrast), 255).astype(np.uint8)
 
 
+def other_views(crop: Array) -> list[Array]:
+    """Wider, and narrower with more margin. A misreading seldom survives both."""
+    height, width = crop.shape
+    margin = max(height // 10, 1)
+    roomy = cv2.copyMakeBorder(crop, margin, margin, 0, 0, cv2.BORDER_REPLICATE)
+    return [cv2.resize(crop, (round(1.25 * width), height), interpolation=cv2.INTER_CUBIC), roomy]
+
+
 def trimmed(picture: Array) -> Array:
     """The rows that a field's writing takes up, with a margin: small writing is then enlarged."""
-    ink = to_strip(picture) - PAPER
+    ink = normalised(picture) - PAPER
     ink -= cv2.morphologyEx(ink, cv2.MORPH_OPEN, RULE)
     edge = min(ink.shape[1] // 8, 5)  # where a box's sides are
     ink = ink[:, edge : ink.shape[1] - edge]

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 
 
-class Chance(Random):
+class Rng(Random):
     def __init__(self, seed: str) -> None:
         super().__init__(seed)
         self.arrays = np.random.default_rng(self.getrandbits(64))

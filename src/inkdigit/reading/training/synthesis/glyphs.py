@@ -15,7 +15,7 @@ from inkdigit.data import Examples
 from inkdigit.errors import needs_extra
 from inkdigit.nn import Array
 from inkdigit.reading.ink import blobs_of
-from inkdigit.reading.synthesis.pen_paths import PATHS, draw_path
+from inkdigit.reading.training.synthesis.pen_paths import PATHS, draw_path
 
 TRACING_HEIGHT = 48
 LETTERS = string.ascii_letters + "éñ$%#&@+*():"

@@ -9,7 +9,7 @@ import numpy as np
 from inkdigit import data
 from inkdigit.errors import require
 from inkdigit.nn import Array
-from inkdigit.reading.synthesis.glyphs import (
+from inkdigit.reading.training.synthesis.glyphs import (
     Glyph,
     Hand,
     font_glyphs,

@@ -6,12 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.strips import END, OTHER
-from inkdigit.reading.synthesis.chance import Chance
-from inkdigit.reading.synthesis.glyphs import Glyph
-from inkdigit.reading.synthesis.pen_paths import MARKS, draw_path, spline
-from inkdigit.reading.synthesis.sources import Sources
-from inkdigit.reading.synthesis.texts import SCRIBBLE, THIN_GAP
+from inkdigit.reading.recognition.crops import END, OTHER
+from inkdigit.reading.training.synthesis.rng import Rng
+from inkdigit.reading.training.synthesis.glyphs import Glyph
+from inkdigit.reading.training.synthesis.pen_paths import MARKS, draw_path, spline
+from inkdigit.reading.training.synthesis.sources import Sources
+from inkdigit.reading.training.synthesis.texts import SCRIBBLE, THIN_GAP
 
 BENDING = np.array([[1], [0.8], [1.4], [1.6], [1.6], [5]])  # how much each term of a bend varies
 LETTER_WIDTH = 0.7
@@ -34,38 +34,38 @@ class Writing:
 
 
 class Writer:
-    def __init__(self, sources: Sources, chance: Chance, kind: str, least_mark: float) -> None:
+    def __init__(self, sources: Sources, rng: Rng, kind: str, least_mark: float) -> None:
         """`least_mark` is the width plus the height of the smallest point that gets written."""
-        self.sources, self.chance, self.kind, self.least_mark = sources, chance, kind, least_mark
+        self.sources, self.rng, self.kind, self.least_mark = sources, rng, kind, least_mark
         self.is_print = kind == "print"
-        self.font = chance.choice(
+        self.font = rng.choice(
             sources.print_fonts if self.is_print else sources.handwriting_fonts
         )
         self.habits: dict[str, list[Glyph]] = {}
-        self.shakiness = 0.0 if self.is_print else chance.uniform(0.3, 1.2)
+        self.shakiness = 0.0 if self.is_print else rng.uniform(0.3, 1.2)
         is_as_drawn = kind in ("print", "outlines")
-        self.stretch = np.exp(chance.gauss(0, 0.12) if is_as_drawn else chance.gauss(0.08, 0.25))
+        self.stretch = np.exp(rng.gauss(0, 0.12) if is_as_drawn else rng.gauss(0.08, 0.25))
         leans_already = kind in ("print", "outlines", "american")
         self.slant = (
-            chance.gauss(0, 0.12) if leans_already else chance.triangular(-0.35, 0.85, 0.05)
+            rng.gauss(0, 0.12) if leans_already else rng.triangular(-0.35, 0.85, 0.05)
         )
-        self.pen_width = chance.triangular(0.025, 0.16, 0.06) * min(self.stretch, 1) ** 0.5
-        self.spacing = chance.triangular(-0.17, 0.4, 0.05) * self.stretch + 0.6 * self.pen_width
-        if self.is_print or chance.maybe(0.06):
-            self.spacing = chance.uniform(0.06, 0.22) if self.is_print else chance.uniform(0.4, 0.7)
-        self.joins = chance.choice([0, 0, 0, 0.5, 1]) * (not is_as_drawn)
-        self.joins_low = chance.maybe(0.2)
-        has_small_zeros = chance.maybe(0.35) and not self.is_print
-        self.zero_height = chance.uniform(0.45, 0.9) if has_small_zeros else 1
+        self.pen_width = rng.triangular(0.025, 0.16, 0.06) * min(self.stretch, 1) ** 0.5
+        self.spacing = rng.triangular(-0.17, 0.4, 0.05) * self.stretch + 0.6 * self.pen_width
+        if self.is_print or rng.maybe(0.06):
+            self.spacing = rng.uniform(0.06, 0.22) if self.is_print else rng.uniform(0.4, 0.7)
+        self.joins = rng.choice([0, 0, 0, 0.5, 1]) * (not is_as_drawn)
+        self.joins_low = rng.maybe(0.2)
+        has_small_zeros = rng.maybe(0.35) and not self.is_print
+        self.zero_height = rng.uniform(0.45, 0.9) if has_small_zeros else 1
 
     def write(self, tokens: list[str]) -> Writing:
-        chance, placed, x = self.chance, [], 0.0
+        rng, placed, x = self.rng, [], 0.0
         label: list[Symbol] = []
         for text in tokens:
             row: list[tuple[str, Glyph]] = []
             for character in text:
                 if character == THIN_GAP:
-                    x += chance.uniform(0.1, 0.45)
+                    x += rng.uniform(0.1, 0.45)
                     continue
                 glyph = self._shape(character, is_first=not row)
                 gap = self._gap_before(character, *row[-1]) if row else 0
@@ -74,9 +74,9 @@ class Writer:
                 row.append((character, glyph))
             placed += [glyph for _, glyph in row] + self._ligatures(row)
             label += symbols_of(row)
-            x += max(self.spacing, 0) + chance.uniform(0.3 if self.is_print else 0.55, 1.5)
+            x += max(self.spacing, 0) + rng.uniform(0.3 if self.is_print else 0.55, 1.5)
 
-        tilt = chance.gauss(0, 0.035) if x > 3 else chance.gauss(0, 0.09)
+        tilt = rng.gauss(0, 0.035) if x > 3 else rng.gauss(0, 0.09)
         lean = np.array([[1, tilt], [-self.slant - tilt, 1]], np.float32)
         leaned = [Glyph(g.points @ lean, g.ends, g.is_outline) for g in placed]
         moved = (self.slant + tilt) / 2  # at half height
@@ -86,26 +86,26 @@ class Writer:
 
     def _shape(self, character: str, is_first: bool) -> Glyph:
         """A fresh copy of a glyph, bent a little as no hand repeats itself."""
-        chance, shake = self.chance, self.shakiness
+        rng, shake = self.rng, self.shakiness
         if character == SCRIBBLE:
             return self._scribble()
         if character in MARKS and not (self.is_print and character in self.font):
             return self._mark(character)
-        glyph = chance.choice(self._habit(character))
+        glyph = rng.choice(self._habit(character))
         x, y = (glyph.points - (0.3, 0.5)).T
         terms = np.stack([x, y, x * x, x * y, y * y - 0.1, y * (y * y - 0.25)], axis=1)
-        bend = chance.arrays.normal(0, 0.075 * shake, (6, 2)) * BENDING
+        bend = rng.arrays.normal(0, 0.075 * shake, (6, 2)) * BENDING
         bend[:2] += [[self.stretch, 0], [0, 1]]
-        size = np.exp(chance.gauss(0, 0.1 * shake))
+        size = np.exp(rng.gauss(0, 0.1 * shake))
         if character == "0" and not is_first:  # a small zero is also a rounder one
             size *= self.zero_height
             bend[:, 0] /= self.zero_height**0.6
         drop = (
             0.5
-            + chance.gauss(0, 0.055 * shake)
-            + max(1 - size, 0) * chance.triangular(-0.4, 0.55, 0.35)
+            + rng.gauss(0, 0.055 * shake)
+            + max(1 - size, 0) * rng.triangular(-0.4, 0.55, 0.35)
         )
-        has_long_tail = character in "4795" and not self.is_print and chance.maybe(0.15)
+        has_long_tail = character in "4795" and not self.is_print and rng.maybe(0.15)
         if has_long_tail:
             size, drop = size * 1.2, drop + 0.13
         return Glyph(terms @ (bend * size) + (0, drop), glyph.ends, glyph.is_outline)
@@ -113,68 +113,68 @@ class Writer:
     def _habit(self, character: str) -> list[Glyph]:
         """The glyphs that this writer draws on for a character."""
         if character not in self.habits:
-            sources, chance, kind = self.sources, self.chance, self.kind
+            sources, rng, kind = self.sources, self.rng, self.kind
             if kind == "mixed":
-                kind = chance.weighted(pen=4, european=3, american=2, photographed=1)
+                kind = rng.weighted(pen=4, european=3, american=2, photographed=1)
             if kind in ("print", "font") or not character.isdigit():
                 self.habits[character] = self.font.get(character) or self.font["x"]
             elif kind == "pen":
-                self.habits[character] = chance.choice(sources.pen[character])
+                self.habits[character] = rng.choice(sources.pen[character])
             else:
                 hand = sources.american_outlines if kind == "outlines" else getattr(sources, kind)
                 self.habits[character] = hand[character]
         return self.habits[character]
 
     def _mark(self, character: str) -> Glyph:
-        chance = self.chance
+        rng = self.rng
         size, height = {
-            ".": (chance.uniform(0.1, 0.75), chance.triangular(0.4, 1.1, 0.92)),
-            ",": (chance.uniform(0.25, 0.7), chance.uniform(0.8, 1.2)),
-            "-": (chance.uniform(0.3, 0.9), chance.triangular(0.35, 0.95, 0.5)),
-            "=": (chance.uniform(0.3, 0.7), chance.uniform(0.05, 0.8)),
+            ".": (rng.uniform(0.1, 0.75), rng.triangular(0.4, 1.1, 0.92)),
+            ",": (rng.uniform(0.25, 0.7), rng.uniform(0.8, 1.2)),
+            "-": (rng.uniform(0.3, 0.9), rng.triangular(0.35, 0.95, 0.5)),
+            "=": (rng.uniform(0.3, 0.7), rng.uniform(0.05, 0.8)),
         }[character]
-        strokes = draw_path(chance.choice(MARKS[character]), chance.arrays)
+        strokes = draw_path(rng.choice(MARKS[character]), rng.arrays)
         glyph = Glyph.of([(stroke - 0.5) * size + (0, height) for stroke in strokes])
         is_lost = np.ptp(glyph.points, axis=0).sum() + 2 * self.pen_width < self.least_mark
         return self._mark(character) if is_lost else glyph
 
     def _scribble(self) -> Glyph:
         """Joined-up writing, loops or crossing out: all are a pen that wanders to the right."""
-        chance, knots = self.chance, self.chance.randint(9, 26)
-        x = np.arange(knots) * chance.uniform(0.04, 0.16) + chance.arrays.normal(0, 0.16, knots)
-        reach = chance.arrays.choice([0.5, 0.5, 0.5, 1.0], knots) * chance.uniform(0.9, 1.2)
-        y = 1 - np.arange(knots) % 2 * reach + chance.arrays.normal(0, 0.1, knots)
+        rng, knots = self.rng, self.rng.randint(9, 26)
+        x = np.arange(knots) * rng.uniform(0.04, 0.16) + rng.arrays.normal(0, 0.16, knots)
+        reach = rng.arrays.choice([0.5, 0.5, 0.5, 1.0], knots) * rng.uniform(0.9, 1.2)
+        y = 1 - np.arange(knots) % 2 * reach + rng.arrays.normal(0, 0.1, knots)
         return Glyph.of([spline(knots) @ np.stack([x, y], axis=1)])
 
     def _gap_before(self, character: str, previous: str, its_glyph: Glyph) -> float:
-        gap = self.spacing + self.chance.gauss(0, 0.07 * self.shakiness)
+        gap = self.spacing + self.rng.gauss(0, 0.07 * self.shakiness)
         pair = character + previous
         if not all(c.isalnum() for c in pair):
             squeeze = 0.14 if "," in pair else 0.02  # a comma tucks under its neighbours
             clear = max(gap * 0.8, self.pen_width)
-            return clear + self.chance.uniform(-squeeze * self.shakiness, 0.14)
+            return clear + self.rng.uniform(-squeeze * self.shakiness, 0.14)
         if pair.isalpha():
             return gap / 2 if not self.is_print else gap * 0.7
         if pair == "00" and self.joins:
-            return min(gap, self.chance.uniform(-0.14, 0.12))
+            return min(gap, self.rng.uniform(-0.14, 0.12))
         if "1" in pair:
-            return max(gap, 0) + self.chance.uniform(0.02, 0.16)
-        if previous in "2457" and not self.is_print and self.chance.maybe(0.25):
-            overhang = np.ptp(its_glyph.points[:, 0]) * self.chance.uniform(0, 0.35)
+            return max(gap, 0) + self.rng.uniform(0.02, 0.16)
+        if previous in "2457" and not self.is_print and self.rng.maybe(0.25):
+            overhang = np.ptp(its_glyph.points[:, 0]) * self.rng.uniform(0, 0.35)
             return max(gap, 0) - overhang  # a bar or a foot reaches over or under the next digit
         return gap
 
     def _ligatures(self, row: list[tuple[str, Glyph]]) -> list[Glyph]:
         """The trails of a pen that is not lifted: along the tops of zeros, from a 5's bar."""
-        chance, trails = self.chance, []
+        rng, trails = self.rng, []
         for (first, left), (second, right) in pairwise(row):
             pair = first + second
             likelihood = 1 if pair == "00" or pair.isalpha() else 0.5 if first in "0258" else 0.12
-            if pair.isalnum() and chance.maybe(self.joins * likelihood):
+            if pair.isalnum() and rng.maybe(self.joins * likelihood):
                 leaves_low = first == "2" or first.isalpha() or (pair == "00" and self.joins_low)
                 start = extreme(left.points, (1, 1) if leaves_low else (0.7, -1))
-                end = extreme(right.points, (chance.uniform(-1, 0.3), -1))
-                middle = (start + end) / 2 + (0, chance.uniform(-0.03, 0.16))
+                end = extreme(right.points, (rng.uniform(-1, 0.3), -1))
+                middle = (start + end) / 2 + (0, rng.uniform(-0.03, 0.16))
                 trails.append(Glyph(spline(3) @ np.array([start, middle, end]), (9,), False))
         return trails
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from inkdigit.data import Examples
 from inkdigit.nn import Array
-from inkdigit.reading.recogniser import FRAMES_A_COLUMN, STRIDE
-from inkdigit.reading.strips import ALPHABET, HEIGHT, MARGIN, to_strip
+from inkdigit.reading.recognition.recogniser import FRAMES_A_COLUMN, STRIDE
+from inkdigit.reading.recognition.crops import ALPHABET, HEIGHT, MARGIN, normalised
 
 WIDTH = 208
 OPEN_ROWS = 16  # examples that are still being filled, at most
@@ -28,7 +28,7 @@ def packed(pictures: Iterable[Labelled]) -> Examples:
     symbols: list[list[tuple[int, ...]]] = []
     used: list[int] = []
     for picture, text, spans in pictures:
-        strip = to_strip(picture)
+        strip = normalised(picture)
         width = strip.shape[1]
         recent = range(max(len(rows) - OPEN_ROWS, 0), len(rows))
         row = next((row for row in recent if used[row] + width + MARGIN <= WIDTH), len(rows))

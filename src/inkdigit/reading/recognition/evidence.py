@@ -1,0 +1,111 @@
+"""Weighing hypotheses by what else is known. That may settle a doubt or raise one, but it never
+overrules clear ink: people do write outliers, and those are what a user most needs to see."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from inkdigit.reading.recognition.decoding import Hypotheses, is_number, likeliest, mixed
+from inkdigit.reading.results import NOT_A_NUMBER, SURE
+
+UNEXPECTED = 0.05  # how much a text that the user does not expect counts against one that they do
+DOUBTED = 0.5  # what is left of a confidence when there is a reason to doubt it
+FEWEST_PEERS = 3  # other cells of a column, before it is evidence
+CUSTOM = 0.8  # the share of a column from which a notation is its rule
+CLEAR = 0.98  # ink this certain is not changed by its column
+
+
+def choose(
+    hypotheses: Hypotheses, allows: Callable[[str], bool] | None = None
+) -> tuple[str, float]:
+    """The text, and the confidence in it. A number that is not allowed is never sure."""
+    text, probability = likeliest(hypotheses)
+    if allows is None:
+        return text, min(probability, 1.0)
+    allowed = {each: p for each, p in hypotheses.items() if is_number(each) and allows(each)}
+    best, its_probability = likeliest(allowed)
+    if text not in allowed and (probability >= SURE or its_probability <= UNEXPECTED * probability):
+        return text, min(probability, 1.0) * (DOUBTED if is_number(text) else 1)
+    total = sum(allowed.values())
+    return best, its_probability / (total + UNEXPECTED * max(1 - total, 0))
+
+
+def doubted(hypotheses: Hypotheses) -> Hypotheses:
+    return mixed([(hypotheses, DOUBTED)])
+
+
+def notation_of(text: str) -> str:
+    """What follows the whole part, with zeros for its digits: ".0" for 12.5, and "" for 3½."""
+    rest = re.sub(r"^[-+]?\d*½?", "", text.replace(",", "."))
+    return re.sub(r"/\d+", "/", re.sub(r"\d", "0", rest))
+
+
+def length_of(text: str) -> int:
+    return len(re.split(r"\D", text.lstrip("+-"))[0])
+
+
+def in_column(cells: Sequence[Hypotheses]) -> list[Hypotheses]:
+    """The cells of a column tend to share their kind, their notation and their size."""
+    texts = [likeliest(cell)[0] for cell in cells]
+    numbers = list(filter(is_number, texts))
+    notations, lengths = Counter(map(notation_of, numbers)), Counter(map(length_of, numbers))
+    words = texts.count(NOT_A_NUMBER)
+    weighed = []
+    for cell, text in zip(cells, texts, strict=True):
+        own = [text] * is_number(text)
+        peers = Column(
+            notations - Counter(map(notation_of, own)),
+            lengths - Counter(map(length_of, own)),
+            words - (text == NOT_A_NUMBER),
+        )
+        weighed.append(peers.weigh(cell) if text else cell)
+    return weighed
+
+
+class Column:
+    """What the other cells of a column hold."""
+
+    def __init__(self, notations: Counter[str], lengths: Counter[int], words: int) -> None:
+        self.notations, self.lengths, self.words = notations, lengths, words
+        self.numbers = notations.total()
+
+    def weigh(self, cell: Hypotheses) -> Hypotheses:
+        if self.numbers + self.words < FEWEST_PEERS:
+            return cell
+        text, probability = likeliest(cell)
+        priors = {each: self.prior(each) for each in cell}
+        weighed = {each: p * priors[each] for each, p in cell.items()}
+        rest = max(1 - sum(cell.values()), 0) * max(priors.values(), default=1)
+        weighed = mixed([(weighed, 1 / (sum(weighed.values()) + rest))])
+        best, _ = likeliest(weighed)
+        if best != text and probability >= SURE:
+            return doubted(cell if probability >= CLEAR else weighed)
+        return doubted(weighed) if self.is_outlier(best) else weighed
+
+    def prior(self, text: str) -> float:
+        """Counts are smoothed, so that what the column has not yet shown stays possible."""
+        if not is_number(text):
+            return (self.words + 2) / (self.numbers + self.words + 4)
+        prior = (self.numbers + 2) / (self.numbers + self.words + 4)
+        prior *= (self.notations[notation_of(text)] + 0.3) / (most(self.notations) + 0.3)
+        return prior * (self.lengths[length_of(text)] + 1.5) / (most(self.lengths) + 1.5)
+
+    def is_outlier(self, text: str) -> bool:
+        """A number among words, or one that a lost or stray mark would explain."""
+        if not is_number(text):
+            return False
+        if self.words >= max(CUSTOM * (self.numbers + self.words), 2 * FEWEST_PEERS):
+            return True
+        if self.numbers < FEWEST_PEERS:
+            return False
+        is_new_length = not self.lengths[length_of(text)]
+        if notation_of(text):
+            is_rare = self.notations[notation_of(text)] <= (1 - CUSTOM) / 2 * self.numbers
+            return is_rare and (is_new_length or most(self.notations) >= CUSTOM * self.numbers)
+        lacks_point = self.notations[""] <= (1 - CUSTOM) * self.numbers
+        usual = self.lengths.most_common(1)[0][0]
+        return length_of(text) > usual and (lacks_point or is_new_length)
+
+
+def most(counts: Counter) -> int:
+    return max(counts.values(), default=0)

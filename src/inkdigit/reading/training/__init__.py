@@ -1,0 +1,1 @@
+"""Training the finder and the recogniser, and the generators of their pictures."""

@@ -1,0 +1,133 @@
+"""Ink, paper and the camera. Canvases hold darkness from 0 to 1, at twice the strip's size."""
+
+from functools import cache
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.recognition.crops import HEIGHT
+from inkdigit.reading.training.synthesis.rng import Rng
+from inkdigit.reading.training.synthesis.writers import Writing
+
+CANVAS = 2 * HEIGHT
+FRACTION_BITS = 4  # OpenCV takes sub-pixel places as fixed-point numbers
+FIELD = 1024  # the side of the noise and the patterns that canvases cut pieces from
+
+
+def draw(canvas: Array, writing: Writing, scale: float, origin: Array, rng: Rng) -> None:
+    """Add writing to a canvas of bytes. `scale` is the height of a digit, in pixels."""
+    width = max(round(writing.pen_width * scale - 0.9), 1)  # OpenCV draws a pixel wider than asked
+    unevenness = rng.choice([0, 0.2, 0.45])
+    for glyph in writing.glyphs:
+        points = ((glyph.points * scale + origin) * 2**FRACTION_BITS).astype(np.int32)
+        curves = [points[start:end] for start, end in pairwise((0, *glyph.ends))]
+        darkness = (255 * (1 - unevenness * rng.random() ** 2),)
+        if glyph.is_outline:
+            cv2.fillPoly(canvas, curves, darkness, cv2.LINE_AA, FRACTION_BITS)
+        else:
+            cv2.polylines(canvas, curves, False, darkness, width, cv2.LINE_AA, FRACTION_BITS)
+
+
+@cache
+def noise_field(grain: int) -> Array:
+    """Noise of variance 1 that is smooth over `grain` pixels."""
+    coarse = np.random.default_rng(grain).standard_normal((FIELD // grain,) * 2, np.float32)
+    field = cv2.resize(coarse, (FIELD, FIELD), interpolation=cv2.INTER_CUBIC)
+    return field / field.std()
+
+
+def noise(shape: tuple[int, ...], grain: int, rng: Rng) -> Array:
+    top, left = (rng.randint(0, FIELD - side) for side in shape)
+    return noise_field(grain)[top : top + shape[0], left : left + shape[1]]
+
+
+def rule(
+    canvas: Array, start: tuple[float, float], end: tuple[float, float], rng: Rng
+) -> None:
+    ends = [(round(x * 2**FRACTION_BITS), round(y * 2**FRACTION_BITS)) for x, y in (start, end)]
+    darkness, width = (rng.uniform(110, 255),), rng.choice([1, 1, 2, 2, 3])
+    cv2.line(canvas, ends[0], ends[1], darkness, width, cv2.LINE_AA, FRACTION_BITS)
+
+
+def unevenly_pressed(ink: Array, rng: Rng) -> Array:
+    fading = np.abs(noise(ink.shape, rng.choice([4, 8, 16]), rng)) * rng.uniform(0, 0.3)
+    return ink * np.maximum(1 - fading, 0.25) / 255
+
+
+def borders(shape: tuple[int, ...], room_left: float, room_right: float, rng: Rng) -> Array:
+    """Some sides of a box, whole or in part, at the edge or a little inside it."""
+    canvas, (height, width) = np.zeros(shape, np.uint8), shape
+    for y in rng.triangular(-1, 9, 1), height - rng.triangular(-1, 12, 1):
+        if rng.maybe(0.6):
+            left, right = sorted(width * rng.uniform(-1, 2) for _ in range(2))
+            left, right = (0, width) if rng.maybe(0.65) else (left, right)
+            rule(canvas, (left, y + rng.gauss(0, 1)), (right, y + rng.gauss(0, 1)), rng)
+    overrun = 10 if rng.maybe(0.25) else 0  # writing that crosses the border
+    insets = (
+        rng.uniform(-1, min(max(room, 2) + overrun, 16)) for room in (room_left, room_right)
+    )
+    for x in next(insets), width - next(insets):
+        if rng.maybe(0.6):
+            top, bottom = rng.triangular(-9, 14, 0), height - rng.triangular(-9, 14, 0)
+            rule(
+                canvas, (x + rng.gauss(0, 0.7), top), (x + rng.gauss(0, 0.7), bottom), rng
+            )
+    return canvas * np.float32(rng.uniform(0.1, 1.3) / 255)
+
+
+def ruling(
+    shape: tuple[int, ...], baseline: float, scale: float, is_squared: bool, rng: Rng
+) -> Array:
+    canvas, (height, width) = np.zeros(shape, np.uint8), shape
+    pitch = scale * (rng.uniform(0.5, 1.5) if is_squared else rng.uniform(1.1, 2.2))
+    tilt = rng.gauss(0, 0.02)
+    for y in np.arange((baseline + scale * rng.gauss(0.03, 0.14)) % pitch, height, pitch):
+        rule(canvas, (0, y - tilt * width / 2), (width, y + tilt * width / 2), rng)
+    for x in np.arange(rng.uniform(0, pitch), width * is_squared, pitch):
+        rule(canvas, (x, 0), (x - tilt * height, height), rng)
+    return canvas * np.float32(rng.uniform(0.08, 0.55 if is_squared else 1.1) / 255)
+
+
+def security_print(shape: tuple[int, ...], rng: Rng) -> Array:
+    """The waves, hatching and dots that are printed on cheques."""
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    waves = []
+    for _ in range(rng.choice([1, 1, 2])):
+        angle, pitch = rng.gauss(0, rng.choice([0.15, 1.2])), rng.uniform(4, 13)
+        across = (y * np.cos(angle) + x * np.sin(angle)).astype(np.float32)
+        across += noise(shape, rng.choice([32, 64, 128]), rng) * rng.uniform(0, 5)
+        waves.append((0.5 + 0.5 * np.sin(across * (2 * np.pi / pitch))) ** rng.randint(1, 4))
+    return np.max(waves, axis=0) if rng.maybe(0.75) else np.prod(waves, axis=0)
+
+
+def stain(shape: tuple[int, ...], rng: Rng) -> Array:
+    """Blots, smudges or specks."""
+    grain, level = rng.choice([(4, 3.0), (8, 2.5), (16, 1.7), (32, 1.0)])
+    return np.clip((noise(shape, grain, rng) - level) * rng.uniform(0.4, 3), 0, 1)
+
+
+def photograph(layers: list[Array], blur: float, rng: Rng) -> Array:
+    """The grey picture that a camera or scanner makes of these layers of darkness."""
+    shape, strength = layers[0].shape, rng.triangular(0.15, 1, 0.8)
+    light = rng.uniform(90, 255) * (1 + noise(shape, 128, rng) * rng.uniform(0, 0.06))
+    if rng.maybe(0.08):  # the edge of a shadow
+        light *= 1 - rng.uniform(0.1, 0.4) * np.clip(noise(shape, 128, rng) * 6, 0, 1)
+    grain = strength * rng.triangular(0, 0.05, 0) * float(light[0, 0])
+    picture: Array = light.copy()
+    for darkness in layers:
+        picture *= 1 - np.minimum(darkness * strength, 1)
+    picture = cv2.GaussianBlur(picture, (0, 0), blur)
+    size = np.array(shape[::-1]) * rng.choice([0.5, 0.5, 0.53, 0.7, 1])
+    picture = cv2.resize(
+        picture, np.maximum(size, 1).astype(int).tolist(), None, 0, 0, cv2.INTER_AREA
+    )
+    picture = picture + noise(picture.shape, rng.choice([1, 1, 2]), rng) * grain
+    if rng.maybe(0.3):  # as phones sharpen
+        picture = picture + rng.uniform(0.3, 1.5) * (picture - cv2.blur(picture, (3, 3)))
+    picture = np.clip(picture, 0, 255).astype(np.uint8)
+    if rng.maybe(0.3):
+        _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(45, 95)])
+        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
+    return picture
