@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from inkdigit.batches.documents import Document, Search, tasks_of
+from inkdigit.batches.documents import Document, Search, Task, tasks_of
 from inkdigit.batches.journal import Journal, journal_path, settings_of
 from inkdigit.batches.overlays import Overlays, is_overlay
 from inkdigit.batches.pools import Pool, Processes, ThisProcess, in_order
@@ -14,6 +14,8 @@ from inkdigit.batches.work import Job
 from inkdigit.errors import require
 from inkdigit.files import check_writable
 from inkdigit.reading import Reader
+from inkdigit.reading.forms import Duplicates
+from inkdigit.reading.forms.proposal import is_labelled_picture
 from inkdigit.spreadsheets import WRITERS, Entry
 from inkdigit.training.engines import usable_cores
 
@@ -47,12 +49,16 @@ class Summary:
     failures: int = 0
     cells: int = 0
     doubtful: int = 0
+    failed_checks: int = 0  # sheets of a form that failed any
+    duplicates: int = 0
 
     def count(self, entry: Entry) -> None:
         self.pages += not entry.error
         self.failures += bool(entry.error)
         self.cells += len(entry.cells)
         self.doubtful += len(entry.doubtful)
+        self.failed_checks += not all(check.passed for check in entry.page.checks)
+        self.duplicates += bool(entry.page.same_as)
 
 
 def read_batch(
@@ -73,13 +79,13 @@ def read_batch(
     reader, observer = reader or Reader(), observer or Observer()
     out, overlay = (None if path is None else Path(path) for path in (out, overlay))
     check_options(out, overlay, overwrite, workers, scheduler)
-    summary, failures = Summary(), dict[str, Entry]()
+    summary, failures, seen = Summary(), dict[str, Entry](), Duplicates()
     with ExitStack() as stack:
         journal = stack.enter_context(closing(Journal(journal_path(out)))) if out else None
         if journal and (why := journal.resume(settings_of(reader, overlay), overwrite=overwrite)):
             observer.on_note(f"Starting afresh: {journal.path} {why}")
         documents = find_documents(paths, out, overlay, observer)
-        done = take_up(journal, documents, summary, observer) if journal else set()
+        done = take_up(journal, documents, summary, seen, observer) if journal else set()
         total = sum(document.pages for document in documents)
         observer.on_start(total, summary.pages)
 
@@ -95,12 +101,12 @@ def read_batch(
                     failures[task.key] = outcome.entry
                 elif journal:
                     journal.add(task.key, outcome.entry)
-                summary.count(outcome.entry)
-                observer.on_page(outcome.entry, task.title)
+                summary.count(entry := marked(outcome.entry, task, seen))
+                observer.on_page(entry, task.title)
 
         if out and journal and summary.pages:
             check_writable(out, overwrite=overwrite)  # again, for hours may have passed
-            WRITERS[out.suffix.lower()](entries_of(documents, journal, failures), out)
+            WRITERS[out.suffix.lower()](entries_of(documents, journal, failures), out, reader.form)
             journal.is_needed = False
     return summary
 
@@ -127,7 +133,7 @@ def find_documents(
 ) -> list[Document]:
     def is_output(path: Path) -> bool:
         is_out = out is not None and path.name in (out.name, journal_path(out).name)
-        return is_out or (overlay is not None and is_overlay(path, overlay))
+        return is_out or is_labelled_picture(path) or (overlay is not None and is_overlay(path, overlay))
 
     search = Search(is_output)
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -140,12 +146,14 @@ def find_documents(
 
 
 def take_up(
-    journal: Journal, documents: list[Document], summary: Summary, observer: Observer
+    journal: Journal, documents: list[Document], summary: Summary, seen: Duplicates, observer: Observer
 ) -> set[str]:
     """Count the pages that an earlier run read from files that are unchanged. Gives their keys."""
-    keys = [task.key for task in tasks_of(documents) if task.key in journal.offsets]
-    for key in keys:
-        summary.count(journal[key])
+    keys = []
+    for task in tasks_of(documents):
+        if task.key in journal.offsets:
+            summary.count(marked(journal[task.key], task, seen))
+            keys.append(task.key)
     if keys:
         observer.on_note(f"Resuming from {journal.path}; pages already read: {len(keys):,}")
     if stale := len(journal.offsets) - len(set(keys)):
@@ -168,4 +176,10 @@ def pool_for(
 def entries_of(
     documents: list[Document], journal: Journal, failures: dict[str, Entry]
 ) -> Iterator[Entry]:
-    return (failures.get(task.key) or journal[task.key] for task in tasks_of(documents))
+    seen = Duplicates()  # afresh, as a resumed batch may have met the sheets in another order
+    for task in tasks_of(documents):
+        yield marked(failures.get(task.key) or journal[task.key], task, seen)
+
+
+def marked(entry: Entry, task: Task, seen: Duplicates) -> Entry:
+    return replace(entry, page=seen.marked(entry.page, task.title))

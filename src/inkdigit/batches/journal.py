@@ -3,6 +3,7 @@
 import hashlib
 import json
 from base64 import b64decode, b64encode
+from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +14,10 @@ import portalocker
 from inkdigit.errors import InkdigitError, require
 from inkdigit.models.file import named_arrays
 from inkdigit.reading import Box, Cell, Number, Page, Reader, Table
+from inkdigit.reading.results import Verdict
 from inkdigit.spreadsheets import Entry
+
+CELL_LISTS = "corners", "alternatives", "details"  # tuples of pairs, which JSON makes lists
 
 
 def journal_path(out: Path) -> Path:
@@ -32,6 +36,9 @@ def settings_of(reader: Reader, overlay: Path | None) -> dict[str, Any]:
         "--table": reader.table,
         "--pattern": sorted({each.pattern for each in expected.patterns} if expected else ()),
         "--choices": hashlib.sha256(choices.encode()).hexdigest(),
+        "--form": reader.form and reader.form.digest,
+        "--column": hashlib.sha256(repr(sorted(reader.columns.items())).encode()).hexdigest(),
+        "--words": reader.words,
         "--overlay": overlay and str(overlay),
     }
 
@@ -112,17 +119,17 @@ def difference(first_line: bytes, settings: dict[str, Any]) -> str | None:
 
 def entry_of(record: dict[str, Any]) -> Entry:
     def number(stored: dict[str, Any]) -> Number:
-        pairs = {
-            k: tuple(map(tuple, stored[k])) for k in ("corners", "alternatives") if k in stored
-        }
-        return (Cell if pairs else Number)(**stored | pairs | {"box": Box(*stored["box"])})
+        nested = {k: tuple(map(tuple, v)) for k, v in stored.items() if k in CELL_LISTS}
+        return (Cell if nested else Number)(**stored | nested | {"box": Box(*stored["box"])})
 
-    def rows(stored: list[list[dict[str, Any]]]) -> Any:
+    def rows(stored: Iterable[list[dict[str, Any]]]) -> Any:
         return tuple(tuple(map(number, row)) for row in stored)
 
     page = record["page"]
-    tables = page["tables"]
-    if tables is not None:
-        tables = tuple(Table(rows(table["rows"])) for table in tables)
-    crops = {Box(*box): b64decode(crop) for box, crop in record["crops"]}
-    return Entry(Page(**page | {"lines": rows(page["lines"]), "tables": tables}), crops)
+    page["lines"] = rows(page["lines"])
+    page["checks"] = tuple(Verdict(**v | {"rows": tuple(v["rows"])}) for v in page["checks"])
+    if page["tables"] is not None:
+        page["tables"] = tuple(Table(rows(table["rows"])) for table in page["tables"])
+    if page["fields"] is not None:
+        page["fields"] = dict(zip(page["fields"], rows(page["fields"].values()), strict=True))
+    return Entry(Page(**page), {Box(*box): b64decode(crop) for box, crop in record["crops"]})

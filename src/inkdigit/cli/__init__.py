@@ -10,6 +10,7 @@ from inkdigit.cli import (
     evaluate,
     export,
     fine_tune,
+    form,
     inspect,
     predict,
     read,
@@ -34,6 +35,7 @@ app.command()(export.export)
 app.command()(check_gradients.check_gradients)
 app.command()(reproduce.reproduce)
 app.command()(read.read)
+app.command()(form.form)
 app.command()(fine_tune.fine_tune)
 app.command()(serve.serve)
 

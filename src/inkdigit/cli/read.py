@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from inkdigit.cli.console import INTERRUPTED, note
 from inkdigit.cli.options import Json, Overwrite, switch
+from inkdigit.errors import require
 
 KNOWN = "What you expect (a number that fits none of these is doubtful)"
 BATCHES = "Many pages"
@@ -19,6 +20,13 @@ def read(
         Argument(metavar="PICTURE", help="JPEG, PNG, WebP, BMP, HEIC, TIFF, PDF, or a folder."),
     ],
     table: Annotated[bool, switch("--table", "Give the rows and columns of each table.")] = False,
+    form: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Read sheets of this form, one row each; see `inkdigit form`."),
+    ] = None,
+    words: Annotated[
+        bool, switch("--words", "Read headers and names as text too. Needs the extra 'words'.")
+    ] = False,
     out: Annotated[
         Path | None,
         Option(
@@ -50,6 +58,16 @@ def read(
             rich_help_panel=KNOWN,
         ),
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        Option(
+            "--column",
+            metavar="RULES",
+            help="Rules for one column of a table, such as '2: min=0, max=10, step=0.5'. "
+            "May be repeated.",
+            rich_help_panel=KNOWN,
+        ),
+    ] = None,
     workers: Annotated[
         int | None,
         Option(
@@ -70,15 +88,33 @@ def read(
     from inkdigit.cli.read_display import ReadingDisplay
     from inkdigit.reading import Reader
     from inkdigit.reading.expectations import Expectation
+    from inkdigit.reading.forms import Form
+    from inkdigit.reading.forms.columns import parse_columns
     from inkdigit.reading.lists import read_choices
     from inkdigit.reading.recognition.recogniser import Recogniser
 
     if scheduler:
         logging.disable(logging.ERROR)  # Dask logs tracebacks of what we report in one line
+    require(not form or not (table or columns), "give --form or --table: a form has its own fields")
+    require(not form or not (patterns or choices), "put patterns and choices in the form's file")
+    require(table or not columns, "--column needs --table")
+    require(table or form or not words, "--words needs --table or --form")
+    if words:
+        from inkdigit.reading.words import engine
+
+        engine()  # so that a missing extra is said once, and not for each page
     expected = None
     if patterns or choices:
         expected = Expectation(patterns or (), read_choices(choices) if choices else ())
-    reader, display = Reader(Recogniser.load(model), table, expected), ReadingDisplay(out, as_json)
+    reader = Reader(
+        Recogniser.load(model),
+        table,
+        expected,
+        form=Form.load(form) if form else None,
+        words=words,
+        columns=parse_columns(columns or ()),
+    )
+    display = ReadingDisplay(out, as_json)
     try:
         with display.progress:
             summary = read_batch(

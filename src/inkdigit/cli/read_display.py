@@ -10,6 +10,7 @@ from inkdigit.batches import Observer, Summary
 from inkdigit.cli.console import complain, messages, note, show, show_json
 from inkdigit.escaping import printable
 from inkdigit.reading import Page, Table
+from inkdigit.reading.results import NOT_A_NUMBER
 from inkdigit.spreadsheets import Entry
 
 
@@ -67,6 +68,10 @@ class ReadingDisplay(Observer):
             note(f"Wrote {pages} to {printable(self.out)}; {doubt}")
         elif self.out:
             note(f"Nothing was read, so {printable(self.out)} was not written")
+        if summary.failed_checks and self.pages > 1:
+            note(f"Sheets that failed a check: {summary.failed_checks:,}")
+        if summary.duplicates:
+            note(f"Sheets that were photographed before: {summary.duplicates:,}")
         if summary.failures and self.pages > 1:
             complain(f"{summary.failures:,} of {self.pages:,} pages could not be read")
 
@@ -76,6 +81,9 @@ def show_page(page: Page, title: str, *, with_title: bool) -> None:
         show(f"==> {title} <==")
     if remark := Entry(page).remark:
         note(f"{title}: {remark}")
+    if page.fields:
+        show_fields(page)
+        return
     if page.tables:
         show_tables(page.tables, title)
         if page.outside_tables:
@@ -87,10 +95,24 @@ def show_page(page: Page, title: str, *, with_title: bool) -> None:
         note(f"{title}: check the {doubtful} of {len(page.numbers)} marked with ?")
 
 
+def show_fields(page: Page) -> None:
+    fields = page.fields or {}
+    width = max(map(len, fields))
+    for name, cells in fields.items():
+        texts = " | ".join(cell.marked_text for cell in cells)
+        details = [text for cell in cells[:1] for _, text in cell.details if len(cells) == 1]
+        notes = {n: None for c in cells for n in c.note.split("; ") if not n.startswith("fails ")}
+        remarks = ", ".join(filter(None, [*details, *notes]))
+        show(printable(f"{name:{width}}  {texts}{f'  ({remarks})' if remarks else ''}".rstrip()))
+    for verdict in page.checks:
+        rows = f" in row {', '.join(map(str, verdict.rows))}" if verdict.rows else ""
+        show(printable(f"{'passed' if verdict.passed else 'FAILED'}{rows}: {verdict.check}"))
+
+
 def show_tables(tables: Sequence[Table], title: str) -> None:
     show("\n\n".join(map(str, tables)))
     cells = [cell for table in tables for row in table.rows for cell in row]
-    if any(cell.kind == "other" for cell in cells):
+    if any(cell.text == NOT_A_NUMBER for cell in cells):
         note(f"{title}: # marks a cell that is not a number")
     if doubtful := sum(not cell.sure for cell in cells):
         note(f"{title}: check the {doubtful} of {len(cells)} cells marked with ?")

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
 SURE = 0.9  # the confidence from which a reading needs no second look
 DOUBT_MARK = "?"
 NOT_A_NUMBER = "#"  # the text of a cell that holds words
+MAX_HEADERS = 3  # rows
 
 Corners = tuple[tuple[int, int], ...]  # clockwise, from the top left as it is read
 
@@ -98,6 +100,18 @@ class Table:
     @property
     def texts(self) -> list[list[str]]:
         return [[cell.text for cell in row] for row in self.rows]
+
+    @property
+    def headers(self) -> int:
+        """How many rows at the top are headings: they have words where the rest have numbers."""
+
+        counts = [sum(c.kind == "number" for c in column) for column in zip(*self.rows, strict=True)]
+
+        def is_header(row: tuple[Cell, ...]) -> bool:
+            kinds = [cell.kind for cell, n in zip(row, counts, strict=True) if 2 * n >= max(counts)]
+            return kinds.count("other") > kinds.count("number") / 2
+
+        return len(list(takewhile(is_header, self.rows[: min(MAX_HEADERS, len(self.rows) - 1)])))
 
     def __str__(self) -> str:
         rows = [[cell.marked_text for cell in row] for row in self.rows]

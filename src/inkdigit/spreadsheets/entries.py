@@ -1,11 +1,11 @@
 """What a spreadsheet needs of a page, and what both kinds of spreadsheet have in common."""
 
 import io
-import math
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,17 +14,19 @@ from PIL import Image
 from inkdigit.escaping import storable
 from inkdigit.files import replacing
 from inkdigit.reading import Box, Cell, Number, Page
-from inkdigit.reading.results import NOT_A_NUMBER, Corners
+from inkdigit.reading.results import NOT_A_NUMBER, SURE, Table
+from inkdigit.reading.straightening import upright_piece
 
 Rows = tuple[tuple[Number, ...], ...]
 Target = str | os.PathLike[str] | BinaryIO
 
 CROP_SIZE = (360, 64)  # pixels, at most
+LABEL_COLUMNS = 2  # of words, that are enough to tell a row from the next
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A page with small pictures of its doubtful cells, or the reason that it was not read."""
+    """A page with small pictures of its doubts and labels, or the reason that it was not read."""
 
     page: Page
     crops: Mapping[Box, bytes] = field(default_factory=dict)  # JPEG
@@ -33,15 +35,18 @@ class Entry:
     @staticmethod
     def of(page: Page, image: Image.Image) -> "Entry":
         """`image` is the picture that the page was read from."""
-        return Entry(page, {c.box: crop(image, c, page.turned) for c in Entry(page).doubtful})
+        shown = Entry(page).doubtful | Entry(page).labels
+        return Entry(page, {cell.box: crop(image, cell, page.turned) for cell in shown})
 
     @staticmethod
     def failed(file: str, number: int, error: object) -> "Entry":
         return Entry(Page((), file=file, page=number), error=str(error))
 
-    @property
+    @cached_property
     def blocks(self) -> list[Rows]:
         """The rows of each table, and then the lines of any numbers that are in none."""
+        if self.page.fields:
+            return [tuple(self.page.fields.values())]
         tables = [table.rows for table in self.page.tables or ()]
         return [rows for rows in (*tables, self.page.outside_tables) if rows]
 
@@ -49,16 +54,34 @@ class Entry:
     def cells(self) -> list[Number]:
         return [cell for rows in self.blocks for row in rows for cell in row]
 
-    @property
-    def doubtful(self) -> list[Number]:
-        return [cell for cell in self.cells if not cell.sure]
+    @cached_property
+    def labels(self) -> set[Number]:
+        """The headers and names that were not read as text."""
+        cells = [cell for table in self.page.tables or () for cell in labels_of(table)]
+        cells += [cell for own in (self.page.fields or {}).values() for cell in own]
+        return {cell for cell in cells if cell.text == NOT_A_NUMBER}
+
+    @cached_property
+    def doubtful(self) -> set[Number]:
+        """The cells that are not sure, less those that can only be words."""
+
+        def may_be_number(cell: Number) -> bool:
+            if not isinstance(cell, Cell) or cell.kind != "other" or cell.note:
+                return True
+            if cell.is_words or (self.page.tables and cell in self.labels):
+                return False
+            return sum(p for text, p in cell.alternatives if text in ("", NOT_A_NUMBER)) < SURE
+
+        return {cell for cell in self.cells if not cell.sure and may_be_number(cell)}
 
     @property
     def remark(self) -> str:
         """What is amiss with the page as a whole, if anything."""
         if self.error:
             return "not read: " + storable(self.error.removeprefix(f"{self.page.file}: "))
-        if not any(cell.text not in ("", NOT_A_NUMBER) for cell in self.cells):
+        if self.page.same_as:
+            return "same sheet as " + storable(self.page.same_as)
+        if all(isinstance(cell, Cell) and cell.kind != "number" for cell in self.cells):
             return "no numbers found"
         return "no table found" if self.page.tables == () else ""
 
@@ -72,30 +95,24 @@ class Entry:
         return self.page.as_json()
 
 
-def straightened(image: Image.Image, corners: Corners) -> Image.Image:
-    first, second, third, fourth = corners
-    size = max(round(math.dist(first, second)), 1), max(round(math.dist(first, fourth)), 1)
-    quad = (*first, *fourth, *third, *second)  # Pillow goes round the other way
-    return image.transform(size, Image.Transform.QUAD, quad, Image.Resampling.BILINEAR, 1, "white")
+def labels_of(table: Table) -> list[Cell]:
+    """Its headers, its first column, and its first columns of words."""
+
+    def has_words(column: tuple[Cell, ...]) -> bool:
+        kinds = [cell.kind for cell in column]
+        return kinds.count("other") > max(2 * kinds.count("number"), len(kinds) / 3)
+
+    columns = list(zip(*table.rows[table.headers :], strict=True))
+    worded = list(filter(has_words, columns))[:LABEL_COLUMNS]
+    first = [cell for column in columns[:1] for cell in column if cell.sure]
+    return first + [cell for cells in (*table.rows[: table.headers], *worded) for cell in cells]
 
 
-def with_margin(image: Image.Image, box: Box, margin: int) -> Image.Image:
-    left = min(max(box.x - margin, 0), image.width - 1)
-    top = min(max(box.y - margin, 0), image.height - 1)
-    right = max(min(box.x + box.width + margin, image.width), left + 1)
-    bottom = max(min(box.y + box.height + margin, image.height), top + 1)
-    return image.crop((left, top, right, bottom))
-
-
-def crop(image: Image.Image, number: Number, turned: int = 0) -> bytes:
-    """Upright. A margin shows a stroke or a decimal point that a number's box cut off."""
-    if isinstance(number, Cell) and number.corners:
-        piece = straightened(image, number.corners)
-    else:
-        height = number.box.width if turned % 180 else number.box.height
-        margin = 2 if isinstance(number, Cell) else height // 4 + 2
-        piece = with_margin(image, number.box, margin).rotate(-turned, expand=True)
-    piece = piece.convert("RGB")
+def crop(image: Image.Image, number: Number, turned: int = 0, margin: float | None = None) -> bytes:
+    """By default with a margin, which shows a stroke or a decimal point that the box cut off."""
+    if margin is None:
+        margin = 0.25 if not isinstance(number, Cell) else 0 if number.kind == "other" else 0.15
+    piece = upright_piece(image, number, turned, margin).convert("RGB")
     scale = min(CROP_SIZE[0] / piece.width, CROP_SIZE[1] / piece.height)
     piece = piece.resize((max(round(piece.width * scale), 1), max(round(piece.height * scale), 1)))
     piece.info = {}  # a photo's comment has no place in a workbook

@@ -1,177 +1,183 @@
-"""The workbook: the tables as they lie on paper, and a sheet of what to check."""
+"""The workbook: the numbers, as they lie on paper or as a form's records, and what to check."""
 
-import re
+import io
 import tempfile
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
+from PIL import Image
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
-from xlsxwriter.utility import xl_rowcol_to_cell
+from xlsxwriter.utility import xl_col_to_name
 
-from inkdigit.reading import Number
-from inkdigit.spreadsheets.entries import CROP_SIZE, Entry, Target, opened
+from inkdigit.escaping import storable
+from inkdigit.reading import Cell, Number
+from inkdigit.reading.forms import Form, Rule
+from inkdigit.spreadsheets.doubts import Doubt, Doubts
+from inkdigit.spreadsheets.entries import Entry, Target, opened
+from inkdigit.spreadsheets.records import has_rows, headings_of, records_of
+from inkdigit.spreadsheets.values import stored_cell
+from inkdigit.spreadsheets.worksheets import (
+    DOUBTFUL,
+    PLACE,
+    REMARK,
+    RULED,
+    USUAL_WIDTH,
+    Sheet,
+    Style,
+    width_of,
+)
 
-MAX_ROWS = 1_048_576  # Excel's limit; further rows go on to another sheet
-MAX_PICTURES = 5_000  # they stay in memory, here and in Excel; further cells are only listed
-MAX_DIGITS = 11  # a longer number is an id, which Excel would shorten to 1.23457E+11
-QUANTITY = re.compile(r"-?(0|[1-9]\d*|(0|[1-9]\d*)?[.,](?P<decimals>\d+))", re.ASCII)
-MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
-FIRST_COLUMN = 2  # after the file and the page
-USUAL_WIDTH = 64  # of a column, in pixels
-
-HEADING = {"bold": True, "bg_color": "#E9ECEF", "bottom": 1}
-PLACE = {"font_color": "#5C636A", "align": "left"}
-REMARK = {"font_color": "#C92A2A", "italic": True}
-RULED = {"border": 1, "border_color": "#868E96"}
-DOUBTFUL = {"bg_color": "#FFE066", "bold": True}  # bold, for those who see no colour
-LINK = {"font_color": "#0B6BCB", "underline": 1}
-READING = {"font_size": 18, "align": "left"}
-
-# Each column's heading and its width in pixels.
-NUMBERS_COLUMNS = [("File", 260), ("Page", USUAL_WIDTH)]
-CHECK_COLUMNS = [
-    ("Picture", CROP_SIZE[0] + 10),
-    ("Read as", 230),
-    ("Confidence", 90),
-    ("Cell", 80),
-    *NUMBERS_COLUMNS,
-]
+MAX_LABELS = 5_000  # pictures of headers and names; they stay in memory, here and in Excel
+LABEL_HEIGHT = 36  # pixels
 
 
-def write_xlsx(entries: Iterable[Entry], target: Target) -> None:
+def write_xlsx(entries: Iterable[Entry], target: Target, form: Form | None = None) -> None:
     """Write to a path or a binary file. Rows wait on disk, so memory stays flat."""
     with opened(target) as file, tempfile.TemporaryDirectory() as scratch:
-        options = {"constant_memory": True, "tmpdir": scratch}
         try:
-            with Workbook(file, options) as workbook:
-                book = Book(workbook, Path(scratch))
-                for entry in entries:
-                    book.add(entry)
-                book.finish()
+            with Workbook(file, {"constant_memory": True, "tmpdir": scratch}) as workbook:
+                folder = Path(scratch)
+                book = FormBook(workbook, folder, form) if form else TableBook(workbook, folder)
+                with closing(book.doubts):
+                    for entry in entries:
+                        book.add(entry)
+                    book.doubts.write()
         except FileCreateError as error:
             raise error.args[0] from None  # the OSError, such as a full disk
 
 
-def stored(text: str) -> tuple[float | str, str]:
-    """A cell's value and number format. It is a number only if nothing is lost or guessed."""
-    quantity = QUANTITY.fullmatch(text)
-    if not quantity or MAYBE_THOUSANDS.fullmatch(text) or sum(map(str.isdigit, text)) > MAX_DIGITS:
-        return text, "@" if any(map(str.isdigit, text)) else "General"
-    # The #s let a correction show more decimals than the reading had.
-    shown = f"0.{'0' * len(quantity['decimals'])}####" if quantity["decimals"] else "General"
-    return float(text.replace(",", ".")), shown
-
-
-class Sheet:
-    """Is written a row at a time, from the top."""
-
-    def __init__(self, workbook: Workbook, name: str, columns: list[tuple[str, int]]) -> None:
-        self.workbook, self.name, self.columns = workbook, name, columns
-        self.formats: dict[tuple[Any, ...], Any] = {}
-        self.parts = 0
-        self.begin_part()
-
-    def begin_part(self) -> None:
-        self.parts, self.row = self.parts + 1, 0
-        name = self.name if self.parts == 1 else f"{self.name} {self.parts}"
-        self.part = self.workbook.add_worksheet(name)
-        self.part.freeze_panes(1, 0)
-        self.part.set_row(0, None, self.format(HEADING))
-        self.widths: dict[int, int] = {}
-        for column, (heading, width) in enumerate(self.columns):
-            self.widen(column, width)
-            self.put(column, heading, HEADING)
-
-    def widen(self, column: int, pixels: int) -> None:
-        if pixels > self.widths.get(column, USUAL_WIDTH):
-            self.widths[column] = pixels
-            self.part.set_column_pixels(column, column, pixels)
-
-    def next_row(self) -> None:
-        if self.row + 1 == MAX_ROWS:
-            self.begin_part()
-        self.row += 1
-
-    def format(self, style: dict[str, Any]) -> Any:
-        if (key := tuple(style.items())) not in self.formats:
-            self.formats[key] = self.workbook.add_format(style | {"valign": "vcenter"})
-        return self.formats[key]
-
-    def put(self, column: int, value: float | str, style: dict[str, Any]) -> None:
-        if value == "":
-            self.part.write_blank(self.row, column, None, self.format(style))
-        elif isinstance(value, str):
-            text = value + " " * value.endswith("</r>")  # or XlsxWriter would take it for markup
-            self.part.write_string(self.row, column, text, self.format(style))
-        else:
-            self.part.write_number(self.row, column, value, self.format(style))
-
-    def put_place(self, column: int, entry: Entry) -> None:
-        self.put(column, entry.name, PLACE)
-        self.put(column + 1, entry.page.page, PLACE)
-
-
 class Book:
+    def __init__(self, workbook: Workbook, scratch: Path, headings: list[str]) -> None:
+        columns = [(storable(heading), width_of(heading)) for heading in headings]
+        self.numbers, self.doubts = Sheet(workbook, "Numbers", columns), Doubts(workbook, scratch)
+        self.scratch, self.labels = scratch, 0
+
+    def begin_row(self, entry: Entry) -> None:
+        self.numbers.next_row()
+        self.numbers.put(0, entry.name, PLACE)
+        self.numbers.put(1, entry.page.page, PLACE)
+        self.numbers.widen(0, width_of(entry.name))
+
+    def doubt_at(self, column: int, entry: Entry, why: str) -> Doubt:
+        sheet, address = self.numbers.part.name, self.numbers.address(column)
+        return Doubt(-1, sheet, address, entry.name, entry.page.page, why)
+
+    def put_cell(self, column: int, entry: Entry, cell: Number, style: Style, field: str = "") -> str:
+        """Gives the formula that a doubtful cell takes its value from."""
+        (value, shown), formula, picture = stored_cell(cell), "", entry.crops.get(cell.box)
+        if cell in entry.doubtful:
+            note, is_id = (cell.note, isinstance(cell.value, str)) if isinstance(cell, Cell) else ("", False)
+            doubt = self.doubt_at(column, entry, storable(note))._replace(
+                confidence=cell.confidence, field=storable(field), picture=picture
+            )
+            formula = self.doubts.add(doubt._replace(value=value, shown=shown, is_id=is_id))
+            style = style | DOUBTFUL
+        elif picture and self.labels < MAX_LABELS:
+            self.put_label(column, picture)
+        self.numbers.put(column, value, style | {"num_format": shown}, formula)
+        self.numbers.widen(column, width_of(cell.text))
+        return formula
+
+    def put_label(self, column: int, picture: bytes) -> None:
+        self.labels += 1
+        (path := self.scratch / f"label-{self.labels}.jpg").write_bytes(picture)
+        width, height = Image.open(io.BytesIO(picture)).size
+        scale = min(LABEL_HEIGHT / height, 1)
+        self.numbers.part.set_row_pixels(self.numbers.row, LABEL_HEIGHT + 4)
+        self.numbers.widen(column, round(scale * width) + 4)
+        self.numbers.put_picture(column, path, "Words, as they are on the paper", scale)
+
+
+class TableBook(Book):
+    FIRST = 2  # the column after the file and the page
+
     def __init__(self, workbook: Workbook, scratch: Path) -> None:
-        self.numbers = Sheet(workbook, "Numbers", NUMBERS_COLUMNS)
-        self.checks = Sheet(workbook, "To check", CHECK_COLUMNS)
-        self.scratch, self.listed, self.wants_gap = scratch, 0, False
+        super().__init__(workbook, scratch, ["File", "Page"])
+        self.wants_gap = False
 
     def add(self, entry: Entry) -> None:
         if entry.remark:
             self.begin_row(entry)
-            self.numbers.put(FIRST_COLUMN, entry.remark, REMARK)
-            self.list_to_check(entry, FIRST_COLUMN)
-            self.checks.put(0, entry.remark, REMARK | {"text_wrap": True})
+            self.numbers.put(self.FIRST, entry.remark, REMARK)
+            self.doubts.add(self.doubt_at(self.FIRST, entry, entry.remark))
         for rows in entry.blocks:
             self.wants_gap |= bool(entry.page.tables)
             for row in rows:
                 self.begin_row(entry)
-                for column, cell in enumerate(row, FIRST_COLUMN):
-                    self.add_cell(entry, column, cell)
+                self.put_row(entry, row)
             self.wants_gap = bool(entry.page.tables)
 
     def begin_row(self, entry: Entry) -> None:
         if self.wants_gap and self.numbers.row:
             self.numbers.next_row()
         self.wants_gap = False
-        self.numbers.next_row()
-        self.numbers.put_place(0, entry)
+        super().begin_row(entry)
 
-    def add_cell(self, entry: Entry, column: int, cell: Number) -> None:
-        value, shown = stored(cell.text)
-        style = (RULED if entry.page.tables else {}) | ({} if cell.sure else DOUBTFUL)
-        self.numbers.put(column, value, style | {"num_format": shown})
-        self.numbers.widen(column, 8 * len(cell.text) + 16)
-        if cell.sure:
-            return
-        self.list_to_check(entry, column)
-        self.checks.put(1, cell.text or "(empty)", READING | {"shrink": True})
-        self.checks.put(2, int(100 * cell.confidence) / 100, {"num_format": "0%", "align": "left"})
-        if self.listed > MAX_PICTURES:
-            self.checks.put(0, f"only the first {MAX_PICTURES:,} have pictures", PLACE)
-        elif cell.box in entry.crops:
-            (path := self.scratch / f"{self.listed}.jpg").write_bytes(entry.crops[cell.box])
-            where = {"x_offset": 4, "y_offset": 4, "object_position": 1}
-            described = {"description": f"The writing that was read as {cell.text or 'empty'}"}
-            self.checks.part.insert_image(self.checks.row, 0, str(path), where | described)
+    def put_row(self, entry: Entry, row: tuple[Number, ...]) -> None:
+        """What a list says of an id follows the row, for as long as the id is not corrected."""
+        end = self.FIRST + len(row)
+        for column, cell in enumerate(row, self.FIRST):
+            is_linked = self.put_cell(column, entry, cell, RULED if entry.page.tables else {})
+            for _, detail in cell.details if isinstance(cell, Cell) else ():
+                text = storable(detail)
+                quoted = text[:120].replace('"', '""')  # a formula's strings are short
+                guard = f'=IF({self.numbers.address(column)}="{cell.text}","{quoted}","")'
+                self.numbers.put(end, text, {}, guard if is_linked and text else "")
+                self.numbers.widen(end, width_of(text))
+                end += 1
 
-    def list_to_check(self, entry: Entry, column: int) -> None:
-        """Begin a row that points at this column of the current row of numbers."""
-        checks, address = self.checks, xl_rowcol_to_cell(self.numbers.row, column)
-        link = f"'{self.numbers.part.name}'!{address}"
-        self.listed += 1
-        checks.next_row()
-        checks.put_place(4, entry)
-        if self.listed > MAX_PICTURES:
-            checks.put(3, address if self.numbers.parts == 1 else link, {})
-        else:
-            checks.part.set_row_pixels(checks.row, CROP_SIZE[1] + 8)
-            checks.part.write_url(checks.row, 3, f"internal:{link}", checks.format(LINK), address)
 
-    def finish(self) -> None:
-        if not self.listed:
-            self.checks.next_row()
-            self.checks.put(0, "Nothing is doubtful.", PLACE)
+class FormBook(Book):
+    def __init__(self, workbook: Workbook, scratch: Path, form: Form) -> None:
+        super().__init__(workbook, scratch, headings_of(form))
+        self.form, self.status = form, 2 + has_rows(form)
+        self.lists = {
+            name: write_list(workbook, f"List {number}", name, field.rule)
+            for number, (name, field) in enumerate(
+                (each for each in form.fields.items() if each[1].rule.headings), 1
+            )
+        }
+
+    def add(self, entry: Entry) -> None:
+        formulas: dict[Cell, str] = {}
+        for record in records_of(entry, self.form):
+            self.begin_row(entry)
+            if has_rows(self.form) and not entry.error:
+                self.numbers.put(2, record.row, PLACE)
+            for column, text in enumerate((record.status, storable(record.failed)), self.status):
+                self.numbers.put(column, text, PLACE if text == "ok" else REMARK)
+                self.numbers.widen(column, min(width_of(text), 240))
+            if entry.remark and record.row == 1:
+                self.doubts.add(self.doubt_at(self.status, entry, entry.remark))
+            column = self.status + 2
+            for name, field in self.form.fields.items():
+                if (cell := record.cells.get(name)) and formulas.get(cell):  # an id, once more
+                    self.numbers.put(column, cell.text, DOUBTFUL, formulas[cell])
+                elif cell:
+                    label = f"{name}, row {record.row}" if field.rows > 1 else name
+                    formulas[cell] = self.put_cell(column, entry, cell, {}, label)
+                if cell:
+                    self.put_details(column, name, cell, bool(formulas[cell]))
+                column += 1 + len(field.rule.headings)
+
+    def put_details(self, column: int, name: str, cell: Cell, is_linked: bool) -> None:
+        """A doubtful id's name is looked up, so that it follows a correction."""
+        for offset, (_, detail) in enumerate(cell.details, 1):
+            sheet, listed, address = self.lists[name], xl_col_to_name(offset), self.numbers.address(column)
+            keys = f"'{sheet}'!$A:$A"
+            row = f'IFERROR(MATCH({address}&"",{keys},0),MATCH(VALUE({address})&"",{keys},0))'
+            lookup = f"""=IFERROR(INDEX('{sheet}'!${listed}:${listed},{row})&"","")"""
+            self.numbers.put(column + offset, storable(detail), {}, lookup if is_linked else "")
+            self.numbers.widen(column + offset, width_of(detail))
+
+
+def write_list(workbook: Workbook, title: str, field: str, rule: Rule) -> str:
+    headings = [field, *rule.headings]
+    sheet = Sheet(workbook, title, [(storable(each), 2 * USUAL_WIDTH) for each in headings])
+    for choice, details in rule.choices.rows.items() if rule.choices else ():
+        sheet.next_row()
+        for column, text in enumerate((choice, *details)):
+            sheet.put(column, storable(text), {"num_format": "@"})
+    return title

@@ -74,7 +74,7 @@ def picture(content: bytes) -> Image.Image:
 
 def thumbnail(content: bytes) -> bytes:
     image = picture(content)
-    return crop(image, Cell("", 0, Box(0, 0, *image.size)))
+    return crop(image, Cell("", 0, Box(0, 0, *image.size)), margin=0)
 
 
 def spreadsheet(sheets: Sequence[Sheet], suffix: str) -> bytes:

@@ -60,6 +60,11 @@ class Rule:
         return Expectation(self.patterns) if self.patterns else None
 
     @property
+    def headings(self) -> tuple[str, ...]:
+        """Of the other columns that its list brings along."""
+        return self.choices.headings if self.choices else ()
+
+    @property
     def limits_numbers(self) -> bool:
         return self.has_range or bool(self.patterns or self.choices)
 
@@ -117,11 +122,11 @@ class Rule:
         """Flagged if it breaks the rule, and with what the rule knows of it."""
         if objection := self.objection(cell.text):
             cell = flagged(cell, objection)
-        if self.choices and self.choices.headings:
-            unknown = ("",) * len(self.choices.headings)
+        if self.headings:
+            unknown = ("",) * len(self.headings)
             details = self.listed.get(self.key_of(cell.text), unknown) if cell.text else unknown
-            cell = replace(cell, details=tuple(zip(self.choices.headings, details, strict=True)))
-        if self.kind == "id":
+            cell = replace(cell, details=tuple(zip(self.headings, details, strict=True)))
+        if self.kind == "id" and cell.text != NOT_A_NUMBER:
             return replace(cell, value=cell.text)
         if self.kind == "number" and len(values := self.values(cell.text)) == 1:
             return replace(cell, value=values[0])

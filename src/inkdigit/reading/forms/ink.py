@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from inkdigit.nn import Array
 from inkdigit.reading.forms.registration import darkness
@@ -17,65 +18,76 @@ from inkdigit.reading.forms.template import (
     opened,
     slices,
 )
-from inkdigit.reading.results import Box
 
-STRETCH = 31  # pixels of a rule that are straight, however the paper is bent
+STRETCH = 16  # pixels of a rule that are straight, however the paper is bent
 SAME_PRINT = 0.9  # the correlation that print reaches from sheet to sheet, and a hand does not
+SAME_LABEL = 0.6  # is enough outside the cells, where nothing is lost by a mistake
 WATERMARK = 0.4  # of the pen's darkness: the most that is put down to the form's background
+OUTLINE = 0.22  # of the pen's darkness, at the edge of a stroke
 
 
 @dataclass(frozen=True)
 class Ink:
-    """Darkness from 0 to 1, over the template's window."""
+    """Maps of the template's window."""
 
-    writing: Array
-    printed: Array  # the print inside cells, such as "/20", which `writing` lacks
+    whole: Array  # darkness
+    unruled: Array  # the same, less the rules
     strokes: Array  # a mask of the writing
+    printed: Array  # a mask of the form's words, such as a "/20" in a cell
+    rules: Array  # a mask of the form's rules that this sheet has too
     pen: float  # the darkness of a firm stroke
-    rules_found: Array  # a mask of the form's rules that the sheet has too
+    is_original: bool  # it has all the words in the cells of the form's picture, and no others
 
     @staticmethod
     def of(sheet: Array, template: Template) -> "Ink":
-        ink = darkness(sheet, STROKE)
-        ink, found_level = without_rules(ink, template.level)
-        ink, found_upright = (each.T.copy() for each in without_rules(ink.T.copy(), template.upright.T.copy()))
-        is_print = shared_print(ink, template)
-        writing = ink * ~is_print
-        inside = writing[template.cells > 0]
-        grain = float(np.percentile(inside[::7], 75))
-        new = inside[inside > INKED + grown(template.ink, 1, 1)[template.cells > 0]]
-        pen = float(np.percentile(new, 75)) if len(new) > STROKE else float(inside.max())
-        background = np.minimum(grown(template.ink, 2, 2), WATERMARK * pen)
-        floor = max(0.22 * pen, INKED / 2) + grain
-        strokes = cv2.blur(writing, (3, 3)) > np.maximum(floor, background)
-        printed = ink * (is_print & (template.cells > 0))
-        return Ink(writing, printed, strokes.astype(np.uint8), pen, found_level | found_upright)
+        whole = darkness(sheet, STROKE)
+        ink, level = without_rules(whole, template.level)
+        turned = without_rules(cv2.transpose(ink), cv2.transpose(template.upright))
+        ink, upright = map(cv2.transpose, turned)
+        printed, soft, in_cells = shared_print(ink, template), cv2.blur(ink, (3, 3)), template.cells > 0
+
+        inside = ink[in_cells]
+        is_new = cv2.subtract(soft, grown(template.ink, 2, 2))[in_cells] > INKED
+        is_firm = is_new if is_new.sum() > STROKE**2 / 4 else inside > INKED
+        pen = float(np.percentile(inside[is_firm], 75)) if is_firm.any() else 2.0 * INKED
+        floor = max(OUTLINE * pen, INKED / 2) + np.percentile(inside[::7], 75)  # above the grain
+        inked = soft > np.clip(grown(template.ink, 2, 2), int(floor), int(max(WATERMARK * pen, floor)))
+        is_firm = (soft > (pen + floor) / 2) & in_cells
+        is_original = bool((is_firm & printed).sum() > 4 * (is_firm & ~printed).sum() > -1) and not is_new.sum() > STROKE**2 / 4
+        printed &= ~(in_cells & is_original)
+        masks = (each.astype(np.uint8) for each in (inked & ~printed, inked & printed, level | upright))
+        return Ink(whole, ink, *masks, pen, is_original)
 
 
 def without_rules(ink: Array, rules: Array) -> tuple[Array, Array]:
     """Less the level rules, but not the strokes that cross them; and where the rules were found."""
-    near = grown(rules, TOLERANCE, TOLERANCE) > 0
-    stretches = opened(ink, 1, STRETCH)
-    found = (rules > 0) & (grown(stretches, TOLERANCE, 0) > INKED / 3)
-    # A rule's darkness is what most of its length has. What is darker than that is a pen on it.
-    lines = np.maximum(stretches * near, opened(ink, 1, 3 * LONG))
-    is_rule = grown((lines > np.maximum(INKED / 3, 0.25 * grown(lines, 3, 0))).astype(np.uint8), 1, 2) > 0
-    rest = np.where(is_rule, np.maximum(ink - 1.3 * grown(lines, 1, STRETCH // 2) - INKED / 2, 0), ink)
+    stretches = opened(grown(ink, 1, 0), 1, STRETCH)
+    found = rules & (grown(stretches, TOLERANCE - 1, 0) > INKED // 3)
+    # A rule is what most of a long run of pixels has. What is darker or thicker is a pen on it.
+    coarse = cv2.resize(ink, (max(ink.shape[1] // 8, 1), len(ink)), interpolation=cv2.INTER_AREA)
+    usual = ndimage.median_filter(coarse.ravel(), LONG // 8).reshape(coarse.shape)
+    usual = cv2.resize(usual, ink.shape[::-1])
+    lines = np.maximum(usual * grown(rules, TOLERANCE, TOLERANCE), opened(usual, 1, 3 * LONG))
+    # The dividers of a low box are too short for that.
+    short = grown(rules & ~grown(opened(grown(rules, 2, 0), 1, LONG), 2, 0), TOLERANCE, 0)
+    lines = np.maximum(lines, opened(ink, 1, STRETCH) * short)
+    is_rule = lines > np.maximum(grown(lines, 3, 0) // 5, INKED // 3)
+    is_rule = grown(is_rule.astype(np.uint8), 1, 2) > 0
+    rest = np.where(is_rule, cv2.addWeighted(ink, 1, grown(lines, 1, 4), -1.2, -INKED / 3), ink)
     bridged = rest
     for slant in (-1, 0, 1):
-        bar = cv2.line(np.zeros((15, 15), np.uint8), (7 - 6 * slant, 0), (7 + 6 * slant, 14), 1)
+        bar = cv2.line(np.zeros((13, 13), np.uint8), (6 - 5 * slant, 0), (6 + 5 * slant, 12), 1)
         bridged = np.maximum(bridged, cv2.morphologyEx(rest, cv2.MORPH_CLOSE, bar))
-    return np.where(is_rule, np.minimum(bridged, ink), ink), found
+    return np.minimum(bridged, ink), found
 
 
 def shared_print(ink: Array, template: Template) -> Array:
     """A mask of the words of the form's picture that this sheet has too, stroke for stroke."""
-    is_print = np.zeros(ink.shape, bool)
-    soft = cv2.blur(ink, (3, 3))
+    is_print, soft = np.zeros(ink.shape, bool), cv2.blur(ink, (3, 3))
     for box, word in template.words:
-        around = soft[slices(box, TOLERANCE)]
-        *_, (x, y) = found = cv2.minMaxLoc(cv2.matchTemplate(around, word, cv2.TM_CCOEFF_NORMED))
-        is_outside = not template.cells[slices(box)].any()
-        if found[1] >= (SAME_PRINT - 0.3 * is_outside):
-            is_print[slices(box, TOLERANCE)][y : y + box.height, x : x + box.width] |= grown(word, 1, 1) > INKED / 2
+        near = slices(box, TOLERANCE)
+        _, best, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(soft[near], word, cv2.TM_CCOEFF_NORMED))
+        in_cell = template.cells[slices(box)].mean(dtype=float, where=word > INKED) > 0
+        if best >= (SAME_PRINT if in_cell else SAME_LABEL):
+            is_print[near][y : y + box.height, x : x + box.width] |= grown(word, 2, 2) > INKED
     return is_print

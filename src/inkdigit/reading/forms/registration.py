@@ -22,6 +22,7 @@ FEWEST_MATCHES = 12  # unrelated pictures agree on about half as many
 # From a curl to a crease: how much the pictures are shrunk, and the pixels that a bend spreads over.
 LEVELS = ((4, 48), (2, 24))
 STEPS = 5  # at each level
+DIMMEST = 48  # grey levels; on anything darker, such as a desk, contrast is noise
 GRID = 8  # pixels between the samples of the smoothed flow
 
 
@@ -31,16 +32,16 @@ def resized(picture: Array, scale: float) -> Array:
 
 
 def darkness(grey: Array, stroke: int) -> Array:
-    """From 0 to 1, against the paper nearby. What is wider than `stroke` pixels is a shadow."""
-    paper = cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_CLOSE, np.ones((stroke, stroke)))
-    return np.maximum(1 - (grey + np.float32(8)) / (paper + np.float32(8)), 0)
+    """From 0 to 255, against the paper nearby. What is wider than `stroke` pixels is a shadow."""
+    square = np.ones((stroke, stroke), np.uint8)
+    paper = cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_CLOSE, square)
+    return cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, DIMMEST), scale=255)
 
 
 def evened(grey: Array) -> Array:
-    """Ink as bytes, equally strong in a sharp scan and a dim photo."""
+    """Ink that is equally strong in a sharp scan and a dim photo."""
     ink = darkness(grey, 15)
-    strong = max(float(np.percentile(ink[::2, ::2], 98.5)), 0.1)
-    return cv2.convertScaleAbs(ink, alpha=220 / strong)
+    return cv2.convertScaleAbs(ink, alpha=220 / max(np.percentile(ink[::2, ::2], 98.5), 25))
 
 
 @dataclass(frozen=True)

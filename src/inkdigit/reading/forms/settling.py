@@ -18,6 +18,7 @@ BEAM = 4096  # ways to read a check's cells that are tried
 FAINT = 0.01  # a reading less probable than this is not one that the ink permits
 SLIP = 0.01  # how much a reading by which the writer erred counts against one that adds up
 FLUKE = 0.03  # how often a reading that was not tried would add up
+LEADING = 0.3  # the posterior under which other readings that add up are only a coincidence
 UNEXPECTED = 0.05  # how much a reading that breaks its rule counts against one that keeps it
 
 
@@ -66,11 +67,12 @@ def weigh(condition: Condition, options: dict[Place, list[Option]]) -> None:
     }
     holds = condition.holds(values)
     weights = prior * np.where(holds, 1, SLIP)
-    if not holds[best := weights.argmax()]:
-        return
     # An inequality that most readings keep is no evidence for those that were tried.
     is_exact = set(condition.comparisons) == {"=="}
     total = weights.sum() + max(1 - prior.sum(), 0) * (FLUKE if is_exact else 1)
+    best = weights.argmax()
+    if not holds[best] or (best and weights[best] < LEADING * total):
+        return
     for place, pick in zip(places, picks.T, strict=True):
         own = options[place]
         shares = np.bincount(pick, weights, len(own)) / total

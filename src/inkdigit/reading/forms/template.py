@@ -20,7 +20,7 @@ SIDE = 2400  # pixels on the longer side of the frame that sheets are read in
 MOST_ZOOM = 2  # enlarging a small picture further would only cost time
 STROKE = 25  # pixels of the frame; no pen is wider
 TOLERANCE = 5  # pixels of the frame by which a registered rule may be off
-INKED = 0.12  # the darkness from which a pixel is ink
+INKED = 30  # the darkness, out of 255, from which a pixel is ink
 LONG = 90  # pixels of the frame; a straight line this long is a rule
 FAR = 0.05  # how much print that is far from every field counts in registration
 
@@ -39,12 +39,12 @@ def level_rules(ink: Array, length: int) -> Array:
     ridges = ink - opened(ink, 15, 1)
     joined = cv2.morphologyEx(grown(ridges, 1, 0), cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
     lines = opened(joined, 1, length)
-    # A line of text is as dark in places, but is not as steady along its length.
-    return ((lines > INKED / 2) & (ridges > INKED / 2) & (lines > 0.4 * grown(lines, 3, 0))).astype(np.uint8)
+    is_ridge = lines > grown(lines, 3, 0) // 2
+    return (is_ridge & (np.minimum(lines, ridges) > INKED // 2)).astype(np.uint8)
 
 
 def upright_rules(ink: Array, length: int) -> Array:
-    return np.ascontiguousarray(level_rules(np.ascontiguousarray(ink.T), length).T)
+    return cv2.transpose(level_rules(cv2.transpose(ink), length))
 
 
 def slices(box: Box, margin: int = 0) -> tuple[slice, slice]:

@@ -1,0 +1,49 @@
+"""Knowing a sheet that was photographed twice, by the very strokes of its handwriting."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from inkdigit.reading.forms.writing import Stroke
+from inkdigit.reading.results import Page
+
+LENGTH = 512  # numbers; likenesses are then good to about 0.02
+CELL = 2  # pixels of the frame on a side of one sample
+SAME = 0.8  # the likeness of two photos of one sheet; one hand's same numbers stay under 0.6
+
+
+def fingerprint_of(writing: list[Stroke], shape: tuple[int, ...]) -> str:
+    """A count sketch of where the ink lies, in hexadecimal: it keeps the angles between pictures."""
+    if not writing:
+        return ""
+    ink = np.zeros((shape[0] // CELL + 1, shape[1] // CELL + 1), np.float32)
+    for stroke in writing:
+        ink[stroke.ys // CELL, stroke.xs // CELL] = 1
+    ink = (cv2.GaussianBlur(ink, (0, 0), 1.2) - cv2.blur(ink, (15, 15))).ravel()
+    slots = np.random.default_rng(0).integers(2 * LENGTH, size=len(ink))
+    added, taken = np.bincount(slots, ink, 2 * LENGTH).reshape(2, LENGTH)
+    sketch = added - taken
+    return (sketch * 127 / abs(sketch).max()).astype(np.int8).tobytes().hex()
+
+
+class Duplicates:
+    """Remembers the sheets that it is shown, in 2 kB each."""
+
+    def __init__(self) -> None:
+        self.titles: list[str] = []
+        self.sketches = np.empty((64, LENGTH), np.float32)
+
+    def marked(self, page: Page, title: str) -> Page:
+        if not page.fingerprint:
+            return page
+        sketch = np.frombuffer(bytes.fromhex(page.fingerprint), np.int8).astype(np.float32)
+        sketch, count = sketch / np.linalg.norm(sketch), len(self.titles)
+        likenesses = self.sketches[:count] @ sketch
+        if count and likenesses.max() >= SAME:
+            return replace(page, same_as=self.titles[likenesses.argmax()])
+        if count == len(self.sketches):
+            self.sketches = np.vstack([self.sketches, self.sketches])
+        self.sketches[count] = sketch
+        self.titles.append(title)
+        return page

@@ -1,0 +1,155 @@
+"""Reading one sheet of a form: register it, read each cell's writing, and apply rules and checks."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from inkdigit.errors import InkdigitError
+from inkdigit.nn import Array
+from inkdigit.reading.forms.constraints import flagged
+from inkdigit.reading.forms.fingerprints import fingerprint_of
+from inkdigit.reading.forms.form import Form
+from inkdigit.reading.forms.ink import Ink
+from inkdigit.reading.forms.registration import likeness, register, resized
+from inkdigit.reading.forms.settling import apply_checks
+from inkdigit.reading.forms.template import TOLERANCE, Template, slices
+from inkdigit.reading.forms.writing import (
+    CORE,
+    FAINT,
+    Stroke,
+    crop_of,
+    joined,
+    main_strokes,
+    share_out,
+    take_overflow,
+)
+from inkdigit.reading.recognition import Hypotheses, Recogniser, choose, in_column
+from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
+
+FITS = 0.65  # the likeness to the form's picture from which a sheet is of that form
+RULES_IN_PLACE = 0.6  # the share of a cell's rules that must be found where the form has them
+IN_VIEW = 0.97  # the share of a cell that the photo must show
+SHORTEST_CODE = 3  # digits; a shorter printed number may be the box's own label
+NOTHING: Hypotheses = {"": 1.0}
+
+
+def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
+    """Raises an InkdigitError if it is not a sheet of this form."""
+    template, grey = form.template, np.asarray(image.convert("L"))
+    places, in_view = places_in(grey, template)
+    ink = Ink.of(laid_out(grey, places), template)
+    owned = share_out(ink.strokes, ink.unruled, template)
+    overflowing = take_overflow(owned, template.boxes)
+    writing = {i: joined(main_strokes(owned[i])) for i in owned if i >= 0 and owned[i]}
+    found, with_print = read_writing(writing, ink, template, recogniser)
+
+    cells, hypotheses = {}, iter(found)
+    for name, field in form.fields.items():
+        for row, own in enumerate(in_column([next(hypotheses) for _ in range(field.rows)])):
+            index = len(cells)
+            box = template.boxes[index]
+            if field.rule.kind == "words":
+                own = NOTHING if choose(own)[0] == "" else {NOT_A_NUMBER: 1.0}
+            cell = field.rule.chosen(cell_at(box, places, own))
+            doubts = {
+                "is out of the photo": in_view[slices(box)].mean() < IN_VIEW,
+                "is hidden, or is not where the form has it": not is_in_place(box, ink, template),
+                "runs over its box": index in overflowing,
+                "may be print": index in with_print,
+            }
+            doubt = next((why for why, applies in doubts.items() if applies), None)
+            cells[name, row] = flagged(cell, doubt) if doubt else cell
+
+    rules = {name: field.rule for name, field in form.fields.items()}
+    cells, verdicts = apply_checks(form.checks, cells, rules)
+    fields = {
+        name: tuple(field.rule.judged(cells[name, row]) for row in range(field.rows))
+        for name, field in form.fields.items()
+    }
+    lines = (tuple(cell for cell in own if cell.kind == "number") for own in fields.values())
+    page = Page(tuple(filter(None, lines)), fields=fields, checks=verdicts, turned=turn_of(places))
+    return replace(page, fingerprint=fingerprint_of(list(writing.values()), ink.whole.shape))
+
+
+def places_in(grey: Array, template: Template) -> tuple[Array, Array]:
+    """The photo's x and y at each pixel of the template's window, and whether the photo has it."""
+    registration = register(template.landmarks, template.focus, grey)
+    if registration is None:
+        raise InkdigitError("is not a sheet of this form, or is too blurred to be matched to it")
+    small = registration.places(template.focus.shape)
+    shown = is_within(small, grey.shape)
+    weights = (template.focus * shown, shown)
+    if min(likeness(template.landmarks.ink, registration.ink, each) for each in weights) < FITS:
+        raise InkdigitError("does not fit the form: its print or its rules are not the same")
+    places = np.ascontiguousarray(registration.places(template.shape)[template.window])
+    return places, is_within(places, grey.shape)
+
+
+def is_within(places: Array, shape: tuple[int, ...]) -> Array:
+    return cv2.inRange(places, (-1, -1), (shape[1], shape[0])) > 0
+
+
+def laid_out(grey: Array, places: Array) -> Array:
+    """A much finer photo is shrunk first, or thin strokes would fall between the samples."""
+    step = float(np.median(np.linalg.norm(np.diff(places[::50, ::50], axis=1), axis=2))) / 50
+    if step > 1.5:
+        grey, places = resized(grey, 1 / step), (places + 0.5) / step - 0.5
+    return cv2.remap(grey, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def turn_of(places: Array) -> int:
+    across, down = places[len(places) // 2, -1] - places[len(places) // 2, 0]
+    return round(-np.degrees(np.arctan2(down, across)) / 90) % 4 * 90
+
+
+def is_in_place(box: Box, ink: Ink, template: Template) -> bool:
+    near = slices(box, TOLERANCE)
+    found = ink.rules[near]
+    return all(
+        (found & rules[near]).sum() >= RULES_IN_PLACE * rules[near].sum() - min(box[2:]) / 2
+        for rules in (template.level, template.upright)
+    )
+
+
+def cell_at(box: Box, places: Array, hypotheses: Hypotheses) -> Cell:
+    xs, ys = np.minimum(box.corners, np.subtract(places.shape[1::-1], 1)).T
+    corners = places[ys, xs].round().astype(int)
+    start, end = corners.min(axis=0), corners.max(axis=0)
+    text, confidence = choose(hypotheses)
+    around = Box(*start.tolist(), *(end - start).tolist())
+    return Cell(text, confidence, around, tuple(map(tuple, corners.tolist())), (*hypotheses.items(),))
+
+
+def read_writing(
+    writing: dict[int, Stroke], ink: Ink, template: Template, recogniser: Recogniser
+) -> tuple[list[Hypotheses], set[int]]:
+    """Each cell's hypotheses, and the cells in which it is unclear whether print is meant."""
+    boxes, printed = template.boxes, share_out(ink.printed, ink.unruled, template)
+    with_print = {
+        index: joined(strokes + ([writing[index]] if index in writing else []))
+        for index, strokes in printed.items()
+        if index >= 0 and joined(strokes).box.height > CORE * min(boxes[index][2:])
+    }
+    asked = [*writing.items(), *with_print.items()]
+    answers = iter(recogniser.hypotheses([crop_of(w, boxes[i], ink.unruled) for i, w in asked]))
+    found = {index: discounted(next(answers), own, boxes[index], ink.pen) for index, own in writing.items()}
+    unclear = set()
+    # Digits that the form's picture has too may be a code, or by chance the same handwriting.
+    for index, whole in zip(with_print, answers, strict=True):
+        text, alone = choose(whole)[0], choose(found.get(index, NOTHING))[0]
+        if text.isdecimal() and text != alone:
+            found[index] = whole
+            unclear |= {index} if alone or len(text) < SHORTEST_CODE else set()
+    return [found.get(index, NOTHING) for index in range(len(boxes))], unclear
+
+
+def discounted(hypotheses: Hypotheses, writing: Stroke, cell: Box, pen: float) -> Hypotheses:
+    """What is faint or tiny is mostly a smudge, or shows through from the back."""
+    size = max(writing.box[2:]) / (CORE * min(*cell[2:], 100))
+    firmness = min(writing.strength / (1.2 * FAINT * pen), size, 1) ** 3
+    if firmness == 1:
+        return hypotheses
+    weighed = {text: firmness * p for text, p in hypotheses.items() if text != NOT_A_NUMBER}
+    return weighed | {"": weighed.get("", 0) + 1 - firmness + firmness * hypotheses.get(NOT_A_NUMBER, 0)}

@@ -1,0 +1,57 @@
+"""Reading a table's headers and names with RapidOCR, whose models come with its package."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from inkdigit.errors import needs_extra
+from inkdigit.escaping import storable
+from inkdigit.reading.results import NOT_A_NUMBER, SURE, Cell, Page, Table
+from inkdigit.reading.straightening import upright_piece
+
+HEIGHT = 96  # pixels, at most, for a cell: three lines of words stay legible
+
+
+@cache
+def engine() -> Any:
+    with needs_extra("words", "--words"):
+        import onnxruntime  # noqa: F401 (RapidOCR would miss it only later)
+        from rapidocr import RapidOCR
+
+    settings = {
+        "Global.log_level": "critical",
+        "Global.use_cls": False,
+        "Det.limit_type": "max",
+        "EngineConfig.onnxruntime.intra_op_num_threads": 1,  # other cores have pages of their own
+    }
+    return RapidOCR(params=settings)
+
+
+def with_words(page: Page, image: Image.Image) -> Page:
+    """Cells of words get their text. Numbers stay as they were read."""
+
+    def read(cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
+        return tuple(
+            worded(cell, upright_piece(image, cell, page.turned)) if cell.kind == "other" else cell
+            for cell in cells
+        )
+
+    tables = page.tables and tuple(Table(tuple(map(read, table.rows))) for table in page.tables)
+    fields = page.fields and {name: read(cells) for name, cells in page.fields.items()}
+    return replace(page, tables=tables, fields=fields)
+
+
+def worded(cell: Cell, piece: Image.Image) -> Cell:
+    """Unchanged unless the words are sure: a picture of a name is better than a wrong name."""
+    piece = piece.convert("RGB")
+    piece.thumbnail((20 * HEIGHT, HEIGHT))
+    pixels = np.asarray(ImageOps.autocontrast(piece, preserve_tone=True))[..., ::-1].copy()
+    for finds_lines in (True, False):
+        found = engine()(pixels, use_det=finds_lines, use_cls=False, use_rec=True)
+        text = storable(" ".join(getattr(found, "txts", None) or ()).strip())
+        if any(map(str.isalpha, text)) and text != NOT_A_NUMBER and min(found.scores) >= SURE:
+            return replace(cell, text=text, is_words=True, value=None)
+    return cell
