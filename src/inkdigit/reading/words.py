@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 from inkdigit.errors import needs_extra
 from inkdigit.escaping import storable
-from inkdigit.reading.results import NOT_A_NUMBER, SURE, Cell, Page, Table
+from inkdigit.reading.results import SURE, Cell, Page, Table
 from inkdigit.reading.straightening import upright_piece
 
 HEIGHT = 96  # pixels, at most, for a cell: three lines of words stay legible
@@ -45,13 +45,17 @@ def with_words(page: Page, image: Image.Image) -> Page:
 
 
 def worded(cell: Cell, piece: Image.Image) -> Cell:
-    """Unchanged unless the words are sure: a picture of a name is better than a wrong name."""
+    text = words_in(piece)
+    return replace(cell, text=text, is_words=True) if any(map(str.isalpha, text)) else cell
+
+
+def words_in(piece: Image.Image) -> str:
+    """Empty unless they are sure: a picture of a name is better than a wrong name."""
     piece = piece.convert("RGB")
     piece.thumbnail((20 * HEIGHT, HEIGHT))
     pixels = np.asarray(ImageOps.autocontrast(piece, preserve_tone=True))[..., ::-1].copy()
     for finds_lines in (True, False):
         found = engine()(pixels, use_det=finds_lines, use_cls=False, use_rec=True)
-        text = storable(" ".join(getattr(found, "txts", None) or ()).strip())
-        if any(map(str.isalpha, text)) and text != NOT_A_NUMBER and min(found.scores) >= SURE:
-            return replace(cell, text=text, is_words=True, value=None)
-    return cell
+        if getattr(found, "txts", None) and min(found.scores) >= SURE:
+            return storable(" ".join(found.txts).strip())
+    return ""
