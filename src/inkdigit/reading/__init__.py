@@ -1,5 +1,6 @@
 """Reads handwritten numbers from pictures."""
 
+from inkdigit.reading.forms import Form, Rule
 from inkdigit.reading.pictures import open_pages
 from inkdigit.reading.reader import Reader, read, read_pages
 from inkdigit.reading.results import SURE, Box, Cell, Number, Page, Table
@@ -8,9 +9,11 @@ __all__ = [
     "SURE",
     "Box",
     "Cell",
+    "Form",
     "Number",
     "Page",
     "Reader",
+    "Rule",
     "Table",
     "open_pages",
     "read",

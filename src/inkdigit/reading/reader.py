@@ -1,7 +1,7 @@
 """Reading a page: find its writing, recognise each stretch, and put the numbers in order."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from inkdigit.reading.decoding import decode, pieces
 from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.fields import field_at_a_glance, find_field, find_in_cell, is_one_line
 from inkdigit.reading.finding import SMALLEST, find_phrases
+from inkdigit.reading.forms import Form, Rule, read_sheet
+from inkdigit.reading.forms.columns import with_rules
 from inkdigit.reading.grids import find_grids
 from inkdigit.reading.ink import is_light_on_dark
 from inkdigit.reading.layout import (
@@ -40,28 +42,48 @@ from inkdigit.reading.sheet import Sheet
 from inkdigit.reading.recognition.crops import trimmed
 from inkdigit.reading.recognition.notation import ALPHABET, END
 from inkdigit.reading.recognition.notation import LETTER as OTHER
+from inkdigit.reading.words import with_words
 
 SMALL_FIELD = 128  # pixels; in a taller picture, a glance could miss fine writing
 
 
-def read(picture: Source, *, table: bool = False, model: str | Path | None = None) -> Page:
+def read(
+    picture: Source,
+    *,
+    table: bool = False,
+    model: str | Path | None = None,
+    form: Form | str | Path | None = None,
+    words: bool = False,
+) -> Page:
     """The numbers in a picture: a path, an open binary file, a Pillow image or an array."""
     with open_pages(picture) as pages:
         require(
             len(pages) == 1, f"{name_of(picture)}: has {len(pages):,} pages; use read_pages for it"
         )
-        page = Reader(Recogniser.load(model), table).read_page(pages[0])
+        page = reader_for(model, table, form, words).read_page(pages[0])
     return replace(page, file=path_of(picture))
 
 
 def read_pages(
-    picture: Source, *, table: bool = False, model: str | Path | None = None
+    picture: Source,
+    *,
+    table: bool = False,
+    model: str | Path | None = None,
+    form: Form | str | Path | None = None,
+    words: bool = False,
 ) -> Iterator[Page]:
     """Like `read`, for a file with any number of pages. Each is read when it is asked for."""
-    reader = Reader(Recogniser.load(model), table)
+    reader = reader_for(model, table, form, words)
     with open_pages(picture) as pages:
         for index in range(len(pages)):
             yield replace(reader.read_page(pages[index]), file=path_of(picture), page=index + 1)
+
+
+def reader_for(
+    model: str | Path | None, table: bool, form: Form | str | Path | None, words: bool
+) -> "Reader":
+    form = form if form is None or isinstance(form, Form) else Form.load(form)
+    return Reader(Recogniser.load(model), table, form=form, words=words)
 
 
 def path_of(picture: Source) -> str | None:
@@ -75,9 +97,19 @@ class Reader:
     recogniser: Recogniser = field(default_factory=Recogniser.load)
     table: bool = False
     expected: Expectation | None = None
+    form: Form | None = field(default=None, kw_only=True)
+    columns: Mapping[int, Rule] = field(default_factory=dict, kw_only=True)  # of tables, from 1
+    words: bool = field(default=False, kw_only=True)
 
     def read_page(self, image: Image.Image) -> Page:
         """Read one page from `open_pages`."""
+        if self.form:
+            page = read_sheet(self.form, image, self.recogniser)
+        else:
+            page = with_rules(self.read_freely(image), self.columns)
+        return with_words(page, image) if self.words else page
+
+    def read_freely(self, image: Image.Image) -> Page:
         if image.height < SMALLEST:
             return Page((), () if self.table else None)
         grey = np.asarray(image.convert("L"))
