@@ -1,90 +1,76 @@
-"""Framing the one line of a cropped field, or of a table's cell."""
+"""Small pictures that are cropped around one line, and so need no finder."""
 
-from dataclasses import replace
-from itertools import compress
-
+import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.finding import MARGIN_ABOVE
-from inkdigit.reading.ink import FAINTEST, blobs_of
-from inkdigit.reading.regions import Region, corners_of, mapped
-from inkdigit.reading.sheet import Sheet
+from inkdigit.reading.detection import Entry, Sheet
+from inkdigit.reading.geometry import resized
+from inkdigit.reading.recognition import Recogniser, trimmed
+from inkdigit.reading.writing import Writing, parts_of
 
+TALLEST = 128  # pixels; in a taller picture, a glance could miss fine writing
 LOWEST_PAGE = 40  # pixels; a lower picture has no room for a second line
-LEAST_FILL = 0.25  # of a cropped field's height, by its writing
-MARGIN_IN_CELL = 0.6  # heights; walls keep the neighbours out, so leave room for a faint digit
+GLANCE_HEIGHT = 64  # pixels; enough to tell one line from two
+LEAST_FILL = 0.2  # of a field's height, by its writing
+STROKE = np.ones((15, 15), np.uint8)  # wider than any stroke at a glance
+CLOSE_UP = 0.45  # of a larger picture's height; an entry this tall is all that it is meant to show
+POLARITY_HEIGHT = 24  # pixels; at this size strokes are thin and paper is most of any window
 
 
-def field_at_a_glance(sheet: Sheet) -> Region | None:
-    """The whole of a sheet from `Sheet.of_field`, unless it seems to hold more than one line."""
-    if len(sheet.grey) > LOWEST_PAGE and not is_filled_by_one_line(sheet.writing):
+def read_field(recogniser: Recogniser, grey: Array) -> Writing | None:
+    """In pixels of the picture. None if it seems to hold more than one line."""
+    grey = dark_on_light(grey)
+    ink, crop = ink_of(grey), trimmed(grey)
+    if not is_one_line(ink):
         return None
-    y, x = np.divmod(np.flatnonzero(sheet.writing.view(bool)), sheet.writing.shape[1])
-    ink = sheet.in_picture(np.stack([x, y], axis=1) + 0.5)
-    return Region(corners_of(0, 0, *sheet.grey.shape[::-1]), ink)
+    x, y, width, height = np.array(cv2.boundingRect(ink)) * len(grey) / len(ink)
+    entry = Entry(x, y, x + width, y + height) if width else Entry(0, 0, *grey.shape[::-1])
+    (line,) = recogniser.read([crop])
+    return Writing(entry, line.whole, parts=parts_of(line, crop, entry, 0, grey.shape[1]))
 
 
-def is_filled_by_one_line(writing: Array) -> bool:
-    _, boxes, areas = blobs_of(writing)
-    top, bottom = boxes[:, 1], boxes[:, 3]
-    heights = bottom - top
-    if heights.max(initial=0) < LEAST_FILL * len(writing):
+def is_one_field(sheet: Sheet, writings: list[Writing]) -> bool:
+    """Whether a larger picture turned out to be a close-up of one line."""
+    heights = [each.entry.height * np.hypot(*sheet.to_picture[0, :2]) for each in writings]
+    return sheet.turns == 0 and max(heights, default=0) > CLOSE_UP * len(sheet.grey)
+
+
+def dark_on_light(grey: Array) -> Array:
+    """Strokes are the thin things that stand out from the local median."""
+    small = resized(grey, min(POLARITY_HEIGHT / min(grey.shape), 1))
+    median, window = cv2.medianBlur(small, 15), np.ones((11, 11), np.uint8)
+
+    def standing_out(difference: Array, operation: int) -> float:
+        thin = cv2.morphologyEx(small, operation, window, borderType=cv2.BORDER_REPLICATE)
+        return float((np.minimum(difference, thin).astype(np.float32) ** 3).sum())
+
+    dark = standing_out(cv2.subtract(median, small), cv2.MORPH_BLACKHAT)
+    light = standing_out(cv2.subtract(small, median), cv2.MORPH_TOPHAT)
+    return 255 - grey if light > 2 * dark else grey
+
+
+def ink_of(grey: Array) -> Array:
+    """A small mask of the writing, less lines that run along the field and the sides of its box."""
+    small = resized(grey, min(GLANCE_HEIGHT / len(grey), 1))
+    ink = cv2.morphologyEx(cv2.blur(small, (3, 3)), cv2.MORPH_BLACKHAT, STROKE)
+    height, edge = len(ink), len(ink) // 6
+    along, upright = np.ones((1, int(0.9 * height) | 1)), np.ones((int(0.7 * height) | 1, 1))
+    across, down = (cv2.morphologyEx(ink, cv2.MORPH_OPEN, k, borderValue=(0,)) for k in (along, upright))
+    down[:, edge : -edge or None] = 0
+    ink = cv2.subtract(ink, cv2.dilate(np.maximum(across, down), np.ones((3, 3))))
+    return cv2.threshold(ink, 0, 1, cv2.THRESH_OTSU)[1]
+
+
+def is_one_line(ink: Array) -> bool:
+    """Whether one line of writing fills the picture, leaving aside slivers and specks."""
+    _, top, _, heights, areas = cv2.connectedComponentsWithStats(ink)[2][1:].T
+    if len(ink) <= LOWEST_PAGE:
+        return True
+    if heights.max(initial=0) < LEAST_FILL * len(ink):
         return False
-    main = np.argmax(areas * heights)
+    bottom, main = top + heights, np.argmax(areas * heights)
     is_large = (heights > 0.5 * heights[main]) & (areas > areas[main] / 8)
     is_apart = (bottom <= top[main]) | (top >= bottom[main])
-    is_whole = (heights > max(0.3 * heights[main], 5)) & (top > 1) & (bottom < len(writing) - 1)
-    return bool(top[is_large].max() < bottom[is_large].min() and not (is_apart & is_whole).any())
-
-
-def find_field(sheet: Sheet, phrases: list[Region]) -> Region | None:
-    """The one line of a larger picture that is cropped around it, from side to side."""
-    height, width = sheet.grey.shape
-    spans = np.array([[p.ink[:, 1].min(), p.ink[:, 1].max()] for p in phrases]).reshape(-1, 2)
-    heights = spans[:, 1] - spans[:, 0]
-    if heights.max(initial=0) < LEAST_FILL * height or not is_one_line(sheet, phrases):
-        return None
-    top, bottom = spans[heights.argmax()]
-    is_level = (spans[:, 1] > top) & (spans[:, 0] < bottom)
-    is_cut_off = (spans[:, 0] < 0.03 * height) | (spans[:, 1] > 0.97 * height)
-    if not (is_level | is_cut_off).all():
-        return None
-    top, bottom = spans[is_level, 0].min(), spans[is_level, 1].max()
-    margin = MARGIN_ABOVE * (bottom - top)
-    corners = corners_of(0, max(top - margin, 0), width, min(bottom + margin, height))
-    return Region(corners, np.concatenate([phrase.ink for phrase in compress(phrases, is_level)]))
-
-
-def is_one_line(sheet: Sheet, phrases: list[Region]) -> bool:
-    """Leaving aside slivers and specks."""
-    if len(phrases) < 2:
-        return True
-    top, bottom = np.array([sheet.bounds_of(phrase.ink)[[1, 3]] for phrase in phrases]).T
-    is_main = bottom - top > 0.6 * (bottom - top).max()
-    return bool(top[is_main].max() < bottom[is_main].min())
-
-
-def find_in_cell(sheet: Sheet, corners: Array, phrases: list[Region]) -> Region | None:
-    """A cell from wall to wall, at a height that suits its one line. None if it is clean."""
-    cell = Region(sheet.in_picture(corners), np.empty((0, 2)))
-    width, _ = cell.size
-    if not phrases:
-        inner = Region((corners + corners.mean(axis=0)) / 2, cell.ink)
-        is_clean = inner.cut_from(sheet.ink).max() <= FAINTEST
-        return None if is_clean else replace(cell, is_suspect=True)
-    _, top, _, bottom = sheet.bounds_of(max((phrase.ink for phrase in phrases), key=len))
-    spans = (sheet.bounds_of(phrase.ink)[[1, 3]] for phrase in phrases)
-    is_level = [
-        start < bottom + 0.1 * sheet.height and end > top - 0.1 * sheet.height
-        for start, end in spans
-    ]
-    ink = np.concatenate([phrase.ink for phrase in compress(phrases, is_level)])
-    x, y = mapped(ink, cell.from_picture).T
-    tall = max(np.ptp(y), 0.75 * sheet.height * sheet.scale)
-    middle, half = (y.min() + y.max()) / 2, (0.5 + MARGIN_ABOVE) * tall
-    left = min(max(0, x.min() - MARGIN_IN_CELL * tall), x.min() - 0.1 * tall)
-    right = max(min(width, x.max() + MARGIN_IN_CELL * tall), x.max() + 0.1 * tall)
-    return Region(
-        mapped(corners_of(left, middle - half, right, middle + half), cell.to_picture), ink
-    )
+    is_whole = (heights > max(0.6 * heights[main], 5)) & (top > 1) & (bottom < len(ink) - 1)
+    return not (is_large & is_apart & is_whole).any()

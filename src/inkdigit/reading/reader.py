@@ -1,4 +1,4 @@
-"""Reading a page: find its writing, recognise each stretch, and put the numbers in order."""
+"""Reading a page: find its writing, recognise each entry, and put the numbers in their places."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -10,41 +10,24 @@ from PIL import Image
 
 from inkdigit.errors import require
 from inkdigit.nn import Array
-from inkdigit.nn.sequences import BLANK
-from inkdigit.reading.decoding import decode, pieces
+from inkdigit.reading import fields
+from inkdigit.reading.detection import Finder, Sheet, detect
+from inkdigit.reading.detection.sheet import frame_of
 from inkdigit.reading.expectations import Expectation
-from inkdigit.reading.fields import field_at_a_glance, find_field, find_in_cell, is_one_line
-from inkdigit.reading.finding import SMALLEST, find_phrases
 from inkdigit.reading.forms import Form, Rule, read_sheet
 from inkdigit.reading.forms.columns import with_rules
-from inkdigit.reading.grids import find_grids
-from inkdigit.reading.ink import is_light_on_dark
-from inkdigit.reading.layout import (
-    numbers_in_order,
-    share_out,
-    spills,
-    stand_apart,
-    table_by_alignment,
-    table_of,
-)
+from inkdigit.reading.geometry import box_around
 from inkdigit.reading.pictures import Source, name_of, open_pages
-from inkdigit.reading.readings import (
-    Reading,
-    amid_words,
-    doubted,
-    mean_confidence,
-    with_suspicion,
-)
-from inkdigit.reading.recognition.recogniser import Recogniser, place_of
-from inkdigit.reading.regions import Region
-from inkdigit.reading.results import Page, Table
-from inkdigit.reading.sheet import Sheet
-from inkdigit.reading.recognition.crops import trimmed
-from inkdigit.reading.recognition.notation import ALPHABET, END
-from inkdigit.reading.recognition.notation import LETTER as OTHER
+from inkdigit.reading.recognition import Hypotheses, Recogniser, choose
+from inkdigit.reading.recognition.decoding import is_number, likeliest
+from inkdigit.reading.results import Cell, Number, Page, Table
+from inkdigit.reading.tables import Grid, find_tables
+from inkdigit.reading.tables.cells import read_cells
+from inkdigit.reading.tables.lines import in_lines
 from inkdigit.reading.words import with_words
+from inkdigit.reading.writing import Writing, around, read_entries, upright
 
-SMALL_FIELD = 128  # pixels; in a taller picture, a glance could miss fine writing
+SMALLEST = 7  # pixels; lower writing cannot be read
 
 
 def read(
@@ -110,100 +93,61 @@ class Reader:
         return with_words(page, image) if self.words else page
 
     def read_freely(self, image: Image.Image) -> Page:
-        if image.height < SMALLEST:
-            return Page((), () if self.table else None)
-        grey = np.asarray(image.convert("L"))
-        if is_light_on_dark(grey):
-            grey = 255 - grey
-        sheet, readings, tables = Sheet.of_field(grey), list[Reading](), list[Table]()
-        crop = field_at_a_glance(sheet)
-        if crop and len(grey) <= SMALL_FIELD:
-            readings = self.read_field(sheet, crop, trimmed(grey))
-        else:
-            glance, sheet = sheet, Sheet.of(grey)
-            readings, tables = self.read_sheet(sheet)
-            # With nothing written on the sheet, what the glance saw was its outline on a desk.
-            if crop and not tables and 0 < (so_far := mean_confidence(readings)) < 0.6:
-                whole = self.read_field(glance, crop, trimmed(grey))  # patterned paper misleads
-                is_number = all(each.text != OTHER for each in whole)  # two lines blur into a word
-                if is_number and mean_confidence(whole) > so_far + 0.1:
-                    readings = whole
-        readings = [each for each in readings if each.text]
-        if self.table and not tables and (table := table_by_alignment(sheet, readings)):
-            tables.append(table)
-        return Page(numbers_in_order(sheet, readings), tuple(tables) if self.table else None)
+        page = self.read_grey(np.asarray(image if image.mode == "L" else image.convert("L")))
+        return replace(page, tables=(page.tables or ()) if self.table else None)
 
-    def read_sheet(self, sheet: Sheet) -> tuple[list[Reading], list[Table]]:
-        """All that is written on it, and its ruled tables."""
-        grids = find_grids(sheet)
-        phrases = find_phrases(sheet, grids)
-        if not grids and (crop := find_field(sheet, phrases)):
-            return self.read_field(sheet, crop, crop.cut_from(sheet.grey)), []
-        readings, tables = [], []
+    def read_grey(self, grey: Array) -> Page:
+        if len(grey) < SMALLEST:
+            return Page(())
+        if len(grey) <= fields.TALLEST and (found := fields.read_field(self.recogniser, grey)):
+            return self.field_page(found, grey)
+        sheet = upright(self.recogniser, detect(Finder.load(), grey))
+        if not sheet:
+            return Page(())
+        writings = read_entries(self.recogniser, sheet, sheet.entries)
+        if fields.is_one_field(sheet, writings) and (found := fields.read_field(self.recogniser, grey)):
+            return self.field_page(found, grey)
+        return self.sheet_page(sheet, [w for w in writings if w.is_number or not w.entry.is_faint])
+
+    def field_page(self, writing: Writing, grey: Array) -> Page:
+        line = tuple(self.number(each, frame_of(each.entry, 0, 0), grey) for each in writing.numbers)
+        return Page((line,) if line else ())
+
+    def sheet_page(self, sheet: Sheet, writings: list[Writing]) -> Page:
+        grids, placed = find_tables(sheet, writings)
+        tables = []
         for grid in grids:
-            in_cells, phrases = share_out(sheet, grid, phrases)
-            rows = [self.read_row(sheet, row) for row in in_cells]
-            readings += [each for row in rows for _, cell in row for each in cell]
-            if table := table_of(sheet, rows):
-                tables.append(table)
-        return readings + self.read_lines(sheet, phrases), tables
+            cells = read_cells(self.recogniser, sheet, grid)
+            tables.append(self.table_of(sheet, grid, cells))
+            for place, hypotheses in cells.items():
+                text, own = likeliest(hypotheses)[0], grid.cells.get(place, [])
+                if is_number(text) and " " not in text:
+                    entries = [each.entry for each in own if each.is_number] or [w.entry for w in own]
+                    placed.append(Writing(around(entries), hypotheses))
+                elif is_number(text) or not self.table:
+                    placed += own
+        lines = (
+            tuple(self.number(n, sheet.in_picture(frame_of(n.entry, 0, 0)), sheet.grey) for n in line)
+            for line in in_lines(number for each in placed for number in each.numbers)
+        )
+        return Page(tuple(lines), tuple(tables), turned=90 * sheet.turns)
 
-    def read_row(
-        self, sheet: Sheet, row: list[tuple[Array, list[Region]]]
-    ) -> list[tuple[Array, list[Reading]]]:
-        cells, spilling = [], spills(sheet, [phrases for _, phrases in row])
-        for column, (corners, phrases) in enumerate(row):
-            readings = self.read_cell(sheet, corners, phrases)
-            cells.append(
-                (corners, list(map(doubted, readings)) if column in spilling else readings)
-            )
-        return cells
+    def table_of(self, sheet: Sheet, grid: Grid, cells: dict[tuple[int, int], Hypotheses]) -> Table:
+        crossings = sheet.in_picture(np.stack(np.meshgrid(grid.xs, grid.ys), axis=2))
 
-    def read_cell(self, sheet: Sheet, corners: Array, phrases: list[Region]) -> list[Reading]:
-        if not is_one_line(sheet, phrases):
-            return self.read_lines(sheet, phrases)
-        region = find_in_cell(sheet, corners, phrases)
-        if not region:
-            return []
-        readings = self.read_field(sheet, region, region.cut_from(sheet.grey))
-        if not readings[0].text and not all(phrase.is_suspect for phrase in phrases):
-            return [doubted(readings[0])]  # yet there is ink
-        return readings
+        def cell(row: int, column: int) -> Cell:
+            corners = crossings[[row, row, row + 1, row + 1], [column, column + 1, column + 1, column]]
+            hypotheses = cells.get((row, column), {"": 1.0})
+            points = tuple((x, y) for x, y in corners.round().astype(int).tolist())
+            box = box_around(corners, sheet.grey.shape)
+            return Cell(*self.chosen(hypotheses), box, points, tuple(hypotheses.items()))
 
-    def read_field(self, sheet: Sheet, region: Region, line: Array) -> list[Reading]:
-        """A field holds one number, unless it plainly holds more."""
-        frames = self.recogniser.frames([line])[0]
-        if len(list(pieces(frames, as_one=False))) > 1:
-            apart = self.decoded(frames, line, region, as_one=False)
-            if len(apart) > 1 and stand_apart(sheet, apart):
-                return apart
-        return self.decoded(frames, line, region, as_one=True)
+        rows, columns = map(range, grid.shape)
+        return Table(tuple(tuple(cell(row, column) for column in columns) for row in rows))
 
-    def read_lines(self, sheet: Sheet, regions: list[Region]) -> list[Reading]:
-        readings = []
-        for region in regions:
-            for each in self.read_line(sheet, region):
-                words = region.words_in(each.ink) if each.has_digits else []
-                if len(words) < 2:
-                    readings.append(each)
-                    continue
-                for word in words:  # prose runs together, and may hide a number
-                    readings += map(amid_words, self.read_line(sheet, word))
-        return readings
+    def number(self, writing: Writing, corners: Array, grey: Array) -> Number:
+        return Number(*self.chosen(writing.hypotheses), box_around(corners, grey.shape))
 
-    def read_line(self, sheet: Sheet, region: Region) -> list[Reading]:
-        line = region.cut_from(sheet.grey)
-        return self.decoded(self.recogniser.frames([line])[0], line, region, as_one=False)
-
-    def decoded(self, frames: Array, line: Array, region: Region, *, as_one: bool) -> list[Reading]:
-        tokens = decode(frames, as_one=as_one, expected=self.expected)
-        if not tokens:
-            nothing = np.prod(frames[:, BLANK] + frames[:, ALPHABET.index(END)])
-            return [Reading("", float(nothing), region.corners)]
-        spans = [[place_of(frame, line) for frame in token.frames] for token in tokens]
-        inks = region.ink_of(spans)
-        found = [
-            Reading(t.text, t.probability, ink, t.has_digits)
-            for t, ink in zip(tokens, inks, strict=True)
-        ]
-        return [with_suspicion(each) for each in found] if region.is_suspect else found
+    def chosen(self, hypotheses: Hypotheses) -> tuple[str, float]:
+        text, confidence = choose(hypotheses, self.expected.allows if self.expected else None)
+        return text, round(float(confidence), 4)

@@ -11,6 +11,7 @@ PAPER = 48  # blank paper's value; ink goes up to 255, and 0 is off the picture
 FAINTEST = 10.0  # grey levels; less contrast than this is not stretched
 STROKE = np.ones((13, 13), np.uint8)  # wider than any stroke at this height
 RULE = np.ones((1, 21), np.uint8)  # longer than any
+MARGIN_ABOVE, MARGIN_BESIDE = 0.2, 0.35  # heights of the writing, around a crop from a page
 FILL = 0.75  # of a trimmed picture's height, by its writing
 
 

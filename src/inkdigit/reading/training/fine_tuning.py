@@ -23,7 +23,7 @@ from inkdigit.reading.reader import Reader
 from inkdigit.reading.recognition.recogniser import Recogniser
 from inkdigit.reading.recognition.crops import END, HEIGHT, MARGIN, trimmed
 from inkdigit.reading.training.synthesis.rng import Rng
-from inkdigit.reading.training.synthesis.scenes import make_picture
+from inkdigit.reading.training.synthesis.scenes import make_field
 from inkdigit.reading.training.synthesis.sources import shipped_sources
 from inkdigit.training import Augmentation, Observer, Settings, Trainer
 
@@ -82,7 +82,7 @@ def fine_tune(
     try:
         for _ in range(epochs):
             own = [varied(crop, rng) for crop in rng.sample(kept, min(len(kept), AN_EPOCH))]
-            pictures = own + [make_picture(sources, rng) for _ in range(REHEARSED)]
+            pictures = own + [make_field(sources, rng) for _ in range(REHEARSED)]
             rng.shuffle(pictures)
             examples = packed(pictures)
             size = size or len(examples) // BATCH * BATCH  # the schedule needs epochs of one length
@@ -94,7 +94,7 @@ def fine_tune(
     trainer.network.parameters += KEPT * (original.network.parameters - trainer.network.parameters)
     trainer.network.statistics += KEPT * (original.network.statistics - trainer.network.statistics)
 
-    extra = [make_picture(sources, rng) for _ in range(CALIBRATED_ON - len(held))]
+    extra = [make_field(sources, rng) for _ in range(CALIBRATED_ON - len(held))]
     record = original.training | {"fine_tuning": describe(settings)}
     tuned = calibrated(replace(original, network=trainer.network, training=record), held + extra)
     before, after = accuracy(original, held), accuracy(tuned, held)

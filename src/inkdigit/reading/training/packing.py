@@ -7,12 +7,13 @@ import numpy as np
 
 from inkdigit.data import Examples
 from inkdigit.nn import Array
-from inkdigit.reading.recognition.recogniser import FRAMES_A_COLUMN, STRIDE
-from inkdigit.reading.recognition.crops import ALPHABET, HEIGHT, MARGIN, normalised
+from inkdigit.reading.recognition.recogniser import FRAME
+from inkdigit.reading.recognition.crops import HEIGHT, MARGIN, normalised
+from inkdigit.reading.recognition.notation import ALPHABET
 
 WIDTH = 208
+WIDEST = WIDTH - 2 * MARGIN  # of one crop
 OPEN_ROWS = 16  # examples that are still being filled, at most
-FRAME = STRIDE // FRAMES_A_COLUMN
 LEEWAY = np.array([-1, 2])  # frames before and after its span where a symbol may still be given
 
 
@@ -23,20 +24,20 @@ class Labelled(NamedTuple):
 
 
 def packed(pictures: Iterable[Labelled]) -> Examples:
-    """Each picture's strip goes into the first open example that has room for it."""
+    """Each picture's image goes into the first open example that has room for it."""
     rows: list[Array] = []
     symbols: list[list[tuple[int, ...]]] = []
     used: list[int] = []
     for picture, text, spans in pictures:
-        strip = normalised(picture)
-        width = strip.shape[1]
+        image = normalised(picture)
+        width = image.shape[1]
         recent = range(max(len(rows) - OPEN_ROWS, 0), len(rows))
         row = next((row for row in recent if used[row] + width + MARGIN <= WIDTH), len(rows))
         if row == len(rows):
             rows.append(np.zeros((HEIGHT, WIDTH, 1), np.uint8))
             symbols.append([])
             used.append(MARGIN)
-        rows[row][:, used[row] : used[row] + width, 0] = strip
+        rows[row][:, used[row] : used[row] + width, 0] = image
         spans = np.tile([0, 1.1], (len(text), 1)) if spans is None else spans
         spans = spans.clip(0, 1 + MARGIN / 2 / width)
         frames = ((used[row] + spans * width) // FRAME + LEEWAY).astype(int).tolist()

@@ -14,11 +14,10 @@ from PIL import Image, ImageDraw, ImageFont
 from inkdigit.data import Examples
 from inkdigit.errors import needs_extra
 from inkdigit.nn import Array
-from inkdigit.reading.ink import blobs_of
 from inkdigit.reading.training.synthesis.pen_paths import PATHS, draw_path
 
 TRACING_HEIGHT = 48
-LETTERS = string.ascii_letters + "éñ$%#&@+*():"
+LETTERS = string.ascii_letters + "éñ$%€£°½#&@+*():/?="
 PERFORMANCES = 400  # of each pen path
 
 
@@ -76,8 +75,8 @@ def traced_digits(digits: Examples, *, as_outline: bool = False) -> Hand:
 
 def without_specks(ink: Array) -> Array:
     """A pen would draw a speck as a decimal point, which the label would then deny."""
-    labels, boxes, _ = blobs_of(ink.view(np.uint8))
-    is_stroke = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) > TRACING_HEIGHT / 5
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    is_stroke = boxes[1:, 2:4].max(axis=1) > TRACING_HEIGHT / 5
     return np.append(False, is_stroke)[labels]
 
 
@@ -100,6 +99,14 @@ def pen_glyphs(rng: Generator) -> dict[str, list[list[Glyph]]]:
         digit: [[Glyph.of(draw_path(path, rng)) for _ in range(PERFORMANCES)] for path in paths]
         for digit, paths in PATHS.items()
     }
+
+
+def recorded_glyph(strokes: Sequence[Sequence[float]]) -> Glyph:
+    """From a tablet's record of a pen: each stroke as x, y, x, y and so on."""
+    curves = [np.reshape(stroke, (-1, 2)).astype(np.float32) for stroke in strokes]
+    points = np.concatenate(curves)
+    top, height = points[:, 1].min(), max(np.ptp(points[:, 1]), 1)
+    return Glyph.of([(curve - (0, top)) / height for curve in curves])
 
 
 def merged(hands: Iterable[Hand]) -> Hand:

@@ -13,6 +13,7 @@ from inkdigit.reading.training.synthesis.writers import Writing
 
 CANVAS = 2 * HEIGHT
 FRACTION_BITS = 4  # OpenCV takes sub-pixel places as fixed-point numbers
+NIB_STEPS = -0.6, -0.3, 0, 0.3, 0.6
 FIELD = 1024  # the side of the noise and the patterns that canvases cut pieces from
 
 
@@ -20,12 +21,18 @@ def draw(canvas: Array, writing: Writing, scale: float, origin: Array, rng: Rng)
     """Add writing to a canvas of bytes. `scale` is the height of a digit, in pixels."""
     width = max(round(writing.pen_width * scale - 0.9), 1)  # OpenCV draws a pixel wider than asked
     unevenness = rng.choice([0, 0.2, 0.45])
-    for glyph in writing.glyphs:
+    # A broad nib makes thick and thin strokes: it is a fine one, drawn again a little aside.
+    has_nib = writing.pen_width * scale > 2.5 and rng.maybe(0.2)
+    nib = np.array([1, rng.uniform(-0.6, 0.3)]) * width * 2**FRACTION_BITS
+    for glyph in writing.glyphs + writing.decorations:
         points = ((glyph.points * scale + origin) * 2**FRACTION_BITS).astype(np.int32)
         curves = [points[start:end] for start, end in pairwise((0, *glyph.ends))]
         darkness = (255 * (1 - unevenness * rng.random() ** 2),)
         if glyph.is_outline:
             cv2.fillPoly(canvas, curves, darkness, cv2.LINE_AA, FRACTION_BITS)
+        elif has_nib:
+            shifted = [c + (nib * step).astype(np.int32) for c in curves for step in NIB_STEPS]
+            cv2.polylines(canvas, shifted, False, darkness, -(-width // 3), cv2.LINE_AA, FRACTION_BITS)
         else:
             cv2.polylines(canvas, curves, False, darkness, width, cv2.LINE_AA, FRACTION_BITS)
 
@@ -75,6 +82,18 @@ def borders(shape: tuple[int, ...], room_left: float, room_right: float, rng: Rn
                 canvas, (x + rng.gauss(0, 0.7), top), (x + rng.gauss(0, 0.7), bottom), rng
             )
     return canvas * np.float32(rng.uniform(0.1, 1.3) / 255)
+
+
+def dividers(shape: tuple[int, ...], places: Array, rng: Rng) -> Array:
+    """The sides of a row of boxes for one digit each: whole, dotted, or only the teeth of a comb."""
+    canvas, height = np.zeros(shape, np.uint8), shape[0]
+    top, darkness = rng.choice([0, 0, rng.uniform(0.5, 0.8)]) * height, rng.uniform(0.2, 1.1)
+    for x in places.round().astype(int).tolist():
+        cv2.line(canvas, (x, int(top)), (x, height), (255,), 1 + (darkness < 0.6), cv2.LINE_AA)
+    if rng.maybe(0.3):
+        period = rng.randint(4, 12)
+        canvas[np.arange(height) % period < period / 2] = 0
+    return canvas * np.float32(darkness / 255)
 
 
 def ruling(
@@ -127,7 +146,9 @@ def photograph(layers: list[Array], blur: float, rng: Rng) -> Array:
     if rng.maybe(0.3):  # as phones sharpen
         picture = picture + rng.uniform(0.3, 1.5) * (picture - cv2.blur(picture, (3, 3)))
     picture = np.clip(picture, 0, 255).astype(np.uint8)
-    if rng.maybe(0.3):
-        _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(45, 95)])
-        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
-    return picture
+    return compressed(picture, rng) if rng.maybe(0.4) else picture
+
+
+def compressed(picture: Array, rng: Rng) -> Array:
+    _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(35, 95)])
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))

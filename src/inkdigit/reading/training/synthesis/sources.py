@@ -1,5 +1,8 @@
 """The data sets and fonts that glyphs come from. docs/reader.md credits them."""
 
+import gzip
+import json
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -7,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit import data
-from inkdigit.errors import require
+from inkdigit.errors import needs_extra, require
 from inkdigit.nn import Array
 from inkdigit.reading.training.synthesis.glyphs import (
     Glyph,
@@ -15,6 +18,7 @@ from inkdigit.reading.training.synthesis.glyphs import (
     font_glyphs,
     merged,
     pen_glyphs,
+    recorded_glyph,
     traced_digits,
 )
 
@@ -49,7 +53,8 @@ HANDWRITING_FONTS = (
     "TomsonTalks.*",
     "YuseiMagic-*",
 )
-HELD_OUT = 20  # one real digit in this many is kept for calibration
+# Photos that scikit-image ships, all in the public domain or CC0, as what a sheet may lie on.
+PHOTOS = "astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass", "gravel", "rocket"
 
 
 @dataclass(frozen=True)
@@ -59,40 +64,51 @@ class Sources:
     american_outlines: Hand
     european: Hand
     photographed: Hand
+    recorded: list[Hand]
+    font_files: list[Path]
     print_fonts: list[Hand]
     handwriting_fonts: list[Hand]
     scans: data.Examples  # lone digits as pictures, light on dark
+    photos: list[Array]
 
 
-def load_sources(digits: Path, fonts: Path, *, held_out: bool = False) -> Sources:
-    """`digits` holds swiss.npz, bhmsds.npz and hwd1000.npz; `fonts` is searched to any depth."""
-
-    def share_of(images: Array, labels: Array) -> data.Examples:
-        return data.Examples(images, labels)[(np.arange(len(labels)) % HELD_OUT == 0) == held_out]
+def load_sources(folder: Path, fonts: Path) -> Sources:
+    """`folder` holds the data sets that docs/reader.md lists; `fonts` is searched to any depth."""
+    with needs_extra("teach", "training a reader from nothing"):
+        import skimage.data
 
     def from_file(name: str) -> Hand:
-        require((digits / name).is_file(), f"{digits / name}: no such file")
-        with np.load(digits / name) as file:
-            return traced_digits(share_of(255 - file["images"], file["labels"]))
+        with np.load(existing(folder / name)) as file:
+            return traced_digits(data.Examples(255 - file["images"], file["labels"]))
 
-    def from_fonts(patterns: tuple[str, ...], as_outline: bool) -> list[Hand]:
+    def font_files(patterns: tuple[str, ...]) -> list[Path]:
         found = {pattern: sorted(fonts.rglob(f"{pattern}[ot]tf")) for pattern in patterns}
         missing = [pattern for pattern, paths in found.items() if not paths]
         require(not missing, f"{fonts}: has no font named {', '.join(missing)}")
-        return [font_glyphs(p, as_outline=as_outline) for paths in found.values() for p in paths]
+        return list(chain(*found.values()))
 
-    train = data.mnist().train
-    mnist = share_of(train.inputs, train.answers)
+    writers: dict[str, Hand] = defaultdict(lambda: defaultdict(list))
+    for digit in json.loads(gzip.decompress(existing(folder / "pendigits.json.gz").read_bytes())):
+        writers[digit["writer"]][digit["text"]].append(recorded_glyph(digit["strokes"]))
+    mnist, printed = data.mnist().train, font_files(PRINT_FONTS)
     return Sources(
-        print_fonts=from_fonts(PRINT_FONTS, as_outline=True),
-        handwriting_fonts=from_fonts(HANDWRITING_FONTS, as_outline=False),
+        font_files=printed,
+        print_fonts=[font_glyphs(path, as_outline=True) for path in printed],
+        handwriting_fonts=[font_glyphs(p, as_outline=False) for p in font_files(HANDWRITING_FONTS)],
         european=from_file("swiss.npz"),
         photographed=merged([from_file("bhmsds.npz"), from_file("hwd1000.npz")]),
+        recorded=[dict(hand) for hand in writers.values()],
         american=traced_digits(mnist),
         american_outlines=traced_digits(mnist, as_outline=True),
-        pen=pen_glyphs(np.random.default_rng(int(held_out))),
+        pen=pen_glyphs(np.random.default_rng(0)),
         scans=mnist,
+        photos=[np.atleast_3d(getattr(skimage.data, name)())[..., 0] for name in PHOTOS],
     )
+
+
+def existing(path: Path) -> Path:
+    require(path.is_file(), f"{path}: no such file")
+    return path
 
 
 def shipped_sources() -> Sources:
@@ -101,8 +117,9 @@ def shipped_sources() -> Sources:
 
     folder, mnist = Path(matplotlib.get_data_path(), "fonts/ttf"), data.mnist().train[:6000]
     names = "DejaVuSans", "DejaVuSans-Oblique", "DejaVuSansMono", "DejaVuSerif"
-    fonts = [font_glyphs(folder / f"{name}.ttf", as_outline=True) for name in names]
+    files = [folder / f"{name}.ttf" for name in names]
+    fonts = [font_glyphs(path, as_outline=True) for path in files]
     outlines = traced_digits(mnist, as_outline=True)
     pen = pen_glyphs(np.random.default_rng(0))
     drawn = {digit: list(chain(*ways)) for digit, ways in pen.items()}
-    return Sources(pen, outlines, outlines, drawn, drawn, fonts, fonts, mnist)
+    return Sources(pen, outlines, outlines, drawn, drawn, [drawn], files, fonts, fonts, mnist, [])

@@ -2,14 +2,37 @@
 
 import re
 import string
+from collections.abc import Callable
+from typing import NamedTuple
 
+from inkdigit.reading.training.synthesis import marks
 from inkdigit.reading.training.synthesis.rng import Rng
 
 THIN_GAP, SCRIBBLE = "'", "~"
 COMMON_LETTERS = "eeeeettaaaooiinnssrrhhlldcumfpgwybvkxjqzé"
-UNLIKE_DIGITS = "ACEFHKMNRVWXYacdefhkmnruvwx%#&@+*"  # alone, an O or an l is anybody's guess
-ENDINGS = [".", ".", ".", "-", ".-", ".-", "=", ".=", ","]
-UNITS = ["kg", "cm", "mm", "m", "%", "x", "ml", "h"]
+UNLIKE_DIGITS = "ACEFHKMNRVWYacdefhkmnruw#&@"  # alone, an O or an l is anybody's guess
+SHORT_WORDS = (
+    "no NO No so is SO ok OK yes nil NIL Nil na NA n/a N/A abs AB Ab do to of in on off ZERO Zero "
+    "zero ONE one TWO six SIX TEN ten lost Total SOS ISO oil log bog Sol los ll- II III IV VI ss"
+).split()
+ENDINGS = [".", ".", ".", ".", "-", ".-", ".-", "=", ".=", ",", "/-"]
+UNITS = ["kg", "cm", "mm", "m", "V", "ml", "h", "mA"]
+NOT_NUMBERS = [
+    *marks.TICK * 4,
+    *marks.CROSS * 3,
+    *marks.DITTO * 2,
+    *marks.TALLY * 3,
+    *marks.FILLER * 2,
+    *marks.QUERY * 2,
+    *(marks.BOX, marks.BLOT, marks.BLOT * 3, marks.CROSS * 3, "-", "-", "--", "/", "/", "+", "="),
+]
+
+
+class Token(NamedTuple):
+    text: str
+    is_struck: bool = False
+    is_ringed: bool = False
+    is_underlined: bool = False
 
 
 def digits(count: int, rng: Rng) -> str:
@@ -23,7 +46,7 @@ def digits(count: int, rng: Rng) -> str:
 
 def number(rng: Rng, longest: int) -> str:
     count = rng.randint(1, longest)
-    text, mark = digits(count, rng), rng.choice(".,")
+    text, point = digits(count, rng), rng.choice(".,")
     if count > 2 and rng.maybe(0.2):  # a round sum
         zeros = rng.randint(2, min(count - 1, 5))
         text = text[:-zeros] + "0" * zeros
@@ -31,24 +54,95 @@ def number(rng: Rng, longest: int) -> str:
         text = re.sub(r"(?<=\d)(?=(\d{3})+$)", rng.choice([".", ".", ",", THIN_GAP]), text)
     elif count > 1 and rng.maybe(0.36):
         place = max(count - rng.choice([1, 1, 2, 3]), 1)
-        text = text[:place] + mark + text[place:]
-    sign = "-" if rng.maybe(0.04) else ""
-    return sign + text + (rng.choice(ENDINGS) if rng.maybe(0.04 * min(count, 4)) else "")
+        text = text[:place] + point + text[place:]
+    elif count < 3 and rng.maybe(0.03):
+        text = "." + text
+    sign = rng.choice("--+") if rng.maybe(0.055) else ""
+    return sign + text + (rng.choice(ENDINGS) if rng.maybe(0.035 * min(count + 1, 4)) else "")
+
+
+def half_mark(rng: Rng) -> str:
+    return rng.choice(["", digits(1, rng), *rng.choices("123456789", k=5), digits(2, rng)]) + "½"
+
+
+def out_of(rng: Rng) -> str:
+    most = rng.choice([5, 10, 15, 20, 25, 30, 40, 50, 100, rng.randint(3, 99)])
+    return f"{rng.randint(0, most)}/{most}"
+
+
+def time(rng: Rng) -> str:
+    return f"{rng.randint(0, 23):0{rng.randint(1, 2)}}:{rng.randint(0, 59):02}"
+
+
+def date(rng: Rng) -> str:
+    width, year = rng.randint(1, 2), str(rng.randint(1950, 2049))[rng.choice([0, 2]) :]
+    parts = f"{rng.randint(1, 31):0{width}}", f"{rng.randint(1, 12):0{width}}", year
+    return rng.choice("///.-").join(parts)
+
+
+def signed(rng: Rng) -> str:
+    core = number(rng, 4).strip("+-=/.,")
+    return rng.choice([core + "%", core + "%", core + "°", core + "€", *(s + core for s in "$$€£")])
+
+
+def with_unit(rng: Rng) -> str:
+    core = digits(rng.randint(1, 3), rng)
+    return rng.choice([core + rng.choice(UNITS), rng.choice("#AN") + core, f"({core})"])
+
+
+def with_mark(rng: Rng) -> str:
+    """Ticked off, or after the filler that keeps others from adding digits."""
+    core, filler = number(rng, 3), rng.choice([marks.CROSS, marks.BLOT]) * rng.randint(1, 2)
+    return rng.choice([filler + core, core + marks.TICK, core + marks.CROSS])
 
 
 def word(rng: Rng) -> str:
-    if rng.maybe(0.15):
-        return rng.choice(UNLIKE_DIGITS)
-    if rng.maybe(0.2):
-        return SCRIBBLE
+    kind = rng.weighted(letter=1.2, scribble=1.5, short=2, long=5)
+    if kind != "long":
+        pools = {"letter": UNLIKE_DIGITS, "scribble": SCRIBBLE, "short": SHORT_WORDS}
+        return rng.choice(pools[kind])
     letters = "".join(rng.choices(COMMON_LETTERS, k=rng.randint(2, 7)))
     return rng.choice([letters, letters, letters.title(), letters.upper().replace("É", "E")])
 
 
-def token(rng: Rng, longest: int, words: float) -> str:
+def not_a_number(rng: Rng) -> str:
+    return rng.choice(NOT_NUMBERS)
+
+
+NOTATIONS: dict[Callable[[Rng], str], float] = {
+    half_mark: 7,
+    out_of: 2.5,
+    time: 1.5,
+    date: 1.5,
+    signed: 2.5,
+    with_unit: 1,
+    with_mark: 2.5,
+    not_a_number: 5,
+}
+
+
+def notation(rng: Rng) -> Callable[[Rng], str]:
+    return rng.choices(list(NOTATIONS), list(NOTATIONS.values()))[0]
+
+
+def text(rng: Rng, longest: int, words: float, others: float) -> str:
+    """`words` and `others` are the shares of words, and of all else that is no plain number."""
     if rng.maybe(words):
         return word(rng)
-    if rng.maybe(words / 8):
-        core = digits(rng.randint(1, 3), rng)
-        return rng.choice([core + rng.choice(UNITS), rng.choice("$#AN") + core])
-    return number(rng, longest)
+    return notation(rng)(rng) if rng.maybe(others) else number(rng, longest)
+
+
+def entry(written: str, rng: Rng, decorated: float) -> list[Token]:
+    """At times ringed, underlined or struck out, or written beside what it corrects."""
+    if not written[0].isdigit() or not rng.maybe(decorated):
+        return [Token(written)]
+    wrong = Token(digits(min(len(written), 3), rng), is_struck=True)
+    return rng.choice(
+        [
+            *[[Token(written, is_ringed=True)]] * (2 if len(written) < 4 else 0),
+            *[[Token(written, is_underlined=True)]] * 3,
+            [Token(written, is_struck=True)],
+            [wrong, Token(written)],
+            [wrong, Token(written)] if rng.maybe(0.6) else [Token(written), wrong],
+        ]
+    )

@@ -6,13 +6,30 @@ from itertools import pairwise
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.recognition.crops import END, OTHER
-from inkdigit.reading.training.synthesis.rng import Rng
+from inkdigit.reading.recognition.notation import END, LETTER, MARK, SIGN
+from inkdigit.reading.training.synthesis import marks
 from inkdigit.reading.training.synthesis.glyphs import Glyph
-from inkdigit.reading.training.synthesis.pen_paths import MARKS, draw_path, spline
+from inkdigit.reading.training.synthesis.pen_paths import spline
+from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
-from inkdigit.reading.training.synthesis.texts import SCRIBBLE, THIN_GAP
+from inkdigit.reading.training.synthesis.texts import SCRIBBLE, THIN_GAP, Token
 
+HANDS = {
+    "mixed": 6,
+    "pen": 4,
+    "recorded": 3,
+    "european": 2,
+    "american": 2,
+    "outlines": 1,
+    "font": 1,
+    "print": 1,
+}
+SYMBOLS = (
+    {character: character for character in "0123456789.,-/:+½"}
+    | dict.fromkeys(["=", marks.FILLER], "-")
+    | dict.fromkeys("%$€£°", SIGN)
+    | dict.fromkeys([marks.TICK, marks.CROSS, marks.DITTO, marks.TALLY, marks.BOX, marks.BLOT], MARK)
+)
 BENDING = np.array([[1], [0.8], [1.4], [1.6], [1.6], [5]])  # how much each term of a bend varies
 LETTER_WIDTH = 0.7
 
@@ -31,6 +48,13 @@ class Writing:
     glyphs: list[Glyph]
     pen_width: float
     label: list[Symbol]
+    decorations: list[Glyph]  # rings and underlines, which a crop need not hold
+
+    def bounds(self, *, decorated: bool = False) -> Array:
+        """The top left and bottom right corners."""
+        points = np.concatenate([g.points for g in self.glyphs + self.decorations * decorated])
+        half = self.pen_width / 2
+        return np.array([points.min(axis=0) - half, points.max(axis=0) + half])
 
 
 class Writer:
@@ -58,39 +82,59 @@ class Writer:
         has_small_zeros = rng.maybe(0.35) and not self.is_print
         self.zero_height = rng.uniform(0.45, 0.9) if has_small_zeros else 1
 
-    def write(self, tokens: list[str]) -> Writing:
-        rng, placed, x = self.rng, [], 0.0
+    def write(self, tokens: list[Token], pitch: float = 0) -> Writing:
+        """With a pitch, each character goes in a box of that width."""
+        rng, placed, decorations, x = self.rng, [], [], 0.0
         label: list[Symbol] = []
-        for text in tokens:
-            row: list[tuple[str, Glyph]] = []
-            for character in text:
-                if character == THIN_GAP:
-                    x += rng.uniform(0.1, 0.45)
-                    continue
-                glyph = self._shape(character, is_first=not row)
-                gap = self._gap_before(character, *row[-1]) if row else 0
-                glyph.points[:, 0] += x + gap - glyph.points[:, 0].min()
-                x = max(x, glyph.points[:, 0].max())
-                row.append((character, glyph))
-            placed += [glyph for _, glyph in row] + self._ligatures(row)
-            label += symbols_of(row)
-            x += max(self.spacing, 0) + rng.uniform(0.3 if self.is_print else 0.55, 1.5)
+        for token in tokens:
+            row, start = self._set(token.text, x, pitch), x
+            x = max(glyph.points[:, 0].max() for _, glyph in row)
+            placed += [glyph for _, glyph in row] + ([] if pitch else self._ligatures(row))
+            label += symbols_of(row, token.is_struck)
+            placed += marks.strike(start, x, rng) if token.is_struck else []
+            decorations += [marks.ring(start, x, rng)] if token.is_ringed else []
+            decorations += [marks.underline(start, x, rng)] if token.is_underlined else []
+            least = 0.3 if self.is_print or token.is_struck else 0.55
+            x += max(self.spacing, 0) + rng.uniform(least, least + 0.95)
 
-        tilt = rng.gauss(0, 0.035) if x > 3 else rng.gauss(0, 0.09)
+        tilt = rng.gauss(0, 0.01 if pitch else 0.035 if x > 3 else 0.09)
         lean = np.array([[1, tilt], [-self.slant - tilt, 1]], np.float32)
-        leaned = [Glyph(g.points @ lean, g.ends, g.is_outline) for g in placed]
-        moved = (self.slant + tilt) / 2  # at half height
-        return Writing(
-            leaned, self.pen_width, [Symbol(s.name, s.left - moved, s.right - moved) for s in label]
-        )
+        upright = np.array([(self.slant + tilt) / 2, 0], np.float32)  # at half height
+
+        def leaned(glyphs: list[Glyph]) -> list[Glyph]:
+            return [Glyph(g.points @ lean + upright, g.ends, g.is_outline) for g in glyphs]
+
+        return Writing(leaned(placed), self.pen_width, label, leaned(decorations))
+
+    def _set(self, text: str, x: float, pitch: float) -> list[tuple[str, Glyph]]:
+        row: list[tuple[str, Glyph]] = []
+        for character in text:
+            if character == THIN_GAP:
+                x += self.rng.uniform(0.1, 0.6)
+                continue
+            glyph = self._shape(character, is_first=not row)
+            xs = glyph.points[:, 0]
+            if pitch:
+                xs *= min(0.85 * pitch / max(np.ptp(xs), 0.1), 1)
+                xs += (len(row) + self.rng.gauss(0.5, 0.07)) * pitch - (xs.min() + xs.max()) / 2
+            else:
+                xs += x + (self._gap_before(character, *row[-1]) if row else 0) - xs.min()
+            x = max(x, xs.max())
+            row.append((character, glyph))
+        return row
 
     def _shape(self, character: str, is_first: bool) -> Glyph:
         """A fresh copy of a glyph, bent a little as no hand repeats itself."""
         rng, shake = self.rng, self.shakiness
         if character == SCRIBBLE:
-            return self._scribble()
-        if character in MARKS and not (self.is_print and character in self.font):
-            return self._mark(character)
+            return marks.scribble(rng)
+        if not (self.is_print and character in self.font):
+            if character == "½":
+                ones, twos = (self.sources.pen[digit] for digit in "12")
+                one = rng.choice(rng.choice(ones if rng.maybe(0.25) else ones[:2]))
+                return marks.half(one, rng.choice(rng.choice(twos)), rng)
+            if character in marks.MARKS or character == marks.BLOT:
+                return self._mark(character)
         glyph = rng.choice(self._habit(character))
         x, y = (glyph.points - (0.3, 0.5)).T
         terms = np.stack([x, y, x * x, x * y, y * y - 0.1, y * (y * y - 0.25)], axis=1)
@@ -115,42 +159,30 @@ class Writer:
         if character not in self.habits:
             sources, rng, kind = self.sources, self.rng, self.kind
             if kind == "mixed":
-                kind = rng.weighted(pen=4, european=3, american=2, photographed=1)
+                kind = rng.weighted(pen=4, recorded=2, european=3, american=2, photographed=1)
             if kind in ("print", "font") or not character.isdigit():
                 self.habits[character] = self.font.get(character) or self.font["x"]
             elif kind == "pen":
                 self.habits[character] = rng.choice(sources.pen[character])
+            elif kind == "recorded":
+                self.habits[character] = rng.choice(sources.recorded)[character]
             else:
                 hand = sources.american_outlines if kind == "outlines" else getattr(sources, kind)
                 self.habits[character] = hand[character]
         return self.habits[character]
 
     def _mark(self, character: str) -> Glyph:
-        rng = self.rng
-        size, height = {
-            ".": (rng.uniform(0.1, 0.75), rng.triangular(0.4, 1.1, 0.92)),
-            ",": (rng.uniform(0.25, 0.7), rng.uniform(0.8, 1.2)),
-            "-": (rng.uniform(0.3, 0.9), rng.triangular(0.35, 0.95, 0.5)),
-            "=": (rng.uniform(0.3, 0.7), rng.uniform(0.05, 0.8)),
-        }[character]
-        strokes = draw_path(rng.choice(MARKS[character]), rng.arrays)
-        glyph = Glyph.of([(stroke - 0.5) * size + (0, height) for stroke in strokes])
+        glyph = marks.mark(character, self.rng)
         is_lost = np.ptp(glyph.points, axis=0).sum() + 2 * self.pen_width < self.least_mark
         return self._mark(character) if is_lost else glyph
-
-    def _scribble(self) -> Glyph:
-        """Joined-up writing, loops or crossing out: all are a pen that wanders to the right."""
-        rng, knots = self.rng, self.rng.randint(9, 26)
-        x = np.arange(knots) * rng.uniform(0.04, 0.16) + rng.arrays.normal(0, 0.16, knots)
-        reach = rng.arrays.choice([0.5, 0.5, 0.5, 1.0], knots) * rng.uniform(0.9, 1.2)
-        y = 1 - np.arange(knots) % 2 * reach + rng.arrays.normal(0, 0.1, knots)
-        return Glyph.of([spline(knots) @ np.stack([x, y], axis=1)])
 
     def _gap_before(self, character: str, previous: str, its_glyph: Glyph) -> float:
         gap = self.spacing + self.rng.gauss(0, 0.07 * self.shakiness)
         pair = character + previous
-        if not all(c.isalnum() for c in pair):
-            squeeze = 0.14 if "," in pair else 0.02  # a comma tucks under its neighbours
+        if character == "½":
+            return max(gap, 0) + self.rng.uniform(-0.08, 0.35)
+        if not pair.isascii() or not pair.isalnum():
+            squeeze = 0.14 if "," in pair else 0.3 if "/" in pair else 0.02  # these tuck under
             clear = max(gap * 0.8, self.pen_width)
             return clear + self.rng.uniform(-squeeze * self.shakiness, 0.14)
         if pair.isalpha():
@@ -170,7 +202,7 @@ class Writer:
         for (first, left), (second, right) in pairwise(row):
             pair = first + second
             likelihood = 1 if pair == "00" or pair.isalpha() else 0.5 if first in "0258" else 0.12
-            if pair.isalnum() and rng.maybe(self.joins * likelihood):
+            if pair.isascii() and pair.isalnum() and rng.maybe(self.joins * likelihood):
                 leaves_low = first == "2" or first.isalpha() or (pair == "00" and self.joins_low)
                 start = extreme(left.points, (1, 1) if leaves_low else (0.7, -1))
                 end = extreme(right.points, (rng.uniform(-1, 0.3), -1))
@@ -179,16 +211,17 @@ class Writer:
         return trails
 
 
-def symbols_of(row: list[tuple[str, Glyph]]) -> list[Symbol]:
+def symbols_of(row: list[tuple[str, Glyph]], is_struck: bool) -> list[Symbol]:
     """Every letter is named. Were a word one symbol, a digit like a letter would pass as blank."""
     symbols: list[Symbol] = []
     for character, glyph in row:
-        name = "-" if character == "=" else character if character in "0123456789.,-" else OTHER
+        name = MARK if is_struck else SYMBOLS.get(character, LETTER)
         left, right = float(glyph.points[:, 0].min()), float(glyph.points[:, 0].max())
         count = max(round((right - left) / LETTER_WIDTH), 1) if character == SCRIBBLE else 1
-        for start, end in pairwise(np.linspace(left, right, count + 1).tolist()):
-            rim = 0 if character == SCRIBBLE else 0.25 * (end - start)  # named at its middle
-            symbols.append(Symbol(name, start + rim, end - rim))
+        step = (right - left) / count
+        rim = 0 if character == SCRIBBLE else 0.25 * step  # named at its middle
+        starts = (left + index * step for index in range(count))
+        symbols += [Symbol(name, start + rim, start + step - rim) for start in starts]
     return [*symbols, Symbol(END, right, right + 0.4)]
 
 

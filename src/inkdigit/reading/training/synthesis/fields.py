@@ -1,4 +1,4 @@
-"""Whole training pictures, of the kinds that people bring."""
+"""Training pictures of cropped fields, of the kinds that people bring."""
 
 from dataclasses import dataclass
 
@@ -7,17 +7,17 @@ import numpy as np
 from inkdigit.data import Examples
 from inkdigit.nn import Array
 from inkdigit.reading.training.packing import Labelled
-from inkdigit.reading.recognition.crops import END, trimmed
-from inkdigit.reading.training.synthesis import paper, texts
+from inkdigit.reading.recognition.crops import trimmed
+from inkdigit.reading.recognition.notation import END
+from inkdigit.reading.training.synthesis import marks, paper, texts
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.paper import CANVAS
 from inkdigit.reading.training.synthesis.sources import Sources
-from inkdigit.reading.training.synthesis.writers import Writer, Writing
+from inkdigit.reading.training.synthesis.writers import HANDS, Writer
 from inkdigit.training import Augmentation
 
-HANDS = {"mixed": 6, "pen": 4, "european": 2, "american": 2, "outlines": 1, "font": 1, "print": 1}
 LONE_HANDS = HANDS | {"outlines": 10, "european": 4, "photographed": 2, "print": 2}
-SCANS = 0.2  # the share of pictures that are not drawn, but real
+SCANS = 0.17  # the share of pictures that are not drawn, but real
 WOBBLE = Augmentation(shift=0.03, rotation=5.0, scale=0.07, elastic=0.02)
 WIDEST = 5.8  # times the height
 
@@ -33,6 +33,9 @@ class Scene:
     longest: int
     tokens: tuple[int, int] = (1, 1)
     words: float = 0.025
+    others: float = 0.0  # half marks, dates, ticks and the like
+    decorated: float = 0.0
+    boxes: float = 0.0  # one for each digit
     least_mark: float = 0.22  # on a busy ground, a smaller point could only be guessed at
     borders: float = 0.0
     ruling: float = 0.0
@@ -42,11 +45,14 @@ class Scene:
 
 SCENES = {
     "cell": Scene(
-        0.33,
+        0.45,
         (0.33, 0.95),
         (-0.05, 0.45),
         (0.015, 0.055),
         5,
+        others=0.3,
+        decorated=0.14,
+        boxes=0.05,
         least_mark=0,
         borders=0.8,
         ruling=0.12,
@@ -63,19 +69,21 @@ SCENES = {
         security_print=0.85,
     ),
     "line": Scene(
-        0.13,
+        0.09,
         (0.5, 0.88),
         (0.05, 0.4),
         (0.005, 0.035),
         5,
         (1, 3),
         words=0.33,
+        others=0.15,
+        decorated=0.04,
         borders=0.1,
         ruling=0.45,
         neighbours=0.3,
     ),
     "digit": Scene(
-        0.18, (0.45, 0.95), (0.05, 0.4), (0.005, 0.035), 1, words=0.05, borders=0.15, ruling=0.1
+        0.12, (0.45, 0.95), (0.05, 0.4), (0.005, 0.035), 1, words=0.05, borders=0.15, ruling=0.1
     ),
     "nothing": Scene(
         0.03,
@@ -92,7 +100,7 @@ SCENES = {
 }
 
 
-def make_picture(sources: Sources, rng: Rng, name: str | None = None) -> Labelled:
+def make_field(sources: Sources, rng: Rng, name: str | None = None) -> Labelled:
     if not name and rng.maybe(SCANS):
         return scanned_digit(sources.scans, rng)
     name = name or rng.weighted(**{name: scene.share for name, scene in SCENES.items()})
@@ -100,16 +108,23 @@ def make_picture(sources: Sources, rng: Rng, name: str | None = None) -> Labelle
     hand = rng.weighted(**LONE_HANDS if name == "digit" else HANDS)
     writer = Writer(sources, rng, hand, scene.least_mark)
     count = rng.randint(*scene.tokens)
-    tokens = [texts.token(rng, scene.longest, scene.words) for _ in range(count)]
-    writing = writer.write(tokens or ["00"])  # a picture of nothing still needs a size
+    written = [texts.text(rng, scene.longest, scene.words, scene.others) for _ in range(count)]
+    tokens = [token for text in written for token in texts.entry(text, rng, scene.decorated)]
+    pitch = rng.uniform(0.8, 1.7) if rng.maybe(scene.boxes) else 0
+    if pitch:
+        filler = rng.choice([marks.CROSS, marks.BLOT]) * rng.choice([0, 0, 0, 1, 2])
+        tokens = [texts.Token(filler + texts.digits(rng.randint(1, 5), rng))]
+    writing = writer.write(tokens or [texts.Token("00")], pitch)  # even nothing needs a size
 
-    low, high = bounds(writing)
+    low, high = writing.bounds(decorated=rng.maybe(0.7))
+    high[1], low[1] = max(high[1], 0.85), min(low[1], 0.15)  # a lone dash is not enlarged
+    low[0] -= pitch * rng.choice([0, 0, 1, 2])  # empty boxes
     scale = min(rng.uniform(*scene.fill) * CANVAS / (high[1] - low[1]), CANVAS)
     across, down = (high - low) * scale
     left, right = (rng.uniform(*scene.margin) * CANVAS for _ in range(2))
     width = max(round(left + across + right), CANVAS // 3)
     if width > WIDEST * CANVAS:
-        return make_picture(sources, rng, name)
+        return make_field(sources, rng, name)
     top = (CANVAS - down) * rng.triangular(-0.1, 1.2, 0.5) + rng.gauss(0, 0.04) * down
     origin = np.array([left, top]) - low * scale
 
@@ -122,6 +137,8 @@ def make_picture(sources: Sources, rng: Rng, name: str | None = None) -> Labelle
     # Blur fades a fine pen more than it does a pattern. What cannot be read teaches nothing.
     boldness = min(writing.pen_width * scale / (2 * blur + 2), 1)
     layers = [paper.unevenly_pressed(ink, rng)]
+    if pitch:
+        layers.append(paper.dividers(ink.shape, np.arange(-3, 9) * pitch * scale + origin[0], rng))
     if rng.maybe(scene.borders):
         layers.append(paper.borders(ink.shape, left, right, rng))
     if rng.maybe(scene.ruling):
@@ -139,7 +156,7 @@ def make_picture(sources: Sources, rng: Rng, name: str | None = None) -> Labelle
     if name != "line" and rng.maybe(0.95):  # as fields are, before they are read
         picture = trimmed(picture)
     if picture.shape[1] > WIDEST * len(picture):
-        return make_picture(sources, rng, name)
+        return make_field(sources, rng, name)
     label = writing.label if tokens else []
     spans = (np.reshape([(s.left, s.right) for s in label], (-1, 2)) * scale + origin[0]) / width
     return Labelled(picture, "".join(symbol.name for symbol in label), spans)
@@ -157,19 +174,11 @@ def add_neighbour(
     ink: Array, writer: Writer, scale: float, occupied: tuple[float, float], rng: Rng
 ) -> None:
     """Part of the line above or below: never enough of it to be read."""
-    writing = writer.write([texts.digits(rng.randint(1, 5), rng)])
-    low, high = bounds(writing) * scale
+    writing = writer.write([texts.Token(texts.digits(rng.randint(1, 5), rng))])
+    low, high = writing.bounds() * scale
     reach = rng.uniform(0.05, 0.35) * scale
     if rng.maybe(0.5):
         y = min(reach, occupied[0]) - high[1]
     else:
         y = max(CANVAS - reach, occupied[1]) - low[1]
     paper.draw(ink, writing, scale, np.array([rng.uniform(-scale, ink.shape[1] / 2), y]), rng)
-
-
-def bounds(writing: Writing) -> Array:
-    points = np.concatenate([glyph.points for glyph in writing.glyphs])
-    return (
-        np.array([points.min(axis=0), points.max(axis=0)])
-        + np.array([[-0.5], [0.5]]) * writing.pen_width
-    )

@@ -1,0 +1,123 @@
+"""Entries: the numbers, words and phrases on a page, each a stretch of one line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.detection.components import LIKELY, components
+from inkdigit.reading.detection.maps import INSET, STRIDE, Map, to_height
+
+FAINT = 40  # on the map of text; from here to LIKELY, there may be writing
+FEWEST_PIXELS = 3  # of a core on the map
+LEAST_PART = 0.55  # heights; less than this across a rule is a stroke that overshoots
+
+
+@dataclass(frozen=True)
+class Entry:
+    left: float
+    top: float
+    right: float
+    bottom: float
+    slope: float = 0.0
+    strength: float = 1.0  # the finder's probability that this is text
+    printed: float = 0.0  # and that it is print,
+    numeric: float = 0.5  # and a number
+    is_light: bool = False  # on a dark ground
+    is_cut: bool = False  # from a neighbour, at a rule that the writing seemed to run across
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def is_faint(self) -> bool:
+        return self.strength <= LIKELY / 255
+
+    @property
+    def is_printed(self) -> bool:
+        return self.printed > 0.5
+
+
+def entries_in(maps: Array) -> list[Entry]:
+    """In pixels of the picture that the maps are of."""
+    text = maps[Map.TEXT]
+    found = []
+    for x, y in components(text > LIKELY, FEWEST_PIXELS):
+        for line in unstacked(maps, x, y):
+            parts = list(between_rules(maps, *line))
+            found += [entry_of(maps, *part, is_cut=len(parts) > 1) for part in parts]
+    near = cv2.dilate((text > LIKELY).view(np.uint8), np.ones((3, 5), np.uint8))
+    for x, y in components((text > FAINT) & (near == 0), 2 * FEWEST_PIXELS):
+        found.append(entry_of(maps, x, y))
+    return found
+
+
+def height_at(maps: Array, x: Array, y: Array) -> float:
+    """In pixels of the map."""
+    return float(to_height(maps[Map.HEIGHT, y, x].mean() / 255)) / STRIDE
+
+
+def unstacked(maps: Array, x: Array, y: Array) -> list[tuple[Array, Array]]:
+    """The cores of crowded lines may touch. Then they are parted where they are narrowest."""
+    height, top = height_at(maps, x, y), y.min()
+    margin = max(round(0.3 * height), 1)
+    widths = np.bincount(y - top)
+    if len(widths) < max(1.05 * height, 2 * margin + 1):
+        return [(x, y)]
+    waist = margin + int(widths[margin:-margin].argmin())
+    if widths[waist] > 0.6 * min(widths[:waist].max(), widths[waist + 1 :].max()):
+        return [(x, y)]
+    sides = y < top + waist, y > top + waist
+    return [line for side in sides for line in unstacked(maps, x[side], y[side])]
+
+
+def between_rules(maps: Array, x: Array, y: Array) -> Iterator[tuple[Array, Array]]:
+    """A core is cut at each vertical rule that has a character's width of it on both sides."""
+    is_ruled = maps[Map.VERTICAL, y, x] > LIKELY
+    if is_ruled.any():
+        least, left = LEAST_PART * height_at(maps, x, y) * (1 - 2 * INSET), x.min()
+        shares = np.bincount(x - left, is_ruled) / np.bincount(x - left).clip(1)
+        for place in np.flatnonzero(shares > 0.7) + left:
+            if place - x.min() > least + 1 and x.max() - place > least + 1:
+                yield x[x < place], y[x < place]
+                x, y = x[x > place + 1], y[x > place + 1]
+    yield x, y
+
+
+def entry_of(maps: Array, x: Array, y: Array, *, is_cut: bool = False) -> Entry:
+    values = maps[:, y, x] / 255
+    weights = values[Map.TEXT] / values[Map.TEXT].sum()
+    means = values @ weights
+    height = float(to_height(means[Map.HEIGHT]))
+    left, right = float(x.min() * STRIDE), float((x.max() + 1) * STRIDE)
+    slope, offsets = 0.0, x - x @ weights
+    if right - left > 2.5 * height:  # a shorter core shows its writer's wobble, not a slope
+        slope = float((weights * offsets) @ y / (weights @ offsets**2))
+    middle = (float(y @ weights) + 0.5) * STRIDE
+    return Entry(
+        left - INSET * height,
+        middle - height / 2,
+        right + INSET * height,
+        middle + height / 2,
+        slope,
+        float(values[Map.TEXT].max()),
+        float(means[Map.PRINTED]),
+        float(means[Map.NUMBER]),
+        bool(means[Map.LIGHT] > 0.5),
+        is_cut,
+    )

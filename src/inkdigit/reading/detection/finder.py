@@ -1,0 +1,52 @@
+"""The network that turns a picture into maps of its rules and its text."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from inkdigit import models
+from inkdigit.nn import Array
+from inkdigit.reading.detection.maps import STRIDE, Map, contrast_of
+from inkdigit.reading.inference import Predictor
+
+SHIPPED = Path(__file__).with_name("finder.safetensors")
+SMALL_TILE, TILE = 160, 416  # pixels a side; each is a multiple of what the network halves away
+RIM = 32  # pixels at a tile's edge that see too little around them, and are left to the next tile
+PATIENCE = 6_000_000  # pixels: a page, or about two seconds in NumPy
+PLAIN = 128  # the contrast of paper with nothing on it
+
+
+class Finder:
+    def __init__(self, model: models.Model) -> None:
+        self.predictor = Predictor(model.network, PATIENCE)
+
+    @staticmethod
+    @cache
+    def load() -> "Finder":
+        return Finder(models.load(SHIPPED))
+
+    def maps(self, grey: Array) -> Array:
+        """Probabilities from 0 to 255, as (Map, height / STRIDE, width / STRIDE)."""
+        side = SMALL_TILE if max(grey.shape) <= SMALL_TILE else TILE
+        contrast, (height, width) = contrast_of(grey), (-(-n // STRIDE) for n in grey.shape)
+        maps = np.zeros((len(Map), height, width), np.uint8)
+        for (top, rows), (left, columns) in product(*(tiles(n, side) for n in grey.shape)):
+            tile = contrast[top : top + side, left : left + side]
+            if np.ptp(tile) > 2:  # or there is nothing to see
+                short = 0, side - len(tile), 0, side - tile.shape[1]
+                tile = cv2.copyMakeBorder(tile, *short, cv2.BORDER_CONSTANT, value=(PLAIN,))
+                part = maps[:, top // STRIDE :, left // STRIDE :][:, rows, columns]
+                logits = self.predictor.logits(tile)[rows, columns][: part.shape[1], : part.shape[2]]
+                part[:] = (127.5 * np.tanh(logits / 2) + 128).astype(np.uint8).transpose(2, 0, 1)
+        return maps
+
+
+def tiles(length: int, side: int) -> Iterator[tuple[int, slice]]:
+    """Where each tile starts, and the part of its maps that is kept."""
+    for start in range(0, max(length - 2 * RIM, 1), side - 2 * RIM):
+        end = side if start + side >= length else side - RIM
+        yield start, slice(RIM // STRIDE if start else 0, end // STRIDE)

@@ -1,0 +1,31 @@
+"""Rules: the straight lines that part the cells of a flattened page."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.detection.components import components
+from inkdigit.reading.detection.maps import STRIDE
+
+RULED = 100  # on a map of rules; a little under a half, as a faint rule comes and goes
+SHORTEST = 1.1  # heights of the writing; a shorter line may be a digit's stroke
+BRIDGED = 0.7  # heights; a gap in a rule that is no longer than this is closed
+
+
+class Rule(NamedTuple):
+    level: float  # y for a horizontal rule, and x for a vertical one
+    start: float
+    end: float
+
+
+def rules_in(ruled: Array, height: float) -> list[Rule]:
+    """The horizontal lines of a map. Transpose it for the vertical ones."""
+    bridge = np.ones((1, int(BRIDGED * height / STRIDE) | 1), np.uint8)
+    mask = cv2.morphologyEx(np.ascontiguousarray(ruled > RULED).view(np.uint8), cv2.MORPH_CLOSE, bridge)
+    return [
+        Rule((float(y.mean()) + 0.5) * STRIDE, float(x.min() * STRIDE), float((x.max() + 1) * STRIDE))
+        for x, y in components(mask > 0)
+        if (np.ptp(x) + 1) * STRIDE >= SHORTEST * height
+    ]

@@ -1,0 +1,56 @@
+"""What a cell holds, given all that is written in it."""
+
+from math import prod
+
+from inkdigit.reading.detection import Sheet
+from inkdigit.reading.recognition import Hypotheses, Recogniser, in_column
+from inkdigit.reading.recognition.decoding import likeliest, mixed
+from inkdigit.reading.recognition.evidence import doubted
+from inkdigit.reading.results import NOT_A_NUMBER
+from inkdigit.reading.tables.grid import Grid, Place
+from inkdigit.reading.tables.lines import in_lines
+from inkdigit.reading.writing import Writing, around, read_entries
+
+
+def read_cells(recogniser: Recogniser, sheet: Sheet, grid: Grid) -> dict[Place, Hypotheses]:
+    """For each cell that is not plainly empty."""
+    cells = {place: without_specks(cell) for place, cell in grid.cells.items()}
+    in_pieces = [place for place, cell in cells.items() if may_be_one_number(cell)]
+    wholes = [around([each.entry for each in cells[place]]) for place in in_pieces]
+    for place, whole in zip(in_pieces, read_entries(recogniser, sheet, wholes), strict=True):
+        cells[place] = [whole] if whole.is_number else cells[place]
+    found: dict[Place, Hypotheses] = {}
+    for column in range(grid.shape[1]):
+        places = [(row, column) for row in range(grid.shape[0]) if cells.get((row, column))]
+        found |= zip(places, in_column([hypotheses_of(cells[p]) for p in places]), strict=True)
+    return found
+
+
+def without_specks(cell: list[Writing]) -> list[Writing]:
+    """What is faint counts only where there is nothing else."""
+    return [each for each in cell if not each.entry.is_faint] or cell
+
+
+def may_be_one_number(cell: list[Writing]) -> bool:
+    """The finder parts digits that stand far apart, and a number from what it corrects."""
+    is_one_kind = len({each.entry.is_printed for each in cell}) == 1
+    is_one_line = len(cell) > 1 and is_one_kind and len(in_lines(cell)) == 1
+    return is_one_line and sum(each.is_number for each in cell) > 1
+
+
+def hypotheses_of(cell: list[Writing]) -> Hypotheses:
+    numbers = [each for line in in_lines(cell) for each in line if each.is_number]
+    others = [each for each in cell if not each.is_number]
+    no_number = prod(o.hypotheses.get(NOT_A_NUMBER, 0) + o.hypotheses.get("", 0) for o in others)
+    has_words = any(each.has_letters for each in others)
+    if len(cell) == 1 and (numbers or cell[0].text):
+        return cell[0].hypotheses
+    if not numbers:
+        return {NOT_A_NUMBER if any(each.text for each in cell) else "": no_number}
+    if has_words and all(each.entry.is_printed for each in cell):
+        return {NOT_A_NUMBER: 1.0}  # a label of several lines
+    if len(numbers) > 1:  # a person must say which number is meant
+        confidence = prod(likeliest(each.hypotheses)[1] for each in numbers)
+        return doubted({" ".join(each.text for each in numbers): confidence})
+    own = mixed([(numbers[0].hypotheses, no_number)])
+    return doubted(own) if has_words else own

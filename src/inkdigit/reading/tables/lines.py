@@ -1,0 +1,75 @@
+"""Grouping writing into lines, which may drift as handwriting does."""
+
+from bisect import bisect
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from statistics import fmean, median
+
+from inkdigit.reading.writing import Writing
+
+LEVEL = 0.6  # heights; middles that are closer than this lie on one line
+ROAMING = 0.45  # of the distance between rows: how far from its row an entry may stand
+
+
+def in_lines(writings: Iterable[Writing]) -> list[list[Writing]]:
+    """From the top down, each from the left. An entry follows the line's last one."""
+    lines: list[list[Writing]] = []
+    levels: list[float] = []
+    for writing in sorted(writings, key=lambda each: each.entry.left):
+        entry = writing.entry
+        place = bisect(levels, entry.y)
+        near = [i for i in (place - 1, place) if 0 <= i < len(lines) and follows(writing, lines[i][-1])]
+        if near:
+            index = min(near, key=lambda i: abs(levels[i] - entry.y))
+            lines[index].append(writing)
+            levels[index] = entry.y
+        else:
+            lines.insert(place, [writing])
+            levels.insert(place, entry.y)
+    return lines
+
+
+def follows(writing: Writing, before: Writing) -> bool:
+    a, b = before.entry, writing.entry
+    return abs(a.y - b.y) < LEVEL * max(a.height, b.height) and (b.x > a.right or abs(a.y - b.y) < b.height / 2)
+
+
+def level_of(line: Sequence[Writing]) -> float:
+    return fmean(writing.entry.y for writing in line)
+
+
+def in_rows(columns: Sequence[Sequence[Writing]], height: float) -> list[dict[int, list[Writing]]]:
+    """Each row's writing, by column. The fullest column sets the rows, and the others follow
+    their neighbours, so that rows may sag or climb across the page."""
+    stacks = [in_lines(column) for column in columns]
+    fullest = max(range(len(stacks)), key=lambda c: sum(w.is_number + 0.1 for line in stacks[c] for w in line[:1]))
+    steps = [level_of(b) - level_of(a) for a, b in pairwise(stacks[fullest])]
+    reach = min(max(ROAMING * median(steps or [0]), LEVEL * height), 1.5 * height)
+    rows: list[dict[int, list[Writing]]] = []
+
+    def level_near(row: dict[int, list[Writing]], column: int) -> float:
+        return fmean(level_of(row[c]) for c in sorted(row, key=lambda c: abs(c - column))[:2])
+
+    for column in sorted(range(len(stacks)), key=lambda c: abs(c - fullest)):
+        rows.sort(key=lambda row: level_near(row, column))
+        levels = [level_near(row, column) for row in rows]
+        nearest = [closest(levels, level_of(line)) for line in stacks[column]] if rows else []
+        offsets = [level_of(line) - levels[i] for line, i in zip(stacks[column], nearest, strict=False)]
+        drift = median(offsets) if len(offsets) > 2 and abs(median(offsets)) < reach else 0
+        for line in stacks[column]:
+            level = level_of(line) - drift
+            if levels and abs(levels[index := closest(levels, level)] - level) < reach:
+                rows[index].setdefault(column, []).extend(line)
+            else:
+                rows.append({column: list(line)})
+    return sorted(rows, key=lambda row: level_near(row, fullest))
+
+
+def closest(levels: Sequence[float], level: float) -> int:
+    place = bisect(levels, level)
+    return min({max(place - 1, 0), min(place, len(levels) - 1)}, key=lambda i: abs(levels[i] - level))
+
+
+def edges_between(rows: Sequence[dict[int, list[Writing]]]) -> list[float]:
+    levels = [level_of([writing for cell in row.values() for writing in cell]) for row in rows]
+    return [(a + b) / 2 for a, b in pairwise(sorted(levels))]

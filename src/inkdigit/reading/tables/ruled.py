@@ -1,0 +1,127 @@
+"""The frames of ruled tables: which rules belong together, and which part rows and columns."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import median
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.detection import Rule
+
+# Lengths are in heights of the writing.
+TOUCHING = 0.6  # rules that come this close meet
+SAME_LINE = 0.55  # rules this close in level are one: a double rule, or the pieces of a broken one
+OVERHANG = 1.2  # rules that run this far past the last that crosses them mark an open side
+LEAST_ROW_RULE = 0.3  # of a table's width
+LEAST_COLUMN_RULE = 0.35  # of its rows
+MOST_FOREIGN = 0.25  # the share of a row's vertical rules that may be new to its table
+COARSE = 4  # pixels of the sheet for each of the picture on which rules are grouped
+
+
+@dataclass(frozen=True)
+class Frame:
+    xs: list[float]
+    ys: list[float]
+    is_ruled: Array  # (rows, len(xs)): whether each edge is drawn in each row
+
+
+def find_frames(horizontal: list[Rule], vertical: list[Rule], height: float) -> Iterator[Frame]:
+    for across, down in meshes(horizontal, vertical, height):
+        yield from frames_of(lines_of(across, height), lines_of(down, height), height)
+
+
+def meshes(
+    horizontal: list[Rule], vertical: list[Rule], height: float
+) -> list[tuple[list[Rule], list[Rule]]]:
+    """The horizontal and the vertical rules of each group that hangs together."""
+    if not horizontal or not vertical:
+        return []
+    ends = [[(r.start, r.level), (r.end, r.level)] for r in horizontal]
+    ends += [[(r.level, r.start), (r.level, r.end)] for r in vertical]
+    points = (np.array(ends) / COARSE).astype(np.int32)
+    canvas = np.zeros(points.max(axis=(0, 1))[::-1] + 1, np.uint8)
+    cv2.polylines(canvas, list(points), False, (1,))
+    reach = round(TOUCHING * height / COARSE) + 1
+    labels = cv2.connectedComponents(cv2.dilate(canvas, np.ones((reach, reach), np.uint8)))[1]
+    groups: dict[int, tuple[list[Rule], list[Rule]]] = defaultdict(lambda: ([], []))
+    for index, (rule, (x, y)) in enumerate(zip(horizontal + vertical, points[:, 0], strict=True)):
+        groups[labels[y, x]][index >= len(horizontal)].append(rule)
+    return [group for group in groups.values() if all(group)]
+
+
+def lines_of(rules: list[Rule], height: float) -> list[list[Rule]]:
+    """Rules that continue one another, in order of level. The longest piece comes first."""
+    lines: list[list[Rule]] = []
+    for rule in sorted(rules, key=lambda rule: rule.start - rule.end):
+        line = min(lines, key=lambda line: abs(line[0].level - rule.level), default=None)
+        if line and abs(line[0].level - rule.level) < SAME_LINE * height:
+            line.append(rule)
+        else:
+            lines.append([rule])
+    return sorted(lines, key=lambda line: line[0].level)
+
+
+def covered(line: list[Rule], starts: Array, ends: Array) -> Array:
+    """The share of each stretch that the line is drawn along."""
+    drawn = sum((np.minimum(ends, r.end) - np.maximum(starts, r.start)).clip(0) for r in line)
+    return drawn / (ends - starts)
+
+
+def with_open_sides(levels: list[float], others: list[list[Rule]], height: float) -> list[float]:
+    """Where the crossing lines run on past the outermost level, their ends make one more."""
+    longest = max(sum(r.end - r.start for r in line) for line in others)
+    long = [line for line in others if sum(r.end - r.start for r in line) > longest / 2]
+    first = median(min(r.start for r in line) for line in long)
+    last = median(max(r.end for r in line) for line in long)
+    before, after = levels[0] - first > OVERHANG * height, last - levels[-1] > OVERHANG * height
+    return [*[first] * before, *levels, *[last] * after]
+
+
+def frames_of(across: list[list[Rule]], down: list[list[Rule]], height: float) -> Iterator[Frame]:
+    """Tables with different columns often share their rules, so a mesh may hold several."""
+    ys = np.array(with_open_sides([line[0].level for line in across], down, height))
+    is_ruled = np.array([covered(line, ys[:-1], ys[1:]) > 0.5 for line in down]).T
+    for rows, columns in sections(is_ruled, np.diff(ys), 0, len(ys) - 1):
+        top, bottom = ys[rows.start], ys[rows.stop]
+        inside = [line for line in across if top <= line[0].level <= bottom]
+        if not inside:
+            continue
+        levels = [down[column][0].level for column in columns]
+        xs = with_open_sides(levels, inside, height)
+        if len(xs) < 2:
+            continue
+        left, right = np.array(xs[:1]), np.array(xs[-1:])
+        long = {line[0].level for line in inside if covered(line, left, right) > LEAST_ROW_RULE}
+        edges = np.array(sorted({top, bottom} | long))
+        drawn = {down[c][0].level: covered(down[c], edges[:-1], edges[1:]) > 0.5 for c in columns}
+        open_side = np.zeros(len(edges) - 1, bool)
+        yield Frame(xs, edges.tolist(), np.array([drawn.get(x, open_side) for x in xs]).T)
+
+
+def sections(is_ruled: Array, heights: Array, first: int, end: int) -> Iterator[tuple[slice, Array]]:
+    """Runs of rows that share their vertical rules, and those rules. The main table comes first."""
+    rows = is_ruled[first:end]
+    if not rows.any():
+        return
+    seed = first + int((rows @ rows.sum(axis=0)).argmax())
+    own = is_ruled[seed]
+    tall = 3 * max(np.median(heights[first:end]), heights[seed])
+
+    def belongs(row: int) -> bool:
+        shared, foreign = (is_ruled[row] & own).sum(), (is_ruled[row] & ~own).sum()
+        is_boxed_in = shared > 2 or (heights[row] < tall and shared >= min(own.sum(), 2))
+        return bool(is_boxed_in and foreign <= max(MOST_FOREIGN * own.sum(), shared == own.sum()))
+
+    top, bottom = seed, seed + 1
+    while top > first and belongs(top - 1):
+        top -= 1
+    while bottom < end and belongs(bottom):
+        bottom += 1
+    counts, lengths = is_ruled[top:bottom].mean(axis=0), heights[top:bottom] @ is_ruled[top:bottom]
+    shares = np.maximum(counts, lengths / heights[top:bottom].sum())
+    yield slice(top, bottom), np.flatnonzero((shares > LEAST_COLUMN_RULE) | (own & (counts * (bottom - top) > 2)))
+    yield from sections(is_ruled, heights, first, top)
+    yield from sections(is_ruled, heights, bottom, end)

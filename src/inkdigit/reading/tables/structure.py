@@ -1,0 +1,105 @@
+"""Finding a sheet's tables. Rules come first, and alignment supplies the ones that are missing."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+
+from inkdigit.reading.detection import Sheet
+from inkdigit.reading.tables.aligned import aligned_grids
+from inkdigit.reading.tables.digit_boxes import with_boxes_joined
+from inkdigit.reading.tables.grid import Grid, Place
+from inkdigit.reading.tables.lines import edges_between, in_lines, in_rows
+from inkdigit.reading.tables.ruled import find_frames
+from inkdigit.reading.writing import Writing
+
+GUTTER = 0.9  # heights; the least gap between two columns that have no rule between them
+MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the rules are no table's
+MOST_STRADDLING = 0.3  # and the share of numbers that lie across a rule, as on squared paper
+
+
+def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list[Writing]]:
+    """The tables from the top down, and the writing that is in none."""
+    grids, free = [], dict.fromkeys(writings)
+    frames = find_frames(sheet.horizontal, sheet.vertical, sheet.height)
+    # A small table may stand inside the frame of a whole form.
+    for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
+        grid = Grid.of(frame.xs, frame.ys, free)
+        if not is_respected(grid, sheet.height):
+            continue
+        claimed, grid = grid.writings, with_boxes_joined(grid, frame.is_ruled, sheet.height)
+        is_table = min(grid.shape) > 1 or (grid.shape[0] > 1 and len(grid.cells) > 1)
+        if not is_table and grid.shape[1] > 1:  # one row, unless its rows have no rules
+            is_table = len(grid.cells) > 1 and all(len(in_lines(c)) > 1 for c in grid.cells.values())
+        for writing in claimed:
+            del free[writing]
+        if is_table:
+            grids.append(with_rows_split(with_columns_split(grid, sheet.height), sheet.height))
+        else:
+            free |= dict.fromkeys(grid.writings)
+    for grid in aligned_grids(list(free), sheet.height):
+        grids.append(grid)
+        for writing in grid.writings:
+            del free[writing]
+    return sorted(grids, key=lambda grid: (grid.ys[0], grid.xs[0])), list(free)
+
+
+def is_respected(grid: Grid, height: float) -> bool:
+    """Whether the writing keeps to the cells: on squared paper, or beside a margin, it does not."""
+    numbers = {place: [w for w in cell if w.is_number] for place, cell in grid.cells.items()}
+    numbers = {place: cell for place, cell in numbers.items() if cell}
+    if not numbers:
+        return bool(grid.cells)
+    crowded = straddling = 0
+    for (_, column), cell in numbers.items():
+        crowded += sum(len(line) > 1 and bool(gaps_in(line, height)) for line in in_lines(cell)) > len(in_lines(cell)) / 2
+        left, right = grid.xs[column] - 0.6 * height, grid.xs[column + 1] + 0.6 * height
+        straddling += any(w.entry.left < left or w.entry.right > right or w.entry.is_cut for w in cell)
+    return crowded <= MOST_CROWDED * len(numbers) and straddling <= MOST_STRADDLING * len(numbers)
+
+
+def gaps_in(line: list[Writing], height: float) -> list[tuple[float, float]]:
+    """The wide gaps of a line that have a number on one side, and no mere mark on the other."""
+    pairs = pairwise(each for each in line if not each.is_mark and not each.entry.is_faint)
+    return [
+        (a.entry.right, b.entry.left)
+        for a, b in pairs
+        if (a.is_number or b.is_number) and b.entry.left - a.entry.right > GUTTER * height
+    ]
+
+
+def with_columns_split(grid: Grid, height: float) -> Grid:
+    """A gap that most lines of a column share is a rule that was not drawn, or not seen."""
+    xs = list(grid.xs)
+    for column in range(grid.shape[1]):
+        lines = [line for cell in grid.column(column) for line in in_lines(cell)]
+        lines = [line for line in lines if any(each.is_number for each in line)]
+        xs += gutters([gap for line in lines for gap in gaps_in(line, height)], max(len(lines) / 2, 2))
+    return grid if len(xs) == len(grid.xs) else Grid.of(sorted(xs), grid.ys, grid.writings)
+
+
+def gutters(gaps: list[tuple[float, float]], fewest: float) -> Iterator[float]:
+    while gaps:
+        starts, ends = np.array(gaps).T
+        counts = ((starts <= starts[:, None]) & (starts[:, None] < ends)).sum(axis=1)
+        if counts.max() < fewest:
+            return
+        place = starts[counts.argmax()]
+        yield (place + median(end for start, end in gaps if start <= place < end)) / 2
+        gaps = [(start, end) for start, end in gaps if not start <= place < end]
+
+
+def with_rows_split(grid: Grid, height: float) -> Grid:
+    """Numbers that stand one under another, with lines beside them too, are rows of their own."""
+    ys, cells = grid.ys[:1], dict[Place, list[Writing]]()
+    for index, bottom in enumerate(grid.ys[1:]):
+        row = grid.row(index)
+        depths = [len(in_lines(w for w in cell if w.is_number and not w.entry.is_faint)) for cell in row]
+        stacks = sum(len(in_lines(w for w in cell if not w.is_mark)) > 1 for cell in row)
+        is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) > (2 if stacks > 1 else 3)
+        parts = in_rows(row, height) if is_split else [dict(enumerate(row))]
+        for offset, part in enumerate(parts):
+            cells |= {(len(ys) - 1 + offset, column): cell for column, cell in part.items() if cell}
+        ys += [*(edges_between(parts) if is_split else ()), bottom]
+    return Grid(grid.xs, ys, cells)

@@ -1,0 +1,165 @@
+"""What happens to a page after it is written: stamps and creases, the desk, the light, the lens."""
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.training.synthesis import paper
+from inkdigit.reading.training.synthesis.marks import curve_through
+from inkdigit.reading.training.synthesis.page import Page, printed
+from inkdigit.reading.training.synthesis.rng import Rng
+
+
+def photograph(page: Page, *, desks: float) -> tuple[Array, Array]:
+    """The grey photo, and a mask of where it shows the page. `desks` is how often some does not."""
+    rng, shape = page.rng, (page.side, page.side)
+
+    def seen(layer: Array) -> Array:
+        matrix = page.to_photo[:2]
+        return cv2.warpAffine(layer, matrix, shape, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
+
+    is_fax = rng.maybe(0.07) and page.height > 11
+    pen = 1 if is_fax else rng.triangular(0.12, 1, 0.8)
+    strength = rng.uniform(0.75 if is_fax else 0.35, 1)
+    light = seen(page.ground)
+    if is_fax or rng.maybe(0.1):  # shades are printed as dots
+        light = np.minimum(light * (1 + paper.noise(shape, 1, rng) * 0.3 * (1 - light)), 1)
+    light += (1 - light) * seen(page.light) / 255
+    light *= 1 - paper.unevenly_pressed(seen(page.pen), rng) * pen
+    light *= 1 - seen(page.print) * (strength / 255)
+    light *= 1 - paper.unevenly_pressed(seen(page.lines), rng) * max(strength, pen)
+    for layer in blemishes(page):
+        light *= 1 - layer * min(pen + 0.1, 1) * (0.5 if is_fax else 1)
+    is_page = np.ones(shape, bool)
+    if rng.maybe(desks):
+        is_page = sheet_on_desk(page.side, rng)
+        light = np.where(is_page, light, desk(page))
+    blur = rng.triangular(0.25, 0.45 + page.height / 22, 0.3)
+    light = cv2.GaussianBlur(light, (0, 0), blur)
+    if is_fax:
+        grain = paper.noise(shape, rng.choice([1, 2]), rng) * rng.uniform(0.02, 0.1)
+        light = cv2.GaussianBlur(np.float32(light + grain > rng.uniform(0.6, 0.78)), (0, 0), 0.55)
+    else:
+        light = light * lighting(shape, rng)
+        light += paper.noise(shape, rng.choice([1, 1, 2]), rng) * rng.triangular(0, 0.04, 0) * pen
+    if rng.maybe(0.3):  # as phones sharpen
+        light += rng.uniform(0.3, 1.5) * (light - cv2.blur(light, (3, 3)))
+    picture = np.clip(light * 255, 0, 255).astype(np.uint8)
+    return paper.compressed(picture, rng) if rng.maybe(0.7) else picture, is_page
+
+
+def lighting(shape: tuple[int, int], rng: Rng) -> Array:
+    level = rng.triangular(0.3, 1.05, 0.9)
+    light = level * (1 + paper.noise(shape, 128, rng) * rng.triangular(0, 0.1, 0))
+    if rng.maybe(0.15):  # the edge of a shadow
+        edge = np.clip(paper.noise(shape, 256, rng) * rng.uniform(2, 30), 0, 1)
+        light *= 1 - rng.uniform(0.1, 0.55) * edge
+    return light
+
+
+def blemishes(page: Page) -> list[Array]:
+    """Layers of darkness that are neither writing nor rules."""
+    rng, side, layers = page.rng, page.side, []
+    shape = side, side
+    if rng.maybe(0.1):
+        layers.append(paper.security_print(shape, rng) * rng.uniform(0.05, 0.3))
+    if rng.maybe(0.2):
+        layers.append(paper.stain(shape, rng) * rng.uniform(0.1, 0.8))
+    if rng.maybe(0.1):  # the other side shows through
+        back = cv2.resize(np.maximum(page.pen, page.print)[::-1, ::-1], shape)[::-1]
+        layers.append(cv2.blur(back, (4, 4)) * np.float32(rng.uniform(0.04, 0.16) / 255))
+    for _ in range(rng.choice([0, 0, 0, 1, 1, 2])):
+        canvas = np.zeros(shape, np.uint8)
+        draw = rng.choice([crease, crease, stamp, signature, watermark, hole, barcode])
+        darkness = draw(canvas, page)
+        layers.append(cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 1.3)) * np.float32(darkness / 255))
+    return layers
+
+
+def somewhere(page: Page) -> tuple[int, int]:
+    return page.rng.randrange(page.side), page.rng.randrange(page.side)
+
+
+def crease(canvas: Array, page: Page) -> float:
+    cv2.line(canvas, somewhere(page), somewhere(page), (255,), page.rng.randint(1, 5))
+    canvas[:] = cv2.blur(canvas, (page.rng.randint(3, 9),) * 2)
+    return page.rng.uniform(0.1, 0.5)
+
+
+def stamp(canvas: Array, page: Page) -> float:
+    centre, radius = somewhere(page), int(page.height * page.rng.uniform(2.5, 7))
+    for share in 1, 0.92, 0.65:
+        cv2.circle(canvas, centre, int(radius * share), (255,), page.rng.randint(1, 3), cv2.LINE_AA)
+    for angle in np.arange(0, 2 * np.pi, 0.22):
+        x, y = (centre + 0.8 * radius * np.array([np.cos(angle), np.sin(angle)])).astype(int)
+        cv2.putText(canvas, page.rng.choice("AEKMNRW"), (x, y), 0, radius / 150, (255,))
+    return page.rng.uniform(0.15, 0.6)
+
+
+def signature(canvas: Array, page: Page) -> float:
+    steps = page.rng.arrays.normal(0, 1.8 * page.height, (page.rng.randint(3, 10), 2))
+    curve = curve_through(somewhere(page) + steps).points
+    cv2.polylines(canvas, [curve.astype(np.int32)], False, (255,), 1, cv2.LINE_AA)
+    return page.rng.uniform(0.5, 1)
+
+
+def watermark(canvas: Array, page: Page) -> float:
+    ink = printed(page.rng.choice(["COPY", "SAMPLE", "draft"]), page.font, int(4 * page.height))
+    matrix = cv2.getRotationMatrix2D((0, 0), page.rng.uniform(15, 60), 1)
+    matrix[:, 2] = somewhere(page)
+    canvas[:] = cv2.warpAffine(ink, matrix, canvas.shape)
+    return page.rng.uniform(0.06, 0.25)
+
+
+def clear_place(page: Page, reach: int) -> tuple[int, int] | None:
+    x, y = somewhere(page)
+    centres = [page.corners(entry.box) for entry in page.entries]
+    is_taken = any((c.min(0) - reach < (x, y)).all() and (c.max(0) + reach > (x, y)).all() for c in centres)
+    return None if is_taken else (x, y)
+
+
+def hole(canvas: Array, page: Page) -> float:
+    radius = int(page.height * page.rng.uniform(0.15, 2))
+    if place := clear_place(page, radius):
+        cv2.circle(canvas, place, radius, (255,), -1, cv2.LINE_AA)
+    return page.rng.uniform(0.4, 1)
+
+
+def barcode(canvas: Array, page: Page) -> float:
+    rng, reach = page.rng, int(page.height * page.rng.uniform(1, 2.5))
+    if place := clear_place(page, reach):
+        bits = rng.arrays.integers(0, 2, rng.choice([(1, 40), (21, 21)]), np.uint8) * 255
+        patch = canvas[max(place[1] - reach, 0) :, max(place[0] - reach, 0) :][: 2 * reach, : 2 * reach]
+        patch[:] = cv2.resize(bits, patch.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    return 1.0
+
+
+def sheet_on_desk(side: int, rng: Rng) -> Array:
+    """A mask of the sheet: past one edge or a corner, or nowhere at all."""
+    if rng.maybe(0.3):
+        return np.zeros((side, side), bool)
+    y, x = np.ogrid[-side // 2 : side // 2, -side // 2 : side // 2]
+    first, mask = rng.randrange(4) * np.pi / 2 + rng.gauss(0, 0.12), np.ones((side, side), bool)
+    for angle in first + np.arange(rng.choice([1, 1, 2, 4])) * np.pi / 2:
+        mask &= x * np.cos(angle) + y * np.sin(angle) < rng.uniform(0.05, 0.45) * side
+    return mask
+
+
+def desk(page: Page) -> Array:
+    """Wood, cloth, a plain surface, or any photo at all."""
+    rng, shape = page.rng, (page.side, page.side)
+    kind = rng.weighted(photo=4 * bool(page.sources.photos), wood=3, cloth=2, plain=2)
+    if kind == "photo":
+        source = rng.choice(page.sources.photos)
+    else:
+        source = (128 + 45 * paper.noise((256, 256), rng.choice([1, 2, 4, 8]), rng)).clip(0, 255)
+    centre = rng.uniform(0, source.shape[1]), rng.uniform(0, len(source))
+    matrix = cv2.getRotationMatrix2D(centre, rng.choice([0, 90, rng.uniform(0, 360)]), np.exp(rng.uniform(-0.7, 1)))
+    matrix[rng.randrange(2)] *= rng.uniform(4, 30) if kind == "wood" else 1
+    texture = cv2.warpAffine(source.astype(np.float32), matrix, shape, borderMode=cv2.BORDER_REFLECT) / 255
+    if kind == "photo":
+        return texture * rng.uniform(0.4, 1.1)
+    if kind == "cloth":
+        texture = (texture + 2 * paper.security_print(shape, rng)) / 3
+    contrast = rng.uniform(0, 0.15) if kind == "plain" else rng.uniform(0.2, 1.2)
+    return np.float32(rng.uniform(0.04, 0.95) * (1 + contrast * (texture - 0.5)))

@@ -1,0 +1,229 @@
+"""What stands on a page: tables of every make, notebooks, prose and the fields of forms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from inkdigit.reading.training.synthesis import texts
+from inkdigit.reading.training.synthesis.page import Page, RuleStyle
+from inkdigit.reading.training.synthesis.rng import Rng
+from inkdigit.reading.training.synthesis.texts import Token
+
+DIGIT_WIDTH = 0.78  # with its gap, in heights
+
+
+@dataclass(frozen=True)
+class Column:
+    text: Callable[[Rng], str]
+    width: float  # of a usual entry, in pixels
+    is_printed: bool
+    filled: float  # the share of its cells
+    align: float  # 0 for left, 1 for right
+    pitch: float = 0  # of a comb with a place for each digit
+
+
+def lay_out(page: Page) -> None:
+    rng, size, height = page.rng, page.size, page.height
+    square = notebook(page) if rng.maybe(0.3) else 0
+    kind = rng.weighted(table=7.5, prose=1.2, scattered=1, blank=0.3)
+    if kind == "table":
+        left, top = (rng.uniform(0, 0.55 * size) if rng.maybe(0.3) else -rng.uniform(0, 2 * height) for _ in "xy")
+        right, bottom = (rng.uniform(0.55, 1) * size if rng.maybe(0.25) else size for _ in "xy")
+        right, bottom = table(page, left, top, right, bottom, square)
+        prose(page, 0, 0, size, top - 0.3 * height)
+        prose(page, 0, bottom + 0.3 * height, size, size)
+        if rng.maybe(0.4):
+            prose(page, right + 1.5 * height, top, size, bottom)
+    elif kind == "prose":
+        prose(page, rng.uniform(-2 * height, size / 3), 0, size, size)
+    elif kind == "scattered":
+        for y in np.arange(rng.uniform(0, 0.6 * size), size, height * rng.uniform(1.5, 7)):
+            x, longest = rng.uniform(0, size / 2), rng.choice([1, 1, 4, 9])
+            while x < size and rng.maybe(0.85):
+                x = page.write([Token(texts.number(rng, longest))], x, y, size, 0)
+                x += height * rng.uniform(1.1, 3)
+
+
+def notebook(page: Page) -> float:
+    """Squared, dotted or lined paper. Gives the distance between its lines."""
+    rng, is_squared = page.rng, page.rng.maybe(0.7)
+    pitch = page.height * (rng.uniform(0.6, 2) if is_squared else rng.uniform(1.25, 2.6))
+    dashes = (1, rng.randint(1, 3)) if rng.maybe(0.15) else None
+    style = RuleStyle(rng.triangular(0.05, 0.6, 0.15), 1, dashes)
+    for at in np.arange(0, page.size, max(pitch, 5)):
+        page.rule(at, 0, page.size, style, upright=False, counts=not is_squared)
+        if is_squared:
+            page.rule(at, 0, page.size, style, upright=True, counts=False)
+    return pitch
+
+
+def rule_style(page: Page, is_by_hand: bool) -> RuleStyle:
+    rng = page.rng
+    if is_by_hand:
+        width = max(round(page.writer.pen_width * page.height - 0.9), 1)
+        return RuleStyle(rng.uniform(0.65, 1), width, wobble=rng.uniform(0, 0.15) * page.height)
+    width = min(rng.choice([1, 1, 1, 1, 2, 2, 3, 4]), int(page.height / 7) + 1)
+    dashes = rng.choice([(1, 2 + width), (2, 3 + width), (7, 4), (12, 6)]) if rng.maybe(0.15) else None
+    darkness = rng.uniform(0.5 if dashes else 0.12, 1)
+    return RuleStyle(darkness, width, dashes, is_double=rng.maybe(0.03) and page.height > 12)
+
+
+def phrase(rng: Rng) -> str:
+    words = [texts.word(rng).replace(texts.SCRIBBLE, "of") for _ in range(rng.randint(1, 4))]
+    if rng.maybe(0.12):
+        words[rng.randrange(len(words))] = texts.digits(rng.randint(1, 4), rng)
+    return " ".join(words)
+
+
+def column(page: Page, is_by_hand: bool, longest: int) -> Column:
+    rng = page.rng
+    printed = 0 if is_by_hand else 1
+    kind = rng.weighted(
+        whole=5, decimal=3, any=1.5, notation=2.5, words=1.2, labels=1.5 * printed, figures=1.5 * printed, comb=0.6 * printed
+    )
+    count, places, point = rng.randint(1, longest), rng.randint(1, 3), rng.choice(".,")
+    count = min(count, rng.randint(1, 3)) if kind == "decimal" else count
+    is_decimal = kind == "decimal" or (kind == "figures" and rng.maybe(0.25))
+
+    def number(rng: Rng) -> str:
+        whole = texts.digits(max(count - rng.maybe(0.25), 1), rng)
+        return whole + point + texts.digits(places, rng) if is_decimal else whole
+
+    kinds = {"any": lambda rng: texts.number(rng, longest), "words": texts.word, "labels": phrase}
+    text = texts.notation(rng) if kind == "notation" else kinds.get(kind, number)
+    is_printed = kind in ("labels", "figures")
+    length = max(len(text(rng)) for _ in range(3)) + 0.7 * (text is texts.half_mark)
+    size = page.print_height if is_printed else page.height * page.writer.stretch
+    pitch = page.height * rng.uniform(0.9, 1.6) if kind == "comb" else 0
+    width = (count + rng.randint(1, 2)) * pitch or length * DIGIT_WIDTH * size
+    filled = rng.choice([1, 1, 1, 0.9, 0.6, 0.25, 0.05])
+    return Column(text, width, is_printed, filled, rng.choice([0.1, 0.5, 0.5, 0.9]), pitch)
+
+
+def table(
+    page: Page, left: float, top: float, right: float, bottom: float, square: float
+) -> tuple[float, float]:
+    """Gives its right and bottom edges."""
+    rng, height = page.rng, page.height
+    is_by_hand = rng.maybe(0.85 if square else 0.15)
+    has_rows, has_columns = (rng.maybe(0.25), rng.maybe(0.5)) if is_by_hand else (rng.maybe(0.8), rng.maybe(0.87))
+    pitch = height * np.exp(rng.triangular(0.08, 1.25, 0.4))
+    if square:
+        pitch = square * np.ceil(1.08 * height / square) * rng.choice([1, 1, 2])
+        top = top // square * square
+    ys = top + pitch * np.arange(max(int((bottom - top) / pitch) + 2, 2))
+    columns, xs, slack = [], [left], rng.triangular(0.1, 3, 0.3)
+    longest = rng.choice([1, 2, 3, 3, 4, 5, 8])
+    while xs[-1] < right:
+        columns.append(each := column(page, is_by_hand, longest))
+        gap = slack * rng.uniform(0.4, 1.6) + (0.25 if has_columns else 1.15)
+        xs.append(xs[-1] + each.width + (0 if each.pitch and has_columns else gap * height))
+    headers = rng.choice([0, 1, 1, 2]) if top > 0 else 0
+    if not is_by_hand:
+        shading(page, xs, ys.tolist(), headers)
+    style = rule_style(page, is_by_hand)
+    style = replace(style, is_light=True) if page.ground.mean() < 0.6 and rng.maybe(0.5) else style
+    inner = style if is_by_hand or rng.maybe(0.7) else rule_style(page, False)
+    is_open, over = rng.maybe(0.6 if is_by_hand else 0.12), height * rng.random() * is_by_hand
+    for index, y in enumerate(ys):
+        is_edge = index in (0, len(ys) - 1)
+        if (has_rows or index == headers or rng.maybe(0.05)) and not (is_open and is_edge):
+            page.rule(y, xs[0] - over, xs[-1] + over, inner if index else style, upright=False)
+    for index, x in enumerate(xs):
+        if has_columns and not (is_open and index in (0, len(xs) - 1)):
+            start = ys[min(rng.choice([0, 0, 0, 0, headers, 2]), len(ys) - 1)]
+            page.rule(x, start - over, ys[-1] + over, rng.choice([style, style, inner]), upright=True)
+    for each, (start, end) in zip(columns, pairwise(xs), strict=True):
+        room = (end - start) * rng.uniform(0.85, 1.08) if has_columns else end - start - 1.05 * height
+        for row, y in enumerate(ys[:-1]):
+            if page.shows((start + end) / 2, y + pitch / 2, room / 2 + height):
+                cell(page, each, start, y, room, pitch, is_header=row < headers, is_by_hand=is_by_hand)
+    return xs[-1], ys[-1]
+
+
+def shading(page: Page, xs: list[float], ys: list[float], headers: int) -> None:
+    rng = page.rng
+    light = rng.choice([rng.uniform(0.05, 0.3), rng.uniform(0.5, 0.92)])
+    rows, columns, cells = (rng.choice([0, 0, 0, 0, 0, 0, share]) for share in (0.4, 0.3, 0.35))
+    shaded_columns = [rng.maybe(columns) for _ in xs]
+    for row, (top, bottom) in enumerate(pairwise(ys)):
+        is_shaded = rng.maybe(0.5 if row < headers else rows)
+        for (left, right), in_column in zip(pairwise(xs), shaded_columns, strict=False):
+            if is_shaded or in_column or rng.maybe(cells):
+                page.shade(left + 1, top + 1, right - 1, bottom - 1, light)
+
+
+def cell(
+    page: Page,
+    column: Column,
+    left: float,
+    top: float,
+    room: float,
+    pitch: float,
+    *,
+    is_header: bool,
+    is_by_hand: bool,
+) -> None:
+    rng, middle, is_dark = page.rng, top + pitch / 2, page.is_dark(left + room / 2, top + pitch / 2)
+    if column.pitch and not is_header:
+        comb(page, column, left, top, pitch)
+    elif not is_by_hand and (is_header or is_dark or column.is_printed or rng.maybe(0.03)):
+        text = phrase if is_header or not column.is_printed else column.text
+        lines = 2 if pitch > 3.2 * page.print_height and text is phrase and rng.maybe(0.4) else 1
+        for line in range(lines * rng.maybe(0.93)):
+            y = middle + (line - (lines - 1) / 2) * 1.5 * page.print_height
+            page.typeset(text(rng), left + 0.06 * room, y, 0.82 * room, column.align)
+    elif is_header or rng.maybe(column.filled):
+        odd = texts.word if is_header or rng.maybe(0.4) else texts.not_a_number
+        text = odd if is_header or rng.maybe(0.05) else column.text
+        y = middle + rng.triangular(-0.3, 0.65, 0.1) * max(pitch - page.height, 0.25 * page.height) * 0.8
+        align = float(np.clip(rng.gauss(column.align, 0.15), 0, 1))
+        tokens = texts.entry(text(rng), rng, 0.08 if pitch > 1.5 * page.height else 0.02)
+        page.write(tokens, left + rng.uniform(0, 0.15) * page.height, y, room, align)
+
+
+def comb(page: Page, column: Column, left: float, top: float, pitch: float) -> None:
+    """Teeth, unlike rules, stop short of the row above, so the digits between make one entry."""
+    places, rng = round(column.width / column.pitch), page.rng
+    style, reach = RuleStyle(0.3 + 0.6 * column.align, 1), 0.25 + 0.2 * column.filled
+    for x in left + column.pitch * np.arange(1, places):
+        page.rule(x, top + (1 - reach) * pitch, top + pitch, style, upright=True, counts=False)
+    if rng.maybe(column.filled):
+        text = column.text(rng)
+        start = left + (places - len(text)) * column.pitch
+        page.write([Token(text)], start, top + pitch / 2, column.width, 0, column.pitch)
+
+
+def prose(page: Page, left: float, top: float, right: float, bottom: float) -> None:
+    """Lines of print, lines of handwriting, and printed labels with a line or a box to fill."""
+    rng, height, y = page.rng, page.height, top
+    kind, leading = rng.choice(["print", "hand", "form", "form"]), rng.uniform(1.45, 2.6)
+    while True:
+        scale = rng.choice([1, 1, 1, 1, 1.5, 2.2]) if kind == "print" else 1
+        step = leading * (page.print_height * scale if kind == "print" else height)
+        if (y := y + step) > bottom or right - left < 2 * height:
+            return
+        x, middle = left + rng.uniform(-1, 3) * height * (left <= 0), y - step / 2
+        while x < right and rng.maybe(0.85):
+            if kind != "hand":
+                x = page.typeset(phrase(rng), x, middle, page.size, 0, scale)
+                x += page.print_height * scale * rng.uniform(1.3, 4)
+            if kind != "print":
+                start, text = x, texts.text(rng, 5, 0.75 if kind == "hand" else 0.3, 0.2)
+                x = page.write([Token(text)], x + 0.2 * height, middle, page.size, 0)
+                x += height * rng.uniform(0.8, 1.8)
+                if kind == "form":
+                    blank(page, start, x - 0.4 * height, middle, step)
+        kind = rng.choice([kind, kind, kind, "print", "hand", "form"])
+
+
+def blank(page: Page, left: float, right: float, y: float, pitch: float) -> None:
+    style, half = rule_style(page, False), min(pitch / 2 - 2, 0.9 * page.height)
+    if page.rng.maybe(0.6):
+        page.rule(y + page.rng.uniform(0.25, 0.65) * page.height, left, right, style, upright=False)
+        return
+    for side, x in (-1, left - 0.2 * page.height), (1, right):
+        page.rule(y + side * half, left - 0.2 * page.height, right, style, upright=False)
+        page.rule(x, y - half, y + half, style, upright=True)

@@ -1,0 +1,182 @@
+"""A piece of an imagined page, with the true place of all that is written and ruled on it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from inkdigit.nn import Array
+from inkdigit.reading.geometry import corners_of, mapped
+from inkdigit.reading.recognition.notation import END, LETTER
+from inkdigit.reading.training.synthesis import paper
+from inkdigit.reading.training.synthesis.glyphs import Glyph
+from inkdigit.reading.training.synthesis.rng import Rng
+from inkdigit.reading.training.synthesis.sources import Sources
+from inkdigit.reading.training.synthesis.texts import Token
+from inkdigit.reading.training.synthesis.writers import HANDS, SYMBOLS, Writer, Writing
+
+DARK = 0.35  # the share of light under which a ground takes light writing
+LEAST_HEIGHT = 0.7  # of a digit's: the box of a dash or of small letters is still this tall
+
+
+@dataclass(frozen=True)
+class Entry:
+    box: Array  # left, top, right and bottom, on the flat page
+    label: str
+    spans: Array | None  # where each symbol starts and ends
+    is_printed: bool
+    is_light: bool
+
+
+@dataclass(frozen=True)
+class RuleStyle:
+    darkness: float
+    width: int
+    dashes: tuple[int, int] | None = None  # pixels on and off
+    wobble: float = 0.0  # pixels
+    is_double: bool = False
+    is_light: bool = False
+
+
+class Page:
+    """Things are drawn on the flat page, which is larger than what the camera sees of it."""
+
+    def __init__(self, sources: Sources, rng: Rng, side: int, height: float) -> None:
+        """`side` is that of the photo, and `height` that of a handwritten digit, in pixels."""
+        self.sources, self.rng, self.side, self.height = sources, rng, side, height
+        tilt = rng.uniform(-42, 42) if rng.maybe(0.1) else rng.gauss(0, 2.5)
+        self.size = size = int(side * (1.2 if abs(tilt) < 8 else 1.45))
+        self.to_photo = np.vstack([cv2.getRotationMatrix2D((size / 2, size / 2), tilt, 1), [0, 0, 1]])
+        self.to_photo[0, 1] += (shear := rng.gauss(0, 0.04))
+        self.to_photo[:2, 2] -= (size - side) / 2 + np.array([shear * size / 2, 0])
+        self.ground = np.ones((size, size), np.float32)  # the share of light that the paper gives
+        self.pen, self.print, self.lines, self.light = np.zeros((4, size, size), np.uint8)
+        self.entries: list[Entry] = []
+        self.rules: tuple[list[Array], list[Array]] = [], []  # horizontal and vertical
+        self.bend = rng.choice([0, 0, 4]) * rng.random(), rng.uniform(50, 150), rng.uniform(0, 7)
+        self.font = rng.choice(sources.font_files)
+        self.print_height = max(height * rng.triangular(0.35, 1.15, 0.65), min(height, 5.5))
+        self.writer = self.new_writer()
+
+    def new_writer(self) -> Writer:
+        writer = Writer(self.sources, self.rng, self.rng.weighted(**HANDS | {"print": 0}), 0.15)
+        writer.stretch = min(writer.stretch, 1.3)
+        return writer
+
+    def sag(self, x: Array | float) -> Array:
+        """How far the curl of the paper moves things down."""
+        depth, length, phase = self.bend
+        return depth * np.sin(x / length + phase)
+
+    def shows(self, x: float, y: float, reach: float) -> bool:
+        seen = self.to_photo @ (x, y, 1)
+        return bool(-reach < min(seen[:2]) and max(seen[:2]) < self.side + reach)
+
+    def is_dark(self, x: float, y: float) -> bool:
+        return bool(self.ground[tuple(np.clip([y, x], 0, self.size - 1).astype(int))] < DARK)
+
+    def shade(self, left: float, top: float, right: float, bottom: float, light: float) -> None:
+        x = np.linspace(left, right, 8)
+        edges = [np.stack([x, y + self.sag(x)], axis=1) for y in (top, bottom)]
+        cv2.fillPoly(self.ground, [np.vstack([edges[0], edges[1][::-1]]).astype(np.int32)], (light,))
+
+    def write(
+        self, tokens: list[Token], left: float, y: float, room: float, align: float, pitch: float = 0
+    ) -> float:
+        """By hand, centred on y and squeezed into the room. Gives where the writing ends."""
+        size = self.height * np.exp(self.rng.gauss(0, 0.08))
+        writing = self.writer.write(tokens, pitch / size)
+        low, high = writing.bounds() * size
+        squeeze = 1.0 if pitch else min(room / (high[0] - low[0]), 1)
+        if squeeze < 0.55:
+            return left
+        if not pitch:
+            left += (room - (high[0] - low[0]) * squeeze) * align - low[0] * squeeze
+        origin = np.array([left, y + self.sag(left) - size / 2])
+        (x0, y0), (x1, y1) = np.array([low, high]) * (squeeze, 1) + origin
+        is_light = self.is_dark((x0 + x1) / 2, y)
+        canvas = self.light if is_light else self.pen
+        paper.draw(canvas, squeezed(writing, squeeze), size, origin, self.rng)
+        spans = np.array([(s.left, s.right) for s in writing.label]) * size * squeeze + left
+        short = max(LEAST_HEIGHT * size - (y1 - y0), 0) / 2
+        label = "".join(symbol.name for symbol in writing.label)
+        box = np.array([x0, y0 - short, x1, y1 + short])
+        self.entries.append(Entry(box, label, spans, False, is_light))
+        return x1
+
+    def typeset(
+        self, text: str, left: float, y: float, room: float, align: float, scale: float = 1
+    ) -> float:
+        """The same in print, cut short to fit the room."""
+        size = self.print_height * scale
+        ink = printed(text, self.font, round(size * 1.4))
+        while ink.shape[1] > room and (text := text[: int(len(text) * room / ink.shape[1])].strip()):
+            ink = printed(text, self.font, round(size * 1.4))
+        height, width = ink.shape
+        x = int(left + (room - width) * align)
+        top = int(y + self.sag(x + width / 2) - height / 2)
+        if not text or x + width <= 0 or top + height <= 0 or max(x, top) >= self.size:
+            return left + size
+        is_light = self.is_dark(x + width / 2, y)
+        under = (self.light if is_light else self.print)[max(top, 0) :, max(x, 0) :]
+        part = ink[max(-top, 0) :, max(-x, 0) :][: len(under), : under.shape[1]]
+        under = under[: len(part), : part.shape[1]]
+        np.maximum(under, part, out=under)
+        short = max(LEAST_HEIGHT * size - height, 0) / 2
+        label = "".join(END if c == " " else SYMBOLS.get(c, LETTER) for c in text) + END
+        box = np.array([x, top - short, x + width, top + height + short])
+        self.entries.append(Entry(box, label, None, True, is_light))
+        return x + width
+
+    def rule(
+        self, at: float, start: float, end: float, style: RuleStyle, *, upright: bool, counts: bool = True
+    ) -> None:
+        """A line that does not count, such as one of squared paper, parts no cells."""
+        start, end, rng = max(start, 0), min(end, self.size), self.rng
+        if end - start < 3 or not 0 <= at < self.size:
+            return
+        along = np.linspace(start, end, 2 + int(end - start) // 16)
+        level = np.full_like(along, at)
+        if style.wobble:
+            level += style.wobble * np.sin(along / rng.uniform(30, 110) + rng.uniform(0, 7))
+            level += style.wobble * rng.gauss(0, 0.006) * (along - along.mean())
+        points = np.stack([level, along] if upright else [along, level + self.sag(along)], axis=1)
+        pieces = [points]
+        if style.dashes:
+            ends = np.arange(start, end, sum(style.dashes))[:, None] + (0, style.dashes[0] - 1)
+            pieces = list(np.stack([np.interp(ends, along, axis) for axis in points.T], axis=2))
+        if style.is_double:
+            pieces = [p + side * (style.width + 1) / 2 * 1.6 for p in pieces for side in (-1, 1)]
+        fixed = [(piece * 2**paper.FRACTION_BITS).astype(np.int32) for piece in pieces]
+        darkness = (255 * style.darkness * rng.uniform(0.75, 1),)
+        canvas = self.light if style.is_light else self.lines
+        cv2.polylines(canvas, fixed, False, darkness, style.width, cv2.LINE_AA, paper.FRACTION_BITS)
+        if counts:
+            self.rules[upright].append(points)
+
+    def corners(self, box: Array) -> Array:
+        """In the photo."""
+        return mapped(corners_of(*box), self.to_photo)
+
+
+def squeezed(writing: Writing, factor: float) -> Writing:
+    def narrower(glyphs: list[Glyph]) -> list[Glyph]:
+        return [Glyph(g.points * (factor, 1), g.ends, g.is_outline) for g in glyphs]
+
+    return Writing(narrower(writing.glyphs), writing.pen_width, [], narrower(writing.decorations))
+
+
+def printed(text: str, path: Path, size: int) -> Array:
+    font = font_at(path, size)
+    left, top, right, bottom = map(int, font.getbbox(text))
+    ink = Image.new("L", (max(right - left, 1), max(bottom - top, 1)))
+    ImageDraw.Draw(ink).text((-left, -top), text, 255, font)
+    return np.asarray(ink)
+
+
+@lru_cache(64)
+def font_at(path: Path, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(path, max(size, 6), layout_engine=ImageFont.Layout.BASIC)

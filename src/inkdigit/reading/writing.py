@@ -1,0 +1,112 @@
+"""The entries of a sheet, read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from inkdigit.nn import Array
+from inkdigit.reading.detection import Entry, Sheet
+from inkdigit.reading.recognition import Hypotheses, Line, Recogniser
+from inkdigit.reading.recognition.crops import MARGIN_BESIDE
+from inkdigit.reading.recognition.decoding import is_number, likeliest, mixed
+from inkdigit.reading.recognition.evidence import doubted
+from inkdigit.reading.recognition.recogniser import place_of
+from inkdigit.reading.results import NOT_A_NUMBER
+
+FINDERS_SAY = 0.5  # the power of the finder's odds of a number; it sees less than the recogniser
+SAMPLE = 40  # entries that are read to tell which way is up
+AS_GIVEN = 1.1  # times better that a page must read once turned, as most come upright
+FEWEST_DIGITS = 2  # more that it must show then, as a lone 6 reads as well as a 9
+HALF_DIGIT = 0.4  # heights from where a digit is recognised to its edge
+
+
+@dataclass(frozen=True, eq=False)
+class Writing:
+    entry: Entry
+    hypotheses: Hypotheses  # for all of it as one number
+    has_letters: bool = False
+    parts: tuple["Writing", ...] = ()  # its numbers and words, if there are several
+
+    @property
+    def text(self) -> str:
+        return likeliest(self.hypotheses)[0]
+
+    @property
+    def is_number(self) -> bool:
+        return is_number(self.text)
+
+    @property
+    def numbers(self) -> list["Writing"]:
+        """Itself if it is one number, or else those of its parts that are."""
+        has_words = any(part.has_letters and not part.is_number for part in self.parts)
+        is_whole = not self.parts or (self.is_number and " " not in self.text and not has_words)
+        return [each for each in ([self] if is_whole else self.parts) if each.is_number]
+
+    @property
+    def is_mark(self) -> bool:
+        """A tick, a dash or something struck out."""
+        return not self.is_number and not self.has_letters
+
+
+def read_entries(recogniser: Recogniser, sheet: Sheet, entries: list[Entry]) -> list[Writing]:
+    crops, found = sheet.crops(entries), []
+    for entry, crop, line in zip(entries, crops, recogniser.read(crops), strict=True):
+        margin = MARGIN_BESIDE * entry.height
+        parts = parts_of(line, crop, entry, entry.left - margin, entry.right + margin)
+        whole = in_context(with_finders_opinion(line.whole, entry), entry)
+        if entry.is_printed and any(part.has_letters and not part.is_number for part in parts):
+            whole = {NOT_A_NUMBER: 1.0}  # a label, such as "Week 2"
+        found.append(Writing(entry, whole, any(t.has_letters for t in line.tokens), parts))
+    return found
+
+
+def parts_of(line: Line, crop: Array, entry: Entry, start: float, end: float) -> tuple[Writing, ...]:
+    """`start` and `end` are where the crop's sides lie."""
+    parts, scale, half = [], (end - start) / crop.shape[1], HALF_DIGIT * entry.height
+    for token in line.tokens if len(line.tokens) > 1 else ():
+        left, right = (start + scale * place_of(frame, crop) for frame in token.span)
+        part = stretch_of(entry, left - half, right + half)
+        parts.append(Writing(part, in_context(token.hypotheses, entry), token.has_letters))
+    return tuple(parts)
+
+
+def upright(recogniser: Recogniser, sheets: list[Sheet]) -> Sheet | None:
+    """Of the turns that a page may need, the one in which its numbers read best."""
+
+    def legibility(sheet: Sheet) -> float:
+        entries = sorted(sheet.entries, key=lambda entry: -entry.numeric * entry.strength)[:SAMPLE]
+        found = recogniser.hypotheses(sheet.crops(entries))
+        evidence = sum(p**2 * min(len(text), 3) for text, p in map(likeliest, found) if is_number(text))
+        return AS_GIVEN * evidence + FEWEST_DIGITS if sheet.turns == 0 else evidence
+
+    return max(sheets, key=legibility) if len(sheets) > 1 else next(iter(sheets), None)
+
+
+def stretch_of(entry: Entry, left: float, right: float) -> Entry:
+    left, right = (min(max(x, entry.left), entry.right) for x in (left, right))
+    drop = entry.slope * ((left + right) / 2 - entry.x)
+    return replace(entry, left=left, top=entry.top + drop, right=right, bottom=entry.bottom + drop)
+
+
+def with_finders_opinion(hypotheses: Hypotheses, entry: Entry) -> Hypotheses:
+    """The finder sees an entry's neighbours, which tell a 0 from an O."""
+    odds = ((entry.numeric + 0.02) / (1.02 - entry.numeric)) ** FINDERS_SAY
+    weighed = {text: p * (odds if is_number(text) else 1) for text, p in hypotheses.items()}
+    rest = max(1 - sum(hypotheses.values()), 0) * max(odds, 1)
+    return mixed([(weighed, 1 / (sum(weighed.values()) + rest))])
+
+
+def in_context(hypotheses: Hypotheses, entry: Entry) -> Hypotheses:
+    is_suspect = entry.is_faint or entry.is_cut
+    return doubted(hypotheses) if is_suspect and is_number(likeliest(hypotheses)[0]) else hypotheses
+
+
+def around(entries: Sequence[Entry]) -> Entry:
+    """One entry that covers these, and is otherwise like the widest of them."""
+    return replace(
+        max(entries, key=lambda entry: entry.width),
+        left=min(entry.left for entry in entries),
+        top=min(entry.top for entry in entries),
+        right=max(entry.right for entry in entries),
+        bottom=max(entry.bottom for entry in entries),
+        slope=0.0,
+    )
