@@ -2,7 +2,7 @@
 
     INKDIGIT_SAMPLES=FOLDER python benchmarks/reading.py [--readers inkdigit] [--sets photos]
 
-Each reader runs in a process of its own, is warmed up on one picture, and is timed from the file's
+Each reader runs in a process of its own, is warmed up, and is timed from the file's
 name to its text. The peers are told whether a picture is a crop or a page; inkdigit is not.
 """
 
@@ -22,13 +22,14 @@ from statistics import mean
 
 from PIL import Image, ImageOps
 
-SETS = ("logbook-cells", "cheque-amounts", "swiss-digits", "photos", "mnist", "12-megapixels")
+NUMBERS = ("logbook-cells", "exam-marks", "register-numbers")  # signs, points and halves count
+SETS = (*NUMBERS, "cheque-amounts", "swiss-digits", "photos", "mnist", "12-megapixels")
 PAGES = ("photos", "12-megapixels")
 
 
 def inkdigit_reader(name, model):
     from inkdigit.reading import Reader, open_pages
-    from inkdigit.reading.recognition.recogniser import Recogniser
+    from inkdigit.reading.recognition import Recogniser
 
     reader = Reader(Recogniser.load(model))
 
@@ -100,14 +101,14 @@ def examples(name, scratch, limit):
 
 
 def score(name, text, truth):
-    if name == "logbook-cells":
+    if name in NUMBERS:
         return float(as_number(text) == as_number(truth))
     text, truth = re.sub(r"\D", "", text), re.sub(r"\D", "", truth)
     return max(1 - edits(text, truth) / len(truth), 0) if name in PAGES else float(text == truth)
 
 
 def as_number(text):
-    return re.sub(r"[^\d.-]", "", text.replace(",", ".")).rstrip(".-")
+    return re.sub(r"[^\d½.-]", "", text.replace(",", ".").replace("1/2", "½")).rstrip(".-")
 
 
 def edits(one, other):
@@ -122,7 +123,8 @@ def edits(one, other):
 def run(reader, name, paths, model):
     """The answers, the milliseconds that one takes, and the peak memory in MB."""
     read = READERS[reader](name, model)
-    read(paths[0])
+    for path in paths[: 8 if name in PAGES else 400]:
+        read(path)
     start = time.perf_counter()
     answers = [read(path) for path in paths]
     milliseconds = 1000 * (time.perf_counter() - start) / len(paths)

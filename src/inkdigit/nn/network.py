@@ -43,8 +43,7 @@ class Network:
 
         learned, measured = self._arrays()
         require(
-            size(learned + measured) <= MAX_PARAMETERS
-            and activations(self) <= MAX_ACTIVATIONS,
+            size(learned + measured) <= MAX_PARAMETERS and activations(self) <= MAX_ACTIVATIONS,
             f"the network is too large: the limits are {MAX_PARAMETERS:,} parameters and "
             f"{MAX_ACTIVATIONS:,} activations an example",
         )

@@ -1,12 +1,15 @@
 """Small pictures that are cropped around one line, and so need no finder."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection import Entry, Sheet
+from inkdigit.reading.detection import Entry
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.recognition import Recogniser, trimmed
+from inkdigit.reading.recognition.decoding import likeliest
 from inkdigit.reading.writing import Writing, parts_of
 
 TALLEST = 128  # pixels; in a taller picture, a glance could miss fine writing
@@ -14,7 +17,8 @@ LOWEST_PAGE = 40  # pixels; a lower picture has no room for a second line
 GLANCE_HEIGHT = 64  # pixels; enough to tell one line from two
 LEAST_FILL = 0.2  # of a field's height, by its writing
 STROKE = np.ones((15, 15), np.uint8)  # wider than any stroke at a glance
-CLOSE_UP = 0.45  # of a larger picture's height; an entry this tall is all that it is meant to show
+MOST_PIECES = 3  # that the finder may make of one large number
+LEAST_CLOSE_UP = 0.6  # the probability that a whole photo needs, to be taken for one number
 POLARITY_HEIGHT = 24  # pixels; at this size strokes are thin and paper is most of any window
 
 
@@ -22,31 +26,42 @@ def read_field(recogniser: Recogniser, grey: Array) -> Writing | None:
     """In pixels of the picture. None if it seems to hold more than one line."""
     grey = dark_on_light(grey)
     ink, crop = ink_of(grey), trimmed(grey)
-    if not is_one_line(ink):
-        return None
     x, y, width, height = np.array(cv2.boundingRect(ink)) * len(grey) / len(ink)
     entry = Entry(x, y, x + width, y + height) if width else Entry(0, 0, *grey.shape[::-1])
     (line,) = recogniser.read([crop])
+    if not is_one_line(ink) and "½" not in likeliest(line.whole)[0]:  # a fraction has two levels
+        return None
     return Writing(entry, line.whole, parts=parts_of(line, crop, entry, 0, grey.shape[1]))
 
 
-def is_one_field(sheet: Sheet, writings: list[Writing]) -> bool:
-    """Whether a larger picture turned out to be a close-up of one line."""
-    heights = [each.entry.height * np.hypot(*sheet.to_picture[0, :2]) for each in writings]
-    return sheet.turns == 0 and max(heights, default=0) > CLOSE_UP * len(sheet.grey)
+def close_up(recogniser: Recogniser, grey: Array, found: list[Writing]) -> Writing | None:
+    """A larger picture that one number fills, if it reads better whole than the finder read it."""
+    if len(found) > MOST_PIECES or not (
+        whole := read_field(recogniser, resized(grey, TALLEST / len(grey)))
+    ):
+        return None
+    confidences = [likeliest(each.hypotheses)[1] * each.is_number for each in (whole, *found)]
+    if confidences[0] <= max(min(confidences[1:], default=0), LEAST_CLOSE_UP) or whole.parts:
+        return None
+    entry, zoom = whole.entry, len(grey) / TALLEST
+    return replace(
+        whole, entry=Entry(*zoom * np.array([entry.left, entry.top, entry.right, entry.bottom]))
+    )
 
 
 def dark_on_light(grey: Array) -> Array:
     """Strokes are the thin things that stand out from the local median."""
     small = resized(grey, min(POLARITY_HEIGHT / min(grey.shape), 1))
-    median, window = cv2.medianBlur(small, 15), np.ones((11, 11), np.uint8)
+    median = cv2.medianBlur(small, 15)
 
-    def standing_out(difference: Array, operation: int) -> float:
-        thin = cv2.morphologyEx(small, operation, window, borderType=cv2.BORDER_REPLICATE)
-        return float((np.minimum(difference, thin).astype(np.float32) ** 3).sum())
+    def standing_out(picture: Array, around: Array) -> float:
+        padded = np.pad(picture, 6, "edge")  # or a strip along an edge would count as a stroke
+        thin = cv2.morphologyEx(padded, cv2.MORPH_BLACKHAT, np.ones((11, 11)))[6:-6, 6:-6]
+        return float(
+            (np.minimum(cv2.subtract(around, picture), thin).astype(np.float32) ** 3).sum()
+        )
 
-    dark = standing_out(cv2.subtract(median, small), cv2.MORPH_BLACKHAT)
-    light = standing_out(cv2.subtract(small, median), cv2.MORPH_TOPHAT)
+    dark, light = standing_out(small, median), standing_out(255 - small, 255 - median)
     return 255 - grey if light > 2 * dark else grey
 
 
@@ -56,7 +71,9 @@ def ink_of(grey: Array) -> Array:
     ink = cv2.morphologyEx(cv2.blur(small, (3, 3)), cv2.MORPH_BLACKHAT, STROKE)
     height, edge = len(ink), len(ink) // 6
     along, upright = np.ones((1, int(0.9 * height) | 1)), np.ones((int(0.7 * height) | 1, 1))
-    across, down = (cv2.morphologyEx(ink, cv2.MORPH_OPEN, k, borderValue=(0,)) for k in (along, upright))
+    across, down = (
+        cv2.morphologyEx(ink, cv2.MORPH_OPEN, k, borderValue=(0,)) for k in (along, upright)
+    )
     down[:, edge : -edge or None] = 0
     ink = cv2.subtract(ink, cv2.dilate(np.maximum(across, down), np.ones((3, 3))))
     return cv2.threshold(ink, 0, 1, cv2.THRESH_OTSU)[1]

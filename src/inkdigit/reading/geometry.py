@@ -32,7 +32,7 @@ def cut(grey: Array, corners: Array) -> Array:
     top, right, bottom, left = map(dist, points, points[1:] + points[:1])
     size = max(round((top + bottom) / 2), 1), max(round((left + right) / 2), 1)
     # Only the part that is needed is warped, as OpenCV takes no picture over 32,767 pixels wide.
-    x, y, width, height = box_around(corners + [[-2, -2], [2, -2], [2, 2], [-2, 2]], grey.shape)
+    x, y, width, height = box_around(np.vstack([corners - 2, corners + 2]), grey.shape)
     straight = corners_of(0, 0, *size).astype(np.float32) - 0.5
     matrix = cv2.getPerspectiveTransform(straight, (corners - (x, y) - 0.5).astype(np.float32))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

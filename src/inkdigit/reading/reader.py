@@ -11,21 +11,22 @@ from PIL import Image
 from inkdigit.errors import require
 from inkdigit.nn import Array
 from inkdigit.reading import fields
-from inkdigit.reading.detection import Finder, Sheet, detect
+from inkdigit.reading.detection import Sheet
 from inkdigit.reading.detection.sheet import frame_of
 from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.forms import Form, Rule, read_sheet
 from inkdigit.reading.forms.columns import with_rules
 from inkdigit.reading.geometry import box_around
+from inkdigit.reading.orientation import upright_sheet
 from inkdigit.reading.pictures import Source, name_of, open_pages
 from inkdigit.reading.recognition import Hypotheses, Recogniser, choose
 from inkdigit.reading.recognition.decoding import is_number, likeliest
 from inkdigit.reading.results import Cell, Number, Page, Table
 from inkdigit.reading.tables import Grid, find_tables
-from inkdigit.reading.tables.cells import read_cells
+from inkdigit.reading.tables.cells import completed, read_cells
 from inkdigit.reading.tables.lines import in_lines
 from inkdigit.reading.words import with_words
-from inkdigit.reading.writing import Writing, around, read_entries, upright
+from inkdigit.reading.writing import Writing, around, read_entries
 
 SMALLEST = 7  # pixels; lower writing cannot be read
 
@@ -99,35 +100,41 @@ class Reader:
     def read_grey(self, grey: Array) -> Page:
         if len(grey) < SMALLEST:
             return Page(())
-        if len(grey) <= fields.TALLEST and (found := fields.read_field(self.recogniser, grey)):
+        is_small = len(grey) <= fields.TALLEST
+        if is_small and (found := fields.read_field(self.recogniser, grey)):
             return self.field_page(found, grey)
-        sheet = upright(self.recogniser, detect(Finder.load(), grey))
-        if not sheet:
-            return Page(())
-        writings = read_entries(self.recogniser, sheet, sheet.entries)
-        if fields.is_one_field(sheet, writings) and (found := fields.read_field(self.recogniser, grey)):
+        sheet = upright_sheet(self.recogniser, grey)
+        writings = read_entries(self.recogniser, sheet, sheet.entries) if sheet else []
+        writings = [each for each in writings if each.is_written]
+        if not is_small and (found := fields.close_up(self.recogniser, grey, writings)):
             return self.field_page(found, grey)
-        return self.sheet_page(sheet, [w for w in writings if w.is_number or not w.entry.is_faint])
+        return self.sheet_page(sheet, writings) if sheet else Page(())
 
     def field_page(self, writing: Writing, grey: Array) -> Page:
-        line = tuple(self.number(each, frame_of(each.entry, 0, 0), grey) for each in writing.numbers)
+        line = tuple(
+            self.number(each, frame_of(each.entry, 0, 0), grey) for each in writing.numbers
+        )
         return Page((line,) if line else ())
 
     def sheet_page(self, sheet: Sheet, writings: list[Writing]) -> Page:
         grids, placed = find_tables(sheet, writings)
         tables = []
-        for grid in grids:
+        for grid in (completed(self.recogniser, sheet, each) for each in grids):
             cells = read_cells(self.recogniser, sheet, grid)
             tables.append(self.table_of(sheet, grid, cells))
             for place, hypotheses in cells.items():
                 text, own = likeliest(hypotheses)[0], grid.cells.get(place, [])
                 if is_number(text) and " " not in text:
-                    entries = [each.entry for each in own if each.is_number] or [w.entry for w in own]
+                    entries = [each.entry for each in own if each.is_number] or [
+                        w.entry for w in own
+                    ]
                     placed.append(Writing(around(entries), hypotheses))
                 elif is_number(text) or not self.table:
                     placed += own
         lines = (
-            tuple(self.number(n, sheet.in_picture(frame_of(n.entry, 0, 0)), sheet.grey) for n in line)
+            tuple(
+                self.number(n, sheet.in_picture(frame_of(n.entry, 0, 0)), sheet.grey) for n in line
+            )
             for line in in_lines(number for each in placed for number in each.numbers)
         )
         return Page(tuple(lines), tuple(tables), turned=90 * sheet.turns)
@@ -136,7 +143,9 @@ class Reader:
         crossings = sheet.in_picture(np.stack(np.meshgrid(grid.xs, grid.ys), axis=2))
 
         def cell(row: int, column: int) -> Cell:
-            corners = crossings[[row, row, row + 1, row + 1], [column, column + 1, column + 1, column]]
+            corners = crossings[
+                [row, row, row + 1, row + 1], [column, column + 1, column + 1, column]
+            ]
             hypotheses = cells.get((row, column), {"": 1.0})
             points = tuple((x, y) for x, y in corners.round().astype(int).tolist())
             box = box_around(corners, sheet.grey.shape)

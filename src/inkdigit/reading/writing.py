@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
+import numpy as np
+
 from inkdigit.nn import Array
 from inkdigit.reading.detection import Entry, Sheet
 from inkdigit.reading.recognition import Hypotheses, Line, Recogniser
 from inkdigit.reading.recognition.crops import MARGIN_BESIDE
 from inkdigit.reading.recognition.decoding import is_number, likeliest, mixed
-from inkdigit.reading.recognition.evidence import doubted
+from inkdigit.reading.recognition.evidence import DOUBTED, doubted
 from inkdigit.reading.recognition.recogniser import place_of
-from inkdigit.reading.results import NOT_A_NUMBER
+from inkdigit.reading.results import NOT_A_NUMBER, SURE
 
 FINDERS_SAY = 0.5  # the power of the finder's odds of a number; it sees less than the recogniser
-SAMPLE = 40  # entries that are read to tell which way is up
-AS_GIVEN = 1.1  # times better that a page must read once turned, as most come upright
-FEWEST_DIGITS = 2  # more that it must show then, as a lone 6 reads as well as a 9
+LIKELY_WORD = 0.2  # the probability of words from which a number may be none
+PALE = 0.12  # of contrast; what is paler and reads badly may be a watermark, or the other side
+LEAST_FAINT = 0.45  # the probability that a faint entry needs as a number, to be given at all
 HALF_DIGIT = 0.4  # heights from where a digit is recognised to its edge
 
 
@@ -35,6 +38,21 @@ class Writing:
         return is_number(self.text)
 
     @property
+    def is_likely_number(self) -> bool:
+        """Only these shape a table. A misread word or a speck would add rows and columns."""
+        return (
+            self.is_number
+            and not self.entry.is_faint
+            and self.hypotheses.get(NOT_A_NUMBER, 0) < LIKELY_WORD
+        )
+
+    @property
+    def is_written(self) -> bool:
+        """What the finder barely saw counts only if it reads as a number."""
+        text, probability = likeliest(self.hypotheses)
+        return not self.entry.is_faint or (is_number(text) and probability >= DOUBTED * LEAST_FAINT)
+
+    @property
     def numbers(self) -> list["Writing"]:
         """Itself if it is one number, or else those of its parts that are."""
         has_words = any(part.has_letters and not part.is_number for part in self.parts)
@@ -50,6 +68,8 @@ class Writing:
 def read_entries(recogniser: Recogniser, sheet: Sheet, entries: list[Entry]) -> list[Writing]:
     crops, found = sheet.crops(entries), []
     for entry, crop, line in zip(entries, crops, recogniser.read(crops), strict=True):
+        if contrast_of(crop) < PALE and likeliest(line.whole)[1] < SURE:
+            entry = replace(entry, strength=0.0)
         margin = MARGIN_BESIDE * entry.height
         parts = parts_of(line, crop, entry, entry.left - margin, entry.right + margin)
         whole = in_context(with_finders_opinion(line.whole, entry), entry)
@@ -59,7 +79,14 @@ def read_entries(recogniser: Recogniser, sheet: Sheet, entries: list[Entry]) -> 
     return found
 
 
-def parts_of(line: Line, crop: Array, entry: Entry, start: float, end: float) -> tuple[Writing, ...]:
+def contrast_of(crop: Array) -> float:
+    paper = float(np.median(crop[::2, ::2]))
+    return 1 - float(cv2.blur(crop, (2, 2)).min()) / max(paper, 1)
+
+
+def parts_of(
+    line: Line, crop: Array, entry: Entry, start: float, end: float
+) -> tuple[Writing, ...]:
     """`start` and `end` are where the crop's sides lie."""
     parts, scale, half = [], (end - start) / crop.shape[1], HALF_DIGIT * entry.height
     for token in line.tokens if len(line.tokens) > 1 else ():
@@ -67,18 +94,6 @@ def parts_of(line: Line, crop: Array, entry: Entry, start: float, end: float) ->
         part = stretch_of(entry, left - half, right + half)
         parts.append(Writing(part, in_context(token.hypotheses, entry), token.has_letters))
     return tuple(parts)
-
-
-def upright(recogniser: Recogniser, sheets: list[Sheet]) -> Sheet | None:
-    """Of the turns that a page may need, the one in which its numbers read best."""
-
-    def legibility(sheet: Sheet) -> float:
-        entries = sorted(sheet.entries, key=lambda entry: -entry.numeric * entry.strength)[:SAMPLE]
-        found = recogniser.hypotheses(sheet.crops(entries))
-        evidence = sum(p**2 * min(len(text), 3) for text, p in map(likeliest, found) if is_number(text))
-        return AS_GIVEN * evidence + FEWEST_DIGITS if sheet.turns == 0 else evidence
-
-    return max(sheets, key=legibility) if len(sheets) > 1 else next(iter(sheets), None)
 
 
 def stretch_of(entry: Entry, left: float, right: float) -> Entry:

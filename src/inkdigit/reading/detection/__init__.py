@@ -2,7 +2,8 @@
 
 from inkdigit.reading.detection.entries import Entry
 from inkdigit.reading.detection.finder import Finder
+from inkdigit.reading.detection.pose import pose_of
 from inkdigit.reading.detection.rules import Rule
-from inkdigit.reading.detection.sheet import Sheet, detect
+from inkdigit.reading.detection.sheet import Sheet, sheet_of
 
-__all__ = ["Entry", "Finder", "Rule", "Sheet", "detect"]
+__all__ = ["Entry", "Finder", "Rule", "Sheet", "pose_of", "sheet_of"]

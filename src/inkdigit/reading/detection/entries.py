@@ -1,7 +1,9 @@
 """Entries: the numbers, words and phrases on a page, each a stretch of one line."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,8 +13,19 @@ from inkdigit.reading.detection.components import LIKELY, components
 from inkdigit.reading.detection.maps import INSET, STRIDE, Map, to_height
 
 FAINT = 40  # on the map of text; from here to LIKELY, there may be writing
-FEWEST_PIXELS = 3  # of a core on the map
+FEWEST_PIXELS, FEWEST_FAINT = 3, 6  # of a core on the map, and of a faint one
 LEAST_PART = 0.55  # heights; less than this across a rule is a stroke that overshoots
+REACH = 0.36  # heights past each end of a core, within which another one continues it
+LEVEL = 0.1  # heights above and below its middle, likewise
+ECHO = 0.5  # the share of an entry that, if it lies in stronger ones, makes it theirs
+
+
+class Core(NamedTuple):
+    """The pixels that the map of text marks in the middle of an entry."""
+
+    x: Array
+    y: Array
+    is_cut: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,15 +69,48 @@ class Entry:
 def entries_in(maps: Array) -> list[Entry]:
     """In pixels of the picture that the maps are of."""
     text = maps[Map.TEXT]
-    found = []
+    cores = []
     for x, y in components(text > LIKELY, FEWEST_PIXELS):
         for line in unstacked(maps, x, y):
             parts = list(between_rules(maps, *line))
-            found += [entry_of(maps, *part, is_cut=len(parts) > 1) for part in parts]
-    near = cv2.dilate((text > LIKELY).view(np.uint8), np.ones((3, 5), np.uint8))
-    for x, y in components((text > FAINT) & (near == 0), 2 * FEWEST_PIXELS):
-        found.append(entry_of(maps, x, y))
-    return found
+            cores += [Core(*part, is_cut=len(parts) > 1) for part in parts]
+    near = cv2.dilate((text > LIKELY).view(np.uint8), np.ones((3, 3), np.uint8))
+    cores += [Core(x, y) for x, y in components((text > FAINT) & (near == 0), FEWEST_FAINT)]
+    entries = [entry_of(maps, core) for core in joined(maps, cores)]
+    return without_echoes(entries, text.shape)
+
+
+def joined(maps: Array, cores: list[Core]) -> Iterator[Core]:
+    """Cores that nearly touch along a line, with no rule between, are pieces of one entry."""
+    canvas, middles = np.zeros(maps.shape[1:], np.uint8), []
+    for x, y, _ in cores:
+        height, level = height_at(maps, x, y), round(y.mean())
+        reach, half = round(REACH * height), int(LEVEL * height)
+        canvas[
+            max(level - half, 0) : level + half + 1, max(x.min() - reach, 0) : x.max() + reach + 1
+        ] = 1
+        middles.append((level, int(x.mean())))
+    canvas[maps[Map.VERTICAL] > FAINT] = 0
+    labels, groups = cv2.connectedComponents(canvas, connectivity=4)[1], defaultdict(list)
+    for index, (core, middle) in enumerate(zip(cores, middles, strict=True)):
+        groups[labels[middle] or -1 - index].append(core)
+    for group in groups.values():
+        xs, ys, cuts = zip(*group, strict=True)
+        yield Core(np.concatenate(xs), np.concatenate(ys), any(cuts))
+
+
+def without_echoes(entries: list[Entry], shape: tuple[int, ...]) -> list[Entry]:
+    """A weak core within a stronger entry is a part of the same writing."""
+    taken, kept = np.zeros(shape, bool), []
+    for entry in sorted(entries, key=lambda entry: -entry.strength):
+        left, top, right, bottom = (
+            max(round(n / STRIDE), 0) for n in (entry.left, entry.top, entry.right, entry.bottom)
+        )
+        place = taken[top : bottom + 1, left : right + 1]
+        if place.mean() < ECHO:
+            place[:] = True
+            kept.append(entry)
+    return kept
 
 
 def height_at(maps: Array, x: Array, y: Array) -> float:
@@ -99,7 +145,8 @@ def between_rules(maps: Array, x: Array, y: Array) -> Iterator[tuple[Array, Arra
     yield x, y
 
 
-def entry_of(maps: Array, x: Array, y: Array, *, is_cut: bool = False) -> Entry:
+def entry_of(maps: Array, core: Core) -> Entry:
+    x, y, is_cut = core
     values = maps[:, y, x] / 255
     weights = values[Map.TEXT] / values[Map.TEXT].sum()
     means = values @ weights

@@ -40,7 +40,9 @@ class Finder:
                 short = 0, side - len(tile), 0, side - tile.shape[1]
                 tile = cv2.copyMakeBorder(tile, *short, cv2.BORDER_CONSTANT, value=(PLAIN,))
                 part = maps[:, top // STRIDE :, left // STRIDE :][:, rows, columns]
-                logits = self.predictor.logits(tile)[rows, columns][: part.shape[1], : part.shape[2]]
+                logits = self.predictor.logits(tile)[rows, columns][
+                    : part.shape[1], : part.shape[2]
+                ]
                 part[:] = (127.5 * np.tanh(logits / 2) + 128).astype(np.uint8).transpose(2, 0, 1)
         return maps
 

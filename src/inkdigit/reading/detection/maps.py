@@ -12,13 +12,13 @@ WORKING_HEIGHT = 17  # pixels; the finder is trained most on digits of this heig
 LOWEST, OCTAVES = 4, 5  # the heights that the map can give: from 4 pixels, doubling 5 times
 CORE = 0.36  # the share of an entry's height that the map of text marks, so that lines stay apart
 INSET = 0.2  # heights that it leaves out at each end, so that neighbours stay apart
-NARROWEST = 0.3  # heights; the core of a lone 1 is still this wide
+NARROWEST = 0.42  # heights; the core of a lone 1 is still this wide
 SURROUNDINGS = 41  # pixels a side, over which the paper's own grey is judged
 HALF_CONTRAST = 0.3  # the log of the ratio to that grey which takes half the input's range
 
 
 class Map(IntEnum):
-    """From HEIGHT on, a map means something only on the cores of text."""
+    """From HEIGHT to SIDEWAYS, a map means something only on the cores of text."""
 
     HORIZONTAL = 0
     VERTICAL = 1
@@ -28,7 +28,7 @@ class Map(IntEnum):
     NUMBER = 5
     LIGHT = 6
     SIDEWAYS = 7
-    UPSIDE_DOWN = 8
+    SQUARED = 8  # on lines: that they are those of squared paper, and no table's
 
 
 LOGS = np.log(np.arange(256, dtype=np.float32) + 16)

@@ -19,14 +19,13 @@ ENOUGH = 8  # such entries, after which there is no need to look at another size
 TALLEST = 56  # pixels; the finder has seen little writing that is taller
 LEAST_PRINT = 8.5  # pixels; print is kept this tall, however large the handwriting beside it
 STEEPEST = 42  # degrees of tilt
-POSSIBLE = 0.3  # the share of text that must look turned, for that turn to be tried
 
 
 @dataclass(frozen=True)
 class Pose:
     zoom: float  # that brings the writing to the height that the finder knows best
     tilt: float  # degrees clockwise
-    turns: tuple[int, ...]  # the quarter turns clockwise that may set it upright
+    sideways: float  # the probability that its lines run up or down
 
 
 def pose_of(finder: Finder, grey: Array) -> Pose | None:
@@ -47,8 +46,8 @@ def pose_of(finder: Finder, grey: Array) -> Pose | None:
     if not looks:
         return None
     _, zoom, maps, entries = max(looks, key=lambda look: look[0])
-    turns = turns_of(maps)
-    return Pose(min(zoom * zoom_for(entries), MOST_ZOOM), tilt_of(maps, turns[0] % 2 == 1), turns)
+    sideways = float(maps[Map.SIDEWAYS][maps[Map.TEXT] > LIKELY].mean() / 255)
+    return Pose(min(zoom * zoom_for(entries), MOST_ZOOM), tilt_of(maps, sideways > 0.5), sideways)
 
 
 def usual_height(entries: list[Entry]) -> float:
@@ -64,14 +63,6 @@ def zoom_for(entries: list[Entry]) -> float:
     if len(printed) < ENOUGH:
         return zoom
     return float(np.clip(LEAST_PRINT / np.median(printed), zoom, 1.6 * zoom))
-
-
-def turns_of(maps: Array) -> tuple[int, ...]:
-    is_text = maps[Map.TEXT] > LIKELY
-    sideways, upside_down = (maps[m][is_text].mean() / 255 for m in (Map.SIDEWAYS, Map.UPSIDE_DOWN))
-    if sideways > 1 - POSSIBLE:
-        return 1, 3, 0
-    return (0, *[2] * bool(upside_down > POSSIBLE), *[1, 3] * bool(sideways > POSSIBLE))
 
 
 def tilt_of(maps: Array, is_sideways: bool) -> float:

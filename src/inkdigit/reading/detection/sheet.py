@@ -10,13 +10,15 @@ from inkdigit.reading.detection.dewarping import Warp
 from inkdigit.reading.detection.entries import Entry, entries_in
 from inkdigit.reading.detection.finder import Finder
 from inkdigit.reading.detection.maps import Map
-from inkdigit.reading.detection.pose import MOST_ZOOM, Pose, pose_of, usual_height, zoom_for
-from inkdigit.reading.detection.rules import Rule, rules_in
+from inkdigit.reading.detection.pose import MOST_ZOOM, Pose, usual_height, zoom_for
+from inkdigit.reading.detection.rules import Rule, drop_squared_paper, rules_in
 from inkdigit.reading.geometry import corners_of, cut, mapped, resized
 from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
 
 MOST_PIXELS = 12_000_000  # that the finder is shown; the recogniser sees the full picture
 LONGEST_SIDE = 30_000  # pixels; OpenCV warps nothing much larger
+LEAST_CONTRAST = 0.1  # of ink against its paper
+LOWEST_DIGIT = 0.35  # heights of the writing; anything lower is a speck
 MISJUDGED = 1.45  # times; writing that turns out this far from its working height gets a new look
 
 
@@ -44,6 +46,25 @@ class Sheet:
         crops = (cut(self.grey, corners) for corners in frames)
         return [255 - c if entry.is_light else c for entry, c in zip(entries, crops, strict=True)]
 
+    def ink_in(self, boxes: Array) -> list[Entry]:
+        """A look at the pixels themselves, in boxes where the finder saw nothing."""
+        frames = self.in_picture(np.reshape([corners_of(*box) for box in boxes], (-1, 4, 2)))
+        found = []
+        for box, corners in zip(boxes, frames, strict=True):
+            patch = cut(self.grey, corners)
+            patch = cv2.blur(resized(patch, (box[3] - box[1]) / len(patch)), (2, 2))
+            paper = float(np.median(patch))
+            is_ink = patch < min((1 - LEAST_CONTRAST) * paper, (paper + patch.min()) / 2)
+            x, y, width, height = cv2.boundingRect(is_ink.view(np.uint8))
+            if height > LOWEST_DIGIT * self.height:
+                left, middle, half = (
+                    box[0] + x,
+                    box[1] + y + height / 2,
+                    max(height, 0.7 * self.height) / 2,
+                )
+                found.append(Entry(left, middle - half, left + width, middle + half, strength=0.0))
+        return found
+
 
 def frame_of(entry: Entry, beside: float = MARGIN_BESIDE, above: float = MARGIN_ABOVE) -> Array:
     """An entry's corners, along its own slope and with margins in heights."""
@@ -53,14 +74,8 @@ def frame_of(entry: Entry, beside: float = MARGIN_BESIDE, above: float = MARGIN_
     return corners
 
 
-def detect(finder: Finder, grey: Array) -> list[Sheet]:
-    """The page in each turn that may be the upright one; in none if it has no writing."""
-    pose = pose_of(finder, grey)
-    sheets = (sheet_of(finder, grey, pose, turns) for turns in pose.turns) if pose else ()
-    return list(filter(None, sheets))
-
-
 def sheet_of(finder: Finder, grey: Array, pose: Pose, turns: int) -> Sheet | None:
+    """With so many quarter turns clockwise. None if it has no writing."""
     zoom = pose.zoom
     for _ in range(2):
         level, to_picture = levelled(grey, zoom, pose.tilt - 90 * turns)
@@ -73,16 +88,19 @@ def sheet_of(finder: Finder, grey: Array, pose: Pose, turns: int) -> Sheet | Non
             break
     height = usual_height(entries)
     warp = Warp.of(maps, entries, height)
-    maps, origin = warp.flattened(maps[: Map.SIDEWAYS])
+    maps, origin = warp.flattened(maps)
+    drop_squared_paper(maps, height)
     rules = rules_in(maps[Map.HORIZONTAL], height), rules_in(maps[Map.VERTICAL].T, height)
     return Sheet(grey, turns, entries_in(maps), *rules, height, origin, warp, to_picture)
 
 
 def levelled(grey: Array, zoom: float, angle: float) -> tuple[Array, Array]:
-    """Zoomed and turned anticlockwise on a canvas that holds it all, and the matrix that leads back."""
+    """Zoomed and turned anticlockwise, with nothing cut off; and the matrix that leads back."""
     turn = np.vstack([cv2.getRotationMatrix2D((0, 0), angle, 1), [0, 0, 1]])
     extent = np.ptp(mapped(corners_of(0, 0, *grey.shape[::-1]), turn), axis=0)
-    small = resized(grey, min(zoom, (MOST_PIXELS / extent.prod()) ** 0.5, LONGEST_SIDE / extent.max()))
+    small = resized(
+        grey, min(zoom, (MOST_PIXELS / extent.prod()) ** 0.5, LONGEST_SIDE / extent.max())
+    )
     corners = mapped(corners_of(0, 0, *small.shape[::-1]), turn)
     turn[:2, 2] = -corners.min(axis=0)
     to_picture = np.diag([*np.divide(grey.shape, small.shape)[::-1], 1]) @ np.linalg.inv(turn)

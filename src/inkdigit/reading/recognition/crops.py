@@ -10,9 +10,16 @@ MARGIN = 8  # columns of "no picture here" on each side
 PAPER = 48  # blank paper's value; ink goes up to 255, and 0 is off the picture
 FAINTEST = 10.0  # grey levels; less contrast than this is not stretched
 STROKE = np.ones((13, 13), np.uint8)  # wider than any stroke at this height
-RULE = np.ones((1, 21), np.uint8)  # longer than any
+# Runs that are longer than any stroke, level and upright, each with the give that a tilt needs.
+RULES = (np.ones((1, 21)), np.ones((2, 1))), (np.ones((27, 1)), np.ones((1, 3)))
 MARGIN_ABOVE, MARGIN_BESIDE = 0.2, 0.35  # heights of the writing, around a crop from a page
-FILL = 0.75  # of a trimmed picture's height, by its writing
+FILL = 0.72  # of a trimmed picture's height, by its writing
+LEAST_KEPT = 0.38  # of a picture's height, when it is trimmed
+FAINT = 0.3  # of the darkest ink; anything fainter plays no part in trimming
+STRAY_INK = 0.025  # the share of the ink that may be cut off above, and below
+ROW_WEIGHTS = np.interp(
+    range(HEIGHT), [0, 4, HEIGHT - 5, HEIGHT - 1], [0.3, 1, 1, 0.3]
+)  # edges hold slivers
 
 
 def normalised(picture: Array) -> Array:
@@ -37,14 +44,15 @@ def other_views(crop: Array) -> list[Array]:
 def trimmed(picture: Array) -> Array:
     """The rows that a field's writing takes up, with a margin: small writing is then enlarged."""
     ink = normalised(picture) - PAPER
-    ink -= cv2.morphologyEx(ink, cv2.MORPH_OPEN, RULE)
-    edge = min(ink.shape[1] // 8, 5)  # where a box's sides are
+    rules = (cv2.morphologyEx(cv2.dilate(ink, give), cv2.MORPH_OPEN, run) for run, give in RULES)
+    ink = cv2.subtract(ink, np.maximum(*rules))
+    edge = min(ink.shape[1] // 8, 3)  # where a box's sides are
     ink = ink[:, edge : ink.shape[1] - edge]
-    above = np.cumsum(np.maximum(ink - 0.3 * ink.max(), 0).sum(axis=1))
+    above = np.cumsum(np.maximum(ink - FAINT * ink.max(), 0).sum(axis=1) * ROW_WEIGHTS)
     if not above[-1]:
         return picture
-    top, bottom = np.searchsorted(above, above[-1] * np.array([0.02, 0.98]))
-    height = np.clip((bottom - top + 2) / FILL, HEIGHT / 2, HEIGHT)
+    top, bottom = np.searchsorted(above, above[-1] * np.array([STRAY_INK, 1 - STRAY_INK]))
+    height = np.clip((bottom - top + 2) / FILL, LEAST_KEPT * HEIGHT, HEIGHT)
     start = np.clip((top + bottom + 1 - height) / 2, 0, HEIGHT - height)
     zoom = len(picture) / HEIGHT
     return picture[int(start * zoom) : int(np.ceil((start + height) * zoom))]

@@ -12,7 +12,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
-from inkdigit.reading.recognition.notation import ALPHABET, END, LETTER, MARK, meanings
+from inkdigit.reading.recognition.notation import ALPHABET, END, LETTER, MARK, meaning
 from inkdigit.reading.results import NOT_A_NUMBER
 
 Hypotheses = dict[str, float]  # "" is nothing at all. What is short of 1 is spread too thin to name
@@ -20,6 +20,8 @@ Hypotheses = dict[str, float]  # "" is nothing at all. What is short of 1 is spr
 BEAM = 16
 UNLIKELY = 1e-3  # a symbol less probable than this is not tried, nor a path this far behind
 LONGEST_RUN = 4  # of letters or marks; counting further would only crowd the beam
+NO_NUMBER = 0.7  # the probability of words or of nothing, from which no number is given
+GUESSED = 0.6  # the most confidence in a number that has letters or stray marks in it
 PLAIN_WORD = 4  # letters for each digit, from which a word needs no search
 WIDEST_GAP = 22  # frames between two symbols of one number: nearly twice a digit's height
 GROUPED = re.compile(r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?|\d+ ½|[-+]?[\d.,]( [\d.,])+|\d+ ?[.,] ?\d+")
@@ -52,7 +54,12 @@ def is_number(text: str) -> bool:
 
 
 def likeliest(hypotheses: Hypotheses) -> tuple[str, float]:
-    return max(hypotheses.items(), key=PROBABILITY, default=(NOT_A_NUMBER, 0.0))
+    """A number is given unless no number is much likelier, since a lost one is the worse fault."""
+    numbers = [pair for pair in hypotheses.items() if is_number(pair[0])]
+    words, nothing = hypotheses.get(NOT_A_NUMBER, 0), hypotheses.get("", 0)
+    if numbers and words + nothing < NO_NUMBER:
+        return max(numbers, key=PROBABILITY)
+    return NOT_A_NUMBER if words >= nothing else "", words + nothing
 
 
 def mixed(parts: Sequence[tuple[Hypotheses, float]]) -> Hypotheses:
@@ -88,18 +95,20 @@ def as_one(frames: Array, tokens: list[Token]) -> Hypotheses:
     """Marks give way to a number. Beside words or another number, a person must decide."""
     numbers = [token for token in tokens if token.is_number]
     if not numbers:
-        no_number = prod(t.hypotheses.get(NOT_A_NUMBER, 0) + t.hypotheses.get("", 0) for t in tokens)
+        no_number = prod(
+            t.hypotheses.get(NOT_A_NUMBER, 0) + t.hypotheses.get("", 0) for t in tokens
+        )
         return {NOT_A_NUMBER: no_number}
     apart = " ".join(likeliest(token.hypotheses)[0] for token in numbers)
     if any(token.has_letters for token in tokens if not token.is_number):
         own = numbers[0].hypotheses if len(numbers) == 1 else {apart: 1.0}
-        return mixed([(own, 0.6), ({NOT_A_NUMBER: 1.0}, 0.4 * max(own.values()))])
+        return mixed([(own, GUESSED)])
     if any(b.span[0] - a.span[1] > WIDEST_GAP for a, b in pairwise(numbers)):
-        return {apart: 0.5}
+        return {apart: GUESSED}
     joined = hypotheses_of(frames)
     if len(numbers) == 1 or GROUPED.fullmatch(apart):
         return joined
-    return mixed([(joined, 0.6), ({apart: 1.0}, 0.3 * max(joined.values(), default=0))])
+    return mixed([(joined, GUESSED)])
 
 
 def split(frames: Array, ends: Array) -> Iterator[tuple[int, int, float]]:
@@ -121,12 +130,15 @@ def hypotheses_of(frames: Array) -> Hypotheses:
     counts = frames.sum(axis=0)
     if counts[LETTER_CLASS] > PLAIN_WORD * max(counts[DIGIT_CLASSES].sum(), 0.5):
         return {NOT_A_NUMBER: 1.0}
-    found = beam_search(frames)
-    weighed = mixed([(dict(meanings(spelling)), p) for spelling, p in found])
+    found = [(meaning(spelling), p) for spelling, p in beam_search(frames)]
+    weighed = [({m.text: 1 if m.is_plain else GUESSED}, m.prior * p) for m, p in found]
     unexplored = max(1 - sum(p for _, p in found), 0)
     if counts[LETTER_CLASS] > max(counts[DIGIT_CLASSES].sum(), 1):  # it is mostly more words
-        weighed, unexplored = mixed([(weighed, 1), ({NOT_A_NUMBER: unexplored}, 1)]), 0
-    return mixed([(weighed, 1 / (sum(weighed.values()) + unexplored))])
+        weighed.append(({NOT_A_NUMBER: 1}, unexplored))
+    else:
+        weighed.append(({}, unexplored))
+    total = sum(weight for _, weight in weighed)
+    return mixed([(hypotheses, weight / total) for hypotheses, weight in weighed])
 
 
 def beam_search(frames: Array) -> list[tuple[str, float]]:

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from inkdigit.reading.results import NOT_A_NUMBER
 
@@ -14,36 +15,40 @@ ALPHABET = f"_0123456789-.,{END}{LETTER}/:+½{SIGN}{MARK}"  # the blank comes fi
 DIGIT = re.compile(r"[\d½]")
 WELL_FORMED = re.compile(
     r"""[-+]?( \d+ | \d*[.,]\d+ | \d*½ | [1-9]\d{0,2}([.,]\d{3})+([.,]\d+)? )
-      | (\d+([.,]\d+|½)?|½) / \d+                                # a mark out of so many
+      | (\d{1,3}([.,]\d+|½)?|½) / [1-9]\d{0,3}                      # a mark out of so many
       | \d\d? (:[0-5]\d){1,2}                                    # a time
       | [0-3]?\d (?P<a>[-./]) [0-3]?\d (?P=a) (19|20)?\d\d       # a date
       | (19|20)\d\d (?P<b>[-./]) [01]?\d (?P=b) [0-3]?\d""",
     re.VERBOSE,
 )
-ODD_PRIOR = 0.1  # how much a spelling such as 1.2.3 counts against a well-formed one
-MIXED_PRIOR = 0.3  # and one with both digits and letters
+RARE = re.compile(r"^[+.,]|[½/:]")
+RARE_PRIOR = 0.5  # against a plain number: training shows these more often than sheets do
+ODD_PRIOR = 0.1  # of a spelling such as 1.2.3
+MIXED_PRIOR = 0.3  # of one with both digits and letters
 LONGEST_UNIT = 2  # letters; after one digit, more of them make a word
 FEWEST_DIGITS = 3  # that are a number, however many letters go with them
 
 
-@lru_cache(2**14)
-def meanings(spelling: str) -> tuple[tuple[str, float], ...]:
-    """The texts that a spelling stands for, with weights that add up to its prior.
+class Meaning(NamedTuple):
+    text: str
+    prior: float = 1.0
+    is_plain: bool = True  # or else the text is only a guess at what was meant, and never sure
 
-    What is not plainly one number or no number is shared between the two, and so is never sure.
-    """
+
+@lru_cache(2**14)
+def meaning(spelling: str) -> Meaning:
     if not DIGIT.search(spelling):
-        return ((NOT_A_NUMBER if spelling.strip(".,") else "", 1.0),)
+        return Meaning(NOT_A_NUMBER if spelling.strip(".,") else "")
     text = tidied(spelling)
     if WELL_FORMED.fullmatch(text):
-        return ((text, 1.0),)
+        is_rare = MARK in spelling or SIGN in spelling or RARE.search(text)
+        return Meaning(text, RARE_PRIOR if is_rare else 1)
     letters, digits = text.count(LETTER), len(DIGIT.findall(text))
-    prior = MIXED_PRIOR if letters else ODD_PRIOR
     has_unit = letters <= LONGEST_UNIT and not text.startswith(LETTER)
     if letters > digits and digits < FEWEST_DIGITS and not has_unit:
-        return ((NOT_A_NUMBER, 1.0),)
-    bare = re.sub(rf"[{LETTER}{SIGN}{MARK}]", "", re.sub(rf"^.*[{LETTER}]\D+(?=\d)", "", text))
-    return (tidied(bare), 0.6 * prior), (NOT_A_NUMBER, 0.4 * prior)
+        return Meaning(NOT_A_NUMBER)
+    bare = re.sub(rf"[{LETTER}{SIGN}{MARK}]", "", re.sub(rf"^\D*[{LETTER}]\D*", "", text))
+    return Meaning(tidied(bare), MIXED_PRIOR if letters else ODD_PRIOR, is_plain=False)
 
 
 def tidied(spelling: str) -> str:

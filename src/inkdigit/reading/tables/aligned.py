@@ -9,7 +9,7 @@ from statistics import median
 import numpy as np
 
 from inkdigit.reading.tables.grid import Grid
-from inkdigit.reading.tables.lines import edges_between, in_lines, in_rows, level_of
+from inkdigit.reading.tables.lines import edges_between, in_lines, in_rows, row_level
 from inkdigit.reading.writing import Writing
 
 LONGEST_SKIP = 7  # down a column, from one number to the next
@@ -35,10 +35,12 @@ class Column:
 
 def aligned_grids(writings: list[Writing], height: float) -> Iterator[Grid]:
     """The largest first, so that it has the first claim on the words around it."""
-    numbers = [each for each in writings if each.is_number and not each.entry.is_faint]
+    numbers = [each for each in writings if each.is_likely_number]
     free = dict.fromkeys(writings)
     for block in sorted(blocks(chains(numbers, writings, height)), key=len, reverse=True):
-        block = [Column(own) for column in block if (own := [w for w in column.writings if w in free])]
+        block = [
+            Column(own) for column in block if (own := [w for w in column.writings if w in free])
+        ]
         if block and (grid := grid_of(block, list(free), height)):
             for writing in grid.writings:
                 del free[writing]
@@ -66,7 +68,9 @@ def chains(numbers: list[Writing], everything: list[Writing], height: float) -> 
                     chain_of[writing].append(below)
                     chain_of[below] = chain_of[writing]
                 break
-    return [Column(chain) for chain in {id(c): c for c in chain_of.values()}.values() if len(chain) > 1]
+    return [
+        Column(chain) for chain in {id(c): c for c in chain_of.values()}.values() if len(chain) > 1
+    ]
 
 
 def blocks(columns: list[Column]) -> list[list[Column]]:
@@ -102,7 +106,7 @@ def grid_of(block: list[Column], others: list[Writing], height: float) -> Grid |
     if len(own) < FEWEST:
         return None
     rows = in_rows([column.writings for column in columns], height)
-    levels = [level_of([w for cell in row.values() for w in cell]) for row in rows]
+    levels = list(map(row_level, rows))
     pitch = median([b - a for a, b in pairwise(levels)] or [2 * height])
     others = [writing for writing in others if writing not in own]
     beside = [w for w in others if levels[0] - pitch / 2 < w.entry.y < levels[-1] + pitch / 2]
@@ -115,8 +119,16 @@ def grid_of(block: list[Column], others: list[Writing], height: float) -> Grid |
     rows = in_rows([column.writings for column in columns], height)
     entries = [writing.entry for column in columns for writing in column.writings]
     walls = [(a.right + b.left) / 2 for a, b in pairwise(columns)]
-    xs = [min(e.left for e in entries) - height / 2, *walls, max(e.right for e in entries) + height / 2]
-    ys = [min(e.top for e in entries) - height / 4, *edges_between(rows), max(e.bottom for e in entries) + height / 4]
+    xs = [
+        min(e.left for e in entries) - height / 2,
+        *walls,
+        max(e.right for e in entries) + height / 2,
+    ]
+    ys = [
+        min(e.top for e in entries) - height / 4,
+        *edges_between(rows),
+        max(e.bottom for e in entries) + height / 4,
+    ]
     return Grid(xs, ys, {(r, c): cell for r, row in enumerate(rows) for c, cell in row.items()})
 
 
@@ -125,7 +137,11 @@ def is_prose(numbers: set[Writing], beside: list[Writing], height: float) -> boo
     count = sum(bool(number.parts) and number.has_letters for number in numbers)
     for line in in_lines([*numbers, *(each for each in beside if each.has_letters)]):
         for a, b in pairwise(line):
-            count += b in numbers and a not in numbers and b.entry.left - a.entry.right < PROSE_GAP * height
+            count += (
+                b in numbers
+                and a not in numbers
+                and b.entry.left - a.entry.right < PROSE_GAP * height
+            )
     return count > len(numbers) / 2
 
 
@@ -138,7 +154,9 @@ def with_neighbours(
         entry = writing.entry
         distances = [column.distance(entry.left, entry.right) for column in columns]
         index = int(np.argmin(distances))
-        is_free = all(abs(other.entry.y - entry.y) > 0.6 * height for other in columns[index].writings)
+        is_free = all(
+            abs(other.entry.y - entry.y) > 0.6 * height for other in columns[index].writings
+        )
         if distances[index] < (STRAY * height if is_free and writing.is_number else 0.3 * height):
             extra[index].append(writing)
         elif min(abs(entry.y - level) for level in levels) < 0.6 * height:
@@ -148,20 +166,24 @@ def with_neighbours(
 
     def is_wanted(column: Column) -> bool:
         is_among = columns[0].left < column.left < columns[-1].right
-        if any(writing.is_number and not writing.entry.is_faint for writing in column.writings):
+        if any(writing.is_likely_number for writing in column.writings):
             return is_among or len(levels) < 2 * FEWEST or len(column.writings) > 1
         return len(column.writings) >= max(LEAST_FILLED * len(levels), 2)
 
     return sorted(columns + list(filter(is_wanted, merged(rest))), key=lambda column: column.left)
 
 
-def extend(columns: list[Column], others: list[Writing], level: float, pitch: float, height: float) -> None:
+def extend(
+    columns: list[Column], others: list[Writing], level: float, pitch: float, height: float
+) -> None:
     """Take in the line past the last one if it keeps to the columns, as a header does."""
     left, right = columns[0].left, columns[-1].right
     near = [
         writing
         for writing in others
-        if 0.5 < (writing.entry.y - level) / pitch < 1.7 and writing.entry.right > left and writing.entry.left < right
+        if 0.5 < (writing.entry.y - level) / pitch < 1.7
+        and writing.entry.right > left
+        and writing.entry.left < right
     ]
     if not near:
         return

@@ -1,6 +1,9 @@
 """What a cell holds, given all that is written in it."""
 
+from bisect import bisect
 from math import prod
+
+import numpy as np
 
 from inkdigit.reading.detection import Sheet
 from inkdigit.reading.recognition import Hypotheses, Recogniser, in_column
@@ -10,6 +13,12 @@ from inkdigit.reading.results import NOT_A_NUMBER
 from inkdigit.reading.tables.grid import Grid, Place
 from inkdigit.reading.tables.lines import in_lines
 from inkdigit.reading.writing import Writing, around, read_entries
+
+RIM = 0.28  # heights of the writing, inside a cell's edges, where its rules may lie
+
+
+def completed(recogniser: Recogniser, sheet: Sheet, grid: Grid) -> Grid:
+    return Grid(grid.xs, grid.ys, overlooked(recogniser, sheet, grid) | grid.cells)
 
 
 def read_cells(recogniser: Recogniser, sheet: Sheet, grid: Grid) -> dict[Place, Hypotheses]:
@@ -24,6 +33,31 @@ def read_cells(recogniser: Recogniser, sheet: Sheet, grid: Grid) -> dict[Place, 
         places = [(row, column) for row in range(grid.shape[0]) if cells.get((row, column))]
         found |= zip(places, in_column([hypotheses_of(cells[p]) for p in places]), strict=True)
     return found
+
+
+def overlooked(recogniser: Recogniser, sheet: Sheet, grid: Grid) -> dict[Place, list[Writing]]:
+    """A cell is empty only if its pixels agree with the finder. What they show is doubtful."""
+    reached = {
+        (row, column)
+        for entry in (writing.entry for writing in grid.writings)
+        for row in spanned(grid.ys, entry.top, entry.bottom, entry.height / 3)
+        for column in spanned(grid.xs, entry.left, entry.right, entry.height / 3)
+    }
+    places = [place for place in np.ndindex(grid.shape) if place not in reached]
+    boxes = np.reshape(
+        [(grid.xs[c], grid.ys[r], grid.xs[c + 1], grid.ys[r + 1]) for r, c in places], (-1, 4)
+    )
+    boxes += RIM * sheet.height * np.array([1, 1, -1, -1])
+    inked = sheet.ink_in(boxes[(boxes[:, 2:] - boxes[:, :2] > sheet.height / 3).all(axis=1)])
+    found = read_entries(recogniser, sheet, inked)
+    return Grid.of(grid.xs, grid.ys, (each for each in found if each.is_written)).cells
+
+
+def spanned(edges: list[float], start: float, end: float, leeway: float) -> range:
+    middle = (start + end) / 2
+    return range(
+        bisect(edges, min(start + leeway, middle)) - 1, bisect(edges, max(end - leeway, middle))
+    )
 
 
 def without_specks(cell: list[Writing]) -> list[Writing]:

@@ -49,9 +49,10 @@ def runs(grid: Grid, height: float) -> Iterator[tuple[int, int]]:
 
 def is_one_digit(cell: list[Writing]) -> bool:
     """Or no digit. Print and words are headings."""
-    return all(
-        not (each.entry.printed > 0.9 or len(each.text) > 2 or each.parts) for each in cell
-    ) and sum(len(each.text) for each in cell if each.is_number) <= 1
+    return (
+        all(not (each.entry.printed > 0.9 or len(each.text) > 2 or each.parts) for each in cell)
+        and sum(len(each.text) for each in cell if each.is_number) <= 1
+    )
 
 
 def one_number(boxes: list[list[Writing]]) -> Writing:
@@ -65,7 +66,12 @@ def one_number(boxes: list[list[Writing]]) -> Writing:
         return Writing(entry, {NOT_A_NUMBER: no_digit})
     hypotheses = {"": no_digit}
     for digit in filter(None, digits):
-        grown = {a + b: p * q for a, p in hypotheses.items() for b, q in digit.hypotheses.items() if b.isdigit()}
+        grown = {
+            a + b: p * q
+            for a, p in hypotheses.items()
+            for b, q in digit.hypotheses.items()
+            if b.isdigit()
+        }
         hypotheses = dict(sorted(grown.items(), key=lambda pair: -pair[1])[:8])
     has_gap = len(inked) <= inked[-1] - inked[0] or any(boxes[inked[-1] + 1 :])
     return Writing(entry, doubted(hypotheses) if has_gap else hypotheses)

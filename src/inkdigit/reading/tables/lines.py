@@ -7,8 +7,12 @@ from statistics import fmean, median
 
 from inkdigit.reading.writing import Writing
 
+Row = dict[int, list[Writing]]  # by column
+
 LEVEL = 0.6  # heights; middles that are closer than this lie on one line
 ROAMING = 0.45  # of the distance between rows: how far from its row an entry may stand
+SPARSE = 0.34  # of a usual row's cells: a row with no more may be a part of its neighbour
+CROWDED = 0.7  # of the distance between rows: and is, if it lies this close
 
 
 def in_lines(writings: Iterable[Writing]) -> list[list[Writing]]:
@@ -18,7 +22,9 @@ def in_lines(writings: Iterable[Writing]) -> list[list[Writing]]:
     for writing in sorted(writings, key=lambda each: each.entry.left):
         entry = writing.entry
         place = bisect(levels, entry.y)
-        near = [i for i in (place - 1, place) if 0 <= i < len(lines) and follows(writing, lines[i][-1])]
+        near = [
+            i for i in (place - 1, place) if 0 <= i < len(lines) and follows(writing, lines[i][-1])
+        ]
         if near:
             index = min(near, key=lambda i: abs(levels[i] - entry.y))
             lines[index].append(writing)
@@ -31,7 +37,9 @@ def in_lines(writings: Iterable[Writing]) -> list[list[Writing]]:
 
 def follows(writing: Writing, before: Writing) -> bool:
     a, b = before.entry, writing.entry
-    return abs(a.y - b.y) < LEVEL * max(a.height, b.height) and (b.x > a.right or abs(a.y - b.y) < b.height / 2)
+    return abs(a.y - b.y) < LEVEL * max(a.height, b.height) and (
+        b.x > a.right or abs(a.y - b.y) < b.height / 2
+    )
 
 
 def level_of(line: Sequence[Writing]) -> float:
@@ -42,7 +50,10 @@ def in_rows(columns: Sequence[Sequence[Writing]], height: float) -> list[dict[in
     """Each row's writing, by column. The fullest column sets the rows, and the others follow
     their neighbours, so that rows may sag or climb across the page."""
     stacks = [in_lines(column) for column in columns]
-    fullest = max(range(len(stacks)), key=lambda c: sum(w.is_number + 0.1 for line in stacks[c] for w in line[:1]))
+    fullest = max(
+        range(len(stacks)),
+        key=lambda c: sum(w.is_likely_number + 0.1 for line in stacks[c] for w in line[:1]),
+    )
     steps = [level_of(b) - level_of(a) for a, b in pairwise(stacks[fullest])]
     reach = min(max(ROAMING * median(steps or [0]), LEVEL * height), 1.5 * height)
     rows: list[dict[int, list[Writing]]] = []
@@ -54,7 +65,9 @@ def in_rows(columns: Sequence[Sequence[Writing]], height: float) -> list[dict[in
         rows.sort(key=lambda row: level_near(row, column))
         levels = [level_near(row, column) for row in rows]
         nearest = [closest(levels, level_of(line)) for line in stacks[column]] if rows else []
-        offsets = [level_of(line) - levels[i] for line, i in zip(stacks[column], nearest, strict=False)]
+        offsets = [
+            level_of(line) - levels[i] for line, i in zip(stacks[column], nearest, strict=False)
+        ]
         drift = median(offsets) if len(offsets) > 2 and abs(median(offsets)) < reach else 0
         for line in stacks[column]:
             level = level_of(line) - drift
@@ -62,14 +75,37 @@ def in_rows(columns: Sequence[Sequence[Writing]], height: float) -> list[dict[in
                 rows[index].setdefault(column, []).extend(line)
             else:
                 rows.append({column: list(line)})
-    return sorted(rows, key=lambda row: level_near(row, fullest))
+    return without_slivers(
+        sorted(rows, key=lambda row: level_near(row, fullest)), median(steps or [0])
+    )
+
+
+def without_slivers(rows: list[Row], pitch: float) -> list[Row]:
+    """A note or a correction between two rows belongs to the nearer one."""
+    usual = median(map(len, rows))
+    kept = [row for row in rows if len(row) > SPARSE * usual]
+    levels = [row_level(row) for row in kept]
+    for row in (row for row in rows if len(row) <= SPARSE * usual):
+        index = closest(levels, row_level(row))
+        if abs(levels[index] - row_level(row)) > CROWDED * pitch:
+            kept.append(row)
+            continue
+        for column, cell in row.items():
+            kept[index].setdefault(column, []).extend(cell)
+    own = {id(row) for row in kept}
+    return [row for row in rows if id(row) in own]
+
+
+def row_level(row: Row) -> float:
+    return median(writing.entry.y for cell in row.values() for writing in cell)
 
 
 def closest(levels: Sequence[float], level: float) -> int:
     place = bisect(levels, level)
-    return min({max(place - 1, 0), min(place, len(levels) - 1)}, key=lambda i: abs(levels[i] - level))
+    return min(
+        {max(place - 1, 0), min(place, len(levels) - 1)}, key=lambda i: abs(levels[i] - level)
+    )
 
 
 def edges_between(rows: Sequence[dict[int, list[Writing]]]) -> list[float]:
-    levels = [level_of([writing for cell in row.values() for writing in cell]) for row in rows]
-    return [(a + b) / 2 for a, b in pairwise(sorted(levels))]
+    return [(a + b) / 2 for a, b in pairwise(sorted(map(row_level, rows)))]

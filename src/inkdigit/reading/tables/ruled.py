@@ -16,8 +16,11 @@ TOUCHING = 0.6  # rules that come this close meet
 SAME_LINE = 0.55  # rules this close in level are one: a double rule, or the pieces of a broken one
 OVERHANG = 1.2  # rules that run this far past the last that crosses them mark an open side
 LEAST_ROW_RULE = 0.3  # of a table's width
+LEAST_MAIN_RULE = 0.7  # of its width, for at least one; scraps of lines make no table
 LEAST_COLUMN_RULE = 0.35  # of its rows
 MOST_FOREIGN = 0.25  # the share of a row's vertical rules that may be new to its table
+WIDEST_GUTTER = 4  # between two halves of one table
+FEWEST_SHARED = 6  # horizontal rules, for two tables side by side to be one
 COARSE = 4  # pixels of the sheet for each of the picture on which rules are grouped
 
 
@@ -27,10 +30,39 @@ class Frame:
     ys: list[float]
     is_ruled: Array  # (rows, len(xs)): whether each edge is drawn in each row
 
+    @property
+    def is_closed(self) -> bool:
+        return bool(self.is_ruled[:, [0, -1]].mean() > 0.8)
+
 
 def find_frames(horizontal: list[Rule], vertical: list[Rule], height: float) -> Iterator[Frame]:
+    frames: list[Frame] = []
     for across, down in meshes(horizontal, vertical, height):
-        yield from frames_of(lines_of(across, height), lines_of(down, height), height)
+        frames += frames_of(lines_of(across, height), lines_of(down, height), height)
+    frames.sort(key=lambda frame: frame.xs[0])
+    while frames:
+        frame = frames.pop(0)
+        while (
+            index := next((i for i, f in enumerate(frames) if continues(frame, f, height)), -1)
+        ) >= 0:
+            frame = joined(frame, frames.pop(index))
+        yield frame
+
+
+def continues(left: Frame, right: Frame, height: float) -> bool:
+    """Whether one table goes on across a fold or a gutter, with the same rows."""
+    if not -height < right.xs[0] - left.xs[-1] < WIDEST_GUTTER * height:
+        return False
+    distances = np.abs(np.subtract.outer(left.ys, right.ys)).min(axis=1)
+    shared = (distances < SAME_LINE * height).sum()
+    return shared >= max(FEWEST_SHARED, 0.8 * max(len(left.ys), len(right.ys)))
+
+
+def joined(left: Frame, right: Frame) -> Frame:
+    middles = np.convolve(left.ys, [0.5, 0.5], "valid")
+    rows = np.searchsorted(right.ys[1:-1], middles)
+    xs = [*left.xs[:-1], (left.xs[-1] + right.xs[0]) / 2, *right.xs[1:]]
+    return Frame(xs, left.ys, np.hstack([left.is_ruled, right.is_ruled[rows, 1:]]))
 
 
 def meshes(
@@ -95,13 +127,17 @@ def frames_of(across: list[list[Rule]], down: list[list[Rule]], height: float) -
             continue
         left, right = np.array(xs[:1]), np.array(xs[-1:])
         long = {line[0].level for line in inside if covered(line, left, right) > LEAST_ROW_RULE}
+        if max(covered(line, left, right)[0] for line in inside) < LEAST_MAIN_RULE:
+            continue
         edges = np.array(sorted({top, bottom} | long))
         drawn = {down[c][0].level: covered(down[c], edges[:-1], edges[1:]) > 0.5 for c in columns}
         open_side = np.zeros(len(edges) - 1, bool)
         yield Frame(xs, edges.tolist(), np.array([drawn.get(x, open_side) for x in xs]).T)
 
 
-def sections(is_ruled: Array, heights: Array, first: int, end: int) -> Iterator[tuple[slice, Array]]:
+def sections(
+    is_ruled: Array, heights: Array, first: int, end: int
+) -> Iterator[tuple[slice, Array]]:
     """Runs of rows that share their vertical rules, and those rules. The main table comes first."""
     rows = is_ruled[first:end]
     if not rows.any():
@@ -122,6 +158,9 @@ def sections(is_ruled: Array, heights: Array, first: int, end: int) -> Iterator[
         bottom += 1
     counts, lengths = is_ruled[top:bottom].mean(axis=0), heights[top:bottom] @ is_ruled[top:bottom]
     shares = np.maximum(counts, lengths / heights[top:bottom].sum())
-    yield slice(top, bottom), np.flatnonzero((shares > LEAST_COLUMN_RULE) | (own & (counts * (bottom - top) > 2)))
+    yield (
+        slice(top, bottom),
+        np.flatnonzero((shares > LEAST_COLUMN_RULE) | (own & (counts * (bottom - top) > 2))),
+    )
     yield from sections(is_ruled, heights, first, top)
     yield from sections(is_ruled, heights, bottom, end)

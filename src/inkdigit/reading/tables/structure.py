@@ -16,22 +16,23 @@ from inkdigit.reading.writing import Writing
 
 GUTTER = 0.9  # heights; the least gap between two columns that have no rule between them
 MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the rules are no table's
-MOST_STRADDLING = 0.3  # and the share of numbers that lie across a rule, as on squared paper
+MOST_STRADDLING = 0.55  # and the share of numbers that lie across a rule, as on squared paper
 
 
 def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list[Writing]]:
     """The tables from the top down, and the writing that is in none."""
     grids, free = [], dict.fromkeys(writings)
-    frames = find_frames(sheet.horizontal, sheet.vertical, sheet.height)
+    frames = list(find_frames(sheet.horizontal, sheet.vertical, sheet.height))
     # A small table may stand inside the frame of a whole form.
     for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
         grid = Grid.of(frame.xs, frame.ys, free)
         if not is_respected(grid, sheet.height):
             continue
         claimed, grid = grid.writings, with_boxes_joined(grid, frame.is_ruled, sheet.height)
-        is_table = min(grid.shape) > 1 or (grid.shape[0] > 1 and len(grid.cells) > 1)
-        if not is_table and grid.shape[1] > 1:  # one row, unless its rows have no rules
-            is_table = len(grid.cells) > 1 and all(len(in_lines(c)) > 1 for c in grid.cells.values())
+        # One ruled row or column may be part of a table that alignment will show.
+        is_table = min(grid.shape) > 1 or (
+            frame.is_closed and len(grid.cells) > 1 and grid.shape[0] > 1
+        )
         for writing in claimed:
             del free[writing]
         if is_table:
@@ -47,15 +48,20 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
 
 def is_respected(grid: Grid, height: float) -> bool:
     """Whether the writing keeps to the cells: on squared paper, or beside a margin, it does not."""
-    numbers = {place: [w for w in cell if w.is_number] for place, cell in grid.cells.items()}
+    numbers = {place: [w for w in cell if w.is_likely_number] for place, cell in grid.cells.items()}
     numbers = {place: cell for place, cell in numbers.items() if cell}
     if not numbers:
         return bool(grid.cells)
     crowded = straddling = 0
     for (_, column), cell in numbers.items():
-        crowded += sum(len(line) > 1 and bool(gaps_in(line, height)) for line in in_lines(cell)) > len(in_lines(cell)) / 2
+        crowded += (
+            sum(len(line) > 1 and bool(gaps_in(line, height)) for line in in_lines(cell))
+            > len(in_lines(cell)) / 2
+        )
         left, right = grid.xs[column] - 0.6 * height, grid.xs[column + 1] + 0.6 * height
-        straddling += any(w.entry.left < left or w.entry.right > right or w.entry.is_cut for w in cell)
+        straddling += any(
+            w.entry.left < left or w.entry.right > right or w.entry.is_cut for w in cell
+        )
     return crowded <= MOST_CROWDED * len(numbers) and straddling <= MOST_STRADDLING * len(numbers)
 
 
@@ -65,7 +71,8 @@ def gaps_in(line: list[Writing], height: float) -> list[tuple[float, float]]:
     return [
         (a.entry.right, b.entry.left)
         for a, b in pairs
-        if (a.is_number or b.is_number) and b.entry.left - a.entry.right > GUTTER * height
+        if (a.is_likely_number or b.is_likely_number)
+        and b.entry.left - a.entry.right > GUTTER * height
     ]
 
 
@@ -75,7 +82,9 @@ def with_columns_split(grid: Grid, height: float) -> Grid:
     for column in range(grid.shape[1]):
         lines = [line for cell in grid.column(column) for line in in_lines(cell)]
         lines = [line for line in lines if any(each.is_number for each in line)]
-        xs += gutters([gap for line in lines for gap in gaps_in(line, height)], max(len(lines) / 2, 2))
+        xs += gutters(
+            [gap for line in lines for gap in gaps_in(line, height)], max(len(lines) / 2, 2)
+        )
     return grid if len(xs) == len(grid.xs) else Grid.of(sorted(xs), grid.ys, grid.writings)
 
 
@@ -95,7 +104,7 @@ def with_rows_split(grid: Grid, height: float) -> Grid:
     ys, cells = grid.ys[:1], dict[Place, list[Writing]]()
     for index, bottom in enumerate(grid.ys[1:]):
         row = grid.row(index)
-        depths = [len(in_lines(w for w in cell if w.is_number and not w.entry.is_faint)) for cell in row]
+        depths = [len(in_lines(w for w in cell if w.is_likely_number)) for cell in row]
         stacks = sum(len(in_lines(w for w in cell if not w.is_mark)) > 1 for cell in row)
         is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) > (2 if stacks > 1 else 3)
         parts = in_rows(row, height) if is_split else [dict(enumerate(row))]

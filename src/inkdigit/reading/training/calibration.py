@@ -9,39 +9,32 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.models import Model
 from inkdigit.nn import Array
-from inkdigit.reading.decoding import decode, tidied
+from inkdigit.reading.recognition import Recogniser, choose, trimmed
+from inkdigit.reading.recognition.notation import END, meaning
 from inkdigit.reading.training.packing import Labelled
-from inkdigit.reading.recognition.recogniser import Recogniser
-from inkdigit.reading.recognition.crops import END, trimmed
 
-SHARPENINGS = np.geomspace(0.5, 1.5, 12).round(2).tolist()
+SHARPENINGS = 0.7, 0.85, 1.0, 1.15, 1.3, 1.5
+SUREST = 0.995  # no reading counts as surer than this, since a few labels are wrong
 
 
-def outcomes(loss: nn.Loss, scores: Sequence[Array], texts: Sequence[str]) -> tuple[Array, Array]:
-    """Whether each picture, taken as one number, is read right; and how confidently."""
-    right, confidences = [], []
-    for frames, text in zip(scores, texts, strict=True):
-        tokens = decode(loss.probabilities(frames), as_one=True)
-        read, confidence = (tokens[0].text, tokens[0].probability) if tokens else ("", 0.5)
-        right.append(read.replace(",", ".") == tidied(text.strip()).replace(",", "."))
-        confidences.append(confidence)
-    return np.array(right), np.array(confidences)
+def outcomes(recogniser: Recogniser, crops: Sequence[Labelled]) -> tuple[Array, Array]:
+    """Whether each crop, taken as one field, is read right; and how confidently."""
+    found = [choose(each) for each in recogniser.hypotheses([trimmed(c.picture) for c in crops])]
+    truths = (meaning(crop.text.replace(END, "")).text for crop in crops)
+    pairs = zip(found, truths, strict=True)
+    right = [text.replace(",", ".") == truth.replace(",", ".") for (text, _), truth in pairs]
+    return np.array(right), np.array([confidence for _, confidence in found])
 
 
 def calibrated(model: Model, unseen: Sequence[Labelled]) -> Model:
     """The model, with the sharpening whose confidences best foretell which readings are right."""
-    single = [labelled for labelled in unseen if labelled.text.count(END) <= 1]
+    model = replace(model, network=deepcopy(model.network))
     recogniser = Recogniser(model)
-    scores, texts = (
-        [recogniser.scores(trimmed(x.picture)) for x in single],
-        [x.text for x in single],
-    )
 
     def surprise(loss: nn.CTC) -> float:
-        right, confidences = outcomes(loss, scores, texts)
-        # No reading counts as more than 99.9% sure, since a few labels are wrong.
-        return -np.log(np.where(right, confidences, 1 - confidences).clip(1e-3)).mean()
+        model.network.loss = loss
+        right, confidences = outcomes(recogniser, unseen)
+        return -np.log(np.where(right, confidences, 1 - confidences).clip(1 - SUREST)).mean()
 
-    network = deepcopy(model.network)
-    network.loss = min(map(nn.CTC, SHARPENINGS), key=surprise)
-    return replace(model, network=network)
+    model.network.loss = min(map(nn.CTC, SHARPENINGS), key=surprise)
+    return model

@@ -1,31 +1,31 @@
 """Adapts a recogniser to the user's own labelled crops."""
 
 from collections.abc import Sequence
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
-from threadpoolctl import threadpool_limits
 
 from inkdigit import nn
 from inkdigit.errors import require
 from inkdigit.models import Model
 from inkdigit.models.descriptions import describe
-from inkdigit.reading.training.calibration import calibrated
-from inkdigit.reading.ink import is_light_on_dark
-from inkdigit.reading.training.packing import WIDTH, Labelled, packed
+from inkdigit.reading.fields import dark_on_light
 from inkdigit.reading.lists import read_labels
 from inkdigit.reading.pictures import open_pages
 from inkdigit.reading.reader import Reader
-from inkdigit.reading.recognition.recogniser import Recogniser
-from inkdigit.reading.recognition.crops import END, HEIGHT, MARGIN, trimmed
+from inkdigit.reading.recognition import Recogniser
+from inkdigit.reading.recognition.crops import HEIGHT
+from inkdigit.reading.recognition.notation import ALPHABET, END, meaning, spelling_of
+from inkdigit.reading.training.calibration import calibrated
+from inkdigit.reading.training.networks import with_whole_alphabet
+from inkdigit.reading.training.packing import Labelled, packed
+from inkdigit.reading.training.synthesis.fields import make_field
 from inkdigit.reading.training.synthesis.rng import Rng
-from inkdigit.reading.training.synthesis.scenes import make_field
 from inkdigit.reading.training.synthesis.sources import shipped_sources
-from inkdigit.training import Augmentation, Observer, Settings, Trainer
+from inkdigit.reading.training.synthesis.variation import varied
+from inkdigit.training import Observer, Settings, Trainer
 
 EPOCHS = 30
 RATE, BATCH = 0.0025, 32
@@ -37,7 +37,6 @@ REHEARSED = 700  # generated pictures an epoch, so that other handwriting is not
 KEPT = 0.2  # the share of the original weights that is blended back in, for the same reason
 CALIBRATED_ON = 200  # pictures, at least; generated ones make up the number
 TALLEST = 4 * HEIGHT  # crops are kept no larger than this
-WOBBLE = Augmentation(shift=0.025, rotation=2.5, scale=0.07, elastic=0.016)
 
 
 @dataclass(frozen=True)
@@ -77,8 +76,9 @@ def fine_tune(
     count = int(np.clip(HELD_SHARE * len(crops), FEWEST // 2, MOST_HELD))
     held, kept, sources = crops[:count], crops[count:], shipped_sources()
 
-    trainer = Trainer(deepcopy(original.network), settings, threads=threads, observer=observer)
-    size, interrupted = None, False
+    trainer = Trainer(with_whole_alphabet(original), settings, threads=threads, observer=observer)
+    network, size, interrupted = trainer.network, None, False
+    parameters, statistics = network.parameters.copy(), network.statistics.copy()
     try:
         for _ in range(epochs):
             own = [varied(crop, rng) for crop in rng.sample(kept, min(len(kept), AN_EPOCH))]
@@ -86,17 +86,16 @@ def fine_tune(
             rng.shuffle(pictures)
             examples = packed(pictures)
             size = size or len(examples) // BATCH * BATCH  # the schedule needs epochs of one length
-            with threadpool_limits(1):  # Muon's products would take cores from the kernels
-                trainer.fit_epoch(examples[np.arange(size) % len(examples)])
+            trainer.fit_epoch(examples[np.arange(size) % len(examples)])
     except KeyboardInterrupt:
         interrupted = True
 
-    trainer.network.parameters += KEPT * (original.network.parameters - trainer.network.parameters)
-    trainer.network.statistics += KEPT * (original.network.statistics - trainer.network.statistics)
+    network.parameters += KEPT * (parameters - network.parameters)
+    network.statistics += KEPT * (statistics - network.statistics)
 
-    extra = [make_field(sources, rng) for _ in range(CALIBRATED_ON - len(held))]
+    extra = [make_field(sources, rng, "cell") for _ in range(CALIBRATED_ON - len(held))]
     record = original.training | {"fine_tuning": describe(settings)}
-    tuned = calibrated(replace(original, network=trainer.network, training=record), held + extra)
+    tuned = calibrated(Model(network, tuple(ALPHABET), record), held + extra)
     before, after = accuracy(original, held), accuracy(tuned, held)
     best = tuned if after >= before else original
     return FineTuning(best, before, after, len(kept), len(held), interrupted)
@@ -122,28 +121,13 @@ def load_crops(folder: Path) -> list[Labelled]:
         with open_pages(path) as pages:
             image = pages[0].convert("L")
         image.thumbnail((16 * TALLEST, TALLEST))
-        grey = np.asarray(image)
-        crops.append(Labelled(255 - grey if is_light_on_dark(grey) else grey, text and text + END))
+        crops.append(Labelled(dark_on_light(np.asarray(image)), text and spelling_of(text) + END))
     return crops
-
-
-def varied(crop: Labelled, rng: Rng) -> Labelled:
-    """Bent a little, wider or narrower, and squeezed if it would not fit in an example."""
-    picture = trimmed(crop.picture) if rng.maybe(0.85) else crop.picture
-    height, width = picture.shape
-    width = min(
-        round(width * rng.uniform(0.75, 1.25) * 2 * HEIGHT / height), 2 * (WIDTH - 2 * MARGIN)
-    )
-    method = cv2.INTER_AREA if height > 2 * HEIGHT else cv2.INTER_CUBIC
-    large = cv2.resize(picture, (max(width, 2), 2 * HEIGHT), interpolation=method)
-    return crop._replace(picture=WOBBLE.apply(large[None, :, :, None], rng.arrays)[0, :, :, 0])
 
 
 def accuracy(model: Model, crops: Sequence[Labelled]) -> float:
     """By the same route as `inkdigit read`."""
     reader = Reader(Recogniser(model))
     texts = [reader.read_page(Image.fromarray(crop.picture)).text for crop in crops]
-    pairs = zip(texts, crops, strict=True)
-    return float(
-        np.mean([a.replace(",", ".") == b.text.strip().replace(",", ".") for a, b in pairs])
-    )
+    pairs = zip(texts, (meaning(crop.text.strip()).text for crop in crops), strict=True)
+    return float(np.mean([a.replace(",", ".") == b.replace(",", ".") for a, b in pairs]))

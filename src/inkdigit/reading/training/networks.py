@@ -1,7 +1,5 @@
 """The architectures of the finder and the recogniser."""
 
-import numpy as np
-
 from inkdigit import nn
 from inkdigit.models import Model
 from inkdigit.nn.convolution import Pair
@@ -14,7 +12,7 @@ from inkdigit.reading.training.packing import WIDTH
 GENTLE = nn.FanIn(0.6)
 UNHEARD_OF = -8.0  # the bias that a new symbol starts with, so that it is never given untrained
 # The cores of text are few among the pixels, so what is learned only on them counts for more.
-MAP_WEIGHTS = 10.0, 10.0, 20.0, 150.0, 4.0, 4.0, 4.0, 4.0, 4.0
+MAP_WEIGHTS = 8.0, 8.0, 24.0, 150.0, 4.0, 6.0, 4.0, 3.0, 4.0
 
 
 def block(channels: int, size: Pair = (3, 3), padding: Pair | None = None) -> list[nn.Layer]:
@@ -79,7 +77,7 @@ def start_from(network: nn.Network, model: Model) -> None:
     sources = with_whole_alphabet(model).layers
     for layer in network.layers:
         if isinstance(layer, nn.Residual) and not isinstance(sources[0], nn.Residual):
-            layer.layers[-1].parameters["gamma"].value[:] = np.float32(0)
+            layer.layers[-1].parameters["gamma"].value[:] = 0
         else:
             copy_weights(layer, sources.pop(0))
 

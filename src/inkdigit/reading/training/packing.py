@@ -7,9 +7,9 @@ import numpy as np
 
 from inkdigit.data import Examples
 from inkdigit.nn import Array
-from inkdigit.reading.recognition.recogniser import FRAME
 from inkdigit.reading.recognition.crops import HEIGHT, MARGIN, normalised
 from inkdigit.reading.recognition.notation import ALPHABET
+from inkdigit.reading.recognition.recogniser import FRAME
 
 WIDTH = 208
 WIDEST = WIDTH - 2 * MARGIN  # of one crop

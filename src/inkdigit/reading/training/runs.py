@@ -3,7 +3,7 @@
 Both runs are seeded. If the checkpoint exists, a run goes on from it, and ends as an unbroken one.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -21,14 +21,14 @@ from inkdigit.reading.training import networks
 from inkdigit.reading.training.packing import Labelled, packed
 from inkdigit.reading.training.synthesis.fields import make_field
 from inkdigit.reading.training.synthesis.pages import PATCH, make_crops, make_patch
-from inkdigit.reading.training.synthesis.real import worn
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
+from inkdigit.reading.training.synthesis.variation import worn
 from inkdigit.training import Checkpoint, Observer, Settings, Trainer
 
 # Pictures are costly to make, so each epoch adds some new ones to those of the epochs before.
 PATCHES, PATCH_SHOWINGS = 160, 3
-FIELDS, PAGE_CROPS, REAL_CROPS, CROP_SHOWINGS = 2_300, 1_300, 600, 2
+FIELDS, PAGE_CROPS, REAL_CROPS, CROP_SHOWINGS = 2_300, 1_200, 700, 2
 ROWS = 3_200  # of packed crops, an epoch; the crops fill a few more than this
 
 
@@ -40,7 +40,9 @@ class Run:
     threads: int | None = None
     observer: Observer | None = None
 
-    def fit(self, network: nn.Network, settings: Settings, examples: Callable[[int], Examples]) -> None:
+    def fit(
+        self, network: nn.Network, settings: Settings, examples: Callable[[int], Examples]
+    ) -> None:
         trainer = Trainer(network, settings, threads=self.threads, observer=self.observer)
         checkpoint = Checkpoint(self.checkpoint)
         checkpoint.restore(trainer)
@@ -70,9 +72,9 @@ def train_finder(sources: Sources, run: Run, start: Model | None = None) -> Mode
     return Model(network, tuple(each.name.lower() for each in Map), describe(settings))
 
 
-def train_recogniser(
-    sources: Sources, real: Sequence[Labelled], run: Run, start: Model | None = None
-) -> Model:
+def train_recogniser(sources: Sources, run: Run, start: Model | None = None) -> Model:
+    real = [*sources.registers, *sources.words]
+
     @lru_cache(CROP_SHOWINGS)
     def crops(epoch: int) -> list[Labelled]:
         rng, found = Rng(f"{run.seed} {epoch}"), list[Labelled]()

@@ -16,10 +16,12 @@ def photograph(page: Page, *, desks: float) -> tuple[Array, Array]:
 
     def seen(layer: Array) -> Array:
         matrix = page.to_photo[:2]
-        return cv2.warpAffine(layer, matrix, shape, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
+        return cv2.warpAffine(layer, matrix, shape, borderMode=cv2.BORDER_REPLICATE).astype(
+            np.float32
+        )
 
     is_fax = rng.maybe(0.07) and page.height > 11
-    pen = 1 if is_fax else rng.triangular(0.12, 1, 0.8)
+    pen = 1 if is_fax else rng.triangular(0.16, 1, 0.9)
     strength = rng.uniform(0.75 if is_fax else 0.35, 1)
     light = seen(page.ground)
     if is_fax or rng.maybe(0.1):  # shades are printed as dots
@@ -33,7 +35,8 @@ def photograph(page: Page, *, desks: float) -> tuple[Array, Array]:
     is_page = np.ones(shape, bool)
     if rng.maybe(desks):
         is_page = sheet_on_desk(page.side, rng)
-        light = np.where(is_page, light, desk(page))
+        shadow = cv2.blur(is_page.astype(np.float32), (5, 5)) * rng.choice([0, 1, 1.6])
+        light = np.where(is_page, light, desk(page) * (1 - shadow))
     blur = rng.triangular(0.25, 0.45 + page.height / 22, 0.3)
     light = cv2.GaussianBlur(light, (0, 0), blur)
     if is_fax:
@@ -65,15 +68,29 @@ def blemishes(page: Page) -> list[Array]:
         layers.append(paper.security_print(shape, rng) * rng.uniform(0.05, 0.3))
     if rng.maybe(0.2):
         layers.append(paper.stain(shape, rng) * rng.uniform(0.1, 0.8))
-    if rng.maybe(0.1):  # the other side shows through
-        back = cv2.resize(np.maximum(page.pen, page.print)[::-1, ::-1], shape)[::-1]
-        layers.append(cv2.blur(back, (4, 4)) * np.float32(rng.uniform(0.04, 0.16) / 255))
+    if rng.maybe(0.07):
+        layers.append(logos(page) * rng.uniform(0.04, 0.2))
+    if rng.maybe(0.12):  # the other side shows through
+        back = cv2.resize(np.maximum(page.pen, page.print), shape)[:, ::-1].copy()
+        layers.append(
+            cv2.blur(back, (rng.randint(2, 4),) * 2) * np.float32(rng.uniform(0.04, 0.16) / 255)
+        )
     for _ in range(rng.choice([0, 0, 0, 1, 1, 2])):
         canvas = np.zeros(shape, np.uint8)
         draw = rng.choice([crease, crease, stamp, signature, watermark, hole, barcode])
         darkness = draw(canvas, page)
-        layers.append(cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 1.3)) * np.float32(darkness / 255))
+        layers.append(
+            cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 1.3)) * np.float32(darkness / 255)
+        )
     return layers
+
+
+def logos(page: Page) -> Array:
+    """An emblem that is repeated faintly all over a form."""
+    rng, side = page.rng, min(int(page.height * page.rng.uniform(2, 6)), page.side)
+    emblem = np.clip(paper.noise((side, side), rng.choice([4, 8, 16]), rng) * 3, 0, 1)
+    emblem *= cv2.circle(np.zeros_like(emblem), (side // 2, side // 2), int(0.4 * side), (1,), -1)
+    return np.tile(emblem, (page.side // side + 1,) * 2)[: page.side, : page.side]
 
 
 def somewhere(page: Page) -> tuple[int, int]:
@@ -114,7 +131,9 @@ def watermark(canvas: Array, page: Page) -> float:
 def clear_place(page: Page, reach: int) -> tuple[int, int] | None:
     x, y = somewhere(page)
     centres = [page.corners(entry.box) for entry in page.entries]
-    is_taken = any((c.min(0) - reach < (x, y)).all() and (c.max(0) + reach > (x, y)).all() for c in centres)
+    is_taken = any(
+        (c.min(0) - reach < (x, y)).all() and (c.max(0) + reach > (x, y)).all() for c in centres
+    )
     return None if is_taken else (x, y)
 
 
@@ -129,7 +148,9 @@ def barcode(canvas: Array, page: Page) -> float:
     rng, reach = page.rng, int(page.height * page.rng.uniform(1, 2.5))
     if place := clear_place(page, reach):
         bits = rng.arrays.integers(0, 2, rng.choice([(1, 40), (21, 21)]), np.uint8) * 255
-        patch = canvas[max(place[1] - reach, 0) :, max(place[0] - reach, 0) :][: 2 * reach, : 2 * reach]
+        patch = canvas[max(place[1] - reach, 0) :, max(place[0] - reach, 0) :][
+            : 2 * reach, : 2 * reach
+        ]
         patch[:] = cv2.resize(bits, patch.shape[::-1], interpolation=cv2.INTER_NEAREST)
     return 1.0
 
@@ -154,9 +175,14 @@ def desk(page: Page) -> Array:
     else:
         source = (128 + 45 * paper.noise((256, 256), rng.choice([1, 2, 4, 8]), rng)).clip(0, 255)
     centre = rng.uniform(0, source.shape[1]), rng.uniform(0, len(source))
-    matrix = cv2.getRotationMatrix2D(centre, rng.choice([0, 90, rng.uniform(0, 360)]), np.exp(rng.uniform(-0.7, 1)))
+    matrix = cv2.getRotationMatrix2D(
+        centre, rng.choice([0, 90, rng.uniform(0, 360)]), np.exp(rng.uniform(-0.7, 1))
+    )
     matrix[rng.randrange(2)] *= rng.uniform(4, 30) if kind == "wood" else 1
-    texture = cv2.warpAffine(source.astype(np.float32), matrix, shape, borderMode=cv2.BORDER_REFLECT) / 255
+    texture = (
+        cv2.warpAffine(source.astype(np.float32), matrix, shape, borderMode=cv2.BORDER_REFLECT)
+        / 255
+    )
     if kind == "photo":
         return texture * rng.uniform(0.4, 1.1)
     if kind == "cloth":

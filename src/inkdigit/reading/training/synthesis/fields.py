@@ -6,18 +6,18 @@ import numpy as np
 
 from inkdigit.data import Examples
 from inkdigit.nn import Array
-from inkdigit.reading.training.packing import Labelled
 from inkdigit.reading.recognition.crops import trimmed
 from inkdigit.reading.recognition.notation import END
+from inkdigit.reading.training.packing import Labelled
 from inkdigit.reading.training.synthesis import marks, paper, texts
-from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.paper import CANVAS
+from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.reading.training.synthesis.writers import HANDS, Writer
 from inkdigit.training import Augmentation
 
 LONE_HANDS = HANDS | {"outlines": 10, "european": 4, "photographed": 2, "print": 2}
-SCANS = 0.17  # the share of pictures that are not drawn, but real
+SCANS = 0.15  # the share of pictures that are not drawn, but real
 WOBBLE = Augmentation(shift=0.03, rotation=5.0, scale=0.07, elastic=0.02)
 WIDEST = 5.8  # times the height
 
@@ -51,7 +51,7 @@ SCENES = {
         (0.015, 0.055),
         5,
         others=0.3,
-        decorated=0.14,
+        decorated=0.2,
         boxes=0.05,
         least_mark=0,
         borders=0.8,
@@ -59,7 +59,7 @@ SCENES = {
         neighbours=0.08,
     ),
     "cheque": Scene(
-        0.28,
+        0.3,
         (0.55, 1.04),
         (-0.02, 0.22),
         (0.008, 0.03),
@@ -146,9 +146,7 @@ def make_field(sources: Sources, rng: Rng, name: str | None = None) -> Labelled:
         lines = paper.ruling(ink.shape, origin[1] + scale, scale, is_squared, rng)
         layers.append(lines * boldness**0.5)
     if rng.maybe(scene.security_print):
-        layers.append(
-            paper.security_print(ink.shape, rng) * rng.uniform(0.08, 0.45) * boldness
-        )
+        layers.append(paper.security_print(ink.shape, rng) * rng.uniform(0.08, 0.45) * boldness)
     if rng.maybe(0.12 if tokens else 0.6):
         layers.append(paper.stain(ink.shape, rng) * rng.uniform(0.1, 0.45 if tokens else 1))
 

@@ -22,6 +22,7 @@ class Column:
     filled: float  # the share of its cells
     align: float  # 0 for left, 1 for right
     pitch: float = 0  # of a comb with a place for each digit
+    is_ringed: bool = False
 
 
 def lay_out(page: Page) -> None:
@@ -29,7 +30,10 @@ def lay_out(page: Page) -> None:
     square = notebook(page) if rng.maybe(0.3) else 0
     kind = rng.weighted(table=7.5, prose=1.2, scattered=1, blank=0.3)
     if kind == "table":
-        left, top = (rng.uniform(0, 0.55 * size) if rng.maybe(0.3) else -rng.uniform(0, 2 * height) for _ in "xy")
+        left, top = (
+            rng.uniform(0, 0.55 * size) if rng.maybe(0.3) else -rng.uniform(0, 2 * height)
+            for _ in "xy"
+        )
         right, bottom = (rng.uniform(0.55, 1) * size if rng.maybe(0.25) else size for _ in "xy")
         right, bottom = table(page, left, top, right, bottom, square)
         prose(page, 0, 0, size, top - 0.3 * height)
@@ -51,11 +55,11 @@ def notebook(page: Page) -> float:
     rng, is_squared = page.rng, page.rng.maybe(0.7)
     pitch = page.height * (rng.uniform(0.6, 2) if is_squared else rng.uniform(1.25, 2.6))
     dashes = (1, rng.randint(1, 3)) if rng.maybe(0.15) else None
-    style = RuleStyle(rng.triangular(0.05, 0.6, 0.15), 1, dashes)
+    style = RuleStyle(rng.triangular(0.08, 0.6, 0.15), 1, dashes, is_squared_paper=is_squared)
     for at in np.arange(0, page.size, max(pitch, 5)):
-        page.rule(at, 0, page.size, style, upright=False, counts=not is_squared)
+        page.rule(at, 0, page.size, style, upright=False)
         if is_squared:
-            page.rule(at, 0, page.size, style, upright=True, counts=False)
+            page.rule(at, 0, page.size, style, upright=True)
     return pitch
 
 
@@ -65,8 +69,10 @@ def rule_style(page: Page, is_by_hand: bool) -> RuleStyle:
         width = max(round(page.writer.pen_width * page.height - 0.9), 1)
         return RuleStyle(rng.uniform(0.65, 1), width, wobble=rng.uniform(0, 0.15) * page.height)
     width = min(rng.choice([1, 1, 1, 1, 2, 2, 3, 4]), int(page.height / 7) + 1)
-    dashes = rng.choice([(1, 2 + width), (2, 3 + width), (7, 4), (12, 6)]) if rng.maybe(0.15) else None
-    darkness = rng.uniform(0.5 if dashes else 0.12, 1)
+    dashes = (
+        rng.choice([(1, 2 + width), (2, 3 + width), (7, 4), (12, 6)]) if rng.maybe(0.15) else None
+    )
+    darkness = rng.uniform(0.4 if dashes else 0.08, 1)
     return RuleStyle(darkness, width, dashes, is_double=rng.maybe(0.03) and page.height > 12)
 
 
@@ -81,7 +87,14 @@ def column(page: Page, is_by_hand: bool, longest: int) -> Column:
     rng = page.rng
     printed = 0 if is_by_hand else 1
     kind = rng.weighted(
-        whole=5, decimal=3, any=1.5, notation=2.5, words=1.2, labels=1.5 * printed, figures=1.5 * printed, comb=0.6 * printed
+        whole=5,
+        decimal=3,
+        any=1.5,
+        notation=2.5,
+        words=1.2,
+        labels=1.5 * printed,
+        figures=1.5 * printed,
+        comb=0.6 * printed,
     )
     count, places, point = rng.randint(1, longest), rng.randint(1, 3), rng.choice(".,")
     count = min(count, rng.randint(1, 3)) if kind == "decimal" else count
@@ -89,6 +102,7 @@ def column(page: Page, is_by_hand: bool, longest: int) -> Column:
 
     def number(rng: Rng) -> str:
         whole = texts.digits(max(count - rng.maybe(0.25), 1), rng)
+        whole = "1" + whole[1:] if rng.maybe(0.12) else whole
         return whole + point + texts.digits(places, rng) if is_decimal else whole
 
     kinds = {"any": lambda rng: texts.number(rng, longest), "words": texts.word, "labels": phrase}
@@ -99,7 +113,15 @@ def column(page: Page, is_by_hand: bool, longest: int) -> Column:
     pitch = page.height * rng.uniform(0.9, 1.6) if kind == "comb" else 0
     width = (count + rng.randint(1, 2)) * pitch or length * DIGIT_WIDTH * size
     filled = rng.choice([1, 1, 1, 0.9, 0.6, 0.25, 0.05])
-    return Column(text, width, is_printed, filled, rng.choice([0.1, 0.5, 0.5, 0.9]), pitch)
+    return Column(
+        text,
+        width,
+        is_printed,
+        filled,
+        rng.choice([0.1, 0.5, 0.5, 0.9]),
+        pitch,
+        length < 4 and rng.maybe(0.05),
+    )
 
 
 def table(
@@ -108,18 +130,26 @@ def table(
     """Gives its right and bottom edges."""
     rng, height = page.rng, page.height
     is_by_hand = rng.maybe(0.85 if square else 0.15)
-    has_rows, has_columns = (rng.maybe(0.25), rng.maybe(0.5)) if is_by_hand else (rng.maybe(0.8), rng.maybe(0.87))
+    has_rows, has_columns = (
+        (rng.maybe(0.25), rng.maybe(0.5)) if is_by_hand else (rng.maybe(0.8), rng.maybe(0.87))
+    )
     pitch = height * np.exp(rng.triangular(0.08, 1.25, 0.4))
     if square:
         pitch = square * np.ceil(1.08 * height / square) * rng.choice([1, 1, 2])
         top = top // square * square
     ys = top + pitch * np.arange(max(int((bottom - top) / pitch) + 2, 2))
     columns, xs, slack = [], [left], rng.triangular(0.1, 3, 0.3)
-    longest = rng.choice([1, 2, 3, 3, 4, 5, 8])
+    longest = rng.choice([1, 1, 2, 3, 3, 4, 5, 8])
+    box = (
+        pitch * rng.uniform(0.7, 1.3)
+        if longest < 3 and has_rows and has_columns and rng.maybe(0.7)
+        else 0
+    )
     while xs[-1] < right:
         columns.append(each := column(page, is_by_hand, longest))
         gap = slack * rng.uniform(0.4, 1.6) + (0.25 if has_columns else 1.15)
-        xs.append(xs[-1] + each.width + (0 if each.pitch and has_columns else gap * height))
+        width = each.width + (0 if each.pitch and has_columns else gap * height)
+        xs.append(xs[-1] + (box if box and not each.pitch and rng.maybe(0.92) else width))
     headers = rng.choice([0, 1, 1, 2]) if top > 0 else 0
     if not is_by_hand:
         shading(page, xs, ys.tolist(), headers)
@@ -134,18 +164,31 @@ def table(
     for index, x in enumerate(xs):
         if has_columns and not (is_open and index in (0, len(xs) - 1)):
             start = ys[min(rng.choice([0, 0, 0, 0, headers, 2]), len(ys) - 1)]
-            page.rule(x, start - over, ys[-1] + over, rng.choice([style, style, inner]), upright=True)
+            page.rule(
+                x, start - over, ys[-1] + over, rng.choice([style, style, inner]), upright=True
+            )
     for each, (start, end) in zip(columns, pairwise(xs), strict=True):
-        room = (end - start) * rng.uniform(0.85, 1.08) if has_columns else end - start - 1.05 * height
+        room = (
+            (end - start) * rng.uniform(0.85, 1.08) if has_columns else end - start - 1.05 * height
+        )
         for row, y in enumerate(ys[:-1]):
             if page.shows((start + end) / 2, y + pitch / 2, room / 2 + height):
-                cell(page, each, start, y, room, pitch, is_header=row < headers, is_by_hand=is_by_hand)
+                cell(
+                    page,
+                    each,
+                    start,
+                    y,
+                    room,
+                    pitch,
+                    is_header=row < headers,
+                    is_by_hand=is_by_hand,
+                )
     return xs[-1], ys[-1]
 
 
 def shading(page: Page, xs: list[float], ys: list[float], headers: int) -> None:
     rng = page.rng
-    light = rng.choice([rng.uniform(0.05, 0.3), rng.uniform(0.5, 0.92)])
+    light = rng.choice([rng.uniform(0.05, 0.55), rng.uniform(0.5, 0.92)])
     rows, columns, cells = (rng.choice([0, 0, 0, 0, 0, 0, share]) for share in (0.4, 0.3, 0.35))
     shaded_columns = [rng.maybe(columns) for _ in xs]
     for row, (top, bottom) in enumerate(pairwise(ys)):
@@ -178,9 +221,14 @@ def cell(
     elif is_header or rng.maybe(column.filled):
         odd = texts.word if is_header or rng.maybe(0.4) else texts.not_a_number
         text = odd if is_header or rng.maybe(0.05) else column.text
-        y = middle + rng.triangular(-0.3, 0.65, 0.1) * max(pitch - page.height, 0.25 * page.height) * 0.8
+        y = (
+            middle
+            + rng.triangular(-0.3, 0.65, 0.1) * max(pitch - page.height, 0.25 * page.height) * 0.8
+        )
         align = float(np.clip(rng.gauss(column.align, 0.15), 0, 1))
-        tokens = texts.entry(text(rng), rng, 0.08 if pitch > 1.5 * page.height else 0.02)
+        tokens = texts.entry(text(rng), rng, 0.12 if pitch > 1.5 * page.height else 0.04)
+        if column.is_ringed and min(pitch, room) > 1.9 * page.height:
+            tokens, align = texts.ringed(tokens[-1].text), 0.5
         page.write(tokens, left + rng.uniform(0, 0.15) * page.height, y, room, align)
 
 
@@ -199,7 +247,7 @@ def comb(page: Page, column: Column, left: float, top: float, pitch: float) -> N
 def prose(page: Page, left: float, top: float, right: float, bottom: float) -> None:
     """Lines of print, lines of handwriting, and printed labels with a line or a box to fill."""
     rng, height, y = page.rng, page.height, top
-    kind, leading = rng.choice(["print", "hand", "form", "form"]), rng.uniform(1.45, 2.6)
+    kind, leading = rng.choice(["print", "hand", "form", "form"]), rng.triangular(1.35, 3.2, 1.4)
     while True:
         scale = rng.choice([1, 1, 1, 1, 1.5, 2.2]) if kind == "print" else 1
         step = leading * (page.print_height * scale if kind == "print" else height)
@@ -210,13 +258,34 @@ def prose(page: Page, left: float, top: float, right: float, bottom: float) -> N
             if kind != "hand":
                 x = page.typeset(phrase(rng), x, middle, page.size, 0, scale)
                 x += page.print_height * scale * rng.uniform(1.3, 4)
-            if kind != "print":
+            if kind == "form" and rng.maybe(0.3):
+                x = digit_boxes(page, x, middle, step) + height
+            elif kind != "print":
                 start, text = x, texts.text(rng, 5, 0.75 if kind == "hand" else 0.3, 0.2)
                 x = page.write([Token(text)], x + 0.2 * height, middle, page.size, 0)
                 x += height * rng.uniform(0.8, 1.8)
                 if kind == "form":
                     blank(page, start, x - 0.4 * height, middle, step)
-        kind = rng.choice([kind, kind, kind, "print", "hand", "form"])
+        kind = rng.choice([kind, kind, kind, kind, "print", "hand", "form"])
+
+
+def digit_boxes(page: Page, left: float, y: float, pitch: float) -> float:
+    """A row of whole boxes. Each digit is an entry of its own. Gives where the row ends."""
+    rng, style = page.rng, rule_style(page, False)
+    half, width = (
+        min(pitch / 2 - 2, page.height * rng.uniform(0.65, 1)),
+        page.height * rng.uniform(1, 1.7),
+    )
+    xs, first = left + width * np.arange(rng.randint(3, 11)), rng.choice([0, 0, 1, 2])
+    for side in -1, 1:
+        page.rule(y + side * half, left, xs[-1], style, upright=False)
+    for x in xs:
+        page.rule(x, y - half + page.sag(x), y + half + page.sag(x), style, upright=True)
+    for x in xs[first:-1]:
+        page.write(
+            [Token(texts.digits(1, rng))], x + 0.08 * width, y, 0.84 * width, rng.uniform(0.2, 0.8)
+        )
+    return xs[-1]
 
 
 def blank(page: Page, left: float, right: float, y: float, pitch: float) -> None:

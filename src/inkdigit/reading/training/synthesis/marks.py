@@ -27,12 +27,20 @@ MARKS = {
         (0.3, 0.7),
         (0.05, 0.8, 0.5),
     ),
-    "/": Mark(("60 35 09", "70 45 19", "50 35 19", "60 44 19", "80 45 09"), (1.05, 1.7), MIDDLE),
+    "/": Mark(
+        ("60 35 09", "70 45 19", "50 35 19", "60 44 19", "40 09", "50 19", "80 45 09"),
+        (0.95, 1.6),
+        MIDDLE,
+    ),
     ":": Mark(("41 52|47 58", "51 52|48 49", "40 51 41|38 49 39"), (0.4, 0.8), (0.4, 0.75, 0.55)),
     "+": Mark(("05 55 95|51 55 59", "15 85|41 49", "06 94|50 48"), (0.45, 0.85), MIDDLE),
     "°": Mark(("41 14 47 74 41", "51 23 47 74 31"), (0.35, 0.6), (-0.05, 0.25, 0.1)),
     "%": Mark(
-        ("80 45 19|20 02 13 32 20|76 58 79 98 76", "70 45 29|11 22|77 88", "21 02 23 41 70|70 29|77 69 88 77"),
+        (
+            "80 45 19|20 02 13 32 20|76 58 79 98 76",
+            "70 45 29|11 22|77 88",
+            "21 02 23 41 70|70 29|77 69 88 77",
+        ),
         (0.9, 1.3),
         MIDDLE,
     ),
@@ -50,11 +58,20 @@ MARKS = {
         (0.2, 0.8, 0.5),
     ),
     CROSS: Mark(
-        ("10 45 89|80 45 19", "02 55 97|70 44 19", "21 68|90 45 09", "11 78|71 18|04 95"),
+        (
+            "10 45 89|80 45 19",
+            "02 55 97|70 44 19",
+            "21 68|90 45 09",
+            "11 78|71 18|04 95",
+            "60 45 39|14 55 96",
+            "05 54 93|50 45 39",
+        ),
         (0.45, 1.3),
-        (0.3, 1.0, 0.5),
+        (0.3, 1.15, 0.5),
     ),
-    DITTO: Mark(("31 28|61 58", "40 17|80 57", "32 37|62 67", "22 17 52 47"), (0.35, 0.7), (0.2, 0.8, 0.5)),
+    DITTO: Mark(
+        ("31 28|61 58", "40 17|80 57", "32 37|62 67", "22 17 52 47"), (0.35, 0.7), (0.2, 0.8, 0.5)
+    ),
     TALLY: Mark(
         (
             "10 19|30 39|50 59|70 79",
@@ -102,7 +119,9 @@ def mark(character: str, rng: Rng) -> Glyph:
     size = np.full(2, rng.uniform(*sizes))
     size *= (1, 0.3) if character == FILLER else (rng.uniform(0.8, 1.25), 1)
     middle = rng.triangular(*level)
-    return Glyph.of([(s - 0.5) * size + (0, middle) for s in draw_path(rng.choice(paths), rng.arrays)])
+    return Glyph.of(
+        [(s - 0.5) * size + (0, middle) for s in draw_path(rng.choice(paths), rng.arrays)]
+    )
 
 
 def blot(rng: Rng) -> Glyph:
@@ -116,7 +135,7 @@ def half(one: Glyph, two: Glyph, rng: Rng) -> Glyph:
     """From a writer's own 1 and 2: stacked, slanted or in a row; or else in a quick scrawl."""
     style = rng.weighted(stacked=2, slanted=4, row=1.5, quick=3)
     if style == "quick":
-        size = rng.uniform(1.0, 1.7) * np.array([rng.uniform(0.7, 1.2), 1])
+        size = rng.uniform(1.0, 1.7) * np.array([rng.uniform(0.6, 1.15), 1])
         path = draw_path(rng.choice(QUICK_HALVES), rng.arrays)
         return Glyph.of([(s - 0.5) * size + (0, rng.uniform(0.45, 0.75)) for s in path])
     small = rng.uniform(0.6, 0.95) if style == "row" else rng.uniform(0.4, 0.8)
@@ -172,14 +191,18 @@ def strike(left: float, right: float, rng: Rng) -> list[Glyph]:
 def ring(left: float, right: float, rng: Rng) -> Glyph:
     start = rng.uniform(0, 2 * np.pi)
     angles = np.linspace(start, start + rng.uniform(1.9, 2.3) * np.pi, 12)
-    radii = np.array([(right - left) * 0.58 + rng.uniform(0.2, 0.5), rng.uniform(0.7, 1.05)])
+    radii = np.array([(right - left) * 0.58 + rng.uniform(0.2, 0.6), rng.uniform(0.68, 1.15)])
     points = np.stack([np.cos(angles), np.sin(angles)], axis=1) * radii + ((left + right) / 2, 0.5)
-    return curve_through(points + rng.arrays.normal(0, 0.035, points.shape))
+    return curve_through(points + rng.arrays.normal(0, rng.uniform(0, 0.05), points.shape))
 
 
-def underline(left: float, right: float, rng: Rng) -> Glyph:
+def underline(left: float, right: float, rng: Rng) -> list[Glyph]:
+    """At times with a checker's cross or tick under it."""
     x = np.linspace(left + rng.uniform(-0.5, 0.3), right + rng.uniform(-0.3, 0.4), 3)
-    return curve_through(np.stack([x, rng.uniform(1.12, 1.5) + rng.arrays.normal(0, 0.05, 3)], 1))
+    line = curve_through(np.stack([x, rng.uniform(1.12, 1.5) + rng.arrays.normal(0, 0.05, 3)], 1))
+    check = mark(rng.choice([CROSS, TICK]), rng)
+    moved = check.points * 0.6 + (rng.uniform(left, right), 1.4)
+    return [line, Glyph(moved, check.ends, is_outline=False)][: 1 + rng.maybe(0.3)]
 
 
 def curve_through(points: Array) -> Glyph:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from inkdigit.nn import Array
-from inkdigit.reading.geometry import corners_of, mapped
+from inkdigit.reading.geometry import corners_of, mapped, resized
 from inkdigit.reading.recognition.notation import END, LETTER
 from inkdigit.reading.training.synthesis import paper
 from inkdigit.reading.training.synthesis.glyphs import Glyph
@@ -18,7 +18,6 @@ from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.reading.training.synthesis.texts import Token
 from inkdigit.reading.training.synthesis.writers import HANDS, SYMBOLS, Writer, Writing
 
-DARK = 0.35  # the share of light under which a ground takes light writing
 LEAST_HEIGHT = 0.7  # of a digit's: the box of a dash or of small letters is still this tall
 
 
@@ -39,6 +38,7 @@ class RuleStyle:
     wobble: float = 0.0  # pixels
     is_double: bool = False
     is_light: bool = False
+    is_squared_paper: bool = False
 
 
 class Page:
@@ -49,21 +49,32 @@ class Page:
         self.sources, self.rng, self.side, self.height = sources, rng, side, height
         tilt = rng.uniform(-42, 42) if rng.maybe(0.1) else rng.gauss(0, 2.5)
         self.size = size = int(side * (1.2 if abs(tilt) < 8 else 1.45))
-        self.to_photo = np.vstack([cv2.getRotationMatrix2D((size / 2, size / 2), tilt, 1), [0, 0, 1]])
+        self.to_photo = np.vstack(
+            [cv2.getRotationMatrix2D((size / 2, size / 2), tilt, 1), [0, 0, 1]]
+        )
         self.to_photo[0, 1] += (shear := rng.gauss(0, 0.04))
         self.to_photo[:2, 2] -= (size - side) / 2 + np.array([shear * size / 2, 0])
         self.ground = np.ones((size, size), np.float32)  # the share of light that the paper gives
         self.pen, self.print, self.lines, self.light = np.zeros((4, size, size), np.uint8)
         self.entries: list[Entry] = []
-        self.rules: tuple[list[Array], list[Array]] = [], []  # horizontal and vertical
+        self.rules: list[
+            tuple[Array, bool, bool]
+        ] = []  # points; whether upright, and squared paper
         self.bend = rng.choice([0, 0, 4]) * rng.random(), rng.uniform(50, 150), rng.uniform(0, 7)
         self.font = rng.choice(sources.font_files)
         self.print_height = max(height * rng.triangular(0.35, 1.15, 0.65), min(height, 5.5))
+        self.print_width = rng.choice([1, 1, rng.uniform(0.6, 1)])  # forms favour narrow type
+        self.is_capitals = rng.maybe(0.2)
+        self.dark = rng.choice([0.35, 0.35, 0.6])  # a ground with less light takes light writing
         self.writer = self.new_writer()
 
     def new_writer(self) -> Writer:
         writer = Writer(self.sources, self.rng, self.rng.weighted(**HANDS | {"print": 0}), 0.15)
         writer.stretch = min(writer.stretch, 1.3)
+        if self.rng.maybe(0.35):  # a 1 that is a bare stroke is the easiest digit to lose
+            writer.habits["1"] = self.sources.pen["1"][0]
+        if self.rng.maybe(0.15):
+            writer.spacing = self.rng.uniform(0.3, 0.65)
         return writer
 
     def sag(self, x: Array | float) -> Array:
@@ -76,22 +87,32 @@ class Page:
         return bool(-reach < min(seen[:2]) and max(seen[:2]) < self.side + reach)
 
     def is_dark(self, x: float, y: float) -> bool:
-        return bool(self.ground[tuple(np.clip([y, x], 0, self.size - 1).astype(int))] < DARK)
+        return bool(self.ground[tuple(np.clip([y, x], 0, self.size - 1).astype(int))] < self.dark)
 
     def shade(self, left: float, top: float, right: float, bottom: float, light: float) -> None:
         x = np.linspace(left, right, 8)
         edges = [np.stack([x, y + self.sag(x)], axis=1) for y in (top, bottom)]
-        cv2.fillPoly(self.ground, [np.vstack([edges[0], edges[1][::-1]]).astype(np.int32)], (light,))
+        cv2.fillPoly(
+            self.ground, [np.vstack([edges[0], edges[1][::-1]]).astype(np.int32)], (light,)
+        )
 
     def write(
-        self, tokens: list[Token], left: float, y: float, room: float, align: float, pitch: float = 0
+        self,
+        tokens: list[Token],
+        left: float,
+        y: float,
+        room: float,
+        align: float,
+        pitch: float = 0,
     ) -> float:
         """By hand, centred on y and squeezed into the room. Gives where the writing ends."""
         size = self.height * np.exp(self.rng.gauss(0, 0.08))
+        if tokens[0].text.isalpha() and self.sources.words and self.rng.maybe(0.4):
+            return self.real_word(len(tokens[0].text) + 1, left, y, room, align)
         writing = self.writer.write(tokens, pitch / size)
         low, high = writing.bounds() * size
         squeeze = 1.0 if pitch else min(room / (high[0] - low[0]), 1)
-        if squeeze < 0.55:
+        if squeeze < 0.62:
             return left
         if not pitch:
             left += (room - (high[0] - low[0]) * squeeze) * align - low[0] * squeeze
@@ -112,29 +133,67 @@ class Page:
     ) -> float:
         """The same in print, cut short to fit the room."""
         size = self.print_height * scale
-        ink = printed(text, self.font, round(size * 1.4))
-        while ink.shape[1] > room and (text := text[: int(len(text) * room / ink.shape[1])].strip()):
+        text = text.upper() if self.is_capitals else text
+
+        def set_in_type() -> Array:
             ink = printed(text, self.font, round(size * 1.4))
+            width = max(round(ink.shape[1] * self.print_width), 1)
+            return cv2.resize(ink, (width, len(ink)), interpolation=cv2.INTER_AREA)
+
+        while (ink := set_in_type()).shape[1] > room:
+            text = text[: int(len(text) * room / ink.shape[1])].strip()
+            if text in ("", *"oOsSlIbgqzZ"):  # alone, such a letter is as good as a digit
+                return left + size
+        label = "".join(END if c == " " else SYMBOLS.get(c, LETTER) for c in text) + END
+        return self.paste(
+            ink, label, left + (room - ink.shape[1]) * align, y, size, is_printed=True
+        )
+
+    def real_word(self, letters: int, left: float, y: float, room: float, align: float) -> float:
+        """The first letters of a word that somebody wrote."""
+        picture, label, _ = self.rng.choice(self.sources.words)
+        share = min(letters / label.count(LETTER), 1)
+        ink = 255 - picture[:, : int(picture.shape[1] * share)]
+        x, top, width, height = cv2.boundingRect((ink > 0.4 * ink.max()).view(np.uint8))
+        if min(width, height) < 4:
+            return left
+        zoom = min(self.height * self.rng.uniform(0.9, 1.35) / height, room / width)
+        ink = resized(ink[top : top + height, x : x + width], zoom)
+        ink = cv2.convertScaleAbs(ink, alpha=255 / max(int(ink.max()), 1))
+        label = LETTER * min(letters, label.count(LETTER)) + END
+        return self.paste(
+            ink, label, left + (room - ink.shape[1]) * align, y, self.height, is_printed=False
+        )
+
+    def paste(
+        self, ink: Array, label: str, left: float, y: float, size: float, *, is_printed: bool
+    ) -> float:
         height, width = ink.shape
-        x = int(left + (room - width) * align)
-        top = int(y + self.sag(x + width / 2) - height / 2)
-        if not text or x + width <= 0 or top + height <= 0 or max(x, top) >= self.size:
-            return left + size
+        x, top = int(left), int(y + self.sag(left + width / 2) - height / 2)
+        if x + width <= 0 or top + height <= 0 or max(x, top) >= self.size:
+            return x + width
         is_light = self.is_dark(x + width / 2, y)
-        under = (self.light if is_light else self.print)[max(top, 0) :, max(x, 0) :]
+        canvas = self.light if is_light else self.print if is_printed else self.pen
+        under = canvas[max(top, 0) :, max(x, 0) :]
         part = ink[max(-top, 0) :, max(-x, 0) :][: len(under), : under.shape[1]]
         under = under[: len(part), : part.shape[1]]
         np.maximum(under, part, out=under)
         short = max(LEAST_HEIGHT * size - height, 0) / 2
-        label = "".join(END if c == " " else SYMBOLS.get(c, LETTER) for c in text) + END
         box = np.array([x, top - short, x + width, top + height + short])
-        self.entries.append(Entry(box, label, None, True, is_light))
+        self.entries.append(Entry(box, label, None, is_printed, is_light))
         return x + width
 
     def rule(
-        self, at: float, start: float, end: float, style: RuleStyle, *, upright: bool, counts: bool = True
+        self,
+        at: float,
+        start: float,
+        end: float,
+        style: RuleStyle,
+        *,
+        upright: bool,
+        counts: bool = True,
     ) -> None:
-        """A line that does not count, such as one of squared paper, parts no cells."""
+        """A line that does not count, such as the tooth of a comb, is not one to be found."""
         start, end, rng = max(start, 0), min(end, self.size), self.rng
         if end - start < 3 or not 0 <= at < self.size:
             return
@@ -155,7 +214,7 @@ class Page:
         canvas = self.light if style.is_light else self.lines
         cv2.polylines(canvas, fixed, False, darkness, style.width, cv2.LINE_AA, paper.FRACTION_BITS)
         if counts:
-            self.rules[upright].append(points)
+            self.rules.append((points, upright, style.is_squared_paper))
 
     def corners(self, box: Array) -> Array:
         """In the photo."""

@@ -22,7 +22,7 @@ from inkdigit.reading.training.synthesis.sources import Sources
 
 PATCH = 224  # pixels a side
 NEGATIVES = 0.06  # the share of patches that are light on dark all over
-TURNS = 0.8, 0.05, 0.1, 0.05  # how often a patch is given 0, 1, 2 or 3 quarter turns
+TURNS = 0.88, 0.04, 0.04, 0.04  # how often a patch is given 0, 1, 2 or 3 quarter turns
 
 
 def make_patch(sources: Sources, rng: Rng) -> tuple[Array, Array]:
@@ -34,7 +34,9 @@ def make_patch(sources: Sources, rng: Rng) -> tuple[Array, Array]:
     is_negative, (turns,) = rng.maybe(NEGATIVES), rng.choices(range(4), TURNS)
     targets = targets_of(page, is_page, is_negative, turns)
     picture = 255 - picture if is_negative else picture
-    return maps.contrast_of(np.ascontiguousarray(np.rot90(picture, turns))), np.rot90(targets, turns)
+    return maps.contrast_of(np.ascontiguousarray(np.rot90(picture, turns))), np.rot90(
+        targets, turns
+    )
 
 
 def targets_of(page: Page, is_page: Array, is_negative: bool, turns: int) -> Array:
@@ -45,11 +47,30 @@ def targets_of(page: Page, is_page: Array, is_negative: bool, turns: int) -> Arr
     def fixed(points: Array, stride: int) -> list[Array]:
         return [(((points + 0.5) / stride - 0.5) * 2**FRACTION_BITS).astype(np.int32)]
 
-    for index, rules in enumerate(page.rules):
-        lines = np.zeros((PATCH, PATCH), np.uint8)
-        curves = [fixed(mapped(rule, page.to_photo), 1)[0] for rule in rules]
-        cv2.polylines(lines, curves, False, (FULL,), 3, cv2.LINE_8, FRACTION_BITS)
-        targets[(index + turns) % 2] = cv2.resize(lines, (side, side), interpolation=cv2.INTER_AREA)
+    lines = np.zeros((2, PATCH, PATCH), np.uint8)
+    for points, is_upright, is_squared in page.rules:
+        curve = mapped(points, page.to_photo)
+        cv2.polylines(
+            lines[(is_upright + turns) % 2],
+            fixed(curve, 1),
+            False,
+            (FULL,),
+            3,
+            cv2.LINE_8,
+            FRACTION_BITS,
+        )
+        value = (FULL * is_squared,)
+        cv2.polylines(
+            targets[Map.SQUARED],
+            fixed(curve, maps.STRIDE),
+            False,
+            value,
+            2,
+            cv2.LINE_8,
+            FRACTION_BITS,
+        )
+    for name in Map.HORIZONTAL, Map.VERTICAL:
+        targets[name] = cv2.resize(lines[name], (side, side), interpolation=cv2.INTER_AREA)
     cores = np.zeros((PATCH, PATCH), np.uint8)
     for entry in page.entries:
         core = page.corners(maps.core_of(entry.box))
@@ -60,7 +81,6 @@ def targets_of(page: Page, is_page: Array, is_negative: bool, turns: int) -> Arr
             Map.NUMBER: len(DIGIT.findall(entry.label)) > entry.label.count(LETTER),
             Map.LIGHT: entry.is_light != is_negative,
             Map.SIDEWAYS: turns % 2,
-            Map.UPSIDE_DOWN: turns // 2,
         }
         for name, fact in facts.items():
             value = (round(FULL * float(fact)),)

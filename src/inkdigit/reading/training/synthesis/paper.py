@@ -32,7 +32,9 @@ def draw(canvas: Array, writing: Writing, scale: float, origin: Array, rng: Rng)
             cv2.fillPoly(canvas, curves, darkness, cv2.LINE_AA, FRACTION_BITS)
         elif has_nib:
             shifted = [c + (nib * step).astype(np.int32) for c in curves for step in NIB_STEPS]
-            cv2.polylines(canvas, shifted, False, darkness, -(-width // 3), cv2.LINE_AA, FRACTION_BITS)
+            cv2.polylines(
+                canvas, shifted, False, darkness, -(-width // 3), cv2.LINE_AA, FRACTION_BITS
+            )
         else:
             cv2.polylines(canvas, curves, False, darkness, width, cv2.LINE_AA, FRACTION_BITS)
 
@@ -50,9 +52,7 @@ def noise(shape: tuple[int, ...], grain: int, rng: Rng) -> Array:
     return noise_field(grain)[top : top + shape[0], left : left + shape[1]]
 
 
-def rule(
-    canvas: Array, start: tuple[float, float], end: tuple[float, float], rng: Rng
-) -> None:
+def rule(canvas: Array, start: tuple[float, float], end: tuple[float, float], rng: Rng) -> None:
     ends = [(round(x * 2**FRACTION_BITS), round(y * 2**FRACTION_BITS)) for x, y in (start, end)]
     darkness, width = (rng.uniform(110, 255),), rng.choice([1, 1, 2, 2, 3])
     cv2.line(canvas, ends[0], ends[1], darkness, width, cv2.LINE_AA, FRACTION_BITS)
@@ -72,20 +72,16 @@ def borders(shape: tuple[int, ...], room_left: float, room_right: float, rng: Rn
             left, right = (0, width) if rng.maybe(0.65) else (left, right)
             rule(canvas, (left, y + rng.gauss(0, 1)), (right, y + rng.gauss(0, 1)), rng)
     overrun = 10 if rng.maybe(0.25) else 0  # writing that crosses the border
-    insets = (
-        rng.uniform(-1, min(max(room, 2) + overrun, 16)) for room in (room_left, room_right)
-    )
+    insets = (rng.uniform(-1, min(max(room, 2) + overrun, 16)) for room in (room_left, room_right))
     for x in next(insets), width - next(insets):
         if rng.maybe(0.6):
             top, bottom = rng.triangular(-9, 14, 0), height - rng.triangular(-9, 14, 0)
-            rule(
-                canvas, (x + rng.gauss(0, 0.7), top), (x + rng.gauss(0, 0.7), bottom), rng
-            )
+            rule(canvas, (x + rng.gauss(0, 0.7), top), (x + rng.gauss(0, 0.7), bottom), rng)
     return canvas * np.float32(rng.uniform(0.1, 1.3) / 255)
 
 
 def dividers(shape: tuple[int, ...], places: Array, rng: Rng) -> Array:
-    """The sides of a row of boxes for one digit each: whole, dotted, or only the teeth of a comb."""
+    """The sides of boxes for one digit each: whole, dotted, or only the teeth of a comb."""
     canvas, height = np.zeros(shape, np.uint8), shape[0]
     top, darkness = rng.choice([0, 0, rng.uniform(0.5, 0.8)]) * height, rng.uniform(0.2, 1.1)
     for x in places.round().astype(int).tolist():

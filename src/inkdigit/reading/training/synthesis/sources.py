@@ -3,6 +3,7 @@
 import gzip
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -12,6 +13,8 @@ import numpy as np
 from inkdigit import data
 from inkdigit.errors import needs_extra, require
 from inkdigit.nn import Array
+from inkdigit.reading.training.packing import Labelled
+from inkdigit.reading.training.real import existing, register_crops, word_crops
 from inkdigit.reading.training.synthesis.glyphs import (
     Glyph,
     Hand,
@@ -69,7 +72,9 @@ class Sources:
     print_fonts: list[Hand]
     handwriting_fonts: list[Hand]
     scans: data.Examples  # lone digits as pictures, light on dark
-    photos: list[Array]
+    photos: Sequence[Array] = ()
+    registers: Sequence[Labelled] = ()
+    words: Sequence[Labelled] = ()
 
 
 def load_sources(folder: Path, fonts: Path) -> Sources:
@@ -103,12 +108,9 @@ def load_sources(folder: Path, fonts: Path) -> Sources:
         pen=pen_glyphs(np.random.default_rng(0)),
         scans=mnist,
         photos=[np.atleast_3d(getattr(skimage.data, name)())[..., 0] for name in PHOTOS],
+        registers=register_crops(folder),
+        words=word_crops(folder),
     )
-
-
-def existing(path: Path) -> Path:
-    require(path.is_file(), f"{path}: no such file")
-    return path
 
 
 def shipped_sources() -> Sources:
@@ -122,4 +124,4 @@ def shipped_sources() -> Sources:
     outlines = traced_digits(mnist, as_outline=True)
     pen = pen_glyphs(np.random.default_rng(0))
     drawn = {digit: list(chain(*ways)) for digit, ways in pen.items()}
-    return Sources(pen, outlines, outlines, drawn, drawn, [drawn], files, fonts, fonts, mnist, [])
+    return Sources(pen, outlines, outlines, drawn, drawn, [drawn], files, fonts, fonts, mnist)

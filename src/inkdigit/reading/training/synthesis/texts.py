@@ -14,7 +14,7 @@ UNLIKE_DIGITS = "ACEFHKMNRVWYacdefhkmnruw#&@"  # alone, an O or an l is anybody'
 SHORT_WORDS = (
     "no NO No so is SO ok OK yes nil NIL Nil na NA n/a N/A abs AB Ab do to of in on off ZERO Zero "
     "zero ONE one TWO six SIX TEN ten lost Total SOS ISO oil log bog Sol los ll- II III IV VI ss"
-).split()
+)
 ENDINGS = [".", ".", ".", ".", "-", ".-", ".-", "=", ".=", ",", "/-"]
 UNITS = ["kg", "cm", "mm", "m", "V", "ml", "h", "mA"]
 NOT_NUMBERS = [
@@ -24,7 +24,7 @@ NOT_NUMBERS = [
     *marks.TALLY * 3,
     *marks.FILLER * 2,
     *marks.QUERY * 2,
-    *(marks.BOX, marks.BLOT, marks.BLOT * 3, marks.CROSS * 3, "-", "-", "--", "/", "/", "+", "="),
+    *(marks.BOX, marks.BLOT, marks.BLOT * 3, marks.CROSS * 3, "-", "-", "--", "/", "+", "="),
 ]
 
 
@@ -62,7 +62,7 @@ def number(rng: Rng, longest: int) -> str:
 
 
 def half_mark(rng: Rng) -> str:
-    return rng.choice(["", digits(1, rng), *rng.choices("123456789", k=5), digits(2, rng)]) + "½"
+    return rng.choice(["", digits(1, rng), *rng.choices("11123456789", k=6), digits(2, rng)]) + "½"
 
 
 def out_of(rng: Rng) -> str:
@@ -86,20 +86,22 @@ def signed(rng: Rng) -> str:
 
 
 def with_unit(rng: Rng) -> str:
-    core = digits(rng.randint(1, 3), rng)
-    return rng.choice([core + rng.choice(UNITS), rng.choice("#AN") + core, f"({core})"])
+    core = number(rng, 3).strip("+-=/.,")
+    return rng.choice(
+        [core + rng.choice(UNITS), core + rng.choice(UNITS), rng.choice("#AN") + core, f"({core})"]
+    )
 
 
 def with_mark(rng: Rng) -> str:
     """Ticked off, or after the filler that keeps others from adding digits."""
     core, filler = number(rng, 3), rng.choice([marks.CROSS, marks.BLOT]) * rng.randint(1, 2)
-    return rng.choice([filler + core, core + marks.TICK, core + marks.CROSS])
+    return rng.choice([filler + core, core + marks.TICK, core + marks.CROSS, core + marks.CROSS])
 
 
 def word(rng: Rng) -> str:
     kind = rng.weighted(letter=1.2, scribble=1.5, short=2, long=5)
     if kind != "long":
-        pools = {"letter": UNLIKE_DIGITS, "scribble": SCRIBBLE, "short": SHORT_WORDS}
+        pools = {"letter": UNLIKE_DIGITS, "scribble": SCRIBBLE, "short": SHORT_WORDS.split()}
         return rng.choice(pools[kind])
     letters = "".join(rng.choices(COMMON_LETTERS, k=rng.randint(2, 7)))
     return rng.choice([letters, letters, letters.title(), letters.upper().replace("É", "E")])
@@ -113,10 +115,10 @@ NOTATIONS: dict[Callable[[Rng], str], float] = {
     half_mark: 7,
     out_of: 2.5,
     time: 1.5,
-    date: 1.5,
+    date: 2,
     signed: 2.5,
-    with_unit: 1,
-    with_mark: 2.5,
+    with_unit: 1.5,
+    with_mark: 3,
     not_a_number: 5,
 }
 
@@ -132,17 +134,21 @@ def text(rng: Rng, longest: int, words: float, others: float) -> str:
     return notation(rng)(rng) if rng.maybe(others) else number(rng, longest)
 
 
+def ringed(written: str) -> list[Token]:
+    return [Token(written, is_ringed=True)]
+
+
 def entry(written: str, rng: Rng, decorated: float) -> list[Token]:
     """At times ringed, underlined or struck out, or written beside what it corrects."""
     if not written[0].isdigit() or not rng.maybe(decorated):
         return [Token(written)]
-    wrong = Token(digits(min(len(written), 3), rng), is_struck=True)
+    wrong = Token(number(rng, min(len(written), 4)), is_struck=True)
     return rng.choice(
         [
-            *[[Token(written, is_ringed=True)]] * (2 if len(written) < 4 else 0),
+            *[ringed(written)] * (3 if len(written) < 4 else 0),
             *[[Token(written, is_underlined=True)]] * 3,
             [Token(written, is_struck=True)],
-            [wrong, Token(written)],
+            *[[wrong, Token(written)]] * 2,
             [wrong, Token(written)] if rng.maybe(0.6) else [Token(written), wrong],
         ]
     )

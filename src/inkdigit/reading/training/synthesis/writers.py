@@ -28,7 +28,9 @@ SYMBOLS = (
     {character: character for character in "0123456789.,-/:+½"}
     | dict.fromkeys(["=", marks.FILLER], "-")
     | dict.fromkeys("%$€£°", SIGN)
-    | dict.fromkeys([marks.TICK, marks.CROSS, marks.DITTO, marks.TALLY, marks.BOX, marks.BLOT], MARK)
+    | dict.fromkeys(
+        [marks.TICK, marks.CROSS, marks.DITTO, marks.TALLY, marks.BOX, marks.BLOT], MARK
+    )
 )
 BENDING = np.array([[1], [0.8], [1.4], [1.6], [1.6], [5]])  # how much each term of a bend varies
 LETTER_WIDTH = 0.7
@@ -62,17 +64,13 @@ class Writer:
         """`least_mark` is the width plus the height of the smallest point that gets written."""
         self.sources, self.rng, self.kind, self.least_mark = sources, rng, kind, least_mark
         self.is_print = kind == "print"
-        self.font = rng.choice(
-            sources.print_fonts if self.is_print else sources.handwriting_fonts
-        )
+        self.font = rng.choice(sources.print_fonts if self.is_print else sources.handwriting_fonts)
         self.habits: dict[str, list[Glyph]] = {}
         self.shakiness = 0.0 if self.is_print else rng.uniform(0.3, 1.2)
         is_as_drawn = kind in ("print", "outlines")
         self.stretch = np.exp(rng.gauss(0, 0.12) if is_as_drawn else rng.gauss(0.08, 0.25))
         leans_already = kind in ("print", "outlines", "american")
-        self.slant = (
-            rng.gauss(0, 0.12) if leans_already else rng.triangular(-0.35, 0.85, 0.05)
-        )
+        self.slant = rng.gauss(0, 0.12) if leans_already else rng.triangular(-0.35, 0.85, 0.05)
         self.pen_width = rng.triangular(0.025, 0.16, 0.06) * min(self.stretch, 1) ** 0.5
         self.spacing = rng.triangular(-0.17, 0.4, 0.05) * self.stretch + 0.6 * self.pen_width
         if self.is_print or rng.maybe(0.06):
@@ -93,7 +91,7 @@ class Writer:
             label += symbols_of(row, token.is_struck)
             placed += marks.strike(start, x, rng) if token.is_struck else []
             decorations += [marks.ring(start, x, rng)] if token.is_ringed else []
-            decorations += [marks.underline(start, x, rng)] if token.is_underlined else []
+            decorations += marks.underline(start, x, rng) if token.is_underlined else []
             least = 0.3 if self.is_print or token.is_struck else 0.55
             x += max(self.spacing, 0) + rng.uniform(least, least + 0.95)
 
@@ -145,9 +143,7 @@ class Writer:
             size *= self.zero_height
             bend[:, 0] /= self.zero_height**0.6
         drop = (
-            0.5
-            + rng.gauss(0, 0.055 * shake)
-            + max(1 - size, 0) * rng.triangular(-0.4, 0.55, 0.35)
+            0.5 + rng.gauss(0, 0.055 * shake) + max(1 - size, 0) * rng.triangular(-0.4, 0.55, 0.35)
         )
         has_long_tail = character in "4795" and not self.is_print and rng.maybe(0.15)
         if has_long_tail:
@@ -180,7 +176,7 @@ class Writer:
         gap = self.spacing + self.rng.gauss(0, 0.07 * self.shakiness)
         pair = character + previous
         if character == "½":
-            return max(gap, 0) + self.rng.uniform(-0.08, 0.35)
+            return max(gap, 0) + self.rng.uniform(-0.05, 0.45)
         if not pair.isascii() or not pair.isalnum():
             squeeze = 0.14 if "," in pair else 0.3 if "/" in pair else 0.02  # these tuck under
             clear = max(gap * 0.8, self.pen_width)

@@ -1,0 +1,102 @@
+"""How well `inkdigit read --table` reads real pages, and how fast, beside img2table with RapidOCR.
+
+    INKDIGIT_SAMPLES=FOLDER python benchmarks/pages.py [--readers inkdigit] [--sets situations]
+
+The measures are those of the scorer that comes with the sample data. Each reader runs in a process
+of its own, is warmed up on three pages, and is timed from a file's name to its cells.
+"""
+
+import argparse
+import multiprocessing
+import os
+import re
+import resource
+import runpy
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+WARM_UP = 3
+HELD_OUT = slice(2, None, 3)  # of the real pages by name: nobody looked at these while building
+
+
+def inkdigit_reader():
+    from inkdigit import read
+
+    return lambda path: read(path, table=True).as_json()["cells"]
+
+
+def img2table_reader():
+    """It gives no confidence for a cell, so all count as sure."""
+    from img2table.document import Image
+    from img2table.ocr import RapidOCR
+
+    settings = {"Global.log_level": "error", "EngineConfig.onnxruntime.enable_cpu_mem_arena": True}
+    ocr = RapidOCR(settings | {"Global.use_cls": False})
+
+    def cell(text):
+        kind = "empty" if not text else "other" if re.search(r"[^\W\d]", text) else "number"
+        return {"text": text, "kind": kind, "sure": True}
+
+    def read(path):
+        tables = Image(str(path)).extract_tables(ocr, borderless_tables=True, min_confidence=0)
+        return [[[cell(c.value or "") for c in row] for row in t.content.values()] for t in tables]
+
+    return read
+
+
+READERS = {"inkdigit": inkdigit_reader, "img2table": img2table_reader}
+
+
+def run(reader, paths):
+    """Each page's cells, the seconds that one takes, and the peak memory in MB."""
+    read = READERS[reader]()
+    for path in paths[:WARM_UP]:
+        read(path)
+    start = time.perf_counter()
+    cells = [read(path) for path in paths]
+    seconds = (time.perf_counter() - start) / len(paths)
+    return cells, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+
+
+def report(name, samples, readers):
+    scorer = runpy.run_path(str(samples.parent / "tools" / "score_pages.py"))
+    paths = [
+        p.with_suffix("").with_suffix("") for p in (samples / "evaluate" / name).glob("*.truth.csv")
+    ]
+    paths.sort()
+    for reader in readers if name == "pages" else ["inkdigit"]:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
+            cells, seconds, peak = process.submit(run, reader, paths).result()
+        counts = [
+            scorer["count"]({"file": p, "cells": c}) for p, c in zip(paths, cells, strict=True)
+        ]
+        parts = {name: counts}
+        if name == "pages":
+            parts["held out"] = counts[HELD_OUT]
+        else:
+            parts |= {path.stem: [count] for path, count in zip(paths, counts, strict=True)}
+        for title, part in parts.items():
+            shares = [f"{share:.1%}" for share in scorer["summary"](part).values()]
+            cost = [f"{seconds:.2f}", f"{peak:.0f}"] if title == name else ["", ""]
+            print(f"| {' | '.join([title, reader, *shares, *cost])} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--readers", nargs="+", choices=READERS, default=list(READERS))
+    parser.add_argument("--sets", nargs="+", default=["pages", "situations"])
+    options = parser.parse_args()
+    if "INKDIGIT_SAMPLES" not in os.environ:
+        parser.error("set INKDIGIT_SAMPLES to the folder of sample data")
+    print(
+        "| Set | Reader | Right | Right and sure | Lost with no flag | Precision of sure "
+        "| False alarms | Stray lines | Seconds | Peak MB |"
+    )
+    print("|---" * 10 + "|")
+    for name in options.sets:
+        report(name, Path(os.environ["INKDIGIT_SAMPLES"]).resolve(), options.readers)
+
+
+if __name__ == "__main__":
+    main()
