@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from inkdigit.reading import Box, Cell, Number, Page, Table
-from inkdigit.spreadsheets import Entry, workbook, write_csv, write_xlsx
+from inkdigit.spreadsheets import Entry, doubts, worksheets, write_csv, write_xlsx
+from inkdigit.spreadsheets.values import stored
 
 
 def entry(rows, file="a.jpg"):
@@ -34,7 +35,7 @@ def as_csv(*entries):
 
 def as_workbook(*entries):
     write_xlsx(iter(entries), file := io.BytesIO())
-    return openpyxl.load_workbook(file)
+    return openpyxl.load_workbook(file, data_only=True)
 
 
 def test_csv_keeps_places_marks_doubt_and_accounts_for_every_page():
@@ -81,18 +82,36 @@ def test_a_name_that_is_not_text_is_spelled_out():
 
 
 def test_quantities_can_be_summed_and_ids_stay_text():
-    texts = ["12", "0", "-3,50", ".5", "0.125", "007", "1234567890123456789", "1,234", "#", ""]
+    texts = ["12", "0", "-3,50", ".5", "0.125", "3½", "½", "+3", "1,234.5", "07"]
+    texts += ["0417", "1234567890123456789", "1,234", "13/20", "10:45", "1/2/2026", "#", ""]
     row = as_workbook(entry([texts]))["Numbers"][2][2:]
-    assert [cell.value for cell in row] == [12, 0, -3.5, 0.5, 0.125, *texts[5:-1], None]
+    assert [cell.value for cell in row] == [
+        12,
+        0,
+        -3.5,
+        0.5,
+        0.125,
+        3.5,
+        0.5,
+        3,
+        1234.5,
+        7,
+        *texts[10:-1],
+        None,
+    ]
     assert row[2].number_format.startswith("0.00")
+    assert row[9].number_format == "00"
+    assert as_csv(entry([texts]))[1][5:] == texts
 
 
 @given(st.from_regex(r"-?[0-9]{0,18}[.,]?[0-9]{1,6}", fullmatch=True))
 def test_no_digit_is_lost_in_a_workbook(text):
-    value, shown = workbook.stored(text)
+    value, shown = stored(text)
     if value != text:
         assert Decimal(repr(value)) == Decimal(text.replace(",", "."))
-        digits = f"{abs(value):.{shown.partition('.')[2].count('0')}f}"
+        whole, _, decimals = shown.partition(".")
+        digits = f"{abs(value):.{decimals.count('0')}f}"
+        digits = "0" * (whole.count("0") - len(digits.partition(".")[0])) + digits
         assert digits in (written := text.lstrip("-").replace(",", "."), "0" + written)
 
 
@@ -102,27 +121,57 @@ def test_doubtful_cells_are_highlighted_and_listed_with_their_pictures():
     )
     filled = [c.coordinate for row in numbers.iter_rows(2) for c in row if c.fill.fill_type]
     assert filled == ["D3", "C5"]
-    assert list(checks.values)[1:] == [
-        (None, "04", 0.5, "D3", "a.jpg", 1),
-        (None, "(empty)", 0.5, "C5", "b.jpg", 1),
+    assert [row[:6] for row in checks.values][1:] == [
         ("not read: bad", None, None, "C7", "c", 1),
+        (None, 4, 0.5, "D3", "a.jpg", 1),
+        (None, None, 0.5, "C5", "b.jpg", 1),
     ]
-    assert checks["D2"].hyperlink.location == "'Numbers'!D3"
-    assert [picture.anchor._from.row for picture in checks._images] == [1, 2]
+    assert checks["D3"].hyperlink.location == "'Numbers'!D3"
+    assert [picture.anchor._from.row for picture in checks._images] == [2, 3]
     assert all(np.median(Image.open(picture.ref)) < 50 for picture in checks._images)
 
 
+def test_the_likeliest_errors_come_first_and_words_are_not_listed():
+    rows = (
+        (Cell("#", 0.5, Box(0, 0, 9, 9)), Cell("#", 0.5, Box(9, 0, 9, 9))),
+        (Cell("1", 0.8, Box(0, 9, 9, 9)), Cell("#", 0.6, Box(9, 9, 9, 9), (), (("#", 0.6), ("", 0.4)))),
+        (Cell("2", 0.2, Box(0, 18, 9, 9)), Cell("#", 0.6, Box(9, 18, 9, 9), (), (("#", 0.6), ("7", 0.4)))),
+        (Cell("3", 1, Box(0, 27, 9, 9)), Cell("4", 1, Box(9, 27, 9, 9))),
+    )  # fmt: skip
+    checks = as_workbook(Entry(Page((), (Table(rows),))))["To check"]
+    assert [row[3] for row in checks.values][1:] == ["C4", "D4", "C3"]
+
+
+def test_headers_and_row_labels_are_shown_as_pictures():
+    numbers = as_workbook(
+        entry([["#", "#", "#"], ["#", "1", "2"], ["#", "3", "#"], ["#", "5", "6"]])
+    )["Numbers"]
+    places = {(each.anchor._from.row, each.anchor._from.col) for each in numbers._images}
+    assert places == {(1, 2), (1, 3), (1, 4), (2, 2), (3, 2), (4, 2)}
+
+
+def test_a_sideways_cell_is_shown_upright():
+    image = Image.new("L", (60, 120), 255)
+    image.paste(0, (0, 60, 60, 120))  # the start of the cell, as it is read
+    box = Box(10, 10, 40, 100)
+    for corners in (), ((10, 110), (10, 10), (50, 10), (50, 110)):
+        page = Page((), (Table(((Cell("1", 0.5, box, corners),),)),), turned=90)
+        piece = np.asarray(Image.open(io.BytesIO(Entry.of(page, image).crops[box])).convert("L"))
+        assert piece.shape[1] > len(piece)
+        assert piece[:, :40].mean() < 50 < 200 < piece[:, -40:].mean()
+
+
 def test_nothing_is_dropped_past_the_limits_of_a_workbook(monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_ROWS", 4)
-    monkeypatch.setattr(workbook, "MAX_PICTURES", 2)
+    monkeypatch.setattr(worksheets, "MAX_ROWS", 4)
+    monkeypatch.setattr(doubts, "MAX_PICTURES", 1)
+    monkeypatch.setattr(doubts, "MAX_LISTED", 2)
     book = as_workbook(entry([[f"{n}?"] for n in range(5)]))
 
-    def column(name, index):
-        return [row[index] for part in (name, f"{name} 2") for row in list(book[part].values)[1:]]
-
-    assert column("Numbers", 2) == [0, 1, 2, 3, 4]
-    assert column("To check", 3) == ["C2", "C3", "C4", "'Numbers 2'!C2", "'Numbers 2'!C3"]
-    assert sum(len(sheet._images) for sheet in book) == 2
+    rows = [row for part in ("Numbers", "Numbers 2") for row in list(book[part].values)[1:]]
+    assert [row[2] for row in rows] == [0, 1, 2, 3, 4]
+    assert [row[3] for row in book["To check"].values][1:3] == ["C2", "C3"]
+    assert book["To check"]["A4"].value.startswith("3 more")
+    assert sum(len(sheet._images) for sheet in book) == 1
 
 
 @pytest.mark.parametrize("write", [write_csv, write_xlsx])

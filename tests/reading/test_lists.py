@@ -1,12 +1,15 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.lists import read_choices, read_labels
+from inkdigit.reading.expectations import Expectation
+from inkdigit.reading.lists import read_choices, read_labels, read_roster
 
 
-def saved(folder, text):
+def saved(folder, text, encoding="utf-8"):
     path = folder / "list.csv"
-    path.write_bytes(text.encode())
+    path.write_bytes(text.encode(encoding))
     return path
 
 
@@ -19,6 +22,10 @@ def saved(folder, text):
         'Year,2026\nname,id\n"Lee, Ada",="007"\nBo,\'120\n',
         "No\tId\n1\t007\n2\t120",
         "007,Ada\n120,Bo\n",
+        "No,Name,Student number\n1,Ada,007\n2,Bo,120\n",
+        "No.,Roll,Mark\n1,007,5\n2,120,6\n",
+        "StudentID,Phone number\n007,555\n120,556\n,557\n",
+        "sep=;\rid;name\r007;Ada\r120;Bo\r",
     ],
 )
 def test_choices_as_people_save_them(tmp_path, text):
@@ -31,12 +38,45 @@ def test_choices_as_people_save_them(tmp_path, text):
         ("", "is empty"),
         ("Ada\nBo\n", "holds no numbers"),
         ("1,007\n2,120\n", "several numbers"),
+        ("No,Matrikel\n1,007\n2,120\n", "several numbers"),
+        ("id,name\nA7,Ada\n12,Bo\n", "line 2.*'A7'"),
         ("id\n007\n1.2E+11\n", "line 3.*format the column as text"),
     ],
 )
 def test_unclear_choices_name_the_cause(tmp_path, text, cause):
     with pytest.raises(InkdigitError, match=rf"list\.csv: .*{cause}"):
         read_choices(saved(tmp_path, text))
+
+
+def test_choices_keep_decimal_commas_and_the_wider_notation(tmp_path):
+    assert read_choices(saved(tmp_path, "mark\n0,5\n1\n1,5\n")) == ["0,5", "1", "1,5"]
+    texts = ["3½", "½", "13/20", "10:45", "26/11/2022", "+3", ".5"]
+    assert read_choices(saved(tmp_path, "\n".join(texts), "cp1252")) == texts
+
+
+@given(
+    st.lists(
+        st.from_regex(r"[A-ZÉÖ][a-z][a-zéüñçøß]{1,6}", fullmatch=True), min_size=1, max_size=4
+    ),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_names_come_along_in_any_encoding(tmp_path_factory, names, encoding):
+    text = "name;id\r\n" + "".join(f"{name};0{n}\r\n" for n, name in enumerate(names))
+    roster = read_roster(saved(tmp_path_factory.mktemp("list"), text, encoding))
+    assert roster.rows == {f"0{n}": (name,) for n, name in enumerate(names)}
+
+
+@pytest.mark.parametrize("text", ["13/20", "10:45", "3½", "+3.5"])
+def test_masks_take_the_wider_notation(text):
+    expected = Expectation(["".join("#" if each.isdecimal() else each for each in text)])
+    assert expected.allows(text)
+    assert not expected.allows("".join(filter(str.isdecimal, text)) + "1")
+
+
+@pytest.mark.parametrize("pattern", ["((#{99}){99}){99}", "(" * 40 + "#" + ")+" * 40])
+def test_nested_repeats_are_refused(pattern):
+    with pytest.raises(InkdigitError, match="repeats"):
+        Expectation([pattern])
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,11 @@ def find_documents(
 ) -> list[Document]:
     def is_output(path: Path) -> bool:
         is_out = out is not None and path.name in (out.name, journal_path(out).name)
-        return is_out or is_labelled_picture(path) or (overlay is not None and is_overlay(path, overlay))
+        return (
+            is_out
+            or is_labelled_picture(path)
+            or (overlay is not None and is_overlay(path, overlay))
+        )
 
     search = Search(is_output)
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -146,7 +150,11 @@ def find_documents(
 
 
 def take_up(
-    journal: Journal, documents: list[Document], summary: Summary, seen: Duplicates, observer: Observer
+    journal: Journal,
+    documents: list[Document],
+    summary: Summary,
+    seen: Duplicates,
+    observer: Observer,
 ) -> set[str]:
     """Count the pages that an earlier run read from files that are unchanged. Gives their keys."""
     keys = []

@@ -62,7 +62,9 @@ def header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
     require(any(numbered), "holds no numbers")
     # A title may hold a year, so a header counts for more than the first number does.
     headed = [i + 1 for i, (_, cells) in enumerate(rows[:-1]) if any(map(id_rank, cells))]
-    start = next((i for i in headed if numbered[i] and not numbered[i - 1]), numbered.index(True))
+    headed = [i for i in headed if any(numbered[i : i + 2]) and not numbered[i - 1]]
+    headed.sort(key=lambda i: not numbered[i])
+    start = headed[0] if headed else numbered.index(True)
     return rows[start - 1][1] if start else [], rows[start:]
 
 
@@ -83,7 +85,9 @@ def column_of_ids(header: list[str], body: list[Row]) -> int:
     plain = [i for i in found if id_rank(header[i]) > 1 or header[i].lower() in ID_WORDS[-1]]
     found = plain if len(found) > 1 and plain else found
     is_clear = len(found) == 1 and (len(numeric) < 2 or id_rank(header[found[0]]))
-    require(is_clear, f"line {body[0][0]} has several numbers; head the column of choices with 'id'")
+    require(
+        is_clear, f"line {body[0][0]} has several numbers; head the column of choices with 'id'"
+    )
     return found[0]
 
 

@@ -44,7 +44,9 @@ def draw_labels(image: Image.Image, labels: Iterable[Label], turned: int = 0) ->
     pen, thickness = ImageDraw.Draw(canvas), max(canvas.size) // 900 + 1
     quarter_turns = np.linalg.matrix_power([[0, 1], [-1, 0]], turned // 90)
     for corners, text, colour, is_inside in labels:
-        points = (np.multiply(corners, scale) - size / 2) @ quarter_turns + np.divide(canvas.size, 2)
+        points = (np.multiply(corners, scale) - size / 2) @ quarter_turns + np.divide(
+            canvas.size, 2
+        )
         points += np.sign(points - points.mean(axis=0)) * thickness * (-1 if is_inside else 2)
         pen.line([*map(tuple, points), tuple(points[0])], colour, thickness)
         if not text:
@@ -52,7 +54,10 @@ def draw_labels(image: Image.Image, labels: Iterable[Label], turned: int = 0) ->
         (left, top), height = points[points.sum(axis=1).argmin()], np.ptp(points[:, 1])
         font = ImageFont.load_default(round(np.clip((0.25 if is_inside else 0.4) * height, 14, 32)))
         *_, wide, tall = font.getbbox(text)
-        x, y = max(min(left, canvas.width - wide - 4), 0), max(top - (tall + 2) * (not is_inside), 0)
+        x, y = (
+            max(min(left, canvas.width - wide - 4), 0),
+            max(top - (tall + 2) * (not is_inside), 0),
+        )
         pen.rectangle((x, y, x + wide + 4, y + tall + 2), fill=colour)
         pen.text((x + 2, y - 1), text, "white", font)
     return canvas

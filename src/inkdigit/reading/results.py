@@ -105,7 +105,9 @@ class Table:
     def headers(self) -> int:
         """How many rows at the top are headings: they have words where the rest have numbers."""
 
-        counts = [sum(c.kind == "number" for c in column) for column in zip(*self.rows, strict=True)]
+        counts = [
+            sum(c.kind == "number" for c in column) for column in zip(*self.rows, strict=True)
+        ]
 
         def is_header(row: tuple[Cell, ...]) -> bool:
             kinds = [cell.kind for cell, n in zip(row, counts, strict=True) if 2 * n >= max(counts)]

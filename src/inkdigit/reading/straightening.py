@@ -6,7 +6,9 @@ from PIL import Image
 from inkdigit.reading.results import Cell, Number
 
 
-def upright_piece(image: Image.Image, number: Number, turned: int, margin: float = 0) -> Image.Image:
+def upright_piece(
+    image: Image.Image, number: Number, turned: int, margin: float = 0
+) -> Image.Image:
     """`margin` is a share of its height."""
     own = number.corners if isinstance(number, Cell) else ()
     corners = np.array(own or np.roll(number.box.corners, turned // 90, axis=0), float)

@@ -27,7 +27,10 @@ def headings_of(form: Form) -> list[str]:
     for name, field in form.fields.items():
         listed = field.rule.headings
         taken |= {heading.casefold() for heading in headings}
-        headings += [name, *(f"{name} {each}" if each.casefold() in taken else each for each in listed)]
+        headings += [
+            name,
+            *(f"{name} {each}" if each.casefold() in taken else each for each in listed),
+        ]
     return headings
 
 

@@ -64,11 +64,15 @@ class Book:
         sheet, address = self.numbers.part.name, self.numbers.address(column)
         return Doubt(-1, sheet, address, entry.name, entry.page.page, why)
 
-    def put_cell(self, column: int, entry: Entry, cell: Number, style: Style, field: str = "") -> str:
+    def put_cell(
+        self, column: int, entry: Entry, cell: Number, style: Style, field: str = ""
+    ) -> str:
         """Gives the formula that a doubtful cell takes its value from."""
         (value, shown), formula, picture = stored_cell(cell), "", entry.crops.get(cell.box)
         if cell in entry.doubtful:
-            note, is_id = (cell.note, isinstance(cell.value, str)) if isinstance(cell, Cell) else ("", False)
+            note, is_id = (
+                (cell.note, isinstance(cell.value, str)) if isinstance(cell, Cell) else ("", False)
+            )
             doubt = self.doubt_at(column, entry, storable(note))._replace(
                 confidence=cell.confidence, field=storable(field), picture=picture
             )
@@ -165,7 +169,11 @@ class FormBook(Book):
     def put_details(self, column: int, name: str, cell: Cell, is_linked: bool) -> None:
         """A doubtful id's name is looked up, so that it follows a correction."""
         for offset, (_, detail) in enumerate(cell.details, 1):
-            sheet, listed, address = self.lists[name], xl_col_to_name(offset), self.numbers.address(column)
+            sheet, listed, address = (
+                self.lists[name],
+                xl_col_to_name(offset),
+                self.numbers.address(column),
+            )
             keys = f"'{sheet}'!$A:$A"
             row = f'IFERROR(MATCH({address}&"",{keys},0),MATCH(VALUE({address})&"",{keys},0))'
             lookup = f"""=IFERROR(INDEX('{sheet}'!${listed}:${listed},{row})&"","")"""

@@ -92,11 +92,17 @@ def columns_of(boxes: list[Box]) -> list[list[Box]]:
 
 def join_combs(boxes: list[Box], written: set[Box]) -> list[Box]:
     """A row of narrow boxes holds one number, unless each has a heading of its own."""
-    headed = {box for column in columns_of(boxes) if column[1:] and column[0] in written for box in column}
+    headed = {
+        box for column in columns_of(boxes) if column[1:] and column[0] in written for box in column
+    }
     rows: list[list[Box]] = []
     for box in sorted(boxes, key=lambda box: box.x):
         is_tooth = box.width < (0.7 if box in headed else 1.25) * box.height
-        alike = (row for row in rows if is_before(row[-1], box) and abs(row[-1].width - box.width) < box.width / 4)
+        alike = (
+            row
+            for row in rows
+            if is_before(row[-1], box) and abs(row[-1].width - box.width) < box.width / 4
+        )
         if is_tooth and (own := next(alike, None)):
             own.append(box)
         else:

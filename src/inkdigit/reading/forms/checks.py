@@ -47,7 +47,9 @@ class Term:
         if not isinstance(self.head, str):
             return self.head
         values = [term.value(cells) for term in self.terms]
-        return reduce(FOLDS[self.head], values) if self.head in FOLDS else INVERSES[self.head](*values)
+        return (
+            reduce(FOLDS[self.head], values) if self.head in FOLDS else INVERSES[self.head](*values)
+        )
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,9 @@ class Parser:
         found = f"has {self.tokens[-1]!r}" if self.tokens else "ends"
         return InkdigitError(f"{found} where it needs {wanted}")
 
-    def chain(self, fold: str, sign: str, inverse: str, part: Callable[[], list[Term]]) -> list[Term]:
+    def chain(
+        self, fold: str, sign: str, inverse: str, part: Callable[[], list[Term]]
+    ) -> list[Term]:
         parts = [part()]
         while taken := self.take(sign, inverse):
             parts.append([Term(inverse, (term,)) if taken == inverse else term for term in part()])

@@ -40,7 +40,9 @@ def with_rules(page: Page, columns: Mapping[int, Rule]) -> Page:
 
     tables = []
     for table in page.tables:
-        body = (tuple(map(ruled, range(1, len(row) + 1), row)) for row in table.rows[table.headers :])
+        body = (
+            tuple(map(ruled, range(1, len(row) + 1), row)) for row in table.rows[table.headers :]
+        )
         tables.append(Table((*table.rows[: table.headers], *body)))
     lines = [list(line) for line in page.lines]
     for line in lines:  # hold the same numbers, and must go on agreeing with the cells

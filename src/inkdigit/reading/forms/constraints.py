@@ -135,7 +135,9 @@ class Rule:
 
 def flagged(cell: Cell, why: str) -> Cell:
     note = "; ".join(dict.fromkeys(filter(None, [*cell.note.split("; "), why])))
-    return replace(cell, confidence=FLAGGED * cell.confidence if not cell.note else cell.confidence, note=note)
+    return replace(
+        cell, confidence=FLAGGED * cell.confidence if not cell.note else cell.confidence, note=note
+    )
 
 
 def check_keys(keys: Iterable[str], known: Iterable[str]) -> None:

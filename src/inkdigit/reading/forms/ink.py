@@ -44,18 +44,29 @@ class Ink:
         ink, level = without_rules(whole, template.level)
         turned = without_rules(cv2.transpose(ink), cv2.transpose(template.upright))
         ink, upright = map(cv2.transpose, turned)
-        printed, soft, in_cells = shared_print(ink, template), cv2.blur(ink, (3, 3)), template.cells > 0
+        printed, soft, in_cells = (
+            shared_print(ink, template),
+            cv2.blur(ink, (3, 3)),
+            template.cells > 0,
+        )
 
         inside = ink[in_cells]
         is_new = cv2.subtract(soft, grown(template.ink, 2, 2))[in_cells] > INKED
         is_firm = is_new if is_new.sum() > STROKE**2 / 4 else inside > INKED
         pen = float(np.percentile(inside[is_firm], 75)) if is_firm.any() else 2.0 * INKED
         floor = max(OUTLINE * pen, INKED / 2) + np.percentile(inside[::7], 75)  # above the grain
-        inked = soft > np.clip(grown(template.ink, 2, 2), int(floor), int(max(WATERMARK * pen, floor)))
+        inked = soft > np.clip(
+            grown(template.ink, 2, 2), int(floor), int(max(WATERMARK * pen, floor))
+        )
         is_firm = (soft > (pen + floor) / 2) & in_cells
-        is_original = bool((is_firm & printed).sum() > 4 * (is_firm & ~printed).sum() > -1) and not is_new.sum() > STROKE**2 / 4
+        is_original = (
+            bool((is_firm & printed).sum() > 4 * (is_firm & ~printed).sum() > -1)
+            and not is_new.sum() > STROKE**2 / 4
+        )
         printed &= ~(in_cells & is_original)
-        masks = (each.astype(np.uint8) for each in (inked & ~printed, inked & printed, level | upright))
+        masks = (
+            each.astype(np.uint8) for each in (inked & ~printed, inked & printed, level | upright)
+        )
         return Ink(whole, ink, *masks, pen, is_original)
 
 
@@ -86,7 +97,9 @@ def shared_print(ink: Array, template: Template) -> Array:
     is_print, soft = np.zeros(ink.shape, bool), cv2.blur(ink, (3, 3))
     for box, word in template.words:
         near = slices(box, TOLERANCE)
-        _, best, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(soft[near], word, cv2.TM_CCOEFF_NORMED))
+        _, best, _, (x, y) = cv2.minMaxLoc(
+            cv2.matchTemplate(soft[near], word, cv2.TM_CCOEFF_NORMED)
+        )
         in_cell = template.cells[slices(box)].mean(dtype=float, where=word > INKED) > 0
         if best >= (SAME_PRINT if in_cell else SAME_LABEL):
             is_print[near][y : y + box.height, x : x + box.width] |= grown(word, 2, 2) > INKED

@@ -49,7 +49,9 @@ def is_labelled_picture(path: Path) -> bool:
     return path.name.endswith(LABELLED) and form.exists()
 
 
-def write_form(picture: Path, out: Path, *, words: bool = False, overwrite: bool = False) -> Proposal:
+def write_form(
+    picture: Path, out: Path, *, words: bool = False, overwrite: bool = False
+) -> Proposal:
     """Write the form's file, and beside it a picture that shows the fields by name."""
     require(out.suffix.lower() == ".toml", f"{out}: the name must end in .toml")
     labelled, level = out.with_name(out.stem + LABELLED), out.with_name(out.stem + "-level.png")
@@ -59,7 +61,9 @@ def write_form(picture: Path, out: Path, *, words: bool = False, overwrite: bool
         image = pages[0]
     copy = levelled(image)
     fields = propose_fields(copy or image, words=words)
-    require(fields, f"{picture}: has no boxes or lines to write in; the manual shows how to list fields")
+    require(
+        fields, f"{picture}: has no boxes or lines to write in; the manual shows how to list fields"
+    )
     if copy:
         check_writable(level, overwrite=overwrite)
         with replacing(level) as draft:
@@ -120,7 +124,9 @@ def levelled(image: Image.Image) -> Image.Image | None:
     start, end = corners.min(axis=0).clip(-size), corners.max(axis=0).clip(None, size)
     warp = np.array([[1, 0, -start[0]], [0, 1, -start[1]], [0, 0, 1]]) @ warp
     shape = (end - start).astype(int).tolist()
-    return Image.fromarray(cv2.warpPerspective(np.asarray(image), warp, shape, flags=cv2.INTER_CUBIC))
+    return Image.fromarray(
+        cv2.warpPerspective(np.asarray(image), warp, shape, flags=cv2.INTER_CUBIC)
+    )
 
 
 def propose_fields(image: Image.Image, *, words: bool = False) -> dict[str, Field]:
@@ -131,7 +137,13 @@ def propose_fields(image: Image.Image, *, words: bool = False) -> dict[str, Fiel
     lines = finding.writing_lines(ink, boxes)
     boxes = finding.join_combs(boxes, set(crops_in(boxes, unruled)))
     crops = crops_in(boxes, unruled)
-    texts = dict(zip(crops, map(text_of, crops.values(), Recogniser.load().hypotheses([*crops.values()])), strict=True))
+    texts = dict(
+        zip(
+            crops,
+            map(text_of, crops.values(), Recogniser.load().hypotheses([*crops.values()])),
+            strict=True,
+        )
+    )
     runs = [run for column in finding.columns_of(boxes) for run in runs_of(column, texts, boxes)]
     runs += [[line] for line in lines]
     labels = sorted(set(texts) - {box for run in runs for box in run})
@@ -140,7 +152,9 @@ def propose_fields(image: Image.Image, *, words: bool = False) -> dict[str, Fiel
     for number, run in enumerate(in_reading_order(runs), 1):
         name = (words and name_of(run, labels, frame)) or f"f{number}"
         seen[name] += 1
-        start, end = (np.array(finding.around(run).corners[::2]) / scale).round().clip(0, image.size)
+        start, end = (
+            (np.array(finding.around(run).corners[::2]) / scale).round().clip(0, image.size)
+        )
         box = Box(*map(int, (*start, *end - start)))
         fields[f"{name}_{seen[name]}" if seen[name] > 1 else name] = Field(box, len(run))
     return fields
@@ -169,10 +183,17 @@ def runs_of(column: list[Box], texts: dict[Box, str], boxes: list[Box]) -> Itera
     """The boxes of a column that are for numbers. Many of one height make one field with rows."""
     row = [box for box in boxes if abs(box.y - column[0].y) < finding.GAP]
     has_header = len(column) > 2 and len(row) > 2 and all(box in texts for box in row)
-    has_header &= sum(texts.get(b, "").isdecimal() for b in column[1:]) < len(column) - 1 or column[0].height < 0.8 * column[1].height if len(column) > 1 else False
+    has_header &= (
+        sum(texts.get(b, "").isdecimal() for b in column[1:]) < len(column) - 1
+        or column[0].height < 0.8 * column[1].height
+        if len(column) > 1
+        else False
+    )
     body = column[1:] if has_header or texts.get(column[0]) == NOT_A_NUMBER else column
     read = [texts.get(box, "") for box in body]
-    is_serial = len(body) > 2 and sum(text == str(n) for n, text in enumerate(read, 1)) > 0.6 * len(body)
+    is_serial = len(body) > 2 and sum(text == str(n) for n, text in enumerate(read, 1)) > 0.6 * len(
+        body
+    )
     if is_serial or 2 * read.count(NOT_A_NUMBER) > len(body):
         return
     while body:
@@ -202,7 +223,9 @@ def name_of(run: list[Box], labels: list[Box], frame: Image.Image) -> str:
     x, y, width, height = run[0]
     above = [b for b in labels if b.y < y and abs(b.x - x) + abs(b.width - width) < 3 * finding.GAP]
     before = [b for b in labels if b.x < x and b.y < y + height / 2 < b.y + b.height]
-    beside = max(before, key=lambda box: box.x, default=Box(max(x - 400, 0), y, min(x, 400), height))
+    beside = max(
+        before, key=lambda box: box.x, default=Box(max(x - 400, 0), y, min(x, 400), height)
+    )
     nearest = [beside] * (len(run) == 1) + sorted(above, key=lambda box: box.y)[-1:]
     texts = (words_in(frame.crop((*box.corners[0], *box.corners[2]))) for box in nearest)
     name = "_".join(word for text in texts for word in re.findall(r"[^\W_]+", text.lower())[-4:])

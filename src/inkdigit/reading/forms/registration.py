@@ -196,5 +196,7 @@ def register(form: Landmarks, focus: Array, grey: Array) -> Registration | None:
     for start in (curled, 0 * curled)[: 1 + (abs(curled).max() > SLACK)]:
         flow = creases(form.ink, flat, start, focus)
         places = pixel_grid(flat.shape) + cv2.resize(flow, size)
-        found.append(Registration(homography, flow, cv2.remap(flat, places, None, cv2.INTER_LINEAR)))
+        found.append(
+            Registration(homography, flow, cv2.remap(flat, places, None, cv2.INTER_LINEAR))
+        )
     return max(found, key=lambda each: likeness(form.ink, each.ink, focus))

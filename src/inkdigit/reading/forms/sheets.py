@@ -119,7 +119,9 @@ def cell_at(box: Box, places: Array, hypotheses: Hypotheses) -> Cell:
     start, end = corners.min(axis=0), corners.max(axis=0)
     text, confidence = choose(hypotheses)
     around = Box(*start.tolist(), *(end - start).tolist())
-    return Cell(text, confidence, around, tuple(map(tuple, corners.tolist())), (*hypotheses.items(),))
+    return Cell(
+        text, confidence, around, tuple(map(tuple, corners.tolist())), (*hypotheses.items(),)
+    )
 
 
 def read_writing(
@@ -134,7 +136,10 @@ def read_writing(
     }
     asked = [*writing.items(), *with_print.items()]
     answers = iter(recogniser.hypotheses([crop_of(w, boxes[i], ink.unruled) for i, w in asked]))
-    found = {index: discounted(next(answers), own, boxes[index], ink.pen) for index, own in writing.items()}
+    found = {
+        index: discounted(next(answers), own, boxes[index], ink.pen)
+        for index, own in writing.items()
+    }
     unclear = set()
     # Digits that the form's picture has too may be a code, or by chance the same handwriting.
     for index, whole in zip(with_print, answers, strict=True):
@@ -152,4 +157,6 @@ def discounted(hypotheses: Hypotheses, writing: Stroke, cell: Box, pen: float) -
     if firmness == 1:
         return hypotheses
     weighed = {text: firmness * p for text, p in hypotheses.items() if text != NOT_A_NUMBER}
-    return weighed | {"": weighed.get("", 0) + 1 - firmness + firmness * hypotheses.get(NOT_A_NUMBER, 0)}
+    return weighed | {
+        "": weighed.get("", 0) + 1 - firmness + firmness * hypotheses.get(NOT_A_NUMBER, 0)
+    }

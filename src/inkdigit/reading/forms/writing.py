@@ -73,7 +73,9 @@ def share_out(mask: Array, darkness: Array, template: Template) -> dict[int, lis
     owned = defaultdict(list)
     for stroke in strokes_in(mask, darkness):
         touched, counts = np.unique(template.cells[stroke.ys, stroke.xs] - 1, return_counts=True)
-        owners = [i for i in touched.tolist() if i != OUTSIDE and stroke.stands_in(template.boxes[i])]
+        owners = [
+            i for i in touched.tolist() if i != OUTSIDE and stroke.stands_in(template.boxes[i])
+        ]
         if len(owners) < 2:
             owned[owners[0] if owners else int(touched[counts.argmax()])].append(stroke)
             continue
@@ -97,12 +99,22 @@ def take_overflow(owned: dict[int, list[Stroke]], boxes: list[Box]) -> set[int]:
     touched, outside = set(), owned.setdefault(OUTSIDE, [])
     for index in sorted(owned.keys() - {OUTSIDE}):
         cell = boxes[index]
-        beside = [i for i in owned if i not in (index, OUTSIDE) and is_next_to(boxes[i], cell, cell.height)]
+        beside = [
+            i
+            for i in owned
+            if i not in (index, OUTSIDE) and is_next_to(boxes[i], cell, cell.height)
+        ]
         while owned[index]:
             number = joined(main_strokes(owned[index]))
             gap = WIDEST_GAP * number.box.height
-            loose = [(OUTSIDE, [stroke]) for stroke in outside if is_next_to(stroke.box, number.box, gap)]
-            loose += [(i, owned[i]) for i in beside if owned[i] and hugs(joined(owned[i]).box, boxes[i], cell)]
+            loose = [
+                (OUTSIDE, [stroke]) for stroke in outside if is_next_to(stroke.box, number.box, gap)
+            ]
+            loose += [
+                (i, owned[i])
+                for i in beside
+                if owned[i] and hugs(joined(owned[i]).box, boxes[i], cell)
+            ]
             spilt = [(i, strokes) for i, strokes in loose if continues(joined(strokes), number)]
             if not spilt:
                 break

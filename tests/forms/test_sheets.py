@@ -1,0 +1,99 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from inkdigit import read
+from inkdigit.errors import InkdigitError
+from inkdigit.reading import Form
+from inkdigit.reading.forms import Duplicates
+
+FIRST = ["041737", "7", "9", "10", "6", "32"]
+
+
+@pytest.fixture
+def draw(benchmarks):
+    """A blank quiz cover, with texts whose left edges and middles are given."""
+    from form_sheets import blank
+    from sheets import printed, stamp
+
+    def draw(*texts, size=40):
+        page = blank()
+        for text, x, y in texts:
+            stamp(page, 0.8 * printed(text, size), x, y)
+        return (240 * (1 - page)).astype(np.uint8)
+
+    return draw
+
+
+def cells_of(page):
+    return {name: cell for name, (cell,) in page.fields.items()}
+
+
+@pytest.mark.parametrize("quarters", [1, 2])
+def test_a_turned_sheet_is_read(quiz, form, quarters):
+    photo = np.rot90(np.asarray(Image.open(quiz / "photos" / "1.jpg")), quarters)
+    page = read(photo, form=form)
+    assert [cell.marked_text for cell in cells_of(page).values()] == FIRST
+    assert page.turned == 90 * quarters
+
+
+def test_a_sheet_whose_own_sum_is_wrong_is_read_as_written(quiz, form):
+    page = read(quiz / "photos" / "3.jpg", form=form)
+    assert page.marked_text.split() == ["041811", "8?", "6?", "9?", "7?", "31?"]
+    assert page.as_json()["checks"] == [{"check": "q1 + q2 + q3 + q4 == total", "passed": False}]
+
+
+def test_other_forms_are_refused_even_with_the_same_heading(quiz, form, draw):
+    other_boxes = draw()
+    other_boxes[320:460] = cv2.resize(other_boxes[320:460, :620], (760, 140))
+    noise = np.random.default_rng(0).integers(0, 255, (300, 300), np.uint8)
+    for picture in other_boxes, noise, np.fliplr(draw()), np.full((2, 2), 255, np.uint8):
+        with pytest.raises(InkdigitError, match=r"not a sheet of this form|does not fit the form"):
+            read(picture, form=form)
+
+
+def test_a_field_that_is_cut_off_or_covered_is_doubtful(form, draw):
+    sheet = draw()[:, :640].copy()
+    cv2.circle(sheet, (110, 420), 85, 150, -1)
+    cells = cells_of(read(sheet, form=Form(form.picture, form.fields)))
+    assert "out of the photo" in cells["total"].note
+    assert "hidden" in cells["q1"].note
+    assert [cells[name].marked_text for name in ("q1", "q3", "total")] == ["?", "", "?"]
+
+
+def test_writing_that_overflows_goes_where_most_of_it_lies(form, draw):
+    sheet = draw(("25", 140, 405), ("7", 370, 372), ("4368", 650, 405))
+    cells = cells_of(read(sheet, form=Form(form.picture, form.fields)))
+    assert [cells[name].text for name in ("q1", "q2", "q3", "total")] == ["25", "", "7", "4368"]
+
+
+def test_the_print_in_a_box_is_not_read_but_a_printed_code_is(form, draw):
+    prints = ("/20", 125, 410), ("5082", 340, 410)
+    sheet = np.minimum(draw(*prints, size=28), draw(("13", 65, 405)))
+    cells = cells_of(read(sheet, form=Form(draw(*prints, size=28), form.fields)))
+    assert (cells["q1"].text, cells["q3"].text) == ("13", "5082")
+
+
+def test_a_filled_picture_is_read_and_leaves_no_trace_on_other_sheets(form, draw):
+    filled = Form(picture := draw(("58", 220, 405)), {"q2": form.fields["q2"]})
+    assert [read(sheet, form=filled).marked_text for sheet in (picture, draw())] == ["58", ""]
+
+
+def test_the_same_numbers_in_other_strokes_are_no_duplicate(quiz, form, benchmarks):
+    from form_sheets import filled
+
+    twin = (240 * (1 - filled(FIRST, np.random.default_rng(5)))).astype(np.uint8)
+    seen, pictures = Duplicates(), [quiz / "photos" / "1.jpg", twin, quiz / "photos" / "5.jpg"]
+    pages = [seen.marked(read(each, form=form), str(n)) for n, each in enumerate(pictures)]
+    assert [page.same_as for page in pages] == [None, None, "0"]
+
+
+def test_real_sheets_are_still_read_well(samples, benchmarks):
+    from forms import STACKS, score_stack
+
+    scores = [score_stack(samples / "evaluate" / "forms" / stack, first=2) for stack in STACKS]
+    total = sum(scores[1:], scores[0])
+    assert total["right"] >= 0.7 * total["numbers"]
+    assert total["right and sure"] >= 0.5 * total["numbers"]
+    assert total["sure"] - total["right and sure"] <= 1
