@@ -100,11 +100,12 @@ def test_corrections_reach_the_numbers_however_the_list_is_sorted(form, tmp_path
     write_xlsx([sheet(form, **texts)], tmp_path / "a.xlsx", form)
     book = openpyxl.load_workbook(tmp_path / "a.xlsx")
     checks = book["To check"]
-    for row, typed in enumerate(["041774", 7, "3½", "8", None, 18.5], 2):
-        checks.cell(row, 2).value = typed
-    for column in "BD":
-        third, fourth = checks[f"{column}3"], checks[f"{column}4"]
-        third.value, fourth.value = fourth.value, third.value
+    typed = dict(zip(texts, ["041774", 7, "3½", "8", None, 18.5], strict=True))
+    for row in checks.iter_rows(min_row=2):
+        row[1].value = typed[row[6].value]
+    for column in "BDG":
+        one, other = checks[f"{column}5"], checks[f"{column}6"]
+        one.value, other.value = other.value, one.value
     book.save(tmp_path / "b.xlsx")
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = [

@@ -6,7 +6,7 @@ from PIL import Image
 from inkdigit import read
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Form
-from inkdigit.reading.forms import Duplicates
+from inkdigit.reading.forms import Duplicates, Field
 
 FIRST = ["041737", "7", "9", "10", "6", "32"]
 
@@ -76,7 +76,7 @@ def test_the_print_in_a_box_is_not_read_but_a_printed_code_is(form, draw):
 
 
 def test_a_filled_picture_is_read_and_leaves_no_trace_on_other_sheets(form, draw):
-    filled = Form(picture := draw(("58", 220, 405)), {"q2": form.fields["q2"]})
+    filled = Form(picture := draw(("58", 220, 405)), {"q2": Field(form.fields["q2"].box)})
     assert [read(sheet, form=filled).marked_text for sheet in (picture, draw())] == ["58", ""]
 
 

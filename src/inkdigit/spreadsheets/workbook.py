@@ -20,6 +20,7 @@ from inkdigit.spreadsheets.records import has_rows, headings_of, records_of
 from inkdigit.spreadsheets.values import stored_cell
 from inkdigit.spreadsheets.worksheets import (
     DOUBTFUL,
+    HEADING,
     PLACE,
     REMARK,
     RULED,
@@ -137,6 +138,9 @@ class FormBook(Book):
     def __init__(self, workbook: Workbook, scratch: Path, form: Form) -> None:
         super().__init__(workbook, scratch, headings_of(form))
         self.form, self.status = form, 2 + has_rows(form)
+        for column, (heading, _) in enumerate(self.numbers.columns):
+            if heading in form.fields and form.fields[heading].rule.kind in (None, "number"):
+                self.numbers.put(column, heading, HEADING | {"align": "right"})  # over its numbers
         self.lists = {
             name: write_list(workbook, f"List {number}", name, field.rule)
             for number, (name, field) in enumerate(

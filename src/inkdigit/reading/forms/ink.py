@@ -22,6 +22,7 @@ from inkdigit.reading.forms.template import (
 STRETCH = 16  # pixels of a rule that are straight, however the paper is bent
 SAME_PRINT = 0.9  # the correlation that print reaches from sheet to sheet, and a hand does not
 SAME_LABEL = 0.6  # is enough outside the cells, where nothing is lost by a mistake
+LEAST_WRITING = 100  # pixels; one small digit has more
 WATERMARK = 0.4  # of the pen's darkness: the most that is put down to the form's background
 OUTLINE = 0.22  # of the pen's darkness, at the edge of a stroke
 
@@ -30,44 +31,30 @@ OUTLINE = 0.22  # of the pen's darkness, at the edge of a stroke
 class Ink:
     """Maps of the template's window."""
 
-    whole: Array  # darkness
-    unruled: Array  # the same, less the rules
+    darkness: Array  # without the rules
     strokes: Array  # a mask of the writing
     printed: Array  # a mask of the form's words, such as a "/20" in a cell
     rules: Array  # a mask of the form's rules that this sheet has too
     pen: float  # the darkness of a firm stroke
-    is_original: bool  # it has all the words in the cells of the form's picture, and no others
 
     @staticmethod
     def of(sheet: Array, template: Template) -> "Ink":
-        whole = darkness(sheet, STROKE)
-        ink, level = without_rules(whole, template.level)
-        turned = without_rules(cv2.transpose(ink), cv2.transpose(template.upright))
-        ink, upright = map(cv2.transpose, turned)
-        printed, soft, in_cells = (
-            shared_print(ink, template),
-            cv2.blur(ink, (3, 3)),
-            template.cells > 0,
-        )
+        ink, level = without_rules(darkness(sheet, STROKE), template.level)
+        sideways = without_rules(cv2.transpose(ink), cv2.transpose(template.upright))
+        ink, upright = map(cv2.transpose, sideways)
+        soft, in_cells = cv2.blur(ink, (3, 3)), template.cells > 0
+        printed, background = shared_print(soft, template), grown(template.ink, 2, 2)
 
-        inside = ink[in_cells]
-        is_new = cv2.subtract(soft, grown(template.ink, 2, 2))[in_cells] > INKED
-        is_firm = is_new if is_new.sum() > STROKE**2 / 4 else inside > INKED
-        pen = float(np.percentile(inside[is_firm], 75)) if is_firm.any() else 2.0 * INKED
-        floor = max(OUTLINE * pen, INKED / 2) + np.percentile(inside[::7], 75)  # above the grain
-        inked = soft > np.clip(
-            grown(template.ink, 2, 2), int(floor), int(max(WATERMARK * pen, floor))
-        )
-        is_firm = (soft > (pen + floor) / 2) & in_cells
-        is_original = (
-            bool((is_firm & printed).sum() > 4 * (is_firm & ~printed).sum() > -1)
-            and not is_new.sum() > STROKE**2 / 4
-        )
-        printed &= ~(in_cells & is_original)
-        masks = (
-            each.astype(np.uint8) for each in (inked & ~printed, inked & printed, level | upright)
-        )
-        return Ink(whole, ink, *masks, pen, is_original)
+        firm = in_cells & (cv2.subtract(soft, background) > INKED)
+        if firm.sum() < LEAST_WRITING:  # then it may be the very sheet that the picture shows
+            firm = in_cells & (soft > INKED)
+            printed &= ~in_cells
+        pen = float(np.percentile(ink[firm], 75)) if firm.sum() >= LEAST_WRITING else 3.0 * INKED
+        grain = np.percentile(ink[in_cells][::7], 75)
+        floor = int(max(OUTLINE * pen, INKED / 2) + grain)
+        inked = soft > np.clip(background, floor, max(int(WATERMARK * pen), floor))
+        strokes, printed = ((inked & mask).astype(np.uint8) for mask in (~printed, printed))
+        return Ink(ink, strokes, printed, level | upright, pen)
 
 
 def without_rules(ink: Array, rules: Array) -> tuple[Array, Array]:
@@ -92,15 +79,15 @@ def without_rules(ink: Array, rules: Array) -> tuple[Array, Array]:
     return np.minimum(bridged, ink), found
 
 
-def shared_print(ink: Array, template: Template) -> Array:
+def shared_print(soft: Array, template: Template) -> Array:
     """A mask of the words of the form's picture that this sheet has too, stroke for stroke."""
-    is_print, soft = np.zeros(ink.shape, bool), cv2.blur(ink, (3, 3))
+    is_print = np.zeros(soft.shape, bool)
     for box, word in template.words:
         near = slices(box, TOLERANCE)
         _, best, _, (x, y) = cv2.minMaxLoc(
             cv2.matchTemplate(soft[near], word, cv2.TM_CCOEFF_NORMED)
         )
-        in_cell = template.cells[slices(box)].mean(dtype=float, where=word > INKED) > 0
+        in_cell = template.cells[slices(box)][word > INKED].any()
         if best >= (SAME_PRINT if in_cell else SAME_LABEL):
             is_print[near][y : y + box.height, x : x + box.width] |= grown(word, 2, 2) > INKED
     return is_print

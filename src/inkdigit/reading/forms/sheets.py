@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from inkdigit.errors import InkdigitError
+from inkdigit.errors import InkdigitError, require
 from inkdigit.nn import Array
 from inkdigit.reading.forms.constraints import flagged
 from inkdigit.reading.forms.fingerprints import fingerprint_of
@@ -18,6 +18,7 @@ from inkdigit.reading.forms.template import TOLERANCE, Template, slices
 from inkdigit.reading.forms.writing import (
     CORE,
     FAINT,
+    OUTSIDE,
     Stroke,
     crop_of,
     joined,
@@ -31,7 +32,10 @@ from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 FITS = 0.65  # the likeness to the form's picture from which a sheet is of that form
 RULES_IN_PLACE = 0.6  # the share of a cell's rules that must be found where the form has them
 IN_VIEW = 0.97  # the share of a cell that the photo must show
+SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
 SHORTEST_CODE = 3  # digits; a shorter printed number may be the box's own label
+MOST_ASTRAY = 0.5  # of the cells; a thumb or a fold hides fewer, and another layout moves more
+MISFIT = "does not fit the form: its print or its rules are not the same"
 NOTHING: Hypotheses = {"": 1.0}
 
 
@@ -40,10 +44,12 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     template, grey = form.template, np.asarray(image.convert("L"))
     places, in_view = places_in(grey, template)
     ink = Ink.of(laid_out(grey, places), template)
-    owned = share_out(ink.strokes, ink.unruled, template)
-    overflowing = take_overflow(owned, template.boxes)
-    writing = {i: joined(main_strokes(owned[i])) for i in owned if i >= 0 and owned[i]}
+    doubts = doubts_of(ink, in_view, template)
+    owned = share_out(ink.strokes, ink.darkness, template)
+    doubts = dict.fromkeys(take_overflow(owned, template.boxes), "runs over its box") | doubts
+    writing = {i: joined(main_strokes(owned[i])) for i in owned if i != OUTSIDE and owned[i]}
     found, with_print = read_writing(writing, ink, template, recogniser)
+    doubts = dict.fromkeys(with_print, "may be print") | doubts
 
     cells, hypotheses = {}, iter(found)
     for name, field in form.fields.items():
@@ -53,14 +59,7 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
             if field.rule.kind == "words":
                 own = NOTHING if choose(own)[0] == "" else {NOT_A_NUMBER: 1.0}
             cell = field.rule.chosen(cell_at(box, places, own))
-            doubts = {
-                "is out of the photo": in_view[slices(box)].mean() < IN_VIEW,
-                "is hidden, or is not where the form has it": not is_in_place(box, ink, template),
-                "runs over its box": index in overflowing,
-                "may be print": index in with_print,
-            }
-            doubt = next((why for why, applies in doubts.items() if applies), None)
-            cells[name, row] = flagged(cell, doubt) if doubt else cell
+            cells[name, row] = flagged(cell, doubts[index]) if index in doubts else cell
 
     rules = {name: field.rule for name, field in form.fields.items()}
     cells, verdicts = apply_checks(form.checks, cells, rules)
@@ -70,7 +69,7 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     }
     lines = (tuple(cell for cell in own if cell.kind == "number") for own in fields.values())
     page = Page(tuple(filter(None, lines)), fields=fields, checks=verdicts, turned=turn_of(places))
-    return replace(page, fingerprint=fingerprint_of(list(writing.values()), ink.whole.shape))
+    return replace(page, fingerprint=fingerprint_of(list(writing.values()), ink.darkness.shape))
 
 
 def places_in(grey: Array, template: Template) -> tuple[Array, Array]:
@@ -82,7 +81,7 @@ def places_in(grey: Array, template: Template) -> tuple[Array, Array]:
     shown = is_within(small, grey.shape)
     weights = (template.focus * shown, shown)
     if min(likeness(template.landmarks.ink, registration.ink, each) for each in weights) < FITS:
-        raise InkdigitError("does not fit the form: its print or its rules are not the same")
+        raise InkdigitError(MISFIT)
     places = np.ascontiguousarray(registration.places(template.shape)[template.window])
     return places, is_within(places, grey.shape)
 
@@ -102,6 +101,16 @@ def laid_out(grey: Array, places: Array) -> Array:
 def turn_of(places: Array) -> int:
     across, down = places[len(places) // 2, -1] - places[len(places) // 2, 0]
     return round(-np.degrees(np.arctan2(down, across)) / 90) % 4 * 90
+
+
+def doubts_of(ink: Ink, in_view: Array, template: Template) -> dict[int, str]:
+    """Why a cell cannot be trusted, whatever it seems to hold, by its index."""
+    boxes = dict(enumerate(template.boxes))
+    unseen = [i for i, box in boxes.items() if in_view[slices(box)].mean() < IN_VIEW]
+    astray = [i for i in boxes.keys() - unseen if not is_in_place(boxes[i], ink, template)]
+    require(len(astray) <= max(MOST_ASTRAY * (len(boxes) - len(unseen)), 1), MISFIT)
+    hidden = dict.fromkeys(astray, "is hidden, or is not where the form has it")
+    return hidden | dict.fromkeys(unseen, "is out of the photo")
 
 
 def is_in_place(box: Box, ink: Ink, template: Template) -> bool:
@@ -128,14 +137,14 @@ def read_writing(
     writing: dict[int, Stroke], ink: Ink, template: Template, recogniser: Recogniser
 ) -> tuple[list[Hypotheses], set[int]]:
     """Each cell's hypotheses, and the cells in which it is unclear whether print is meant."""
-    boxes, printed = template.boxes, share_out(ink.printed, ink.unruled, template)
-    with_print = {
-        index: joined(strokes + ([writing[index]] if index in writing else []))
-        for index, strokes in printed.items()
-        if index >= 0 and joined(strokes).box.height > CORE * min(boxes[index][2:])
-    }
+    boxes, printed = template.boxes, share_out(ink.printed, ink.darkness, template)
+    with_print = {}
+    for index in printed.keys() - {OUTSIDE}:
+        own, written = joined(printed[index]), [writing[index]] if index in writing else []
+        if own.box.height > max([SMALLEST_PRINT, *(0.6 * each.box.height for each in written)]):
+            with_print[index] = joined([own, *written])
     asked = [*writing.items(), *with_print.items()]
-    answers = iter(recogniser.hypotheses([crop_of(w, boxes[i], ink.unruled) for i, w in asked]))
+    answers = iter(recogniser.hypotheses([crop_of(w, boxes[i], ink.darkness) for i, w in asked]))
     found = {
         index: discounted(next(answers), own, boxes[index], ink.pen)
         for index, own in writing.items()
