@@ -18,10 +18,10 @@ from threadpoolctl import threadpool_limits
 
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Form, Reader, open_pages
-from inkdigit.reading.forms.proposal import write_form
+from inkdigit.reading.forms.drafting import write_form
 
 STACKS = "class-list", "creased-tally", "digit-boxes", "exam-cover"
-FOUND = 0.7  # the intersection over union from which a proposed box is the true one
+FOUND = 0.5  # the intersection over union from which a proposed box is the true one
 
 
 def photos_in(folder):

@@ -5,7 +5,7 @@ from PIL import Image
 from inkdigit import read
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Form
-from inkdigit.reading.forms.proposal import write_form
+from inkdigit.reading.forms.drafting import write_form
 
 START = 'picture = "blank.png"\n[fields.a]\n'
 BOX = START + "box = [50, 370, 132, 80]\n"

@@ -15,7 +15,7 @@ from inkdigit.errors import require
 from inkdigit.files import check_writable
 from inkdigit.reading import Reader
 from inkdigit.reading.forms import Duplicates
-from inkdigit.reading.forms.proposal import is_labelled_picture
+from inkdigit.reading.forms.drafting import is_beside_form
 from inkdigit.spreadsheets import WRITERS, Entry
 from inkdigit.training.engines import usable_cores
 
@@ -135,7 +135,7 @@ def find_documents(
         is_out = out is not None and path.name in (out.name, journal_path(out).name)
         return (
             is_out
-            or is_labelled_picture(path)
+            or is_beside_form(path)
             or (overlay is not None and is_overlay(path, overlay))
         )
 

@@ -12,7 +12,7 @@ from inkdigit.escaping import printable
 
 def form(
     picture: Annotated[
-        Path, Argument(metavar="PICTURE", help="One sheet of the form, upright; blank or filled.")
+        Path, Argument(metavar="PICTURE", help="One sheet of the form, blank or filled.")
     ],
     out: Annotated[Path, Option(metavar="FILE", help="The .toml file to write.")],
     words: Annotated[
@@ -21,9 +21,9 @@ def form(
     overwrite: Overwrite = False,
 ) -> None:
     """Propose a form's fields from one sheet, for `inkdigit read --form`."""
-    from inkdigit.reading.forms.proposal import write_form
+    from inkdigit.reading.forms.drafting import write_form
 
-    proposal = write_form(picture, out, words=words, overwrite=overwrite)
-    count = len(proposal.fields)
+    draft = write_form(picture, out, words=words, overwrite=overwrite)
+    count = len(draft.fields)
     note(f"Wrote {count} field{'s' * (count > 1)} to {printable(out)}")
-    note(f"{printable(proposal.files[-1])} shows them; rename those you need and delete the rest")
+    note(f"{printable(draft.labelled)} shows them; rename those you need and delete the rest")

@@ -1,74 +1,96 @@
-"""Finding the places to write in on a form: its ruled boxes, and its lines to write on."""
+"""The places to write in on a flattened form: its ruled boxes, and its lines to write on."""
+
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
-from inkdigit.nn import Array
-from inkdigit.reading.forms.template import INKED, grown, level_rules, opened, slices, upright_rules
+from inkdigit.reading.detection import Entry, Rule, Sheet
 from inkdigit.reading.results import Box
 
-# In pixels of the frame, whose longer side is about 2,400.
-SHORTEST_RULE = 45
-SMALLEST_BOX = 22
-GAP = 12  # in a rule, or between edges that are meant to meet
-DOT_GAP = 13  # between the dots of a line to write on
-SHORTEST_LINE = 110
-LINE_HEIGHT = 60  # of the writing above such a line
-RECTANGULAR = 0.8  # the share of its bounds that a box fills, though a little tilted
+# In heights of the sheet's writing.
+TOUCHING = 0.4  # rules that come this close meet
+LONGEST_GAP = 14  # in a rule, where it is worn or covered
+SMALLEST_BOX = 0.7
+TALLEST_BOX = 12  # a taller one is a frame, or is for prose
+SHORTEST_LINE = 3.5  # to write on
+LINE_HEIGHT = 2.0  # of the space above it
+
+RECTANGULAR = 0.85  # the share of its bounds that a box fills
+SQUARE, NARROW = 1.25, 0.7  # of its height: the width of a box for one digit
 
 
-def ruling_of(ink: Array) -> Array:
-    """A mask of the rules that meet others, which the strokes of writing seldom do at both ends."""
-    level, upright = level_rules(ink, SHORTEST_RULE), upright_rules(ink, SHORTEST_RULE * 3 // 4)
-    level, upright = grown(level, 1, GAP // 2), grown(upright, GAP // 2, 1)
-    long = opened(grown(level, 2, 0), 1, 2 * SHORTEST_RULE)
-    upright = meeting(upright, long | opened(level, 1, SHORTEST_RULE + GAP))
-    return meeting(level, upright) | long & level | upright
+def meets(level: float, along: float, others: list[Rule], near: float) -> bool:
+    """Whether a rule that runs the other way passes this point."""
+    return any(abs(r.level - along) < near and r.start - near < level < r.end + near for r in others)
 
 
-def meeting(rules: Array, others: Array) -> Array:
-    """The rules that meet others in two places or more."""
-    count, labels = cv2.connectedComponents(rules)
-    _, crossings = cv2.connectedComponents(rules & others)
-    _, firsts = np.unique(crossings[crossings > 0], return_index=True)
-    meetings = np.bincount(labels[crossings > 0][firsts], minlength=count)
-    return (meetings >= 2)[labels].astype(np.uint8)
+def is_crossed(rule: Rule, others: list[Rule], near: float) -> bool:
+    within = (other for other in others if rule.start - near < other.level < rule.end + near)
+    return any(other.start - near < rule.level < other.end + near for other in within)
 
 
-def ruled_boxes(ruling: Array) -> list[Box]:
+def mended(rules: list[Rule], others: list[Rule], height: float) -> Iterator[Rule]:
+    """The rules of boxes, and a piece across each gap that one of them leaves in mid-air."""
+    near = TOUCHING * height
+    rules = [rule for rule in rules if is_crossed(rule, others, near)]
+    for rule in rules:
+        yield rule
+        after = (r for r in rules if r.start > rule.end and abs(r.level - rule.level) < near)
+        if (rest := min(after, key=lambda r: r.start, default=None)) is None:
+            continue
+        is_meant = all(meets(rule.level, end, others, near) for end in (rule.end, rest.start))
+        if not is_meant and rest.start - rule.end < LONGEST_GAP * height:
+            yield Rule((rule.level + rest.level) / 2, rule.end, rest.start)
+
+
+def ruled_boxes(sheet: Sheet) -> list[Box]:
     """Out to the middle of their rules."""
-    _, _, stats, _ = cv2.connectedComponentsWithStats(1 - ruling, connectivity=4)
-    height, width = ruling.shape
-    return [
-        Box(x - 2, y - 2, wide + 4, tall + 4)
-        for x, y, wide, tall, area in stats[1:].tolist()
-        if min(wide, tall) >= SMALLEST_BOX and area >= RECTANGULAR * wide * tall
-        if min(x, y, width - x - wide, height - y - tall) > 2 and tall < height / 5
+    across = list(mended(sheet.horizontal, sheet.vertical, sheet.height))
+    down = list(mended(sheet.vertical, sheet.horizontal, sheet.height))
+    if not across or not down:
+        return []
+    near, half = round(TOUCHING * sheet.height), max(round(sheet.height / 8), 1)
+    side = round(max(max(rule) for rule in across + down)) + 4 * near
+    paper = np.ones((side, side), np.uint8)
+    for view, rules in (paper, across), (paper.T, down):
+        for level, start, end in (np.round(rule).astype(int) + 2 * near for rule in rules):
+            view[level - half : level + half, start - near : end + near] = 0
+    stats = cv2.connectedComponentsWithStats(paper, connectivity=4)[2][1:].tolist()
+    boxes = [
+        Box(x - 2 * near - half, y - 2 * near - half, width + 2 * half, height + 2 * half)
+        for x, y, width, height, area in stats
+        if x and area >= RECTANGULAR * width * height
     ]
+    smallest, tallest = SMALLEST_BOX * sheet.height, TALLEST_BOX * sheet.height
+    return [box for box in boxes if min(box[2:]) >= smallest and box.height <= tallest]
 
 
-def writing_lines(ink: Array, boxes: list[Box]) -> list[Box]:
+def writing_lines(sheet: Sheet) -> list[Box]:
     """The space above each solid or dotted line that follows a label and bounds no box."""
-    inked = (ink > INKED).astype(np.uint8)
-    dashes = inked & ~grown(opened(inked, 9, 1), 0, 1)
-    closed = cv2.morphologyEx(grown(dashes, 1, 0), cv2.MORPH_CLOSE, np.ones((1, DOT_GAP), np.uint8))
-    lines = cv2.morphologyEx(opened(closed, 1, SHORTEST_LINE), cv2.MORPH_CLOSE, np.ones((3, 91)))
-    for box in boxes:
-        lines[slices(box, GAP)] = 0
-    found = []
-    for x, y, width, height, _ in cv2.connectedComponentsWithStats(lines)[2][1:].tolist():
-        space = Box(x, max(y + height // 2 + GAP - LINE_HEIGHT, 0), width, LINE_HEIGHT)
-        label = inked[slices(Box(x - 2 * LINE_HEIGHT, y - 2 * GAP, 2 * LINE_HEIGHT, 2 * GAP))]
-        is_text = inked[slices(Box(x, y - GAP, width, GAP - 2))].mean() > 0.25 if y > GAP else True
-        if width >= SHORTEST_LINE and label.size and label.mean() > 0.03 and not is_text:
-            found.append(space)
+    unit, found = sheet.height, []
+    for rule in sheet.horizontal:
+        level, start, end = rule
+        above = (level - r.level for r in sheet.horizontal if r.start < end and r.end > start)
+        height = min([LINE_HEIGHT * unit, *(gap for gap in above if gap > TOUCHING * unit)])
+        box = Box(*map(round, (start, level - 0.8 * height, end - start, height)))
+        labels = [e for e in sheet.entries if e.is_printed and abs(e.y + unit / 2 - level) < unit]
+        has_label = any(e.left < start - unit and e.right > start - 5 * unit for e in labels)
+        is_long = box.width >= SHORTEST_LINE * unit and height >= SMALLEST_BOX * unit
+        if has_label and is_long and not is_crossed(rule, sheet.vertical, TOUCHING * unit):
+            found.append(box)
     return found
+
+
+def entries_in(box: Box, sheet: Sheet) -> list[Entry]:
+    firm = (entry for entry in sheet.entries if not entry.is_faint)
+    return [e for e in firm if 0 < e.x - box.x < box.width and 0 < e.y - box.y < box.height]
 
 
 def is_above(upper: Box, lower: Box) -> bool:
     """Whether they are neighbours in one column."""
     edges = upper.x - lower.x, upper.x + upper.width - lower.x - lower.width
-    return max(map(abs, (*edges, upper.y + upper.height - lower.y))) <= GAP + upper.width // 50
+    return max(map(abs, (*edges, upper.y + upper.height - lower.y))) <= min(*upper[2:], *lower[2:]) / 4
 
 
 def is_before(left: Box, right: Box) -> bool:
@@ -90,20 +112,16 @@ def columns_of(boxes: list[Box]) -> list[list[Box]]:
     return columns
 
 
-def join_combs(boxes: list[Box], written: set[Box]) -> list[Box]:
-    """A row of narrow boxes holds one number, unless each has a heading of its own."""
+def join_combs(boxes: list[Box], sheet: Sheet) -> list[Box]:
+    """A row of boxes that each take one digit holds one number, unless they are a table's."""
     headed = {
-        box for column in columns_of(boxes) if column[1:] and column[0] in written for box in column
+        box for column in columns_of(boxes) if column[2:] and entries_in(column[0], sheet) for box in column
     }
     rows: list[list[Box]] = []
     for box in sorted(boxes, key=lambda box: box.x):
-        is_tooth = box.width < (0.7 if box in headed else 1.25) * box.height
-        alike = (
-            row
-            for row in rows
-            if is_before(row[-1], box) and abs(row[-1].width - box.width) < box.width / 4
-        )
-        if is_tooth and (own := next(alike, None)):
+        is_tooth = box.width < (NARROW if box in headed else SQUARE) * box.height
+        alike = (row for row in rows if abs(row[-1].width - box.width) < box.width / 4)
+        if is_tooth and (own := next((row for row in alike if is_before(row[-1], box)), None)):
             own.append(box)
         else:
             rows.append([box])

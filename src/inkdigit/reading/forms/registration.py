@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from inkdigit.nn import Array
+from inkdigit.reading.geometry import resized
 
 SIDE = 900  # pixels on the longer side, for matching: ordinary print still has its shape
 FEATURES = 2500
@@ -24,11 +25,6 @@ LEVELS = ((4, 48), (2, 24))
 STEPS = 5  # at each level
 DIMMEST = 48  # grey levels; on anything darker, such as a desk, contrast is noise
 GRID = 8  # pixels between the samples of the smoothed flow
-
-
-def resized(picture: Array, scale: float) -> Array:
-    size = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
 
 
 def darkness(grey: Array, stroke: int) -> Array:

@@ -12,7 +12,7 @@ from inkdigit.reading.forms.constraints import flagged
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.form import Form
 from inkdigit.reading.forms.ink import Ink
-from inkdigit.reading.forms.registration import likeness, register, resized
+from inkdigit.reading.forms.registration import likeness, register
 from inkdigit.reading.forms.settling import apply_checks
 from inkdigit.reading.forms.template import TOLERANCE, Template, slices
 from inkdigit.reading.forms.writing import (
@@ -26,6 +26,7 @@ from inkdigit.reading.forms.writing import (
     share_out,
     take_overflow,
 )
+from inkdigit.reading.geometry import resized
 from inkdigit.reading.recognition import Hypotheses, Recogniser, choose, in_column
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 

@@ -11,9 +11,9 @@ from inkdigit.reading.forms.registration import (
     FEWEST_MATCHES,
     Landmarks,
     darkness,
-    resized,
     smoothed,
 )
+from inkdigit.reading.geometry import resized
 from inkdigit.reading.results import Box
 
 SIDE = 2400  # pixels on the longer side of the frame that sheets are read in
