@@ -112,7 +112,7 @@ class Reader:
 
     def field_page(self, writing: Writing, grey: Array) -> Page:
         line = tuple(
-            self.number(each, frame_of(each.entry, 0, 0), grey) for each in writing.numbers
+            self.number(each, frame_of(each.entry, tight=True), grey) for each in writing.numbers
         )
         return Page((line,) if line else ())
 
@@ -133,7 +133,7 @@ class Reader:
                     placed += own
         lines = (
             tuple(
-                self.number(n, sheet.in_picture(frame_of(n.entry, 0, 0)), sheet.grey) for n in line
+                self.number(n, sheet.in_picture(frame_of(n.entry, tight=True)), sheet.grey) for n in line
             )
             for line in in_lines(number for each in placed for number in each.numbers)
         )

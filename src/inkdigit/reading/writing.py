@@ -3,22 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
-import numpy as np
-
 from inkdigit.nn import Array
 from inkdigit.reading.detection import Entry, Sheet
 from inkdigit.reading.recognition import Hypotheses, Line, Recogniser
-from inkdigit.reading.recognition.crops import MARGIN_BESIDE
+from inkdigit.reading.recognition.crops import darkness_of
 from inkdigit.reading.recognition.decoding import is_number, likeliest, mixed
 from inkdigit.reading.recognition.evidence import DOUBTED, doubted
 from inkdigit.reading.recognition.recogniser import place_of
-from inkdigit.reading.results import NOT_A_NUMBER, SURE
+from inkdigit.reading.results import NOT_A_NUMBER
 
 FINDERS_SAY = 0.5  # the power of the finder's odds of a number; it sees less than the recogniser
 LIKELY_WORD = 0.2  # the probability of words from which a number may be none
-PALE = 0.12  # of contrast; what is paler and reads badly may be a watermark, or the other side
-LEAST_FAINT = 0.45  # the probability that a faint entry needs as a number, to be given at all
+LEGIBLE = 0.3  # and the probability of numbers below which it may be none
+# What is pale or weak may be a watermark, a smudge or the other side of the paper.
+PALE = 0.25  # of the darkness of the page's usual writing
+WEAK = 0.7  # on the map of text
+CONVINCING = 0.8  # the probability of a reading that shows it to be writing all the same
+LEAST_FAINT = 0.55  # the probability that a faint entry needs as a number, to be given at all
 HALF_DIGIT = 0.4  # heights from where a digit is recognised to its edge
 
 
@@ -40,11 +41,9 @@ class Writing:
     @property
     def is_likely_number(self) -> bool:
         """Only these shape a table. A misread word or a speck would add rows and columns."""
-        return (
-            self.is_number
-            and not self.entry.is_faint
-            and self.hypotheses.get(NOT_A_NUMBER, 0) < LIKELY_WORD
-        )
+        numbers = sum(p for text, p in self.hypotheses.items() if is_number(text))
+        words = self.hypotheses.get(NOT_A_NUMBER, 0)
+        return not self.entry.is_faint and words < LIKELY_WORD and numbers > LEGIBLE
 
     @property
     def is_written(self) -> bool:
@@ -68,20 +67,15 @@ class Writing:
 def read_entries(recogniser: Recogniser, sheet: Sheet, entries: list[Entry]) -> list[Writing]:
     crops, found = sheet.crops(entries), []
     for entry, crop, line in zip(entries, crops, recogniser.read(crops), strict=True):
-        if contrast_of(crop) < PALE and likeliest(line.whole)[1] < SURE:
+        if (darkness_of(crop) < PALE * sheet.darkness or entry.strength < WEAK) and likeliest(line.whole)[1] < CONVINCING:
             entry = replace(entry, strength=0.0)
-        margin = MARGIN_BESIDE * entry.height
-        parts = parts_of(line, crop, entry, entry.left - margin, entry.right + margin)
+        before, after = (margin * entry.height for margin in entry.margins)
+        parts = parts_of(line, crop, entry, entry.left - before, entry.right + after)
         whole = in_context(with_finders_opinion(line.whole, entry), entry)
         if entry.is_printed and any(part.has_letters and not part.is_number for part in parts):
             whole = {NOT_A_NUMBER: 1.0}  # a label, such as "Week 2"
         found.append(Writing(entry, whole, any(t.has_letters for t in line.tokens), parts))
     return found
-
-
-def contrast_of(crop: Array) -> float:
-    paper = float(np.median(crop[::2, ::2]))
-    return 1 - float(cv2.blur(crop, (2, 2)).min()) / max(paper, 1)
 
 
 def parts_of(
@@ -124,4 +118,5 @@ def around(entries: Sequence[Entry]) -> Entry:
         right=max(entry.right for entry in entries),
         bottom=max(entry.bottom for entry in entries),
         slope=0.0,
+        margins=(min(entries, key=lambda e: e.left).margins[0], max(entries, key=lambda e: e.right).margins[1]),
     )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -11,12 +11,15 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.detection.components import LIKELY, components
 from inkdigit.reading.detection.maps import INSET, STRIDE, Map, to_height
+from inkdigit.reading.recognition.crops import MARGIN_BESIDE
 
 FAINT = 40  # on the map of text; from here to LIKELY, there may be writing
 FEWEST_PIXELS, FEWEST_FAINT = 3, 6  # of a core on the map, and of a faint one
 LEAST_PART = 0.55  # heights; less than this across a rule is a stroke that overshoots
 REACH = 0.36  # heights past each end of a core, within which another one continues it
 LEVEL = 0.1  # heights above and below its middle, likewise
+NARROWEST_MARGIN, WIDEST_MARGIN = 0.25, 0.7  # heights beside an entry, in its crop
+CLEARANCE = 0.1  # heights that a crop keeps from a rule or a neighbour
 ECHO = 0.5  # the share of an entry that, if it lies in stronger ones, makes it theirs
 
 
@@ -40,6 +43,7 @@ class Entry:
     numeric: float = 0.5  # and a number
     is_light: bool = False  # on a dark ground
     is_cut: bool = False  # from a neighbour, at a rule that the writing seemed to run across
+    margins: tuple[float, float] = MARGIN_BESIDE, MARGIN_BESIDE  # heights that a crop takes in
 
     @property
     def x(self) -> float:
@@ -111,6 +115,25 @@ def without_echoes(entries: list[Entry], shape: tuple[int, ...]) -> list[Entry]:
             place[:] = True
             kept.append(entry)
     return kept
+
+
+def with_margins(entries: list[Entry], vertical: Array) -> list[Entry]:
+    """The finder may stop short of a faint first digit or a sign, so crops take the room they have."""
+    taken = vertical > LIKELY
+    for entry in (each for each in entries if not each.is_faint):
+        top, bottom = (max(round((entry.y + side * entry.height / 3) / STRIDE), 0) for side in (-1, 1))
+        taken[top : bottom + 1, max(round(entry.left / STRIDE), 0) : round(entry.right / STRIDE)] = True
+
+    def margins(entry: Entry) -> tuple[float, float]:
+        row = taken[min(int(entry.y / STRIDE), len(taken) - 1)]
+        left, right = max(round(entry.left / STRIDE), 0), round(entry.right / STRIDE)
+        reach = round((WIDEST_MARGIN + CLEARANCE) * entry.height / STRIDE)
+        sides = row[max(left - reach, 0) : left][::-1], row[right : right + reach]
+        rooms = [np.append(side, True).argmax() * STRIDE / entry.height - CLEARANCE for side in sides]
+        before, after = np.clip(rooms, NARROWEST_MARGIN, WIDEST_MARGIN).tolist()
+        return before, after
+
+    return [replace(entry, margins=margins(entry)) for entry in entries]
 
 
 def height_at(maps: Array, x: Array, y: Array) -> float:

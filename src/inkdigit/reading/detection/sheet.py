@@ -1,22 +1,25 @@
 """A page as the finder sees it: upright, flat, and at the size that suits its writing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection.dewarping import Warp
-from inkdigit.reading.detection.entries import Entry, entries_in
+from inkdigit.reading.detection.entries import Entry, entries_in, with_margins
 from inkdigit.reading.detection.finder import Finder
 from inkdigit.reading.detection.maps import Map
 from inkdigit.reading.detection.pose import MOST_ZOOM, Pose, usual_height, zoom_for
 from inkdigit.reading.detection.rules import Rule, drop_squared_paper, rules_in
 from inkdigit.reading.geometry import corners_of, cut, mapped, resized
-from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
+from inkdigit.reading.recognition.crops import MARGIN_ABOVE, darkness_of
 
 MOST_PIXELS = 12_000_000  # that the finder is shown; the recogniser sees the full picture
 LONGEST_SIDE = 30_000  # pixels; OpenCV warps nothing much larger
+SAMPLE = 40  # entries, from which the darkness of all is judged
+EDGE = 0.012  # of the picture's size
 LEAST_CONTRAST = 0.1  # of ink against its paper
 LOWEST_DIGIT = 0.35  # heights of the writing; anything lower is a speck
 MISJUDGED = 1.45  # times; writing that turns out this far from its working height gets a new look
@@ -46,6 +49,18 @@ class Sheet:
         crops = (cut(self.grey, corners) for corners in frames)
         return [255 - c if entry.is_light else c for entry, c in zip(entries, crops, strict=True)]
 
+    @cached_property
+    def darkness(self) -> float:
+        """Of its usual writing."""
+        some = self.entries[:: 1 + len(self.entries) // SAMPLE]
+        return float(np.median([darkness_of(crop) for crop in self.crops(some)] or [0]))
+
+    def is_at_edge(self, upright: Rule) -> bool:
+        """A line along the picture's edge is the paper's own, and would join all of its tables."""
+        ends = self.in_picture(np.array([(upright.level, upright.start), (upright.level, upright.end)]))
+        size = np.array(self.grey.shape[::-1])
+        return bool((np.minimum(ends, size - ends) < EDGE * size).all(axis=0).any())
+
     def ink_in(self, boxes: Array) -> list[Entry]:
         """A look at the pixels themselves, in boxes where the finder saw nothing."""
         frames = self.in_picture(np.reshape([corners_of(*box) for box in boxes], (-1, 4, 2)))
@@ -57,19 +72,16 @@ class Sheet:
             is_ink = patch < min((1 - LEAST_CONTRAST) * paper, (paper + patch.min()) / 2)
             x, y, width, height = cv2.boundingRect(is_ink.view(np.uint8))
             if height > LOWEST_DIGIT * self.height:
-                left, middle, half = (
-                    box[0] + x,
-                    box[1] + y + height / 2,
-                    max(height, 0.7 * self.height) / 2,
-                )
+                left, middle = box[0] + x, box[1] + y + height / 2
+                half = max(height, self.height / 2) / 2
                 found.append(Entry(left, middle - half, left + width, middle + half, strength=0.0))
         return found
 
 
-def frame_of(entry: Entry, beside: float = MARGIN_BESIDE, above: float = MARGIN_ABOVE) -> Array:
-    """An entry's corners, along its own slope and with margins in heights."""
-    dx, dy = beside * entry.height, above * entry.height
-    corners = corners_of(entry.left - dx, entry.top - dy, entry.right + dx, entry.bottom + dy)
+def frame_of(entry: Entry, *, tight: bool = False) -> Array:
+    """An entry's corners, along its own slope, with its margins unless it is to be tight."""
+    before, after, above = entry.height * np.array([*entry.margins, MARGIN_ABOVE]) * (not tight)
+    corners = corners_of(entry.left - before, entry.top - above, entry.right + after, entry.bottom + above)
     corners[:, 1] += entry.slope * (corners[:, 0] - entry.x)
     return corners
 
@@ -91,7 +103,9 @@ def sheet_of(finder: Finder, grey: Array, pose: Pose, turns: int) -> Sheet | Non
     maps, origin = warp.flattened(maps)
     drop_squared_paper(maps, height)
     rules = rules_in(maps[Map.HORIZONTAL], height), rules_in(maps[Map.VERTICAL].T, height)
-    return Sheet(grey, turns, entries_in(maps), *rules, height, origin, warp, to_picture)
+    entries = with_margins(entries_in(maps), maps[Map.VERTICAL])
+    sheet = Sheet(grey, turns, entries, *rules, height, origin, warp, to_picture)
+    return replace(sheet, vertical=[rule for rule in sheet.vertical if not sheet.is_at_edge(rule)])
 
 
 def levelled(grey: Array, zoom: float, angle: float) -> tuple[Array, Array]:

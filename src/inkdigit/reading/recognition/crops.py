@@ -33,6 +33,11 @@ def normalised(picture: Array) -> Array:
     return np.minimum(PAPER + ink * ((255 - PAPER) / contrast), 255).astype(np.uint8)
 
 
+def darkness_of(crop: Array) -> float:
+    """The share of its paper's light that its darkest ink takes away."""
+    return 1 - float(cv2.blur(crop, (2, 2)).min()) / max(float(np.median(crop[::2, ::2])), 1)
+
+
 def other_views(crop: Array) -> list[Array]:
     """Wider, and narrower with more margin. A misreading seldom survives both."""
     height, width = crop.shape

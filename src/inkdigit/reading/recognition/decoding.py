@@ -12,7 +12,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
-from inkdigit.reading.recognition.notation import ALPHABET, END, LETTER, MARK, meaning
+from inkdigit.reading.recognition.notation import ALPHABET, END, LETTER, MARK, Meaning, meaning
 from inkdigit.reading.results import NOT_A_NUMBER
 
 Hypotheses = dict[str, float]  # "" is nothing at all. What is short of 1 is spread too thin to name
@@ -131,7 +131,7 @@ def hypotheses_of(frames: Array) -> Hypotheses:
     if counts[LETTER_CLASS] > PLAIN_WORD * max(counts[DIGIT_CLASSES].sum(), 0.5):
         return {NOT_A_NUMBER: 1.0}
     found = [(meaning(spelling), p) for spelling, p in beam_search(frames)]
-    weighed = [({m.text: 1 if m.is_plain else GUESSED}, m.prior * p) for m, p in found]
+    weighed = [(shares_of(each), each.prior * p) for each, p in found]
     unexplored = max(1 - sum(p for _, p in found), 0)
     if counts[LETTER_CLASS] > max(counts[DIGIT_CLASSES].sum(), 1):  # it is mostly more words
         weighed.append(({NOT_A_NUMBER: 1}, unexplored))
@@ -139,6 +139,12 @@ def hypotheses_of(frames: Array) -> Hypotheses:
         weighed.append(({}, unexplored))
     total = sum(weight for _, weight in weighed)
     return mixed([(hypotheses, weight / total) for hypotheses, weight in weighed])
+
+
+def shares_of(meant: Meaning) -> Hypotheses:
+    if meant.is_plain:
+        return {meant.text: 1.0}
+    return {meant.text: min(GUESSED, 1 - meant.letters), NOT_A_NUMBER: meant.letters}
 
 
 def beam_search(frames: Array) -> list[tuple[str, float]]:

@@ -12,6 +12,7 @@ UNEXPECTED = 0.05  # how much a text that the user does not expect counts agains
 DOUBTED = 0.5  # what is left of a confidence when there is a reason to doubt it
 FEWEST_PEERS = 3  # other cells of a column, before it is evidence
 CUSTOM = 0.8  # the share of a column from which a notation is its rule
+LEGIBLE = 0.4  # the probability from which a cell is evidence for the others
 CLEAR = 0.98  # ink this certain is not changed by its column
 
 
@@ -46,7 +47,7 @@ def length_of(text: str) -> int:
 
 def in_column(cells: Sequence[Hypotheses]) -> list[Hypotheses]:
     """The cells of a column tend to share their kind, their notation and their size."""
-    texts = [likeliest(cell)[0] for cell in cells]
+    texts = [text if p > LEGIBLE else "" for text, p in map(likeliest, cells)]
     numbers = list(filter(is_number, texts))
     notations, lengths = Counter(map(notation_of, numbers)), Counter(map(length_of, numbers))
     words = texts.count(NOT_A_NUMBER)
@@ -58,7 +59,7 @@ def in_column(cells: Sequence[Hypotheses]) -> list[Hypotheses]:
             lengths - Counter(map(length_of, own)),
             words - (text == NOT_A_NUMBER),
         )
-        weighed.append(peers.weigh(cell) if text else cell)
+        weighed.append(peers.weigh(cell))
     return weighed
 
 
@@ -68,6 +69,7 @@ class Column:
     def __init__(self, notations: Counter[str], lengths: Counter[int], words: int) -> None:
         self.notations, self.lengths, self.words = notations, lengths, words
         self.numbers = notations.total()
+        self.share_of_numbers = (self.numbers + 1.5) / (self.numbers + words + 3)
 
     def weigh(self, cell: Hypotheses) -> Hypotheses:
         if self.numbers + self.words < FEWEST_PEERS:
@@ -75,18 +77,18 @@ class Column:
         text, probability = likeliest(cell)
         priors = {each: self.prior(each) for each in cell}
         weighed = {each: p * priors[each] for each, p in cell.items()}
-        rest = max(1 - sum(cell.values()), 0) * max(priors.values(), default=1)
+        rest = max(1 - sum(cell.values()), 0) * self.share_of_numbers
         weighed = mixed([(weighed, 1 / (sum(weighed.values()) + rest))])
         best, _ = likeliest(weighed)
-        if best != text and probability >= SURE:
+        if best != text and is_number(text) and probability >= SURE:
             return doubted(cell if probability >= CLEAR else weighed)
         return doubted(weighed) if self.is_outlier(best) else weighed
 
     def prior(self, text: str) -> float:
         """Counts are smoothed, so that what the column has not yet shown stays possible."""
         if not is_number(text):
-            return (self.words + 2) / (self.numbers + self.words + 4)
-        prior = (self.numbers + 2) / (self.numbers + self.words + 4)
+            return 1 - self.share_of_numbers
+        prior = self.share_of_numbers
         prior *= (self.notations[notation_of(text)] + 0.3) / (most(self.notations) + 0.3)
         return prior * (self.lengths[length_of(text)] + 1.5) / (most(self.lengths) + 1.5)
 

@@ -33,6 +33,7 @@ class Meaning(NamedTuple):
     text: str
     prior: float = 1.0
     is_plain: bool = True  # or else the text is only a guess at what was meant, and never sure
+    letters: float = 0.0  # their share of such a spelling
 
 
 @lru_cache(2**14)
@@ -48,7 +49,7 @@ def meaning(spelling: str) -> Meaning:
     if letters > digits and digits < FEWEST_DIGITS and not has_unit:
         return Meaning(NOT_A_NUMBER)
     bare = re.sub(rf"[{LETTER}{SIGN}{MARK}]", "", re.sub(rf"^\D*[{LETTER}]\D*", "", text))
-    return Meaning(tidied(bare), MIXED_PRIOR if letters else ODD_PRIOR, is_plain=False)
+    return Meaning(tidied(bare), MIXED_PRIOR if letters else ODD_PRIOR, False, min(letters / (letters + digits), 0.5))
 
 
 def tidied(spelling: str) -> str:

@@ -66,10 +66,11 @@ def without_specks(cell: list[Writing]) -> list[Writing]:
 
 
 def may_be_one_number(cell: list[Writing]) -> bool:
-    """The finder parts digits that stand far apart, and a number from what it corrects."""
+    """The finder parts digits that stand far apart, and a number from its sign or its point."""
     is_one_kind = len({each.entry.is_printed for each in cell}) == 1
     is_one_line = len(cell) > 1 and is_one_kind and len(in_lines(cell)) == 1
-    return is_one_line and sum(each.is_number for each in cell) > 1
+    has_words = any(each.has_letters and not each.is_number for each in cell)
+    return is_one_line and not has_words and any(each.is_number for each in cell)
 
 
 def hypotheses_of(cell: list[Writing]) -> Hypotheses:

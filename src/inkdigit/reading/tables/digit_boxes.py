@@ -1,19 +1,21 @@
 """Boxes that take one digit each, and together hold one number."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import prod
 
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.recognition.decoding import likeliest
+from inkdigit.reading.recognition.decoding import BEAM, is_number, likeliest
 from inkdigit.reading.recognition.evidence import doubted
 from inkdigit.reading.results import NOT_A_NUMBER
 from inkdigit.reading.tables.grid import Grid
 from inkdigit.reading.writing import Writing, around
 
 WIDEST = 3.0  # heights of the writing; a wider cell was meant for more than one digit
+EVEN_ROWS = 1.15  # times; the rows of one table differ in height by less
+MOSTLY = 0.6  # of the boxes
 UNEVEN = 1.35  # times; boxes of one number differ in width by less
 
 
@@ -24,8 +26,8 @@ def with_boxes_joined(grid: Grid, is_ruled: Array, height: float) -> Grid:
         is_spanned = ~is_ruled[:, first + 1 : end].any(axis=1)
         rows = [grid.row(row)[first:end] for row in np.flatnonzero(~is_spanned)]
         has_heading = any(any(grid.row(row)[first:end]) for row in np.flatnonzero(is_spanned))
-        is_shared = grid.shape[0] == 1 or has_heading
-        if is_shared and all(map(is_one_digit, (cell for row in rows for cell in row))):
+        is_strip = all(not any(a) or not any(b) for a, b in pairwise(rows)) and end - first == grid.shape[1]
+        if (has_heading or grid.shape[0] == 1 or (is_strip and is_spaced(grid))) and are_boxes(rows):
             joined: dict[tuple[int, int], list[Writing]] = {}
             for (row, column), cell in cells.items():
                 place = column if column < first else max(first, column - (end - first - 1))
@@ -47,17 +49,26 @@ def runs(grid: Grid, height: float) -> Iterator[tuple[int, int]]:
             yield indices[0], indices[-1] + 2
 
 
-def is_one_digit(cell: list[Writing]) -> bool:
-    """Or no digit. Print and words are headings."""
-    return (
-        all(not (each.entry.printed > 0.9 or len(each.text) > 2 or each.parts) for each in cell)
-        and sum(len(each.text) for each in cell if each.is_number) <= 1
-    )
+def is_spaced(grid: Grid) -> bool:
+    """Whether every second row is a gap between two strips of boxes."""
+    heights = np.diff(grid.ys)
+    return bool(len(heights) % 2 and (np.abs(np.diff(np.log(heights))) > np.log(EVEN_ROWS)).all())
+
+
+def are_boxes(rows: list[list[list[Writing]]]) -> bool:
+    """Whether they hold single digits, and no row of them is a row of headings."""
+    for row in rows:
+        labels = [any(w.entry.is_printed or (w.has_letters and not w.is_number) for w in cell) for cell in row]
+        if len(rows) > 1 and sum(labels) > MOSTLY * len(row):
+            return False
+    lengths = [sum(len(w.text) for w in cell if w.is_likely_number) for row in rows for cell in row]
+    return lengths.count(1) > MOSTLY * np.count_nonzero(lengths)
 
 
 def one_number(boxes: list[list[Writing]]) -> Writing:
     """Empty boxes and filler before the digits are passed over. Among them, they cast doubt."""
     entry = around([each.entry for box in boxes for each in box])
+    boxes = [[each for each in box if not each.entry.is_faint] or box for box in boxes]
     digits = [next((each for each in box if each.is_number), None) for box in boxes]
     inked = [index for index, digit in enumerate(digits) if digit]
     rest = [each for box in boxes for each in box if not each.is_number]
@@ -70,8 +81,9 @@ def one_number(boxes: list[list[Writing]]) -> Writing:
             a + b: p * q
             for a, p in hypotheses.items()
             for b, q in digit.hypotheses.items()
-            if b.isdigit()
+            if is_number(b)
         }
-        hypotheses = dict(sorted(grown.items(), key=lambda pair: -pair[1])[:8])
+        hypotheses = dict(sorted(grown.items(), key=lambda pair: -pair[1])[:BEAM])
     has_gap = len(inked) <= inked[-1] - inked[0] or any(boxes[inked[-1] + 1 :])
-    return Writing(entry, doubted(hypotheses) if has_gap else hypotheses)
+    is_crowded = any(sum(len(each.text) for each in box if each.is_number) > 1 for box in boxes)
+    return Writing(entry, doubted(hypotheses) if has_gap or is_crowded else hypotheses)

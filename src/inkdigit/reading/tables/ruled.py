@@ -14,7 +14,8 @@ from inkdigit.reading.detection import Rule
 # Lengths are in heights of the writing.
 TOUCHING = 0.6  # rules that come this close meet
 SAME_LINE = 0.55  # rules this close in level are one: a double rule, or the pieces of a broken one
-OVERHANG = 1.2  # rules that run this far past the last that crosses them mark an open side
+OVERHANG = 0.7  # rules that run this far past the last that crosses them mark an open side
+SPILL = 0.4  # and writing may stand this far past their ends
 LEAST_ROW_RULE = 0.3  # of a table's width
 LEAST_MAIN_RULE = 0.7  # of its width, for at least one; scraps of lines make no table
 LEAST_COLUMN_RULE = 0.35  # of its rows
@@ -109,7 +110,7 @@ def with_open_sides(levels: list[float], others: list[list[Rule]], height: float
     first = median(min(r.start for r in line) for line in long)
     last = median(max(r.end for r in line) for line in long)
     before, after = levels[0] - first > OVERHANG * height, last - levels[-1] > OVERHANG * height
-    return [*[first] * before, *levels, *[last] * after]
+    return [*[first - SPILL * height] * before, *levels, *[last + SPILL * height] * after]
 
 
 def frames_of(across: list[list[Rule]], down: list[list[Rule]], height: float) -> Iterator[Frame]:

@@ -1,5 +1,6 @@
 """Finding a sheet's tables. Rules come first, and alignment supplies the ones that are missing."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
@@ -11,11 +12,13 @@ from inkdigit.reading.tables.aligned import aligned_grids
 from inkdigit.reading.tables.digit_boxes import with_boxes_joined
 from inkdigit.reading.tables.grid import Grid, Place
 from inkdigit.reading.tables.lines import edges_between, in_lines, in_rows
-from inkdigit.reading.tables.ruled import find_frames
+from inkdigit.reading.tables.ruled import Frame, find_frames
 from inkdigit.reading.writing import Writing
 
 GUTTER = 0.9  # heights; the least gap between two columns that have no rule between them
+SLIVER = 1.25  # heights; an empty row or column that is thinner is the gap in a double rule
 MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the rules are no table's
+OVERSHOOT = 0.6  # heights that writing may run past a rule, and still keep to its cell
 MOST_STRADDLING = 0.55  # and the share of numbers that lie across a rule, as on squared paper
 
 
@@ -36,7 +39,8 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
         for writing in claimed:
             del free[writing]
         if is_table:
-            grids.append(with_rows_split(with_columns_split(grid, sheet.height), sheet.height))
+            grid = with_rows_split(with_columns_split(grid, sheet.height), sheet.height)
+            grids.append(without_slivers(grid, sheet.height, frame))
         else:
             free |= dict.fromkeys(grid.writings)
     for grid in aligned_grids(list(free), sheet.height):
@@ -44,6 +48,23 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
         for writing in grid.writings:
             del free[writing]
     return sorted(grids, key=lambda grid: (grid.ys[0], grid.xs[0])), list(free)
+
+
+def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
+    """Less the empty rows and columns that nobody could write in, and empty open sides."""
+    rows, columns = ({place[axis] for place in grid.cells} for axis in (0, 1))
+    open_sides = [side for side in (0, -1) if not frame.is_ruled[:, side].any()]
+
+    def kept(edges: list[float], used: set[int], dropped: list[int]) -> list[int]:
+        sizes = np.diff(edges)
+        is_roomy = sizes > min(SLIVER * height, np.median(sizes) / 1.5)
+        is_roomy[dropped] = False
+        return [index for index in range(len(sizes)) if index in used or is_roomy[index]]
+
+    down, across = kept(grid.ys, rows, []), kept(grid.xs, columns, open_sides)
+    cells = {(bisect(down, r) - 1, bisect(across, c) - 1): cell for (r, c), cell in grid.cells.items()}
+    xs = [*(grid.xs[column] for column in across), grid.xs[across[-1] + 1]]
+    return Grid(xs, [*(grid.ys[row] for row in down), grid.ys[down[-1] + 1]], cells)
 
 
 def is_respected(grid: Grid, height: float) -> bool:
@@ -58,7 +79,7 @@ def is_respected(grid: Grid, height: float) -> bool:
             sum(len(line) > 1 and bool(gaps_in(line, height)) for line in in_lines(cell))
             > len(in_lines(cell)) / 2
         )
-        left, right = grid.xs[column] - 0.6 * height, grid.xs[column + 1] + 0.6 * height
+        left, right = grid.xs[column] - OVERSHOOT * height, grid.xs[column + 1] + OVERSHOOT * height
         straddling += any(
             w.entry.left < left or w.entry.right > right or w.entry.is_cut for w in cell
         )
