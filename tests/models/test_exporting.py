@@ -16,6 +16,7 @@ LAYERS = [
     nn.MaxPool((3, 2), stride=(1, 2)),
     nn.Convolution(4, bias_start=None),
     nn.Tanh(),
+    nn.Residual((nn.Upsample((2, 3)), nn.Convolution(4, 1), nn.BatchNorm(), nn.MaxPool((2, 3)))),
     nn.Flatten(),
     nn.Dense(9),
     nn.BatchNorm(),
@@ -30,6 +31,16 @@ LAYERS = [
 def run(model, inputs):
     session = onnxruntime.InferenceSession(as_onnx(model).SerializeToString())
     return session.run(["probabilities", "label"], {"input": inputs.astype(np.float32)})
+
+
+def test_a_network_that_answers_for_each_pixel(tmp_path):
+    layers = [nn.Convolution(3, padding=1), nn.Residual((nn.MaxPool(), nn.Convolution(3, 1), nn.Upsample()))]
+    network = nn.Network(layers, (4, 6, 1), nn.PixelCrossEntropy((1.0, 2.0, 3.0)))
+    models.save(models.Model(network, ("a", "b", "c")), tmp_path / "maps.safetensors")
+    inputs = np.random.default_rng(0).normal(size=(2, 4, 6, 1))
+    probabilities, _ = run(models.load(tmp_path / "maps.safetensors"), inputs)
+    expected = network.loss.probabilities(network.forward(inputs)[0])
+    np.testing.assert_allclose(probabilities, expected, atol=1e-5)
 
 
 def test_the_layers_tried_are_all_that_are_built_in():

@@ -1,4 +1,4 @@
-"""Decoding, on frames that are written by hand."""
+"""Decoding and weighing, on frames and hypotheses that are written out here."""
 
 import numpy as np
 import pytest
@@ -6,97 +6,128 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.decoding import decode
 from inkdigit.reading.expectations import Expectation
+from inkdigit.reading.recognition import choose, in_column
+from inkdigit.reading.recognition.decoding import decode
+from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.results import SURE
-from inkdigit.reading.recognition.crops import ALPHABET
+
+numbers = st.from_regex(r"-?[0-9]{1,12}([.,][0-9]{1,3})?", fullmatch=True)
 
 
-def frames_of(*symbols):
+def line_of(*symbols):
     """A frame for each symbol, or for each dict of rivals, with blanks between."""
     frames = np.zeros((2 * len(symbols) + 1, len(ALPHABET)))
     frames[::2, 0] = 1
     for frame, rivals in zip(frames[1::2], symbols, strict=True):
         for symbol, p in (rivals if isinstance(rivals, dict) else {rivals: 1}).items():
             frame[ALPHABET.index(symbol)] = p
-    return frames
+    return decode(frames)
 
 
-def read(*symbols, **options):
-    return [(t.text, pytest.approx(t.probability)) for t in decode(frames_of(*symbols), **options)]
+def read(*symbols, expected=None):
+    text, confidence = choose(line_of(*symbols).whole, expected and expected.allows)
+    return text, pytest.approx(confidence)
 
 
-@given(st.lists(st.from_regex(r"-?[0-9]{1,12}([.,][0-9]{1,3})?", fullmatch=True), max_size=4))
-def test_clear_numbers_come_back_as_written(numbers):
-    assert read(*"".join(f"{number} " for number in numbers)) == [(n, 1) for n in numbers]
+def marked(hypotheses, allows=None):
+    text, confidence = choose(hypotheses, allows)
+    return text + "?" * (confidence < SURE)
 
 
-@pytest.mark.parametrize("written", ["1500.-", "1500-", "1500."])
-def test_closing_marks_are_dropped(written):
-    assert read(*written) == [("1500", 1)]
+@given(st.lists(numbers, max_size=4))
+def test_clear_numbers_come_back_as_written(written):
+    tokens = line_of(*"".join(f"{number} " for number in written)).tokens
+    assert [marked(token.hypotheses) for token in tokens] == written
+
+
+@pytest.mark.parametrize(
+    "text", ["3½", "½", "13/20", "7,5/10", "18:53", "26/11/2022", "1.2.24", "+3", ".5", "1.234,50"]
+)
+def test_notation_is_sure(text):
+    assert read(*text) == (text, 1)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "text"),
+    [
+        *[(closed, "1500") for closed in ("1500.-", "1500-", "1500.", "1500/-")],
+        *[("34%", "34"), ("%88.19", "88.19"), ("-%5", "-5")],
+        *[("** 74", "74"), ("74 **", "74"), ("**5", "5"), ("12*", "12")],
+        *[("41/2", "4½"), ("1/2", "½"), ("4 ½", "4½"), ("29 627", "29627"), ("1 6 7", "167")],
+        *[(mark, "#") for mark in ("*", "***", "/", "-", "--", "?", "????", "+", "?1??")],
+    ],
+)
+def test_signs_marks_and_gaps_cost_no_sureness(spelling, text):
+    assert read(*spelling) == (text, 1)
+
+
+@pytest.mark.parametrize(
+    "spelling", ["12?", "?12", "5??", "1-2", "1..2", "1.2.3", "1*5", "25:75", "12 15", "???? 37"]
+)
+def test_what_is_not_plainly_one_number_is_given_as_a_doubtful_one(spelling):
+    text, confidence = choose(line_of(*spelling).whole)
+    assert any(map(str.isdigit, text)) and confidence < SURE
 
 
 def test_spellings_of_one_number_add_up():
-    assert read("1", {".": 0.3, ",": 0.5, "_": 0.2}, "5", {".": 0.5, "_": 0.5}) == [("1,5", 0.8)]
+    assert read("1", {",": 0.5, ".": 0.3, "_": 0.2}, "5", {".": 0.5, "_": 0.5}) == ("1,5", 0.8)
 
 
-def test_a_shape_that_may_be_a_letter_is_a_digit_among_digits_but_in_doubt():
-    assert read("1", {"5": 0.3, "?": 0.7}, "0") == [("150", 0.3)]
-    assert read({"5": 0.3, "?": 0.7}) == [("?", 0.7)]
-
-
-def test_one_odd_shape_does_not_make_a_long_number_a_word():
-    assert read(*"15", {"0": 0.2, "?": 0.8}, *"000") == [("150000", 0.2)]
-
-
-@pytest.mark.parametrize("written", ["12??", "?12"])
-def test_a_number_with_a_unit_or_a_sign_is_given_as_doubtful(written):
-    assert read(*written) == [("12", 0.5)]
+def test_a_shape_that_may_be_a_digit_is_not_lost_as_a_word():
+    assert read({"5": 0.4, "?": 0.6}) == ("5", 0.4)
+    assert marked(line_of({"5": 0.2, "?": 0.8}).whole) == "#?"
+    assert marked(line_of(*"15", {"0": 0.2, "?": 0.8}, *"000").whole) == "150000?"
 
 
 def test_a_stray_second_point_costs_little_confidence():
-    assert read("1", ".", "2", {".": 0.3, "_": 0.7}, "5") == [("1.25", 0.7 / 0.73)]
+    assert read("1", ".", "2", {".": 0.3, "_": 0.7}, "5") == ("1.25", 0.7 / 0.73)
 
 
-def test_a_doubtful_gap_casts_doubt_unless_the_field_holds_one_number():
-    assert read("1", {" ": 0.4, "_": 0.6}, "2") == [("12", 0.6)]
-    assert read("1", {" ": 0.6, "_": 0.4}, "2") == [("1", 0.6), ("2", 0.6)]
-    assert read("1", " ", "2", as_one=True) == [("12", 1)]
-
-
-@pytest.mark.parametrize("written", ["12?", "1-2", "1..2", "?", "?1?", "1.2.3"])
-def test_what_is_not_a_plain_number_is_never_a_sure_one(written):
-    (token,) = decode(frames_of(*written))
-    assert token.text == "?" or token.probability < SURE
+def test_a_doubtful_gap_casts_doubt_on_the_numbers_of_a_line():
+    for end, expected in (0.4, ["12?"]), (0.6, ["1?", "2?"]):
+        tokens = line_of("1", {" ": end, "_": 1 - end}, "2").tokens
+        assert [marked(token.hypotheses) for token in tokens] == expected
 
 
 @pytest.mark.parametrize("pattern", ["##.#", r"\d+\.\d", r"\d{2},\d"])
 def test_a_pattern_finds_a_faint_point(pattern):
-    (token,) = decode(
-        frames_of("1", "2", {".": 0.4, "_": 0.6}, "5"), expected=Expectation([pattern])
-    )
-    assert (token.text, token.probability >= SURE) == ("12.5", True)
+    written = line_of("1", "2", {".": 0.4, "_": 0.6}, "5").whole
+    assert marked(written, Expectation([pattern]).allows) == "12.5"
 
 
 def test_choices_settle_a_close_call_but_not_between_two_of_them():
-    written = frames_of("4", {"1": 0.55, "7": 0.45}, "2")
-    (settled,) = decode(written, expected=Expectation(choices=["472", "999"]))
-    (unsettled,) = decode(written, expected=Expectation(choices=["472", "412"]))
-    assert (settled.text, settled.probability >= SURE) == ("472", True)
-    assert (unsettled.text, unsettled.probability) == ("412", pytest.approx(0.55))
+    written = {"412": 0.55, "472": 0.45}
+    assert marked(written, Expectation(choices=["472", "999"]).allows) == "472"
+    assert marked(written, Expectation(choices=["472", "412"]).allows) == "412?"
 
 
-@pytest.mark.parametrize(("rival", "text"), [(0.01, "472"), (0, "412")])
-def test_a_number_off_the_list_is_never_sure(rival, text):
-    written = frames_of("4", {"1": 1 - rival, "7": rival}, "2")
-    (token,) = decode(written, expected=Expectation(choices=["472"]))
-    assert (token.text, token.probability < 0.5) == (text, True)
-
-
-def test_an_id_written_in_groups_is_joined():
-    assert read(*"12 34 ", expected=Expectation(["####"])) == [("1234", 1)]
+@given(numbers, numbers, st.floats(SURE, 1))
+def test_what_is_expected_never_rewrites_clear_ink(written, listed, probability):
+    hypotheses = {listed + "0": 1 - probability, written + "1": probability}
+    assert marked(hypotheses, Expectation(choices=[listed + "0"]).allows) == written + "1?"
 
 
 def test_a_bad_pattern_is_named():
     with pytest.raises(InkdigitError, match=r"\(12: is not a pattern"):
         Expectation(["(12"])
+
+
+@pytest.mark.parametrize(
+    ("others", "cell", "expected"),
+    [
+        ("12.1 12.7 11.9 12.4", {"125": 0.6, "12.5": 0.4}, "12.5"),
+        ("12.1 12.7 11.9 12.4", {"125": 0.93, "12.5": 0.07}, "125?"),
+        ("12.1 12.7 11.9 12.4", {"125": 1.0}, "125?"),
+        ("12.1 12.7 11.9 12.4", {"12": 1.0}, "12"),
+        ("12.1 12.7 11.9 12.4", {"98.5": 1.0}, "98.5"),
+        ("34 58 61 27", {"4.5": 1.0}, "4.5?"),
+        ("3 5 6 2", {"4½": 1.0}, "4½"),
+        ("34 58 61 27 45 80", {"#": 0.85, "11": 0.15}, "11?"),
+        ("# # # # # # #", {"111": 0.99}, "111?"),
+        ("# # # # # # #", {"#": 0.8, "7": 0.2}, "#"),
+        ("12.1", {"125": 1.0}, "125"),
+    ],
+)
+def test_a_column_settles_or_raises_a_doubt_and_never_overrules_clear_ink(others, cell, expected):
+    assert marked(in_column([*({text: 1.0} for text in others.split()), cell])[-1]) == expected

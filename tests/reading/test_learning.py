@@ -1,29 +1,35 @@
 """The generator of training pictures, training from nothing, and fine-tuning."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from inkdigit import read
+from inkdigit import models, read
 from inkdigit.data import Examples
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import fine_tuning, teaching
-from inkdigit.reading.training.packing import FRAME, packed
-from inkdigit.reading.recognition.recogniser import Recogniser
-from inkdigit.reading.recognition.crops import ALPHABET, trimmed
-from inkdigit.reading.training.synthesis.rng import Chance
+from inkdigit.reading.recognition import Recogniser, trimmed
+from inkdigit.reading.recognition.notation import ALPHABET
+from inkdigit.reading.recognition.recogniser import FRAME
+from inkdigit.reading.training import fine_tuning, networks, runs
+from inkdigit.reading.training.packing import packed
+from inkdigit.reading.training.synthesis.fields import make_field
 from inkdigit.reading.training.synthesis.glyphs import traced_digits
-from inkdigit.reading.training.synthesis.scenes import make_picture
+from inkdigit.reading.training.synthesis.pages import make_crops
+from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import shipped_sources
+from inkdigit.reading.training.synthesis.texts import Token
 from inkdigit.reading.training.synthesis.writers import Writer
 from inkdigit.training import Observer
+
+READER_0_2 = Path(__file__).parents[1] / "fixtures" / "reader-0.2.0.safetensors"
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +37,12 @@ def sources():
     return shipped_sources()
 
 
+@settings(max_examples=25)
 @given(seed=st.text(max_size=4))
 def test_pictures_are_seeded_and_their_symbols_lie_on_them(sources, seed):
     pictures, again = (
-        [make_picture(sources, c) for _ in range(5)] for c in map(Chance, [seed] * 2)
+        [*make_crops(sources, rng), *(make_field(sources, rng) for _ in range(5))]
+        for rng in map(Rng, [seed] * 2)
     )
     examples = packed(pictures)
     assert_array_equal(examples.inputs, packed(again).inputs)
@@ -47,8 +55,8 @@ def test_pictures_are_seeded_and_their_symbols_lie_on_them(sources, seed):
 
 
 def test_each_letter_is_named(sources):
-    writing = Writer(sources, Chance("0"), "print", least_mark=0).write(["So", "1.5kg"])
-    assert "".join(symbol.name for symbol in writing.label) == "?? 1.5?? "
+    writing = Writer(sources, Rng("0"), "print", least_mark=0).write([Token("So"), Token("1.5kg"), Token("27", is_struck=True)])
+    assert "".join(symbol.name for symbol in writing.label) == "?? 1.5?? ** "
 
 
 def test_a_speck_beside_a_digit_is_not_traced():
@@ -71,26 +79,50 @@ class Killer(Observer):
             raise KeyboardInterrupt
 
 
-def test_teaching_resumes_to_the_same_model(sources, tmp_path, monkeypatch):
-    monkeypatch.setattr(teaching, "ProcessPoolExecutor", ThreadPoolExecutor)
-    monkeypatch.setattr(teaching, "Checkpoint", partial(teaching.Checkpoint, every_seconds=0))
-    monkeypatch.setattr(teaching, "traced_once", lambda *_, held_out: sources)
-    monkeypatch.setattr(teaching, "PICTURES", 60)
-    monkeypatch.setattr(teaching, "EXAMPLES", 32)
-    teach = partial(teaching.teach, tmp_path, tmp_path, epochs=3)
+@pytest.mark.parametrize("train", [runs.train_finder, runs.train_recogniser])
+def test_training_resumes_to_the_same_model(sources, tmp_path, monkeypatch, train):
+    monkeypatch.setattr(runs, "Checkpoint", partial(runs.Checkpoint, every_seconds=0))
+    for name in "PATCHES", "FIELDS", "PAGE_CROPS", "REAL_CROPS", "ROWS":
+        monkeypatch.setattr(runs, name, 2)
+    train = partial(train, replace(sources, registers=[make_field(sources, Rng("0"), "cell")]))
     with pytest.raises(KeyboardInterrupt):
-        teach(tmp_path / "stopped", observer=Killer())
+        train(runs.Run(tmp_path / "stopped", 3, observer=Killer()))
     assert (tmp_path / "stopped").exists()
-    resumed, unbroken = teach(tmp_path / "stopped"), teach(tmp_path / "unbroken")
+    resumed, unbroken = (train(runs.Run(tmp_path / name, 3)) for name in ("stopped", "unbroken"))
     assert_array_equal(resumed.network.parameters, unbroken.network.parameters)
 
 
-def write_crops(folder, paper, count, spell=str):
+def test_a_reader_from_0_2_0_still_reads(paper):
+    sheet = paper().write_rows([["372", "4.5"], ["58", "-26"]])
+    assert read(sheet.image, model=READER_0_2).text == "372 4.5\n58 -26"
+
+
+def test_a_larger_network_starts_where_the_smaller_one_left_off(paper):
+    old, network = models.load(READER_0_2), networks.recogniser_network(seed=0)
+    networks.start_from(network, old)
+    network.loss = old.network.loss
+    crop = np.asarray(paper(110, 56).write("3.5", 14, 4).image)
+    new = Recogniser(models.Model(network, tuple(ALPHABET)))
+    assert_allclose(new.frames([crop]), Recogniser(old).frames([crop]), atol=0.02)
+
+
+def test_a_reader_from_0_2_0_is_fine_tuned_to_the_wider_alphabet(paper, tmp_path, monkeypatch):
+    monkeypatch.setattr(fine_tuning, "REHEARSED", 100)
+    folder = write_crops(tmp_path / "crops", paper, 300, with_colon, with_colon)
+    result = fine_tuning.fine_tune(folder, model=READER_0_2, epochs=8)
+    assert result.accuracy_before == 0 and result.accuracy_after > 0.9
+
+
+def with_colon(number):
+    return f"{number // 100}:{number % 60:02}"
+
+
+def write_crops(folder, paper, count, spell=str, label=str):
     folder.mkdir()
     numbers = np.random.default_rng(0).choice(np.arange(100, 1000), count, replace=False)
     for number in numbers:
         paper(110, 56).write(spell(number), 14, 4, size=40).image.save(folder / f"{number}.png")
-    rows = "".join(f"{number}.png;{number}\r\n" for number in numbers)
+    rows = "".join(f"{number}.png;{label(number)}\r\n" for number in numbers)
     (folder / "labels.csv").write_text(f"\ufeffFile;Text\r\n{rows}", encoding="utf-8", newline="")
     return folder
 

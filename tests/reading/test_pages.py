@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
+from sklearn.datasets import load_sample_image
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Box, Number, Page, Reader, read, read_pages, reader
-from inkdigit.reading.readings import Reading
-from inkdigit.reading.regions import Region, corners_of
+from inkdigit.reading import Box, Number, Page, read, read_pages
 
 ROWS = [["372", "45", "9086"], ["58", "2604", "73"], ["4925", "36", "807"]]
 TEXT = "372 45 9086\n58 2604 73\n4925 36 807"
@@ -93,12 +92,42 @@ def test_a_cropped_field_may_hold_two_numbers(paper):
     assert read(paper(260, 50).write("37", 10, -3).write("58", 180, -3).image).text == "37 58"
 
 
-def test_a_page_is_not_given_up_for_a_word_that_its_lines_blur_into(paper, monkeypatch):
-    monkeypatch.setattr(reader, "field_at_a_glance", lambda sheet: Region(corners, corners))
-    monkeypatch.setattr(Reader, "read_sheet", lambda *_: ([Reading("89", 0.5, corners)], []))
-    monkeypatch.setattr(Reader, "read_field", lambda *_: [Reading("?", 0.8, corners)])
-    corners = corners_of(10, 10, 200, 200)
-    assert read(paper().image).text == "89"
+def test_two_lines_in_a_small_picture_are_both_read(paper):
+    assert read(paper(160, 120).write("89", 40, 5).write("473", 30, 60).image).text == "89\n473"
+
+
+@pytest.mark.parametrize("turned", [90, 180, 270])
+def test_a_turned_page_is_set_upright_and_its_boxes_are_not(paper, turned):
+    sheet = paper().write_rows(ROWS)
+    picture = np.rot90(sheet.image, turned // 90)
+    page = read(picture)
+    assert (page.text, page.turned) == (TEXT, turned)
+    x, y, width, height = page.numbers[0].box
+    assert read(np.rot90(picture[y - 6 : y + height + 6, x - 6 : x + width + 6], -turned // 90)).text == "372"
+
+
+def test_light_writing_beside_dark_writing(paper):
+    sheet = paper().write_rows(ROWS)
+    sheet.pen.rectangle((60, 380, 840, 470), 30)
+    assert read(sheet.write("6150", 130, 400, grey=235).image).text == TEXT + "\n6150"
+
+
+@pytest.mark.parametrize("name", ["flower.jpg", "china.jpg"])
+def test_a_photo_with_no_writing_gives_no_numbers(name):
+    page = read(load_sample_image(name), table=True)
+    assert (page.text, page.tables) == ("", ())
+
+
+@pytest.mark.parametrize("text", ["13/20", "18:53", "26/11/2022", "+35", "-0.75", ".25"])
+def test_notation_comes_as_written(paper, text):
+    assert read(paper().write(text, 100, 100).write("372", 100, 300).image).text == f"{text}\n372"
+
+
+def test_a_struck_out_number_gives_way(paper):
+    sheet = paper().write("586", 100, 100).write("372", 215, 100).write("45", 100, 300)
+    for y in 122, 132:
+        sheet.pen.line((92, y + 3, 184, y - 3), 30, 4)
+    assert read(sheet.image).text == "372\n45"
 
 
 def test_blank_pages_give_no_numbers(paper):
@@ -165,7 +194,7 @@ def test_doubt_shows_in_print_but_not_in_the_text():
 
 def test_reading_needs_no_compiler():
     script = (
-        "import sys, numpy, inkdigit.reading as r; r.read(numpy.eye(50));"
+        "import sys, numpy, inkdigit.reading as r; r.read(numpy.eye(50)); r.read(numpy.eye(900));"
         "assert not {'numba', 'scipy', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

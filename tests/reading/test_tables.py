@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from inkdigit.reading import read
+from inkdigit.reading.detection import sheet as sheet_module
 
 ROWS = [["Week", "Mark", "Weight"], ["372", "", "9086"], ["", "2604", "73"], ["4925", "36", ""]]
 TEXTS = [["#", "#", "#"], *ROWS[1:]]
@@ -70,6 +71,59 @@ def test_lined_paper_with_a_margin_is_read_by_alignment(paper):
     rows = [["372", "58", "9086"], ["46", "2604", "73"], ["4925", "36", "20"]]
     sheet = paper().rule(ys=range(20, 700, 80), grey=150).rule((60, 90), (0, 700), grey=150)
     assert tables_in(sheet.write_rows(rows).image) == [rows]
+
+
+def test_dotted_rules(paper):
+    sheet = paper().write_rows([*ROWS[:2], ["", "", ""], ROWS[3]])
+    for x, y in [(x, y) for x in XS for y in range(100, 421, 8)] + [(x, y) for y in YS for x in range(100, 701, 8)]:
+        sheet.pen.ellipse((x - 1, y - 1, x + 1, y + 1), 40)
+    assert tables_in(sheet.image) == [[*TEXTS[:2], ["", "", ""], TEXTS[3]]]
+
+
+def test_columns_with_no_rules_between_their_rows(paper):
+    assert tables_in(paper().rule(XS, (100, 180, 420)).write_rows(ROWS).image) == [TEXTS]
+
+
+def test_a_rule_parts_digits_that_stand_close_together(paper):
+    rows = [["A", "B", "C"], ["5", "3", "7"], ["2", "4", "6"], ["9", "8", "3"]]
+    sheet = paper().rule(range(120, 271, 50), YS).write_rows(rows, x=103, pitch=(50, 80))
+    assert [table[1:] for table in tables_in(sheet.image)] == [rows[1:]]
+
+
+def test_a_row_of_boxes_is_one_number(paper):
+    sheet = paper().rule(range(120, 541, 60), (100, 175))
+    sheet.write_rows([["", "", "4", "0", "7", "2", "5"]], x=108, pitch=(60, 0))
+    assert read(sheet.image).text == "40725"
+
+
+def test_boxes_under_one_heading_are_one_column(paper):
+    sheet = paper().rule((100, 400, 580), YS).rule(range(400, 581, 60), YS[1:]).write("Votes", 430, 112)
+    sheet.write_rows([["North"], ["South"], ["West"]], y=180)
+    sheet.write_rows([["3", "7", "2"], ["", "4", "5"], ["9", "0", "8"]], x=388, y=180, pitch=(60, 80))
+    assert tables_in(sheet.image) == [[["", "#"], ["#", "372"], ["#", "45"], ["#", "908"]]]
+
+
+def test_the_corners_of_a_tilted_cell_follow_its_rules(paper):
+    picture = paper().rule(XS, YS).write_rows(ROWS).image.rotate(-15, fillcolor=240)
+    cell = read(picture, table=True).tables[0].rows[1][1]
+    cos, sin = np.cos(np.radians(15)), np.sin(np.radians(15))
+    level = np.array([(300, 180), (500, 180), (500, 260), (300, 260)]) - (450, 350)
+    assert cell.corners == pytest.approx(level @ [[cos, sin], [-sin, cos]] + (450, 350), abs=4)
+
+
+def test_a_number_that_the_finder_misses_is_a_doubtful_cell(paper, monkeypatch):
+    found = sheet_module.entries_in
+    monkeypatch.setattr(sheet_module, "entries_in", lambda maps: sorted(found(maps), key=lambda e: e.y)[:-1])
+    rows = [*ROWS[:3], ["", "36", ""]]
+    cell = read(paper().rule(XS, YS).write_rows(rows).image, table=True).tables[0].rows[3][1]
+    assert (cell.text, cell.sure) == ("36", False)
+
+
+def test_a_lost_decimal_point_is_flagged_but_not_made_up(paper):
+    rows = [["12.4", "37"], ["12.7", "58"], ["125", "46"], ["13.9", "20"]]
+    (table,) = read(paper().rule(XS[:3], YS).write_rows(rows).image, table=True).tables
+    assert table.texts == rows
+    assert [row[0].sure for row in table.rows] == [True, True, False, True]
 
 
 def test_pages_with_no_table(paper):
