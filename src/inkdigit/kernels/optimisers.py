@@ -37,7 +37,9 @@ def fused_update(
             common = beta1, beta2, rate * root / (1 - beta1**step), optimiser.epsilon * root
             settings[:] = (l2, kept, *common), (0, 1, *common)
         else:
-            settings[:, :3] = (l2, optimiser.momentum, rate), (0, optimiser.momentum, rate)
+            momentum = optimiser.momentum
+            rates = (rate * momentum, rate) if optimiser.nesterov else (rate, 0)
+            settings[:, :4] = (l2, momentum, *rates), (0, momentum, *rates)
         plan.play()
 
     return update
@@ -59,13 +61,14 @@ def descend(
     settings: Floats,
     size: int,
 ) -> None:
-    l2, momentum, rate = settings[0], settings[1], settings[2]
+    l2, momentum, rate, look_ahead = settings[0], settings[1], settings[2], settings[3]
     first, end = share(size, part, parts, LANES)
     for i in range(first, end, LANES):
         p = load(parameters, i)
-        velocity = flushed(momentum * load(m, i) + load(gradient, i) + l2 * p)
+        g = load(gradient, i) + l2 * p
+        velocity = flushed(momentum * load(m, i) + g)
         store_first(m, i, velocity, end - i)
-        store_first(parameters, i, p - rate * velocity, end - i)
+        store_first(parameters, i, p - rate * velocity - look_ahead * g, end - i)
 
 
 @Kernel

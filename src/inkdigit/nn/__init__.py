@@ -14,7 +14,13 @@ from inkdigit.nn.gradient_check import (
 )
 from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic
 from inkdigit.nn.layers import BatchNorm, Dense, Dropout, Flatten, Rescale
-from inkdigit.nn.losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy, SquaredError
+from inkdigit.nn.losses import (
+    BinaryCrossEntropy,
+    Loss,
+    SigmoidCrossEntropy,
+    SoftmaxCrossEntropy,
+    SquaredError,
+)
 from inkdigit.nn.network import Network
 from inkdigit.nn.optimisers import LBFGS, SGD, Adam, ConjugateGradients, Minimiser, Muon, Optimiser
 from inkdigit.nn.schedules import Annealing, Constant, InverseSqrt, OneCycle, Schedule
@@ -31,6 +37,7 @@ __all__ = [
     "Array",
     "Backward",
     "BatchNorm",
+    "BinaryCrossEntropy",
     "ConjugateGradients",
     "Constant",
     "Convolution",

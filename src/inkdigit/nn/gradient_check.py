@@ -10,7 +10,13 @@ from inkdigit.nn.activations import ReLU, ScaledTanh, Sigmoid, Tanh
 from inkdigit.nn.convolution import Convolution, MaxPool
 from inkdigit.nn.layer import Array, Layer, Shape
 from inkdigit.nn.layers import BatchNorm, Dense, Dropout, Flatten, Rescale
-from inkdigit.nn.losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy, SquaredError
+from inkdigit.nn.losses import (
+    BinaryCrossEntropy,
+    Loss,
+    SigmoidCrossEntropy,
+    SoftmaxCrossEntropy,
+    SquaredError,
+)
 from inkdigit.nn.network import Network
 from inkdigit.nn.segmentation import PixelCrossEntropy, Residual, Upsample
 from inkdigit.nn.sequences import CTC, Frames
@@ -117,6 +123,7 @@ def check_gradients(seed: int = 0) -> list[GradientCheck]:
         *(check_layer(layer, seed=seed) for layer in flat),
         *(check_layer(layer, (5, 6, 2), seed) for layer in spatial),
         *(check_loss(loss, seed=seed) for loss in losses),
+        check_loss(BinaryCrossEntropy(), labels=np.tri(EXAMPLES, 4), seed=seed),
         check_loss(CTC(), (7, 4), np.array([[1, 2, 3], [2, 2, 0], [3, 0, 0], [0, 0, 0]]), seed),
         check_loss(PixelCrossEntropy((1, 3)), (4, 4, 2), np.arange(256).reshape(8, 4, 4, 2), seed),
         check_network(network, x, np.arange(EXAMPLES) % 3, l2=0.1),

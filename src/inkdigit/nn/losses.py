@@ -67,6 +67,21 @@ class SigmoidCrossEntropy(Loss):
 
 
 @dataclass(frozen=True)
+class BinaryCrossEntropy(Loss):
+    """The same for questions that stand alone: the labels hold a 0 or 1 for each output."""
+
+    def measure(self, scores: Array, labels: Array) -> tuple[Array, Array]:
+        target = labels.astype(scores.dtype)
+        return (np.logaddexp(0, scores) - target * scores).sum(axis=1), sigmoid(scores) - target
+
+    def is_right(self, scores: Array, labels: Array) -> Array:
+        return ((scores > 0) == labels).all(axis=1)
+
+    def probabilities(self, scores: Array) -> Array:
+        return sigmoid(scores)
+
+
+@dataclass(frozen=True)
 class SquaredError(Loss):
     """Half the squared distance from the sigmoid outputs to the target."""
 

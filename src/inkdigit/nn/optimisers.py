@@ -28,9 +28,13 @@ class Optimiser(ABC):
 
 @dataclass(frozen=True)
 class SGD(Optimiser):
-    """Gradient descent. Momentum is the share of its last direction that a step keeps."""
+    """Gradient descent. Momentum is the share of its last direction that a step keeps.
+
+    With `nesterov`, it steps as if the gradient had been taken where the momentum leads.
+    """
 
     momentum: float = 0.0
+    nesterov: bool = False
     memories = 1
 
     def __post_init__(self) -> None:
@@ -39,7 +43,8 @@ class SGD(Optimiser):
     def update(self, network: Network, state: Array, rate: float, step: int) -> None:
         (velocity,) = state
         velocity[:] = self.momentum * velocity + network.gradient
-        network.parameters -= rate * velocity
+        direction = self.momentum * velocity + network.gradient if self.nesterov else velocity
+        network.parameters -= rate * direction
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,10 @@ class Minimiser:
 
     method: ClassVar[str]
 
+    def options(self) -> dict[str, float]:
+        """For `scipy.optimize.minimize`."""
+        return {}
+
     def minimise(
         self,
         network: Network,
@@ -136,7 +145,7 @@ class Minimiser:
             method=self.method,
             tol=0,
             callback=after_iteration,
-            options={"maxiter": iterations},
+            options={"maxiter": iterations} | self.options(),
         ).x
 
 
@@ -147,4 +156,11 @@ class ConjugateGradients(Minimiser):
 
 @dataclass(frozen=True)
 class LBFGS(Minimiser):
+    """It ends early when no derivative exceeds `tolerance`, or after `evaluations` of the cost."""
+
+    tolerance: float = 0.0
+    evaluations: int = 15_000
     method = "L-BFGS-B"
+
+    def options(self) -> dict[str, float]:
+        return {"gtol": self.tolerance, "maxfun": self.evaluations}
