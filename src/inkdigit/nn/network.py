@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import DTypeLike
 
+from inkdigit.display import Displayed
 from inkdigit.errors import require
 from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic, chain
 from inkdigit.nn.losses import Loss, SoftmaxCrossEntropy
@@ -19,7 +20,7 @@ MAX_PARAMETERS = 100_000_000
 MAX_ACTIVATIONS = 50_000_000  # for one example, over all layers
 
 
-class Network:
+class Network(Displayed):
     """Layers whose parameters all lie in one flat vector, with their gradients in another.
 
     So optimisers, gradient checks and kernels see two vectors, and need not know about layers.
