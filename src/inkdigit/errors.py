@@ -12,6 +12,10 @@ class DivergedError(InkdigitError):
     """Training blew up, so the network's weights are of no use."""
 
 
+class ChanceWarning(UserWarning):
+    """Training ended no better than a guess."""
+
+
 class MissingExtraError(InkdigitError, ImportError):
     """A feature needs a library that is not installed."""
 

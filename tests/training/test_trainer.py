@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -6,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from inkdigit import models, nn
 from inkdigit.data import Examples
-from inkdigit.errors import DivergedError, InkdigitError
+from inkdigit.errors import ChanceWarning, DivergedError, InkdigitError
 from inkdigit.training import PRESETS, Changes, Observer, Settings, Trainer
 from inkdigit.training.engines import engine_for, score
 
@@ -75,9 +76,32 @@ def test_early_stopping_restores_the_best_weights(digits):
 
 @pytest.mark.parametrize("preset", ["mlp", "cnn"])
 @pytest.mark.parametrize(("optimiser", "rate"), [("sgd", 1e3), ("adam", 10), ("sgd", 1e30)])
-def test_divergence_suggests_a_lower_rate(digits, preset, optimiser, rate):
-    with pytest.raises(DivergedError, match="lower rate"):
+def test_divergence_names_a_rate_that_works(digits, preset, optimiser, rate):
+    with pytest.raises(DivergedError, match="lower rate") as caught:
         train(digits, preset, optimiser=optimiser, rate=rate)
+    advised = float(re.search(r"trial (\S+)", str(caught.value))[1])
+    model, _ = train(digits, preset, optimiser=optimiser, rate=advised, epochs=3)
+    assert model.evaluate(digits).accuracy > 0.8
+
+
+def test_a_run_that_learns_nothing_says_so(digits):
+    with pytest.warns(ChanceWarning, match="chance level"):
+        train(digits, rate=1e-12, epochs=1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_plain_arrays_train_as_examples_do(digits):
+    X, y = digits.train.inputs.reshape(-1, 784), digits.train.labels
+    results = []
+    for given in [digits.train], [X, y], [list(X), y.astype(float)], [X, np.eye(10)[y]]:
+        network = nn.Network([nn.Rescale(), nn.Dense(10)], (784,), dtype=float)
+        Trainer(network, Settings(rate=0.01, epochs=1)).fit(*given)
+        results.append(network.parameters)
+    assert np.ptp(results, axis=0).max() == 0
+    image, label = digits.train[0]
+    assert (image.shape, label) == ((28, 28, 1), 5)
+    with pytest.raises(InkdigitError, match="X, y"):
+        Trainer(network).fit(X)
 
 
 def test_an_interruption_keeps_the_work(digits):

@@ -46,7 +46,7 @@ def all_scores(engine: Engine, inputs: Array) -> Array:
     size = np.clip(PREDICTION_FLOATS // sum(map(prod, engine.network.shapes)), 1, CHUNK)
     scores = np.empty((len(inputs), *engine.network.output_shape), engine.network.parameters.dtype)
     for chunk in slices(len(inputs), size):
-        scores[chunk] = engine.scores(inputs[chunk])
+        scores[chunk] = engine.scores(np.asarray(inputs[chunk]))
     return scores
 
 
@@ -65,11 +65,12 @@ def backpropagate(
     engine: Engine, x: Array, labels: Array, shares: Array, rng: Generator
 ) -> tuple[Array, Array]:
     """`engine.backpropagate` for a batch of any size, in bounded memory."""
-    if len(x) <= max(CHUNK, engine.streamed):
-        return engine.backpropagate(x, labels, shares, rng)
+    if len(x) <= max(CHUNK, engine.streamed * isinstance(x, np.ndarray)):
+        return engine.backpropagate(np.asarray(x), labels, shares, rng)
     gradient, results = np.zeros_like(engine.network.gradient), []
     for chunk in slices(len(x), CHUNK):
-        results.append(engine.backpropagate(x[chunk], labels[chunk], shares[chunk], rng))
+        piece = np.asarray(x[chunk])  # sparse rows become dense only here
+        results.append(engine.backpropagate(piece, labels[chunk], shares[chunk], rng))
         gradient += engine.network.gradient
     engine.network.gradient[:] = gradient
     scores, losses = zip(*results, strict=True)

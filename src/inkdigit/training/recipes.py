@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, TypeVar
 
-import numpy as np
-
 from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import require
+from inkdigit.training.scaling import precision_for, standardiser
 from inkdigit.training.settings import Settings
 
 T = TypeVar("T")
@@ -97,7 +96,8 @@ class Recipe:
                 layers += [nn.Dense(units, self.start, self.bias_start), self.activation]
             layers += [nn.Dropout(self.dropout)] if self.dropout else []
         layers.append(nn.Dense(classes, self.start, self.bias_start))
-        return nn.Network(layers, examples.shape, self.loss, seed=self.settings.seed)
+        dtype = precision_for(layers[0])
+        return nn.Network(layers, examples.shape, self.loss, seed=self.settings.seed, dtype=dtype)
 
     def lengthened(self, examples: int) -> "Recipe":
         """With more epochs, if this few examples would give too few steps to learn from."""
@@ -134,6 +134,9 @@ def changed_settings(settings: Settings, given: dict[str, Any]) -> Settings:
         given.setdefault("rate", USUAL_RATES[type(optimiser)])
     if isinstance(optimiser, nn.Minimiser) and isinstance(settings.optimiser, nn.Optimiser):
         given.setdefault("epochs", USUAL_ITERATIONS)
+    if given.get("holdout") == 0:
+        require(not given.get("patience"), "early stopping needs a hold-out above 0")
+        given["patience"] = 0
     if given.get("patience") and not settings.holdout:
         given.setdefault("holdout", USUAL_HOLDOUT)
     given |= {name: None for name in ("batch_size", "patience") if given.get(name) == 0}
@@ -143,16 +146,3 @@ def changed_settings(settings: Settings, given: dict[str, Any]) -> Settings:
 def named(kind: str, name: str, choices: Mapping[str, T]) -> T:
     require(name.lower() in choices, f"unknown {kind} {name!r}; choose from {', '.join(choices)}")
     return choices[name.lower()]
-
-
-def standardiser(examples: Examples) -> nn.Rescale:
-    """Gives each column mean 0 and variance 1, so that its unit of measure does not matter."""
-    table = examples.inputs
-    weights = np.ones(len(table)) if examples.weights is None else examples.weights
-    count = 1 + table.size // 2**20  # in pieces, as the whole in float64 may not fit in memory
-    shares = np.array_split(weights / weights.sum(), count)
-    pieces = list(zip(shares, np.array_split(table, count), strict=True))
-    mean = np.sum([share @ rows for share, rows in pieces], axis=0)
-    deviation = np.sqrt(sum(share @ np.square(rows - mean) for share, rows in pieces))
-    scale = 1 / np.where(deviation > 1e-6 * np.abs(mean), deviation, np.maximum(np.abs(mean), 1))
-    return nn.Rescale(tuple(scale.tolist()), tuple((-mean * scale).tolist()))

@@ -13,6 +13,15 @@ class Snapshot:
         self.parameters = np.zeros(network.parameters.shape, network.parameters.dtype)
         self.statistics = np.zeros(network.statistics.shape, network.statistics.dtype)
 
+    @staticmethod
+    def of(network: nn.Network) -> "Snapshot":
+        snapshot = Snapshot(network)
+        snapshot.take()
+        return snapshot
+
+    def take(self) -> None:
+        self.parameters[:], self.statistics[:] = self.network.parameters, self.network.statistics
+
     def restore(self) -> None:
         self.network.parameters[:], self.network.statistics[:] = self.parameters, self.statistics
 
@@ -26,8 +35,7 @@ class BestWeights(Snapshot):
     def consider(self, loss: float, epoch: int) -> None:
         if loss < self.loss:
             self.loss, self.epoch = loss, epoch
-            self.parameters[:] = self.network.parameters
-            self.statistics[:] = self.network.statistics
+            self.take()
 
 
 class AverageWeights(Snapshot):

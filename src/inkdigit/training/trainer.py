@@ -7,6 +7,7 @@ from importlib import import_module
 from math import prod
 
 import numpy as np
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from inkdigit import nn
@@ -14,11 +15,13 @@ from inkdigit.data import Examples
 from inkdigit.errors import DivergedError, require
 from inkdigit.nn import Array
 from inkdigit.training.checkpoints import Checkpoint
-from inkdigit.training.divergence import DivergenceGuard
+from inkdigit.training.divergence import DivergenceGuard, warn_if_guessing
 from inkdigit.training.engines import backpropagate, engine_for, score, slices, summarise
 from inkdigit.training.history import History, Observer, Score
+from inkdigit.training.progress import usual_observer
+from inkdigit.training.rates import rate_advice
 from inkdigit.training.settings import Settings
-from inkdigit.training.snapshots import AverageWeights, BestWeights
+from inkdigit.training.snapshots import AverageWeights, BestWeights, Snapshot
 
 STEPS_A_REPORT = 16
 ONLINE_STEPS_A_CALL = 2048
@@ -30,16 +33,17 @@ class Trainer:
     def __init__(
         self,
         network: nn.Network,
-        settings: Settings,
+        settings: Settings | None = None,
         *,
         threads: int | None = None,
         observer: Observer | None = None,
     ) -> None:
+        settings = settings or Settings()
         self.network, self.settings = network, settings
-        self.observer = observer or Observer()
+        self.observer = observer or usual_observer()
         self.engine = engine_for(network, threads, self.observer.on_compile)
         self.history = History()
-        self.guard = DivergenceGuard(settings.rate)
+        self.guard = DivergenceGuard()
         self.best, self.average = BestWeights(network), AverageWeights(network)
         self.steps = 0
         if isinstance(settings.optimiser, nn.Optimiser):
@@ -51,17 +55,37 @@ class Trainer:
 
     def fit(
         self,
-        examples: Examples,
-        watched: Mapping[str, Examples] | None = None,
+        examples: Examples | ArrayLike,
+        watched: Mapping[str, Examples] | ArrayLike | None = None,
         checkpoint: Checkpoint | None = None,
     ) -> History:
-        """Train up to the last epoch, scoring each `watched` set after each.
+        """Train up to the last epoch, scoring each `watched` set after each. Or call `fit(X, y)`.
 
         A set named "holdout" drives early stopping, in place of a random share of `examples`.
         Ctrl-C ends the run early and keeps the work; `history.interrupted` then says so.
         """
-        settings, history = self.settings, self.history
-        rows, watched = np.arange(len(examples)), dict(watched or {})
+        if not isinstance(examples, Examples):
+            are_labels = watched is not None and not isinstance(watched, Mapping)
+            require(are_labels, "give examples, such as dataset.train, or inputs and labels: X, y")
+            examples, watched = Examples.of(examples, watched), None
+        require(watched is None or isinstance(watched, Mapping), "these examples have their labels")
+        start = Snapshot.of(self.network)
+        try:
+            self._fit(examples, dict(watched) if isinstance(watched, Mapping) else {}, checkpoint)
+        except DivergedError as error:
+            if checkpoint:  # resuming would only diverge again
+                checkpoint.path.unlink(missing_ok=True)
+            advice = rate_advice(self.engine, self.settings, examples, start)
+            raise DivergedError(f"{error}. {advice}") from None
+        finally:
+            self.observer.on_end()
+        warn_if_guessing(self.history, examples)
+        return self.history
+
+    def _fit(
+        self, examples: Examples, watched: dict[str, Examples], checkpoint: Checkpoint | None
+    ) -> None:
+        settings, history, rows = self.settings, self.history, np.arange(len(examples))
         for checked in examples, *watched.values():
             self._check(checked)
         if settings.holdout and "holdout" not in watched:
@@ -77,10 +101,6 @@ class Trainer:
                     self._minimise(settings.optimiser, kept, watched)
             else:
                 self._run_epochs(examples, rows, watched, checkpoint)
-        except DivergedError:
-            if checkpoint:  # resuming would only diverge again
-                checkpoint.path.unlink(missing_ok=True)
-            raise
         except KeyboardInterrupt:
             history.interrupted = True
 
@@ -92,7 +112,6 @@ class Trainer:
         self.guard.check_weights(self.network)
         if history.epochs:
             self.guard.check_outcome(history.epochs[-1]["train"].accuracy, examples.answers)
-        return history
 
     def fit_epoch(self, examples: Examples) -> Score:
         """One more pass of gradient descent, for data that arrives in instalments."""
@@ -140,6 +159,7 @@ class Trainer:
             if settings.augmentation:
                 x = settings.augmentation.apply(x, rng)
             if self.online:  # many steps of one example to a call
+                x = np.asarray(x)
                 scores, losses[batch] = self.online(x, labels[batch], rates[batch] * weights[batch])
                 self.guard.check_loss(float(losses[batch.start]))
                 self.guard.check_loss(float(losses[batch].max()))
@@ -167,6 +187,7 @@ class Trainer:
 
         def cost() -> float:
             nonlocal scores, losses
+            self.history.evaluations += 1
             rng = np.random.default_rng(self.settings.seed)  # a line search needs one fixed cost
             scores, losses = backpropagate(self.engine, examples.inputs, labels, shares, rng)
             return float(losses @ shares) + self.network.penalise(self.settings.l2)
