@@ -7,10 +7,14 @@ from inkdigit import data, models
 from inkdigit.data import Dataset, Examples, Form, ReadOptions
 
 
-def test_the_scale_is_decided_once_for_all_rows_and_splits(tmp_path, images, labels):
-    faint = images // 255  # alone, these would be read as 0 to 1
-    np.savez(tmp_path / "d.npz", x_train=images, y_train=labels, x_test=faint, y_test=labels)
-    assert np.array_equal(data.load(tmp_path / "d.npz").test.inputs[..., 0], faint)
+@pytest.mark.parametrize("count", [1, 80])
+@pytest.mark.parametrize(("train", "test"), [(1, 255), (255, 1)])
+def test_each_split_has_its_own_scale(tmp_path, images, labels, train, test, count):
+    splits = {"x_train": images / train, "x_test": images[:count] / test}
+    np.savez(tmp_path / "d.npz", **splits, y_train=labels, y_test=labels[:count])
+    dataset = data.load(tmp_path / "d.npz")
+    assert np.array_equal(dataset.train.inputs[..., 0], images)
+    assert np.array_equal(dataset.test.inputs[..., 0], images[:count])
 
 
 def test_an_unusual_range_is_asked_for(tmp_path, images, labels, refusal, assert_digits):

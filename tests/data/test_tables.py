@@ -155,8 +155,6 @@ def test_columns_are_matched_to_a_model_by_name(tmp_path):
         ("1,2.5,1e99,3", "column 'b': 'inf' is not a number"),
         ("1,2.5,x7,3", "'x7' is not a number"),
         ('1,2.5,"1,234",3', "'1,234' is not a number"),
-        (",2.5,1,3", "the label is missing"),
-        ("NA,2.5,1,3", "the label is missing"),
         ("#DIV/0!,2.5,1,3", "alone among numbers"),
         ("inf,2.5,1,3", "alone among numbers"),
         ("1,2.5,3", "has 3 values, not 4"),

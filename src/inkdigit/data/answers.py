@@ -14,7 +14,7 @@ def write_answers(
     labels: Iterable[object],
     confidences: Iterable[float] | None = None,
 ) -> None:
-    columns = {"ImageId": map(inert, ids), "Label": map(inert, labels)}
+    columns = {"ImageId": map(inert, ids), "Label": ("" if c is None else inert(c) for c in labels)}
     if confidences is not None:
         columns["Confidence"] = map("{:.4f}".format, confidences)
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:

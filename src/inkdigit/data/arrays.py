@@ -11,7 +11,7 @@ import numpy as np
 from inkdigit.data.columns import Part, split_table
 from inkdigit.data.containers import Contents
 from inkdigit.data.dataset import Array
-from inkdigit.data.fitting import Form
+from inkdigit.data.form import Form
 from inkdigit.data.labels import LABEL_NAMES, cleaned, is_one_hot
 from inkdigit.data.options import ReadOptions
 from inkdigit.data.pixels import is_smooth, spread, square_side
@@ -19,8 +19,8 @@ from inkdigit.data.table import Table, listed
 from inkdigit.errors import blaming, require
 
 SPLITS = {
-    "train": re.compile(r"[xy]?(train(ing)?|tr|trn)([xy]|set|data|images|labels)?"),
-    "test": re.compile(r"[xy]?(test(ing)?|te|tst|t10k)([xy]|set|data|images|labels)?"),
+    "train": re.compile(r"[xy]?(train(ing)?|tra?|trn)([xy]|set|data|images|labels)?"),
+    "test": re.compile(r"[xy]?(test(ing)?|tes?|tst|t10k)([xy]|set|data|images|labels)?"),
     "validation": re.compile(r"[xy]?(val|valid|validation|dev)([xy]|set|data|images|labels)?"),
 }
 INPUT_WORD = re.compile(
@@ -188,7 +188,7 @@ def labels_in(name: str, content: Array | Table) -> Array:
             return cleaned(content)
         named = [i for i, n in enumerate(content.names) if is_label_name(n)]
         if len(named) == 1 or len(content.columns) == 1:
-            return cleaned(content.columns[named[0] if named else 0], content.place)
+            return cleaned(content.as_written(named[0] if named else 0), content.place)
         return cleaned(content.matrix(range(len(content.columns))), content.place)
 
 

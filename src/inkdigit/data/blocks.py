@@ -18,6 +18,10 @@ MARKS = {
     ",": re.compile(r"(?<![^;|\s])(-?\d+,\d+)(?![^;|\s])"),
     ".": re.compile(r"(?<![^;|\s])(-?[1-9]\d{0,2}\.\d{3})(?![^;|\s])"),
 }
+# A cell such as 007, or too long for a float: it may be a name, which must stay as it is written.
+CODE = re.compile(r"0\d+|\d{16,}")
+MAY_HOLD_CODE = re.compile(r"(?<![\d.])(?:0\d|\d{16})")
+EDGE_CHARACTERS = 48  # of a wide row, in which its id and label are sought
 FEWEST_PIXELS = 64
 CHARACTERS_IN_CACHE = 100_000
 
@@ -41,9 +45,19 @@ class BlockParser:
             return columns
         if self.separator != ",":
             self.check_marks(block)
+        self.find_codes(lines)
         with suppress(ValueError):
             return self.quickly(lines)
         return self.carefully(block)
+
+    def find_codes(self, lines: list[str]) -> None:
+        """Keep the columns that hold any `CODE` as text."""
+        is_wide = self.width >= FEWEST_PIXELS
+        for line in lines:
+            ends = f"{line[:EDGE_CHARACTERS]}.{line[-EDGE_CHARACTERS:]}" if is_wide else line
+            if MAY_HOLD_CODE.search(ends):
+                row = cells(line, self.separator)[: self.width]
+                self.texts.update(i for i, cell in enumerate(row) if CODE.fullmatch(cell))
 
     def check_marks(self, block: list[Line]) -> None:
         """Beside decimal commas, 1.065 may well be a thousand and sixty-five."""
@@ -119,7 +133,7 @@ class BlockParser:
     def column(self, index: int, column: Sequence[str]) -> Array:
         with_commas = [cell for cell in column if "," in cell]
         may_be_thousands = self.separator != ";" and all(map(THOUSANDS.fullmatch, with_commas))
-        if index not in self.texts:
+        if index not in self.texts and not any(map(CODE.fullmatch, column)):
             with suppress(ValueError):
                 numbers = column if may_be_thousands else [c.replace(",", ".") for c in column]
                 return narrowed(np.array(numbers, float))

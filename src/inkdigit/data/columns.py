@@ -7,8 +7,9 @@ from math import prod
 import numpy as np
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.fitting import Form
+from inkdigit.data.form import Form
 from inkdigit.data.labels import LABEL_NAMES, cleaned
+from inkdigit.data.layouts import in_named_order, one_hot_columns
 from inkdigit.data.options import ReadOptions
 from inkdigit.data.pixels import looks_like_images, spread, square_side
 from inkdigit.data.table import Table, is_number, is_whole, listed
@@ -17,7 +18,6 @@ from inkdigit.errors import InkdigitError, require
 ID_NAME = re.compile(
     r"|unnamed: 0|index|__index_level_0__|(image|row|sample|.*[ _])?id|file(name)?"
 )
-PIXEL_NAME = re.compile(r"pix(el)?[ _.]?\d+")
 FEWEST_COUNTED = 30  # a shorter run of 1, 2, 3... might be labels
 
 
@@ -29,43 +29,97 @@ class Part:
     labels: Array | None = None
     features: tuple[str, ...] = ()
     ids: Array | None = None
+    from_pictures: bool = False
 
 
 def split_table(table: Table, options: ReadOptions, like: Form | None, notes: list[str]) -> Part:
     notes += table.notes
     ignored = set(map(table.find, options.ignore))
-    label = table.find(options.labels) if options.labels and options.wants_labels else None
-    rest = [i for i in range(len(table.columns)) if i not in ignored and i != label]
+    said = columns_named(table, options.labels) if options.labels and options.wants_labels else []
+    rest = [i for i in range(len(table.columns)) if i not in ignored]
     known = {name.casefold() for name in like.features} if like else set()
-    ids = [i for i in rest if is_id(table, i) and name_of(table, i) not in known]
+    ids = [i for i in rest if i not in said and name_of(table, i) not in known and is_id(table, i)]
     notes += [f"Left out {table.title(i)}, which only names the rows." for i in ids]
     rest = [i for i in rest if i not in ids]
-    whole = [i for i in rest if table.columns[i].ndim > 1]  # a Parquet column of images or lists
+    whole = [i for i in rest if table.columns[i].ndim > 1 and i not in said]  # images or lists
     rest = [i for i in rest if i not in whole]
 
-    if options.labels is None and rest:
-        label = find_label(table, rest, options, like, has_inputs=bool(whole))
-    elif not options.wants_labels:
-        rest = [i for i in rest if name_of(table, i) not in LABEL_NAMES[0]]
-    rest = [i for i in rest if i != label]
-    if label is not None:
-        notes.append(f"The labels are in {table.title(label)}.")
-    labels = None if label is None else cleaned(table.columns[label], table.place)
-    row_names = table.columns[ids[-1]] if ids and name_of(table, ids[-1]).endswith("id") else None
+    chosen = label_columns(table, rest, said, options, like, has_inputs=bool(whole))
+    rest = [i for i in rest if i not in chosen]
+    labels = labels_from(table, chosen, notes) if options.wants_labels else None
+    naming = [i for i in ids if name_of(table, i).endswith("id") or is_named_index(table, i)]
+    row_names = table.as_written(naming[-1]) if naming else None
+    if table.empty_lines and row_names is None and (labels is None or options.keeps_rows):
+        raise InkdigitError(
+            f"line {table.empty_lines[0]}: the example is empty, and skipping it would shift the "
+            "later answers; fill it in or delete it, or give the rows an id column"
+        )
 
     if whole:
         require(
             len(whole) == 1 or options.images, "has several image columns; choose with --images"
         )
-        chosen = table.find(options.images or "") if len(whole) > 1 else whole[0]
-        return Part(table.columns[chosen], labels, ids=row_names)
+        index = table.find(options.images or "") if len(whole) > 1 else whole[0]
+        return Part(table.columns[index], labels, (), row_names, index in table.pictures)
     require(rest, "has no columns of numbers to use as inputs")
+    grid: tuple[int, ...] = ()
     if like and like.features and table.names:
         rest = as_trained(table, rest, like.features, notes)
-    elif all(PIXEL_NAME.fullmatch(name_of(table, i)) for i in rest):  # sorted as text, perhaps
-        rest.sort(key=lambda i: int(re.sub(r"\D", "", table.names[i])))
+    elif table.names:
+        rest, grid = in_named_order(table, rest, notes)
     features = tuple(table.names[i] for i in rest) if table.names else ()
-    return Part(table.matrix(rest), labels, features, row_names)
+    inputs = table.matrix(rest)
+    return Part(inputs.reshape(-1, *grid) if grid else inputs, labels, features, row_names)
+
+
+def columns_named(table: Table, said: str) -> list[int]:
+    """One column, or a run of them such as 257-266."""
+    run = None if said in table.names else re.fullmatch(r"(\d+)-(\d+)", said)
+    first, last = map(table.find, run.groups() if run else (said, said))
+    require(first <= last, f"the columns {said} run backwards")
+    return list(range(first, last + 1))
+
+
+def label_columns(
+    table: Table,
+    rest: list[int],
+    said: list[int],
+    options: ReadOptions,
+    like: Form | None,
+    has_inputs: bool,
+) -> list[int]:
+    """No column, the label's, or one for each class."""
+    if not options.wants_labels:
+        return [i for i in rest if name_of(table, i) in LABEL_NAMES[0] or i == table.label]
+    shape = options.image_shape or (like.shape if like else None)
+    one_hot = one_hot_columns(table, rest, shape)
+    if said:
+        return one_hot if options.labels in ("first", "last") and said[0] in one_hot else said
+    if one_hot and not any(name_of(table, i) in LABEL_NAMES[0] for i in rest):
+        return one_hot
+    label = find_label(table, rest, options, like, has_inputs) if rest else None
+    return [] if label is None else [label]
+
+
+def labels_from(table: Table, chosen: list[int], notes: list[str]) -> Array | None:
+    if len(chosen) < 2:
+        notes += [f"The labels are in {table.title(i)}." for i in chosen]
+        return cleaned(table.as_written(chosen[0]), table.place) if chosen else None
+    notes.append(f"The labels are one-hot, in columns {chosen[0] + 1} to {chosen[-1] + 1}.")
+    indices = cleaned(table.matrix(chosen), table.place)
+    if not table.names or all(is_number(table.names[i]) for i in chosen):
+        return indices
+    # pandas.get_dummies names them label_cat, label_dog and so on.
+    names = [table.names[i] for i in chosen]
+    stems = {re.sub(r"(?<=[ _.]).*", "", name) for name in names}
+    names = [name.removeprefix(*stems) for name in names] if len(stems) == 1 else names
+    if re.fullmatch(r"([^\W\d]+)\d+( \1\d+)+", " ".join(names)):  # y0, y1 or V257, V258
+        return indices
+    return cleaned(np.array(names, object)[indices])
+
+
+def is_named_index(table: Table, index: int) -> bool:
+    return index in table.index and not table.names[index].startswith("__index")
 
 
 def name_of(table: Table, index: int) -> str:
@@ -74,6 +128,9 @@ def name_of(table: Table, index: int) -> str:
 
 def is_id(table: Table, index: int) -> bool:
     column = table.columns[index]
+    if index in table.index:
+        return not any(name_of(table, index) in names for names in LABEL_NAMES)
+    column = table.as_written(index) if ID_NAME.fullmatch(name_of(table, index)) else column
     if column.ndim > 1 or column.dtype.kind == "f":
         return False
     if ID_NAME.fullmatch(name_of(table, index)):
@@ -109,6 +166,8 @@ def find_label(
         is_coordinate = "y" in names and any(name_of(table, i) == "x" for i in rest)
         if named and not (is_coordinate and name_of(table, named[0]) == "y"):
             return named[0]
+    if table.label in rest:
+        return table.label
     if has_inputs:
         if len(rest) > 1:
             raise ambiguous(table, rest)
@@ -182,5 +241,5 @@ def ambiguous(table: Table, candidates: list[int]) -> InkdigitError:
     choices = " or ".join(titles if len(titles) <= 4 else [*titles[:2], "...", titles[-1]])
     return InkdigitError(
         f"cannot tell where the labels are (perhaps {choices}); say which with --labels NAME, "
-        "--labels first or --labels last, or give --labels none"
+        "--labels first, --labels last or, for one-hot columns, --labels 5-7; or give --labels none"
     )

@@ -1,11 +1,12 @@
 """The one form that every data set is read into."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from inkdigit.display import Displayed
 from inkdigit.errors import require
 
 Array = NDArray[Any]
@@ -16,8 +17,13 @@ MOST_HELD_OUT = 10_000
 LABELS_HINT = "if they are in a column, an array or another file, name it with --labels"
 
 
+class Example(NamedTuple):
+    input: Array
+    label: int | None  # an index into the data set's classes
+
+
 @dataclass(frozen=True)
-class Examples:
+class Examples(Displayed):
     """Inputs, and for each the index of its class and how much it counts in training.
 
     Images are (examples, height, width, channels), with pixels from 0 to 255. Tables are
@@ -33,10 +39,30 @@ class Examples:
             if column is not None:
                 require(len(column) == len(self), f"{len(self)} inputs but {len(column)} {name}")
 
+    @classmethod
+    def of(cls, inputs: Any, labels: Any) -> "Examples":
+        """From anything like arrays. Labels may be one-hot, or whole numbers of any type."""
+        labels = np.asarray(labels)
+        if labels.ndim == 2 and labels.shape[1] == 1:
+            labels = labels[:, 0]
+        elif labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all():
+            labels = labels.argmax(axis=1)
+        if labels.dtype.kind in "bf" and (labels % 1 == 0).all():
+            labels = labels.astype(int)
+        return cls(np.asarray(inputs), labels)
+
     def __len__(self) -> int:
         return len(self.inputs)
 
-    def __getitem__(self, chosen: Array | slice) -> "Examples":
+    @overload
+    def __getitem__(self, chosen: int) -> Example: ...
+    @overload
+    def __getitem__(self, chosen: Array | slice) -> "Examples": ...
+    def __getitem__(self, chosen: int | Array | slice) -> "Example | Examples":
+        """One example, or those of a slice, a mask or a list of row numbers."""
+        if isinstance(chosen, int | np.integer):
+            label = None if self.labels is None else self.labels[chosen].tolist()
+            return Example(self.inputs[chosen], label)
         columns = (None if c is None else c[chosen] for c in (self.labels, self.weights))
         return Examples(self.inputs[chosen], *columns)
 
@@ -62,7 +88,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Dataset(Displayed):
     """What one path holds. A file with no split of its own is all `train`."""
 
     name: str
@@ -72,6 +98,8 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what was decided while reading, for the user to check
     features: tuple[str, ...] = ()  # a table's column names, if it has a header
     ids: Array | None = None  # the file's own name for each example of `to_score`
+    from_pictures: bool = False  # then each image may differ in paper, pen and size
+    fitted_to: object = field(default=None, repr=False)  # the `Form`, once it has been fitted
 
     @property
     def to_score(self) -> Examples:
@@ -105,6 +133,10 @@ class Dataset:
             "features": self.features,
             "notes": self.notes,
         }
+
+    def without_test(self) -> "Dataset":
+        """The same data, with nothing to test on unless it has a labelled test split."""
+        return self if self.test and self.test.labels is not None else replace(self, test=None)
 
     def with_test(self, seed: int = 0) -> "Dataset":
         """The same data, with some held out for testing if it has no labelled test split."""

@@ -11,8 +11,9 @@ import numpy as np
 
 from inkdigit.data.containers import read_idx
 from inkdigit.data.dataset import Array
-from inkdigit.data.fitting import MNIST_FILL, background_of, grey, reframed
-from inkdigit.data.pixels import spread
+from inkdigit.data.fitting import reframed
+from inkdigit.data.form import MNIST_FILL, background_of
+from inkdigit.data.pixels import grey, spread
 from inkdigit.data.sources import Entry
 
 MNIST_FOLDER = Path(__file__).parent / "mnist"

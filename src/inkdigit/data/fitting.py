@@ -1,52 +1,34 @@
 """Makes images look like those that a model was trained on: in size, margin and ink."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from inkdigit.data.dataset import Array, Dataset, Examples, in_words
-from inkdigit.data.pixels import border, spread
+from inkdigit.data.form import MARGINS, Form, Strokes, is_ink, pens, stroke_widths
+from inkdigit.data.pixels import border, grey
 from inkdigit.errors import require
 
-MNIST_FILL = 20 / 28
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-
-
-@dataclass(frozen=True)
-class Form:
-    """What a model's inputs look like. The defaults describe MNIST at any size."""
-
-    shape: tuple[int, ...]
-    background: str | None = "dark"  # or "light"; None if it is not plain, as in photographs
-    fill: float = MNIST_FILL  # the share of the frame that the ink usually spans
-    features: tuple[str, ...] = ()  # a table's column names
-
-    @classmethod
-    def of(cls, dataset: Dataset) -> "Form":
-        shape = dataset.train.shape
-        if len(shape) != 3:
-            return cls(shape, None, 1.0, dataset.features)
-        sample = grey(dataset.train.inputs[spread(len(dataset.train))])
-        if (background := background_of(sample)) is None:
-            return cls(shape, None, 1.0)
-        inks = 255 - sample if background == "light" else sample
-        marks = is_ink(inks)
-        spans = np.maximum(span(marks.max(axis=1)), span(marks.max(axis=2)))
-        return cls(shape, background, float(np.median(spans)))
-
-    def in_words(self) -> str:
-        if len(self.shape) != 3:
-            return f"{in_words(self.shape)}, as they were in training"
-        background = f" on a {self.background} background" if self.background else ""
-        return f"{in_words(self.shape)}{background}, with pixels from 0 to 255"
-
-    def record(self) -> dict[str, object]:
-        """For a model file, which has the shape already."""
-        return {"background": self.background, "fill": self.fill, "features": list(self.features)}
+OTHER_MARGINS = 0.15  # how far the ink's share of the frame must differ for it to be cropped
+DRAWN_SPAN = 80  # pixels that ink is scaled to while its stroke is evened
+SAME_PEN = 0.75, 1.6  # times the training set's; such ink is only cropped and centred
+THICKEST = 1.6  # times the wanted pen; a thicker stroke is thinned to that
+# Other people's digits are read best a little smaller, finer and narrower than the training set's.
+SMALLER, FINER, NARROWER = 0.95, 0.85, 0.75
+TIGHTEST = 0.65  # of its own width, to which ink may be narrowed; a dash must stay a dash
+INVERTED = "Inverted {count}, as the model learned on a {form.background} background."
+REDRAWN = "Cropped {count} to the ink, evened the stroke and centred it, as the model learned."
+REFRAMED = "Cropped {count} to the ink and centred it, as the model learned."
+BLANK = "Found no ink in {count}."
 
 
 def fit(dataset: Dataset, form: Form) -> Dataset:
-    """The data set in this form, with a note of each change."""
+    """The data set in this form, with a note of each change.
+
+    An array of images has one origin, so is judged as a whole. Each picture file is judged alone.
+    """
     shape = dataset.train.shape
     if len(shape) != 3 or len(form.shape) != 3:
         require(
@@ -55,69 +37,119 @@ def fit(dataset: Dataset, form: Form) -> Dataset:
             f"{in_words(shape)}; if it was misread, see --shape, --labels and --ignore",
         )
         return dataset
-    own, notes = Form.of(dataset), []
-    are_plain = own.background is not None and form.background is not None
-    inverts = are_plain and own.background != form.background
-    reframes = are_plain and shape[:2] != form.shape[:2] and abs(own.fill / form.fill - 1) > 0.15
-    if shape == form.shape and not inverts:
+    if dataset.fitted_to == form:
         return dataset
-    require(
-        shape[2] == form.shape[2] or {shape[2], form.shape[2]} <= {1, 3, 4},
-        f"{dataset.name}: the model takes {in_words(form.shape)}, not {in_words(shape)}",
-    )
-    if shape != form.shape:
-        how = "cropping each to its ink and centring it" if reframes else "resampling"
-        notes.append(
-            f"Fitted the {in_words(shape)} to the model's {in_words(form.shape)}, by {how}."
-        )
-    if inverts:
-        notes.append(
-            f"Inverted the images, as the model learned on a {form.background} background."
-        )
+    own = None if dataset.from_pictures else Form.of(dataset)
+    if own and shape == form.shape and not is_inverse(own, form):
+        return dataset
+    notes = [f"Fitted the {in_words(shape)} to the model's {in_words(form.shape)}."]
+    notes = notes if shape != form.shape else []
 
     def fitted(examples: Examples) -> Examples:
-        images = np.empty((len(examples), *form.shape), np.uint8)
-        for result, image in zip(images, examples.inputs, strict=True):
-            is_same = image.shape[2] == form.shape[2] and not reframes
-            planes = np.moveaxis(image, 2, 0) if is_same else grey(image[None])
-            if reframes:
-                ink = 255 - planes[0] if own.background == "light" else planes[0]
-                planes = reframed(ink, form.shape[:2], form.fill)[None]
-            else:
-                planes = np.array([resized(plane, form.shape[:2]) for plane in planes])
-            is_inverse = form.background == "light" if reframes else inverts
-            result[:] = (
-                np.moveaxis(255 - planes if is_inverse else planes, 0, 2).round().clip(0, 255)
-            )
-        return replace(examples, inputs=images)
+        return replace(examples, inputs=fit_each(examples.inputs, form, notes, own))
 
-    test = None if dataset.test is None else fitted(dataset.test)
-    return replace(dataset, train=fitted(dataset.train), test=test).noting(*notes)
+    train, test = fitted(dataset.train), dataset.test and fitted(dataset.test)
+    return replace(dataset, train=train, test=test, fitted_to=form).noting(*notes)
 
 
-def grey(images: Array) -> Array:
-    """(examples, height, width), in float32."""
-    if images.shape[3] in (3, 4):
-        return images[..., :3].astype(np.float32) @ LUMA
-    return images.mean(axis=3, dtype=np.float32)
+def fit_each(
+    images: Iterable[Array], form: Form, notes: list[str], own: Form | None = None
+) -> Array:
+    """Images of any sizes, in the model's form. `own` is their form, if they share one."""
+    results, changes = [], Counter[str]()
+    for image in images:
+        require(
+            image.shape[2] == form.shape[2] or {image.shape[2], form.shape[2]} <= {1, 3, 4},
+            f"the model takes {in_words(form.shape)}, not {in_words(image.shape)}",
+        )
+        result, change = fit_one(image, form, own)
+        results.append(np.broadcast_to(result.round().clip(0, 255).astype(np.uint8), form.shape))
+        changes[change] += 1
+    for change, count in changes.items():
+        share = f"{count:,} of the {len(results):,} images"
+        if count == len(results):
+            share = "each image" if count > 1 else "the image"
+        notes += [change.format(count=share, form=form)] if change else []
+    return np.array(results)
 
 
-def background_of(images: Array) -> str | None:
-    edge = border(images)
-    if (edge < 50).mean() > 0.6 and edge.mean() < images.mean():
-        return "dark"
-    return "light" if (edge > 100).mean() > 0.7 and edge.mean() > images.mean() + 4 else None
+def fit_one(image: Array, form: Form, own: Form | None) -> tuple[Array, str]:
+    """The image, and which change was made besides resampling."""
+    strokes = form.strokes if own is None or needs_redrawing(own, form) else None
+    plain = framed(image, form.shape)
+    own = own or Form.of_images(plain[None])
+    plain, change = (255 - plain, INVERTED) if is_inverse(own, form) else (plain, "")
+    if strokes and not strokes.admit(turned(grey(plain[None])[0], form)):
+        from inkdigit.data.ink import find_ink  # OpenCV is slow to import
+
+        if (ink := find_ink(image)) is not None:
+            return redrawn(ink, form, strokes), REDRAWN
+        return np.array(strokes.paper), "" if form.takes_blanks else BLANK
+    has_other_frame = image.shape[:2] != form.shape[:2] and own.background and form.background
+    if not strokes and has_other_frame and abs(own.fill / form.fill - 1) > OTHER_MARGINS:
+        ink = reframed(turned(grey(image[None])[0], own), form.shape[:2], form.fill)
+        return turned(ink, form)[..., None], REFRAMED
+    return plain, change
 
 
-def is_ink(images: Array) -> Array:
-    """The bright part of each image."""
-    low, high = (end(images, axis=(-2, -1), keepdims=True) for end in (np.min, np.max))
-    return images >= low + (high - low) / 4
+def needs_redrawing(own: Form, form: Form) -> bool:
+    """For a set of images. Redrawing loses soft edges, which hold much of a small image's shape."""
+    if form.strokes is None or max(own.shape[:2]) < max(form.shape[:2]):
+        return False
+    if own.strokes is None or own.strokes.pen < FINER * form.strokes.pen:
+        return True
+    usual, wanted = (np.add(s.lowest, s.highest)[:2] / 2 for s in (own.strokes, form.strokes))
+    return bool((np.abs(usual - wanted) > MARGINS[:2]).any())  # in the levels of paper and ink
 
 
-def span(marks: Array) -> Array:
-    """The share of each row that lies between its first mark and its last."""
-    return 1 - (marks.argmax(axis=1) + marks[:, ::-1].argmax(axis=1)) / marks.shape[1]
+def is_inverse(own: Form, form: Form) -> bool:
+    return {own.background, form.background} == {"dark", "light"}
+
+
+def turned(image: Array, form: Form) -> Array:
+    """From this form's background to a dark one, or back."""
+    return 255 - image if form.background == "light" else image
+
+
+def redrawn(ink: Array, form: Form, strokes: Strokes) -> Array:
+    """Cropped ink from 0 to 1, with the training set's pen, size, place and colours."""
+    (pen,), fill = pens(ink[None] > 0.5), form.fill
+    if not SAME_PEN[0] < pen / strokes.pen < SAME_PEN[1]:
+        ink, fill = evened(ink, strokes), SMALLER * fill
+    margin = max(ink.shape) // 2  # `reframed` looks for the paper's level
+    ink = reframed(255 * np.pad(ink, margin), form.shape[:2], fill) / 255
+    return strokes.paper + ink[..., None] * np.subtract(strokes.ink, strokes.paper)
+
+
+def evened(ink: Array, strokes: Strokes) -> Array:
+    """With its strokes widened or thinned to suit the training set."""
+    from scipy.ndimage import distance_transform_edt
+
+    height, width = ink.shape
+    sides = height, np.clip(NARROWER * strokes.aspect * height, TIGHTEST * width, width)
+    size = tuple(max(round(side * DRAWN_SPAN / max(sides)), 1) for side in sides)
+    ink = np.pad(resized(ink, size), DRAWN_SPAN // 5)
+    ink = (ink / np.quantile(ink[ink > ink.max() / 3], 0.75)).clip(0, 1)
+    marks, pen = ink > 0.4, FINER * strokes.pen
+    (stroke,) = stroke_widths(marks[None])
+    wanted = pen * (DRAWN_SPAN - stroke) / (1 - pen)  # the span grows with the pen
+    if stroke < wanted:
+        ink = (wanted - stroke) / 2 + 1 - distance_transform_edt(~marks)
+    elif stroke > THICKEST * wanted:
+        ink = distance_transform_edt(marks) - (stroke - THICKEST * wanted) / 2
+    return ink.clip(0, 1)
+
+
+def framed(image: Array, shape: tuple[int, ...]) -> Array:
+    """Scaled to fit `shape` without distortion, with its own background in the margins."""
+    if image.shape[2] != shape[2]:
+        image = grey(image[None])[0, ..., None]
+    scale = min(np.divide(shape[:2], image.shape[:2]))
+    height, width = (max(round(side * scale), 1) for side in image.shape[:2])
+    small = np.dstack([resized(plane, (height, width)) for plane in np.moveaxis(image, 2, 0)])
+    frame = np.full(shape, np.median(border(small[None])[0], axis=0), np.float32)
+    frame[(shape[0] - height) // 2 :, (shape[1] - width) // 2 :][:height, :width] = small
+    return frame.clip(0, 255)
 
 
 def cropped(ink: Array) -> Array:

@@ -1,27 +1,28 @@
 """Collects the splits that a path holds, from one file or from many."""
 
 import re
-from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from inkdigit.data.arrays import SPLITS, find_parts, in_order, split_named
+from inkdigit.data.arrays import find_parts, split_named
 from inkdigit.data.columns import Part
-from inkdigit.data.containers import Contents, read_contents
+from inkdigit.data.containers import PICKLES, Contents, read_contents
 from inkdigit.data.dataset import Array
-from inkdigit.data.fitting import Form
-from inkdigit.data.labels import cleaned
+from inkdigit.data.folders import names_pictures, picture_parts
+from inkdigit.data.form import Form
+from inkdigit.data.libsvm import widen
 from inkdigit.data.options import ReadOptions
-from inkdigit.data.pictures import is_picture, read_pictures
+from inkdigit.data.pictures import is_picture
 from inkdigit.data.sources import Entry, check_size, entries, unzipped
 from inkdigit.data.table import Table
-from inkdigit.errors import InkdigitError, require
+from inkdigit.errors import require
 
 DATA_FILE = re.compile(
-    r"(.*ubyte|.*idx\d.*|.*\.(csv|tsv|txt|dat|data|train|test|tra|tes|parquet|npy|npz|mat|h5|hdf5|zip))(\.gz|\.bz2|\.xz)?"
+    r"(.*ubyte|.*idx\d.*|.*\.(csv|tsv|txt|dat|data|train|test|tra|tes|arff|libsvm|svm|svmlight|"
+    r"parquet|npy|npz|mat|h5|hdf5|zip))(\.gz|\.bz2|\.xz)?"
 )
 NOT_DATA = re.compile(r"readme|licen[cs]e|submission|mapping|requirements|sums")
 ENDINGS = re.compile(r"(\.(npy|gz|bz2|xz|zip))+$")
@@ -30,6 +31,7 @@ MAX_DATA_FILES = 200
 # How the name of a file of images becomes that of its labels.
 PARTNERS = (
     (r"images(.)idx3", r"labels\1idx1"),
+    (r"images(.)idx3(.)ubyte", r"labels\1idx2\2int"),
     (r"images", "labels"),
     (r"(?i)(?<![a-z])x(?![a-z])", "y"),
     (r"(?i)(?<![a-z])x(?![a-z])", "Y"),
@@ -40,10 +42,15 @@ def gather(path: Path, options: ReadOptions, like: Form | None, notes: list[str]
     with ExitStack() as stack:
         files = entries(path, stack)
         pictures = [file for file in files if is_picture(file)]
+        others = [file for file in files if not is_picture(file)]
         if len(files) > 1:
-            files = [file for file in files if is_data(file)]
+            # Beside other data files, a workbook is most often their description.
+            spare = [file for file in files if {".xlsx", *PICKLES} & {*file.path.suffixes}]
+            files = without_details([file for file in files if is_data(file)]) or spare
         if pictures and (not files or len(pictures) > len(files) + 3 or files == pictures):
-            return picture_parts(pictures, options, notes)
+            return picture_parts(pictures, others, options, like, notes)
+        if len(files) == 1 and pictures and names_pictures(files[0], pictures):
+            return picture_parts(pictures, others, options, like, notes)
         require(files, "holds no data files or pictures")
         require(len(files) <= MAX_DATA_FILES, f"holds over {MAX_DATA_FILES} data files; name one")
         if labels := label_file(path, options):
@@ -58,19 +65,28 @@ def gather(path: Path, options: ReadOptions, like: Form | None, notes: list[str]
             seen.add(stem)
             members = unzipped(file, stack)
             for member in members:
-                for inner, content in read_contents(member, options).items():
+                for inner, content in read_contents(member, options, like).items():
                     outer = "" if is_alone else SHARD.sub("", stem)
                     name = [outer, short_name(member) if len(members) > 1 else "", inner]
                     add(contents, ":".join(filter(None, name)), content)
                     arrays = content.columns if isinstance(content, Table) else [content]
                     size += sum(array.nbytes for array in arrays)
                     check_size(size)
+    widen(contents, like, notes)
     return find_parts(contents, options, like, notes)
 
 
 def is_data(file: Entry) -> bool:
     name = file.path.name.lower()
     return bool(DATA_FILE.fullmatch(name)) and not NOT_DATA.search(name)
+
+
+def without_details(files: list[Entry]) -> list[Entry]:
+    """QMNIST gives some labels twice: alone, and with further columns."""
+    plain = {re.sub(r"idx1.*", "", str(file.path)) for file in files if "idx1" in file.path.name}
+    return [
+        f for f in files if "idx2" not in f.path.name or str(f.path).split("idx2")[0] not in plain
+    ]
 
 
 def short_name(file: Entry) -> str:
@@ -107,44 +123,7 @@ def add(contents: Contents, name: str, content: Array | Table) -> None:
         )
         pairs = zip(earlier.columns, content.columns, strict=True)
         content = Table([np.concatenate(pair) for pair in pairs], content.names)
+        content.index, content.pictures = earlier.index, earlier.pictures
     else:
         require(earlier is None, f"holds more than one {name!r}")
     contents[name] = content
-
-
-def picture_parts(files: list[Entry], options: ReadOptions, notes: list[str]) -> list[Part]:
-    """Pictures are labelled by their folders, which may lie in a train and a test folder."""
-    require(
-        not (options.labels and options.wants_labels),
-        "pictures are labelled by a sub-folder for each class, not by --labels",
-    )
-    from natsort import natsorted
-
-    shared = 0  # folders that wrap everything, as archives have
-    while all(
-        len(f.path.parts) > shared + 2 and f.path.parts[shared] == files[0].path.parts[shared]
-        for f in files
-    ):
-        shared += 1
-    groups: dict[str, list[tuple[Entry, str]]] = defaultdict(list)
-    for file in natsorted(files, key=lambda file: str(file.path)):
-        folders = list(file.path.parts[shared:-1])
-        is_split = folders and (len(folders) > 1 or SPLITS["test"].fullmatch(folders[0].lower()))
-        name = split_named(folders[0]) if is_split else ""
-        groups[name].append((file, "".join(folders[bool(name) :][:1])))
-
-    splits = [groups[split] for split in in_order(set(groups), notes)]
-    images = read_pictures(
-        [file for split in splits for file, _ in split], options.image_shape, notes
-    )
-    parts = []
-    for split, inputs in zip(splits, np.split(images, [len(splits[0])]), strict=False):
-        strays = [file.shown for file, folder in split if not folder]
-        has_labels = options.wants_labels and len(strays) < len(split)
-        if has_labels and strays:
-            raise InkdigitError(
-                f"{strays[0]}: is in no class's folder; move it, or give --labels none"
-            )
-        labels = cleaned(np.array([folder for _, folder in split], object)) if has_labels else None
-        parts.append(Part(inputs, labels, ids=np.array([str(f.path) for f, _ in split], object)))
-    return parts

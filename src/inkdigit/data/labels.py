@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from unicodedata import normalize
 
 import numpy as np
 
+from inkdigit.data.blocks import CODE
 from inkdigit.data.dataset import Array, Label
-from inkdigit.data.table import is_number, is_whole
+from inkdigit.data.table import is_number, is_whole, listed
 from inkdigit.errors import require
 
 # What people call their labels, surest first.
@@ -17,6 +19,8 @@ LABEL_NAMES = (
     {"y", "category", "species", "variety", "outcome", "diagnosis"},
 )
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+WORDS_TOO = {"none", "-"}  # among words these may well be classes
+FEWEST_USUAL = 5  # examples in the median class, for a class of one to be suspect
 MAX_CLASSES = 20_000
 
 
@@ -28,7 +32,7 @@ def is_one_hot(array: Array) -> bool:
 
 
 def cleaned(values: Array, place: Callable[[int], str] = lambda row: f"row {row + 1}") -> Array:
-    """One label an example, as whole numbers or as text. None may be missing."""
+    """One label an example, as whole numbers or as text. One that is missing is None."""
     if values.size != max(values.shape, default=1):
         values = values if is_one_hot(values) else values.T
         require(is_one_hot(values), f"labels of shape {values.T.shape} are not one an example")
@@ -41,28 +45,50 @@ def cleaned(values: Array, place: Callable[[int], str] = lambda row: f"row {row 
 
     texts = [as_text(value) for value in values]
     distinct = Counter(texts)
+    for marker in missing_markers(set(distinct)):
+        del distinct[marker]
     check_slips(texts, distinct, place)
-    if all(map(is_number, distinct)):
-        numbers = np.array(texts, float)
-        if is_whole(numbers) and len(np.unique(numbers)) == len(distinct):
-            return numbers.astype(np.int64)
+    labels: dict[str, Label] = {text: text for text in distinct}
+    if distinct and all(map(is_number, distinct)):
+        numbers = np.array(list(distinct), float)
         require(
             len(distinct) <= max(len(texts) // 5, 2) or is_whole(numbers),
             "the labels are measurements, not classes; name the right ones with --labels",
         )
-    return np.array(texts, object)
+        if is_whole(numbers) and not any(map(CODE.fullmatch, distinct)):
+            labels = dict(zip(distinct, numbers.astype(np.int64).tolist(), strict=True))
+    return typed(np.array([labels.get(text) for text in texts], object))
+
+
+def typed(labels: Array) -> Array:
+    return labels.astype(np.int64) if all(type(label) is int for label in labels) else labels
+
+
+def is_labelled(labels: Array) -> Array:
+    return np.not_equal(labels, np.array(None))
+
+
+def missing_markers(texts: set[str]) -> set[str]:
+    """Those of a column's distinct texts that stand for no label."""
+    markers = {text for text in texts if text.lower() in MISSING}
+    others = texts - markers
+    if all(map(is_number, others)):
+        return markers
+    # Among codes such as EU and AS, NA is a code too; and so is ? among single characters.
+    lengths = set(map(len, others))
+    return {
+        marker
+        for marker in markers
+        if marker.lower() not in WORDS_TOO and not (lengths == {len(marker)} and len(marker) <= 2)
+    }
 
 
 def check_slips(texts: list[str], counts: Counter[str], place: Callable[[int], str]) -> None:
-    """A gap, or a stray word among numbers, must not become a class of its own."""
+    """A stray word among numbers must not become a class of its own."""
     words = {text for text in counts if not is_number(text)}
-    missing = words & {"", "nan", "NaN", "#N/A"}
-    if len(words) < len(counts) and all(word.lower() in MISSING for word in words):
-        missing = words
     are_rare = 0 < len(words) == sum(counts[word] for word in words) <= len(texts) / 20
     strays = {word for word in words if len(word) > 1} if are_rare else set()
-    for row, text in enumerate(texts if missing or strays else ()):
-        require(text not in missing, f"{place(row)}: the label is missing")
+    for row, text in enumerate(texts if strays else ()):
         require(text not in strays, f"{place(row)}: the label {text[:40]!r} is alone among numbers")
 
 
@@ -87,7 +113,40 @@ def indexed(splits: Sequence[Array], notes: list[str]) -> tuple[tuple[Label, ...
         "if they are not the labels, name the right ones with --labels",
     )
     ends = np.cumsum([len(split) for split in splits])
-    return tuple(classes.tolist()), np.split(indices.astype(np.int32), ends[:-1])
+    names, parts = tuple(classes.tolist()), np.split(indices.astype(np.int32), ends[:-1])
+    notes += odd_classes(names, parts)
+    return names, parts
+
+
+def odd_classes(classes: tuple[Label, ...], splits: list[Array]) -> list[str]:
+    """Notes on the classes that cannot be learned, and so are often slips of the pen."""
+    counts = np.bincount(splits[0], minlength=len(classes))
+    usual = [str(label) for label, count in zip(classes, counts, strict=True) if count > 1]
+    odd = {
+        "Only the test split has {}, which cannot be learned": counts == 0,
+        "Only one example has {}": (counts == 1) & (np.median(counts) >= FEWEST_USUAL),
+    }
+    notes = []
+    for sentence, is_odd in odd.items():
+        if labels := [classes[i] for i in np.flatnonzero(is_odd)]:
+            close = isinstance(labels[0], str) and get_close_matches(labels[0], usual, 1, 0.75)
+            hint = f"; is {labels[0]!r} a slip for {close[0]!r}?" if close else "."
+            notes.append(
+                sentence.format(f"the label{'s' * (len(labels) > 1)} {listed(labels)}") + hint
+            )
+    return notes
+
+
+def matched(labels: Sequence[Label], classes: Sequence[Label]) -> list[int]:
+    """Each label's index among the classes, or -1. Where it is no class, 07 stands for 7."""
+
+    def loosely(label: Label) -> str:
+        return str(int(text)) if (text := str(label)).isdecimal() else folded(text)
+
+    counts = Counter(map(loosely, classes))
+    loose = {key: i for i, label in enumerate(classes) if counts[key := loosely(label)] == 1}
+    exact = {str(label): index for index, label in enumerate(classes)}
+    return [exact.get(str(label), loose.get(loosely(label), -1)) for label in labels]
 
 
 def folded(label: str) -> str:

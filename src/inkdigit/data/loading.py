@@ -11,11 +11,13 @@ from inkdigit.data.columns import Part
 from inkdigit.data.containers import read_idx
 from inkdigit.data.dataset import Array, Dataset, Examples, in_words
 from inkdigit.data.digits import MNIST_FOLDER, Comparison, relabelled
-from inkdigit.data.fitting import Form
+from inkdigit.data.form import Form
 from inkdigit.data.gathering import gather
-from inkdigit.data.labels import indexed
+from inkdigit.data.labels import indexed, is_labelled, typed
 from inkdigit.data.options import ReadOptions
+from inkdigit.data.pictures import fits_on_reading
 from inkdigit.data.sources import Entry
+from inkdigit.data.table import listed, needs_float64
 from inkdigit.errors import blaming, require
 
 LABEL_TEN_NOTES = {
@@ -44,12 +46,12 @@ def load(
     """Read "mnist", a file, an archive or a folder. `notes` on the result tells what was decided.
 
     `like` is the form that a model expects. It settles doubts, such as whether a column is a
-    label, but changes no image: `fit` does that.
+    label. Picture files are fitted to it as they are read; for arrays, `fit` does that.
     """
     options = options or ReadOptions()
     if like and len(like.shape) == 1 and options.shape is None:
         options = replace(options, shape=())
-    if source == "mnist" and options == ReadOptions():
+    if source == "mnist" and replace(options, keeps_rows=False) == ReadOptions():
         return mnist()
     path = MNIST_FOLDER if source == "mnist" else Path(source)
     notes: list[str] = []
@@ -59,7 +61,10 @@ def load(
         parts = gather(path, options, like, notes)
         for part in parts:
             pixels.check_finite(part.inputs)
-        if holds_images(parts[0], options, like):
+        is_fitted = parts[0].from_pictures and fits_on_reading(options, like)
+        if not options.keeps_rows:
+            parts = [labelled_only(part, notes) for part in parts]
+        if is_fitted or holds_images(parts[0], options, like):
             if like and not options.shape and parts[0].inputs.shape[1:] == (prod(like.shape),):
                 options = replace(options, shape=like.shape)
             read_as_images(parts, options, is_matlab=".mat" in path.suffixes, notes=notes)
@@ -67,6 +72,8 @@ def load(
             read_as_table(parts, options)
         shapes = [in_words(part.inputs.shape[1:]) for part in parts]
         require(len(set(shapes)) == 1, f"has {shapes[0]} to train on, but {shapes[-1]} to test on")
+        if options.keeps_rows:
+            parts = [replace(part, labels=None) for part in parts]
         classes, indices = indexed([p.labels for p in parts if p.labels is not None], notes)
     splits = [Examples(p.inputs, None if p.labels is None else indices.pop(0)) for p in parts]
     return Dataset(
@@ -77,7 +84,23 @@ def load(
         notes=tuple(dict.fromkeys(notes)),
         features=parts[0].features if parts[0].inputs.ndim == 2 else (),
         ids=parts[-1].ids,
+        from_pictures=parts[0].from_pictures,
+        fitted_to=like if is_fitted else None,
     )
+
+
+def labelled_only(part: Part, notes: list[str]) -> Part:
+    if part.labels is None or (kept := is_labelled(part.labels)).all():
+        return part
+    if not kept.any():
+        return replace(part, labels=None)
+    missing = np.flatnonzero(~kept) + 1
+    ids = np.arange(1, len(kept) + 1) if part.ids is None else part.ids
+    notes.append(
+        f"Left out {len(missing):,} of the {len(kept):,} examples, as the label is missing: "
+        f"number{'s' * (len(missing) > 1)} {listed(missing.tolist())}."
+    )
+    return replace(part, inputs=part.inputs[kept], labels=typed(part.labels[kept]), ids=ids[kept])
 
 
 def holds_images(part: Part, options: ReadOptions, like: Form | None) -> bool:
@@ -99,7 +122,8 @@ def read_as_table(parts: list[Part], options: ReadOptions) -> None:
         if first and part.features and part.features != first:
             require(sorted(part.features) == sorted(first), "its splits have different columns")
             rows = rows[:, [part.features.index(name) for name in first]]
-        part.inputs = np.ascontiguousarray(rows, np.uint8 if rows.dtype == np.uint8 else np.float32)
+        kind = np.float64 if needs_float64(rows) else np.float32
+        part.inputs = np.ascontiguousarray(rows, np.uint8 if rows.dtype == np.uint8 else kind)
     relabel(parts, options.label_ten or "ten")
 
 
@@ -113,14 +137,22 @@ def read_as_images(
             part.inputs = pixels.as_images(part.inputs, (shape[1], shape[0], shape[2]))
         else:
             part.inputs = pixels.as_images(part.inputs, shape)
-    low, high = options.pixel_range or pixels.pixel_range([part.inputs for part in parts])
-    if (low, high) != (0, 255):
-        notes.append(f"The pixels run from {low:g} to {high:g}, and are scaled to 0 to 255.")
-    for part in parts:
+    told = [options.pixel_range] * len(parts) if options.pixel_range else None
+    if not told and first.from_pictures:
+        told = [(0, 255)] * len(parts)
+    ranges = told or pixels.pixel_ranges([part.inputs for part in parts])
+    for part, name, (low, high) in zip(parts, ("training", "test"), ranges, strict=False):
+        whose = f"The {name} split's" if len(set(ranges)) > 1 else "The"
+        if (low, high) != (0, 255):
+            notes.append(
+                f"{whose} pixels run from {low:g} to {high:g}, and are scaled to 0 to 255."
+            )
         part.inputs = pixels.rescaled(part.inputs, low, high)
 
     comparison = Comparison(first.inputs, first.labels)
-    order = options.order or find_order(comparison, may_be_either)
+    order = options.order or (
+        "rows" if first.from_pictures else find_order(comparison, may_be_either)
+    )
     if order == "columns":
         notes.append("The images are stored by columns, and are turned upright; see --order.")
         for part in parts:
@@ -152,6 +184,8 @@ def find_order(comparison: Comparison, may_be_either: bool) -> str:
 
 def relabel(parts: list[Part], label_ten: str) -> None:
     for part in parts:
-        if part.labels is not None and label_ten != "ten":
+        if part.labels is not None and label_ten != "ten" and is_labelled(part.labels).all():
+            if all(str(label).isdecimal() for label in part.labels):  # written as 01, perhaps
+                part.labels = part.labels.astype(np.int64)
             require(part.labels.dtype != object, "--label-ten needs labels that are numbers")
             part.labels = relabelled(part.labels, label_ten)

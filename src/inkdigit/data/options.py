@@ -20,6 +20,7 @@ class ReadOptions:
     order: str | None = None  # whether pixels are stored by rows or by columns
     pixel_range: tuple[float, float] | None = None  # the values that become 0 and 255
     label_ten: str | None = None  # what 10 stands for, in labels that run from 1 to 10
+    keeps_rows: bool = False  # for predicting: labels are set aside, and no example is left out
 
     def __post_init__(self) -> None:
         require(self.order in (None, *ORDERS), f"--order is rows or columns, not {self.order!r}")

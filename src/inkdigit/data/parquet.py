@@ -8,6 +8,7 @@ from typing import IO, Any
 import numpy as np
 
 from inkdigit.data.dataset import Array
+from inkdigit.data.form import Form
 from inkdigit.data.options import ReadOptions
 from inkdigit.data.pictures import read_pictures
 from inkdigit.data.sources import Entry, check_size
@@ -17,7 +18,7 @@ from inkdigit.errors import InkdigitError, require
 CELLS_A_BATCH = 8_000_000
 
 
-def read_parquet(file: IO[bytes], options: ReadOptions) -> Table:
+def read_parquet(file: IO[bytes], options: ReadOptions, like: Form | None) -> Table:
     import pyarrow.parquet
 
     parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False)
@@ -33,11 +34,14 @@ def read_parquet(file: IO[bytes], options: ReadOptions) -> Table:
         for batch in parquet.iter_batches(size, use_threads=False)
     ]
     table = Table([np.concatenate(pieces) for pieces in zip(*batches, strict=True)], tuple(names))
+    index_names = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    table.index = {names.index(name) for name in index_names if name in names}
     for index, column in enumerate(table.columns):
         if isinstance(column[0], bytes) and b"\0" in column[0]:
             rows = enumerate(column, 1)
             files = [Entry(PurePosixPath(), f"row {n}", partial(BytesIO, b)) for n, b in rows]
-            table.columns[index] = read_pictures(files, options.image_shape, table.notes)
+            table.columns[index] = read_pictures(files, options, like, table.notes)
+            table.pictures.add(index)
     return table
 
 
@@ -47,6 +51,11 @@ def as_array(name: str, column: Any) -> Array:
     if pa.types.is_struct(column.type) and column.type.get_field_index("bytes") >= 0:
         column = column.field("bytes")  # how Hugging Face stores a picture
     shape = [len(column)]
+    if isinstance(column.type, pa.FixedShapeTensorType):
+        require(not column.null_count, f"column {name!r} has a missing value")
+        return narrowed(column.to_numpy_ndarray())
+    if isinstance(column, pa.ExtensionArray):
+        column = column.storage
     while hasattr(column.type, "value_field"):  # lists, or lists of lists
         lengths = column.value_lengths().fill_null(0).to_numpy()
         if lengths.min() != lengths.max():

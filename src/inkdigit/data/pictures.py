@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.pixels import border
-from inkdigit.data.sources import Entry, check_size
+from inkdigit.data.fitting import fit_each, framed
+from inkdigit.data.form import Form
+from inkdigit.data.options import ReadOptions
+from inkdigit.data.sources import Entry, check_size, head
 from inkdigit.errors import InkdigitError, require
 
 if TYPE_CHECKING:
@@ -17,19 +19,32 @@ if TYPE_CHECKING:
 
 SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
-    | {".pgm", ".ppm", ".pbm"}
+    | {".pgm", ".ppm", ".pbm", ".heic", ".heif"}
 )
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 MAX_PIXELS = 80_000_000
 LONGEST_SIDE = 128  # larger pictures are shrunk, unless a shape is asked for
+SEARCHED_SIDE = 1200  # pixels in which ink is sought: a pen line in a photo is still over one wide
 
 
 def is_picture(entry: Entry) -> bool:
     return entry.path.suffix.lower() in SUFFIXES
 
 
-def read_pictures(files: Sequence[Entry], shape: tuple[int, ...] | None, notes: list[str]) -> Array:
-    """All at one size: `shape`, or else their commonest. They are grey unless one has colour."""
+def fits_on_reading(options: ReadOptions, like: Form | None) -> bool:
+    """Pictures for a model are fitted at their full size, unless the user says how to read them."""
+    is_told = options.shape is not None or options.order or options.pixel_range
+    return like is not None and len(like.shape) == 3 and not is_told
+
+
+def read_pictures(
+    files: Sequence[Entry], options: ReadOptions, like: Form | None, notes: list[str]
+) -> Array:
+    """All at one size: the model's, the one asked for, or else their commonest."""
+    if like and fits_on_reading(options, like):
+        check_size(len(files) * prod(like.shape))
+        return fit_each((read_picture(file, SEARCHED_SIDE)[0] for file in files), like, notes)
+    shape = options.image_shape
     longest = max(shape[:2]) if shape else LONGEST_SIDE
     pictures, sizes, total = [], Counter[tuple[int, int]](), 0
     for file in files:
@@ -49,27 +64,37 @@ def read_pictures(files: Sequence[Entry], shape: tuple[int, ...] | None, notes: 
     check_size(len(files) * height * width * channels)
     images = np.empty((len(files), height, width, channels), np.uint8)
     for image, picture in zip(images, pictures, strict=True):
-        image[:] = picture if picture.shape == image.shape else framed(picture, image.shape)
+        image[:] = picture if picture.shape == image.shape else framed(picture, image.shape) + 0.5
     return images
 
 
 def read_picture(entry: Entry, longest: int) -> tuple[Array, tuple[int, int]]:
     """The upright pixels, shrunk to at most `longest` a side, and the size that they had."""
-    from PIL import Image, ImageOps, UnidentifiedImageError
+    from PIL import Image, UnidentifiedImageError
 
     with entry.open() as file:
+        if is_heif := head(file)[4:8] == b"ftyp":
+            import pi_heif
+
+            pi_heif.register_heif_opener()
         try:
-            opened = Image.open(file, formats=FORMATS)
+            opened = Image.open(file, formats=("HEIF",) if is_heif else FORMATS)
         except UnidentifiedImageError:
             raise InkdigitError("is not a picture, or is damaged") from None
         size = opened.size
         require(prod(size) <= MAX_PIXELS, f"is over the limit of {MAX_PIXELS:,} pixels")
         opened.draft(None, (2 * longest, 2 * longest))
-        picture = in_eight_bits(ImageOps.exif_transpose(opened))
-        picture.thumbnail((longest, longest))
+        return pixels_of(opened, longest), size
+
+
+def pixels_of(picture: "Image", longest: int) -> Array:
+    """Upright and opaque, with one channel unless it has colour."""
+    from PIL import ImageOps
+
+    picture = in_eight_bits(ImageOps.exif_transpose(picture))
+    picture.thumbnail((longest, longest))
     pixels = np.atleast_3d(np.asarray(picture))
-    is_grey = (pixels == pixels[..., :1]).all()
-    return (pixels[..., :1].copy() if is_grey else pixels), size
+    return pixels[..., :1].copy() if (pixels == pixels[..., :1]).all() else pixels
 
 
 def in_eight_bits(picture: "Image") -> "Image":
@@ -96,13 +121,3 @@ def opaque(picture: "Image") -> "Image":
     paper = Image.new("RGB", picture.size, "black" if is_light else "white")
     paper.paste(picture, mask=alpha)
     return paper
-
-
-def framed(pixels: Array, shape: tuple[int, ...]) -> Array:
-    """Scaled to fit `shape` without distortion, with its own background in the margins."""
-    from PIL import Image, ImageOps
-
-    picture = Image.fromarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)))
-    paper = tuple(np.median(border(np.asarray(picture)[None])[0], axis=0).astype(int).tolist())
-    picture = ImageOps.pad(picture, (shape[1], shape[0]), color=paper)
-    return np.atleast_3d(np.asarray(picture.convert("L") if shape[2] == 1 else picture))

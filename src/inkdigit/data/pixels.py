@@ -1,6 +1,7 @@
 """Decides whether numbers are images, of what shape, and on what scale."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from math import isqrt, prod
 
 import numpy as np
@@ -10,7 +11,10 @@ from inkdigit.errors import InkdigitError, require
 
 SAMPLE = 400
 SMALLEST_SIDE = 8
+FEWEST_TO_JUDGE = 20  # images; fewer may all happen to be faint
 VALUES_AT_ONCE = 2**20
+FAINTEST = 16  # grey levels from the paper; anything fainter is a stain or an artefact of JPEG
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 ROUNDING = 0.14  # of a grey level: what writing 0-1 or -1 to 1 with three decimals can lose
 
 
@@ -21,6 +25,13 @@ def spread(count: int, most: int = SAMPLE) -> Array:
 
 def border(images: Array) -> Array:
     return np.concatenate([images[:, 0], images[:, -1], images[:, :, 0], images[:, :, -1]], axis=1)
+
+
+def grey(images: Array) -> Array:
+    """(examples, height, width), in float32."""
+    if images.shape[3] in (3, 4):
+        return images[..., :3].astype(np.float32) @ LUMA
+    return images.mean(axis=3, dtype=np.float32)
 
 
 def square_side(count: int) -> int:
@@ -76,6 +87,14 @@ def check_finite(inputs: Array) -> None:
         raise InkdigitError(f"row {number} has a value that is missing (NaN) or infinite")
 
 
+def pixel_ranges(splits: Sequence[Array]) -> list[tuple[float, float]]:
+    """Each split's own range, as two files may be scaled apart; or else the one that suits all."""
+    with suppress(InkdigitError):
+        if all(split.any() for split in splits[1:]):
+            return [pixel_range([split]) for split in splits]
+    return [pixel_range(splits)] * len(splits)
+
+
 def pixel_range(splits: Sequence[Array]) -> tuple[float, float]:
     """The values that stand for 0 and 255, judged from all the images at once."""
     low, high = min(float(s.min()) for s in splits), max(float(s.max()) for s in splits)
@@ -86,7 +105,7 @@ def pixel_range(splits: Sequence[Array]) -> tuple[float, float]:
         return -1, 1
     if low == 0 and high in (15, 16) and splits[0].shape[1:3] == (8, 8):  # UCI's optical digits
         return 0, 16
-    may_be_faint = splits[0].dtype == np.uint8 and len(splits[0]) < 20  # too few to tell
+    may_be_faint = splits[0].dtype == np.uint8 and len(splits[0]) < FEWEST_TO_JUDGE
     if (low >= -64 and 64 <= high <= 320) or may_be_faint:
         return 0, 255
     if splits[0].dtype == np.uint16 and high >= 2**14:

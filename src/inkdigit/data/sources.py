@@ -16,9 +16,15 @@ from inkdigit.errors import InkdigitError, blaming, require
 
 MAX_BYTES = 4 * 2**30  # unpacked
 MAX_FILES = 2_000_000
+SAVE_ARRAYS = "If you trust it, open it in Python and save its arrays with numpy.savez"
+PICKLE = f'is a pickle, which could run any code when opened. {SAVE_ARRAYS}("data.npz", x=x, y=y)'
+PYTORCH = (
+    "is a PyTorch file, which could run any code when opened. "
+    f'{SAVE_ARRAYS}("data.npz", x=x.numpy(), y=y.numpy())'
+)
 COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 
@@ -86,17 +92,23 @@ def entries(path: Path, stack: ExitStack) -> list[Entry]:
 
 
 def unzipped(entry: Entry, stack: ExitStack) -> list[Entry]:
-    """The members of a zip archive, or else the entry itself."""
+    """The members of a zip archive, or else the entry itself. A workbook counts as one file."""
     with entry.open() as file:
         if not head(file).startswith((b"PK\3\4", b"PK\5\6")):
             return [entry]
         archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(entry.open_raw())))
-        require(
-            "[Content_Types].xml" not in archive.namelist() and entry.path.suffix != ".ods",
-            "is a spreadsheet or an office document; save it as CSV",
-        )
         check_size(sum(member.file_size for member in archive.infolist()))
-        members = {PurePosixPath(m.filename): m for m in archive.infolist() if not m.is_dir()}
+        names = archive.namelist()
+        if "xl/workbook.xml" in names:
+            return [entry]
+        require(
+            "[Content_Types].xml" not in names and entry.path.suffix != ".ods",
+            "is an office document; save the table as .xlsx or CSV",
+        )
+        require(not any(name.endswith("/data.pkl") for name in names), PYTORCH)
+        # Some Windows programs part folders with backslashes.
+        named = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
+        members = {PurePosixPath(name): m for name, m in named.items() if not name.endswith("/")}
     return [
         Entry(path, f"{entry.shown}/{path}", partial(archive.open, member))
         for path, member in sorted(members.items())

@@ -10,6 +10,7 @@ from inkdigit.errors import InkdigitError, require
 
 ROWS_AT_ONCE = 4000  # not a power of two, which would make transposing thrash the cache
 NAMES_SHOWN = 8
+FAR_FROM_ZERO = 4096  # times a column's range; float32 then tells only 2,000 of its values apart
 
 
 @dataclass
@@ -18,12 +19,22 @@ class Table:
     names: tuple[str, ...] = ()  # none without a header
     lines: Array | None = None  # in a text file, each row's line number
     notes: list[str] = field(default_factory=list)
+    written: dict[int, Array] = field(default_factory=dict)  # the text of numbers such as 007
+    empty_lines: list[int] = field(default_factory=list)  # rows of empty cells among the others
+    # What the file itself says of its columns:
+    label: int | None = None
+    index: set[int] = field(default_factory=set)  # they name the rows
+    pictures: set[int] = field(default_factory=set)  # they were picture files
 
     def __len__(self) -> int:
         return len(self.columns[0])
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def as_written(self, column: int) -> Array:
+        """For a label or an id, in which leading zeros count."""
+        return self.written.get(column, self.columns[column])
 
     def title(self, column: int) -> str:
         name = self.names[column] if self.names else ""
@@ -87,14 +98,23 @@ def is_whole(values: Array) -> bool:
 
 
 def narrowed(values: Array) -> Array:
-    """A copy in a small type: whole numbers keep their values, and the rest become float32."""
+    """A copy in a small type: whole numbers keep their values, and most others become float32."""
     with np.errstate(all="ignore"):  # what overflows is refused later, with its row
         if ((small := values.astype(np.uint8)) == values).all():
             return small
         if not is_whole(values):
-            return values.astype(np.float32)
+            return values.astype(np.float64 if needs_float64(values) else np.float32)
         fitting = (kind for kind in (np.int16, np.int32) if (values.astype(kind) == values).all())
         return values.astype(next(fitting, np.int64))
+
+
+def needs_float64(values: Array) -> bool:
+    """Whether a column's values lie so close together, for their size, that float32 blurs them."""
+    if values.dtype.itemsize < 4 or values.dtype == np.float32 or values.ndim > 2:
+        return False
+    low, high = values.min(axis=0).astype(float), values.max(axis=0).astype(float)
+    is_far = (np.abs(high) > FAR_FROM_ZERO * (high - low)) & (np.abs(high) > 1)
+    return bool((is_far & (np.abs(high) < np.finfo("f4").max)).any())
 
 
 def listed(names: Sequence[object]) -> str:

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import IO
 
@@ -15,7 +15,7 @@ from inkdigit.data.blocks import BlockParser, Line, cells
 from inkdigit.data.dataset import Array
 from inkdigit.data.labels import LABEL_NAMES, MISSING
 from inkdigit.data.sources import check_size
-from inkdigit.data.table import Table, is_number, listed
+from inkdigit.data.table import Table, is_number, listed, narrowed
 from inkdigit.errors import InkdigitError, require
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
@@ -27,15 +27,17 @@ OPEN_QUOTE = re.compile(r'(^|[,;|\t])"[^"]*$')
 HAS_CONTENT = re.compile(r'[^\s,;|"]')
 
 
-def read_text(file: IO[bytes]) -> Table:
+@contextmanager
+def decoded(file: IO[bytes]) -> Iterator[IO[str]]:
     try:
         with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
-            return parse(filled_lines(text))
+            yield text
     except UnicodeDecodeError:
         raise InkdigitError("is not UTF-8 text; in a spreadsheet, save it as CSV UTF-8") from None
 
 
-def filled_lines(text: IO[str]) -> Iterator[Line]:
+def filled_lines(text: IO[str], empty: list[int]) -> Iterator[Line]:
+    """The lines that hold anything. `empty` gains the numbers of those with only empty cells."""
     number = size = blank = 0
     while line := text.readline(MAX_LINE):
         first = number = number + 1
@@ -52,9 +54,12 @@ def filled_lines(text: IO[str]) -> Iterator[Line]:
             yield first, line
         else:
             blank += 1
+            empty += [first] if line.strip(" \r\n") else []
 
 
-def parse(lines: Iterator[Line]) -> Table:
+def read_text(text: IO[str]) -> Table:
+    empty_lines: list[int] = []
+    lines = filled_lines(text, empty_lines)
     sample = list(islice(lines, SAMPLE_LINES))
     require(sample, "is empty")
     separator, width = find_separator([text for _, text in sample])
@@ -65,21 +70,37 @@ def parse(lines: Iterator[Line]) -> Table:
         "has a header but no rows of numbers",
     )
 
+    table = parse(chain([sample[start:]], blocks(lines)), separator, width, names)
+    first, last = sample[start - 1][0] if start else 0, np.asarray(table.lines)[-1]
+    table.empty_lines = [number for number in empty_lines if first < number < last]
+    return tidied(table)
+
+
+def parse(rows: Iterable[list[Line]], separator: str, width: int, names: tuple[str, ...]) -> Table:
     parser = BlockParser(separator, width)
     pieces: list[list[Array]] = [[] for _ in range(width)]
     numbers = []
-    for block in chain([sample[start:]], blocks(lines)):
+    for block in rows:
         numbers.append(np.array([number for number, _ in block]))
         for piece, column in zip(pieces, parser.columns(block), strict=True):
             piece.append(column)
+    require(numbers, "has a header but no rows of numbers")
     columns = [np.concatenate(pieces.pop(0)) for _ in range(width)]
+    return Table(columns, names, np.concatenate(numbers))
 
-    # A separator at the end of each line, or a spreadsheet's margin, leaves a column of nothing.
-    kept = [i for i, c in enumerate(columns) if c.dtype != object or (c != "").any()]
-    empty = [names[i] for i in sorted({*range(len(names))} - {*kept}) if names[i]]
-    notes = [f"Left out {listed(empty)}, in which there are no values."] if empty else []
-    names = tuple(names[i] for i in kept) if names else ()
-    return Table([columns[i] for i in kept], names, np.concatenate(numbers), notes)
+
+def tidied(table: Table) -> Table:
+    """Without the empty columns that a trailing separator leaves, and with 007 as a number too."""
+    names = table.names
+    kept = [i for i, c in enumerate(table.columns) if c.dtype != object or (c != "").any()]
+    if empty := [names[i] for i in sorted({*range(len(names))} - {*kept}) if names[i]]:
+        table.notes.append(f"Left out {listed(empty)}, in which there are no values.")
+    table.names = tuple(names[i] for i in kept) if names else ()
+    table.columns = [table.columns[i] for i in kept]
+    for index, column in enumerate(table.columns):
+        if column.dtype == object and all(is_number(str(cell)) for cell in column):
+            table.written[index], table.columns[index] = column, narrowed(column.astype(float))
+    return table
 
 
 def blocks(lines: Iterator[Line]) -> Iterator[list[Line]]:

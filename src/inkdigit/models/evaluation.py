@@ -1,24 +1,27 @@
 """How a model did on labelled examples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from inkdigit.data.dataset import Label
+from inkdigit.display import Displayed
 from inkdigit.nn import Array
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Displayed):
     classes: tuple[Label, ...]
     labels: Array  # each example's true class, as an index into `classes`
-    probabilities: Array
+    probabilities: Array  # all 0 for a blank picture, which counts as a mistake
+    inputs: Array | None = field(default=None, repr=False)  # as the network saw them
 
     @cached_property
     def predictions(self) -> Array:
-        return self.probabilities.argmax(axis=1)
+        """Indices into `classes`, and -1 for a blank picture."""
+        return np.where(self.probabilities.any(axis=1), self.probabilities.argmax(axis=1), -1)
 
     @property
     def accuracy(self) -> float:
@@ -28,14 +31,19 @@ class Evaluation:
     def confusion(self) -> Array:
         """Counts, with a row for each true class and a column for each predicted one."""
         counts = np.zeros((len(self.classes), len(self.classes)), int)
-        np.add.at(counts, (self.labels, self.predictions), 1)
+        np.add.at(counts, (self.labels, self.predictions), self.predictions >= 0)
         return counts
 
     @property
     def per_class(self) -> dict[Label, float]:
         """The accuracy on each class that has examples."""
-        rows = zip(self.classes, self.confusion.diagonal(), self.confusion.sum(axis=1), strict=True)
+        totals = np.bincount(self.labels, minlength=len(self.classes))
+        rows = zip(self.classes, self.confusion.diagonal(), totals, strict=True)
         return {label: float(right / total) for label, right, total in rows if total}
+
+    def said(self, row: int) -> Label:
+        """The prediction for one example, by name."""
+        return self.classes[self.predictions[row]] if self.predictions[row] >= 0 else "blank"
 
     def summary(self) -> dict[str, Any]:
         return {
