@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from inkdigit import nn
-from inkdigit.errors import InkdigitError, needs_extra
+from inkdigit.errors import InkdigitError, needs_extra, require
 from inkdigit.files import replacing
 from inkdigit.models.model import Model
 from inkdigit.nn.convolution import Window, pair
+from inkdigit.training.scaling import precision_for
 
 with needs_extra("onnx", "Exporting to ONNX"):
     import onnx
@@ -59,6 +60,10 @@ def export_onnx(model: Model, path: str | Path) -> None:
 
 def as_onnx(model: Model) -> onnx.ModelProto:
     network, graph = model.network, Graph()
+    require(
+        precision_for(network.layers[0]) == "float32",
+        "cannot export: the inputs lie too far from 0 for float32; subtract the offset and retrain",
+    )
     x = "input"
     for layer in network.layers:
         x = add_layer(graph, layer, x)
