@@ -1,17 +1,32 @@
 import pickle
+import tracemalloc
+from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
+from scipy.special import expit
 from sklearn.base import clone
-from sklearn.datasets import load_wine, make_classification
+from sklearn.datasets import (
+    load_digits,
+    load_wine,
+    make_classification,
+    make_multilabel_classification,
+)
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from inkdigit import Classifier, models
 
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore::inkdigit.errors.ChanceWarning"
+)
 ROUNDING = "it asks for agreement to 1e-7, which is finer than float32 sums in another order give"
 
 
@@ -99,15 +114,92 @@ def test_weights_move_the_answer_as_probability_says():
     assert chance(sample_weight=1 + 2 * y) == pytest.approx(0.25, abs=1e-3)
 
 
-def test_early_stopping_keeps_the_lowest_validation_loss(capsys):
+def test_early_stopping_keeps_the_best_validation_score(capsys):
     X, y = make_classification(200, flip_y=0.3, random_state=0)
     fitted = Classifier(early_stopping=True, learning_rate_init=0.01, verbose=True, random_state=0)
     fitted.fit(X[:100], y[:100], X_val=X[100:], y_val=y[100:])
-    curve = fitted.validation_loss_curve_
-    assert len(curve) == fitted.n_iter_ == np.argmin(curve) + 11
-    kept = -fitted.predict_log_proba(X[100:])[np.arange(100), y[100:]].mean()
-    assert kept == pytest.approx(min(curve))
-    assert f"Epoch {fitted.n_iter_}: " in capsys.readouterr().err
+    scores = fitted.validation_scores_
+    assert len(fitted.validation_loss_curve_) == fitted.n_iter_ == np.argmax(scores) + 12
+    assert fitted.score(X[100:], y[100:]) == max(scores) > scores[-1]
+    assert f"Iteration {fitted.n_iter_}, loss = " in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"solver": "sgd"},
+        {"solver": "sgd", "nesterovs_momentum": False, "learning_rate": "invscaling"},
+        {"solver": "sgd", "learning_rate": "invscaling", "power_t": 0.1},
+        {"solver": "sgd", "learning_rate": "adaptive", "tol": 0.05, "n_iter_no_change": 2},
+        {"solver": "adam", "learning_rate": "invscaling", "tol": 0.05},
+    ],
+    ids=str,
+)
+def test_from_the_same_weights_it_follows_mlp_classifier(parameters, classes):
+    X, y = make_classification(60, 6, n_informative=4, n_classes=classes, random_state=0)
+    shared = {"learning_rate_init": 0.05, "alpha": 0, "warm_start": True} | parameters
+    theirs = MLPClassifier(5, max_iter=1, random_state=0, **shared).fit(X, y)
+    ours = Classifier(5, max_iter=40, **shared)
+    ours.coefs_, ours.intercepts_ = deepcopy((theirs.coefs_, theirs.intercepts_))
+    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
+    ours.t_, ours.best_loss_ = theirs.t_, theirs.best_loss_
+    ours.fit(X, y), theirs.set_params(max_iter=40).fit(X, y)
+    for name in "n_iter_", "t_", "n_layers_", "n_outputs_", "out_activation_":
+        assert getattr(ours, name) == getattr(theirs, name)
+    assert_allclose(ours.loss_curve_, theirs.loss_curve_[1:], atol=1e-4)
+    assert_allclose(ours.coefs_[0], theirs.coefs_[0], atol=1e-3)
+
+
+def test_nesterovs_momentum_is_the_same_in_the_kernels(wine):
+    tuned, plain = (
+        Classifier(solver="sgd", max_iter=9, random_state=0, dtype=dtype, threads=1).fit(*wine)
+        for dtype in ("float32", "float64")
+    )
+    assert_allclose(tuned.loss_curve_, plain.loss_curve_, rtol=1e-4)
+
+
+def test_coefficients_apply_to_raw_inputs_and_can_be_edited(wine):
+    X, y = wine[0].to_numpy(), wine[1] == "Barolo"
+    fitted = Classifier(4, max_iter=9, random_state=0).fit(X, y)
+    for _ in range(2):
+        (w, v), (b, c) = fitted.coefs_, fitted.intercepts_
+        expected = expit(np.maximum(X @ w + b, 0) @ v + c)[:, 0]
+        assert_allclose(fitted.predict_proba(X)[:, 1], expected)
+        assert_allclose(fitted.model_.probabilities(X)[:, 1], expected)
+        w[0] *= 1.05
+
+
+@pytest.mark.parametrize("labels", [1, 3])
+def test_logistic_outputs_survive_the_file(tmp_path, labels):
+    X, y = make_multilabel_classification(40, n_classes=labels, n_labels=1, random_state=0)
+    fitted = Classifier(max_iter=5).fit(X, y.squeeze())
+    fitted.save(tmp_path / "m.safetensors")
+    loaded = Classifier.load(tmp_path / "m.safetensors")
+    assert_allclose(loaded.predict_proba(X), fitted.predict_proba(X))
+    assert np.array_equal(loaded.predict(X), fitted.predict(X))
+    assert loaded.coefs_[-1].shape == (100, labels)
+
+
+def test_faint_components_are_not_blown_up():
+    X, y = load_digits(return_X_y=True)
+    X = PCA().fit_transform(X[:600])
+    ours, theirs = (
+        kind(random_state=0).fit(X[:300], y[:300]).score(X[300:], y[300:600])
+        for kind in (partial(Classifier, threads=1), MLPClassifier)
+    )
+    assert ours > theirs - 0.01
+
+
+def test_sparse_input_is_never_dense_as_a_whole():
+    y = np.arange(8000) % 2
+    X = csr_array((np.ones(8000), (np.arange(8000), np.arange(8000) % 100 * 49)), (8000, 5000))
+    tracemalloc.start()
+    fitted = Classifier(4, max_iter=1, learning_rate_init=0.1, dtype="float64", random_state=0)
+    assert fitted.fit(X, y).score(X, y) > 0.9
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 8 * 8000 * 5000 / 2
 
 
 def test_a_warm_start_goes_on_from_the_last_fit(wine):

@@ -1,34 +1,29 @@
 """`inkdigit.Classifier`"""
 
-import json
 import warnings
 from dataclasses import KW_ONLY, dataclass, replace
-from math import inf, prod
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import unique_labels
+from sklearn.utils.validation import validate_data
 
-from inkdigit import models, nn
 from inkdigit.data import Dataset, Examples, Form
-from inkdigit.data.sources import MAX_BYTES
+from inkdigit.data.pixels import spread
 from inkdigit.errors import require
-from inkdigit.estimator import translation
-from inkdigit.estimator.watching import Watcher
+from inkdigit.estimator import targets, translation
+from inkdigit.estimator.fitted import CHECKS, Predictor, flat
+from inkdigit.estimator.watching import Memory, Pace, Watcher
 from inkdigit.nn import Array
-from inkdigit.training import History, Trainer
-
-CHECKS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32, np.uint8]}
+from inkdigit.training import Trainer
 
 
 @dataclass(repr=False, eq=False)
-class Classifier(ClassifierMixin, BaseEstimator):
+class Classifier(Predictor):
     """A neural network for any numeric table, or for images.
 
     It takes MLPClassifier's parameters, with the same meanings, and these besides:
@@ -52,6 +47,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     batch_size: int | str = "auto"
     learning_rate: str = "constant"
     learning_rate_init: float = 0.001
+    power_t: float = 0.5
     max_iter: int = 200
     shuffle: bool = True
     random_state: Any = None
@@ -59,12 +55,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
     verbose: bool = False
     warm_start: bool = False
     momentum: float = 0.9
+    nesterovs_momentum: bool = True
     early_stopping: bool = False
     validation_fraction: float = 0.1
     beta_1: float = 0.9
     beta_2: float = 0.999
     epsilon: float = 1e-8
     n_iter_no_change: int = 10
+    max_fun: int = 15_000
     dropout: float = 0.0
     class_weight: Any = None
     convolutions: Any = ()
@@ -78,215 +76,149 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Train. `X_val` and `y_val` are scored each epoch, and drive any early stopping."""
         require((X_val is None) == (y_val is None), "give both X_val and y_val, or neither")
-        is_first = not (self.warm_start and hasattr(self, "model_"))
+        is_first = not (self.warm_start and hasattr(self, "coefs_"))
         examples = self._prepare(X, y, sample_weight, is_first)
-        watched = {} if X_val is None else {"holdout": self._examples(*self._checked(X_val, y_val))}
-        runs_to_the_end = self.early_stopping or self.learning_rate == "one-cycle"
-        watcher = Watcher(self.tol, inf if runs_to_the_end else self.n_iter_no_change)
-        with watcher.showing(self.verbose):
-            history = self._trainer(examples, watcher).fit(examples, watched)
+        watched = {}
+        if X_val is not None:
+            watched["holdout"] = self._examples(*self._checked(X_val, y_val))
+        if self.early_stopping and self._is_stochastic() and not watched:
+            examples, watched["holdout"] = targets.held_out(
+                examples, self.validation_fraction, self._seed()
+            )
+        trainer, watcher = self._trainer(examples, Memory(Pace()), len(self.history_.epochs))
+        with watcher.showing():
+            history = trainer.fit(examples, watched)
+        if watcher.best:
+            watcher.best.restore()
+        self.history_ = replace(history, epochs=self.history_.epochs + history.epochs)
+        self.n_iter_, self._memory = (
+            len(history.epochs),
+            replace(watcher.memory, steps=trainer.steps),
+        )
+        self._publish()
+
+        is_planned = self.learning_rate == "one-cycle"  # it is meant to run to its end
         if history.interrupted:
             warnings.warn("Training was interrupted; the work so far is kept.", stacklevel=2)
-        self.history_: History = replace(history, epochs=self.history_.epochs + history.epochs)
-        self._memory: tuple[Array, int] | None = None
-        self.n_iter_ = len(history.epochs)
+        elif self.solver == "lbfgs" and history.evaluations > self.max_fun:
+            self._warn_unfinished(f"max_fun={self.max_fun}")
+        elif self.n_iter_ == self.max_iter and not (watcher.has_converged or is_planned):
+            self._warn_unfinished(f"max_iter={self.max_iter}")
         return self
 
+    def _is_stochastic(self) -> bool:
+        return self.solver not in ("lbfgs", "cg")
+
+    @available_if(_is_stochastic)
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over these examples. The first call must list all the `classes`."""
-        is_first = not hasattr(self, "model_")
-        require(not is_first or classes is not None, "classes must be passed on the first call")
+        require(not self.early_stopping, "partial_fit does not support early_stopping=True")
         require(
-            is_first or classes is None or np.array_equal(unique_labels(classes), self.classes_),
-            "classes is not the same as on the first call to partial_fit",
+            self.learning_rate != "one-cycle" and self.class_weight != "balanced",
+            "one-cycle and balanced class weights need all the data: use fit",
         )
-        require(self.solver in ("adam", "sgd"), "partial_fit needs the adam or sgd solver")
-        require(
-            not self.early_stopping
-            and self.learning_rate != "one-cycle"
-            and self.class_weight != "balanced",
-            "early stopping, one-cycle and balanced class weights need all the data: use fit",
-        )
-        examples = self._prepare(X, y, sample_weight, is_first, classes)
-        # A trainer holds native code, which cannot be pickled, so only its arrays are kept.
-        trainer = self._trainer(examples)
-        if self._memory and self._memory[0].shape == trainer.state.shape:
-            trainer.state[:], trainer.steps = self._memory
+        if hasattr(self, "classes_"):
+            require(
+                classes is None or np.array_equal(unique_labels(classes), self.classes_),
+                "classes is not the same as on the first call to partial_fit",
+            )
+        else:
+            require(classes is not None, "classes must be passed on the first call to partial_fit")
+            self.classes_ = unique_labels(classes)
+        is_first = not hasattr(self, "coefs_")
+        examples = self._prepare(X, y, sample_weight, is_first, is_instalment=True)
+        trainer, watcher = self._trainer(examples, self._memory or Memory(Pace()))
         trainer.history = self.history_
         trainer.fit_epoch(examples)
-        self._memory, self.n_iter_ = (trainer.state, trainer.steps), len(self.history_.epochs)
+        self._memory, self.n_iter_ = (
+            replace(watcher.memory, steps=trainer.steps),
+            len(self.history_.epochs),
+        )
+        self._publish()
         return self
-
-    def predict_proba(self, X: Any) -> Array:
-        check_is_fitted(self)
-        inputs = self._inputs(validate_data(self, flat(X), reset=False, **CHECKS))
-        return self.model_.probabilities(inputs, translation.thread_count(self.threads))
-
-    def predict_log_proba(self, X: Any) -> Array:
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
-
-    def predict(self, X: Any) -> Array:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def save(self, path: str | Path) -> None:
-        """Write a model file, which holds no code. The command line opens it too."""
-        check_is_fitted(self)
-        parameters = {name: plain(value) for name, value in self.get_params().items()}
-        record = {"parameters": parameters, "pixel_range": self._pixel_range}
-        training = self.model_.training | {"estimator": json.loads(json.dumps(record))}
-        models.save(replace(self.model_, training=training), path)
-
-    @classmethod
-    def load(cls, path: str | Path) -> Self:
-        """Open a file from `save`, or from `inkdigit train`, whose pixels run from 0 to 255."""
-        model = models.load(path)
-        record = model.training.get("estimator", {})
-        known = record.get("parameters", {}).keys() & cls().get_params()
-        self = cls(**{name: restored(record["parameters"][name]) for name in known})
-        self.model_, self.classes_ = model, np.array(model.classes)
-        self.n_features_in_ = prod(model.network.input_shape)
-        if model.form.features:
-            self.feature_names_in_ = np.array(model.form.features, object)
-        self._pixel_range = tuple(record.get("pixel_range", (0, 255)))
-        self.history_, self._memory = History(), None
-        return self
-
-    @property
-    def loss_curve_(self) -> list[float]:
-        return [epoch["train"].loss for epoch in self.history_.epochs]
 
     @property
     def validation_loss_curve_(self) -> list[float]:
         return [epoch["holdout"].loss for epoch in self.history_.epochs if "holdout" in epoch]
 
-    @property
-    def validation_scores_(self) -> list[float]:
-        return [epoch["holdout"].accuracy for epoch in self.history_.epochs if "holdout" in epoch]
-
-    @property
-    def loss_(self) -> float:
-        return self.loss_curve_[-1] if self.loss_curve_ else np.nan
-
-    @property
-    def coefs_(self) -> list[Array]:
-        """Each layer's weights. The first layer's apply to the scaled inputs."""
-        return self._arrays("weights")
-
-    @property
-    def intercepts_(self) -> list[Array]:
-        return self._arrays("biases")
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.classifier_tags.multi_label = True
         return tags
 
-    def _arrays(self, name: str) -> list[Array]:
-        layers = self.model_.network.layers
-        return [layer.parameters[name].value for layer in layers if name in layer.parameters]
-
     def _prepare(
-        self, X: Any, y: Any, weights: Any, is_first: bool, classes: Any = None
+        self, X: Any, y: Any, weights: Any, is_first: bool, is_instalment: bool = False
     ) -> Examples:
-        """Check the data, and on a first call make the model for it."""
+        """Check the data, and on a first call make the network for it."""
+        translation.check_parameters(self)
         given = getattr(X, "shape", ())[1:]
-        if is_first and hasattr(self, "model_"):
-            delattr(self, "model_")  # so that a failed fit leaves no model of other data
-        X, y = self._checked(X, y, reset=is_first)
         if not is_first:
-            return self._weighted(self._examples(X, y), y, weights)
+            self._current_network()
+        elif hasattr(self, "coefs_"):
+            del self.coefs_  # so that a failed fit leaves no model of other data
+        X, y = self._checked(X, y, reset=is_first)
+        if not is_instalment:
+            require(
+                is_first or set(unique_labels(y)) == set(self.classes_),
+                "warm_start can only be used where `y` has the same classes as in the previous "
+                f"call to fit. Previously got {getattr(self, 'classes_', ())}, "
+                f"`y` has {unique_labels(y)}",
+            )
+            self.classes_ = unique_labels(y) if is_first else self.classes_
+        weights = targets.weights_of(y, self.classes_, weights, self.class_weight)
+        if weights is not None and not weights.all():
+            X, y, weights = X[np.flatnonzero(weights)], y[weights > 0], weights[weights > 0]
+        if is_first:
+            self._start(X, y, weights, given if len(given) > 1 else X.shape[1:], is_instalment)
+        return replace(self._examples(X, y), weights=weights)
 
-        self.classes_ = unique_labels(y if classes is None else classes)
-        require(len(self.classes_) > 1, "the data has only one class")
-        shape = translation.input_shape(self, X, given if len(given) > 1 else X.shape[1:])
-        images = X.reshape(-1, *shape)
-        self._pixel_range = translation.pixel_range(images) if len(shape) == 3 else (0, 255)
-        examples = self._weighted(self._examples(X, y, shape), y, weights)
-        labels, names = tuple(self.classes_.tolist()), getattr(self, "feature_names_in_", ())
-        network = translation.build_network(
-            self, examples, len(labels), self._seed(), classes is not None
+    def _start(
+        self, X: Any, y: Array, weights: Array | None, given: tuple[int, ...], is_instalment: bool
+    ) -> None:
+        sample = X[spread(X.shape[0])].toarray() if issparse(X) else X
+        shape = translation.input_shape(self, sample, given)
+        is_image = len(shape) == 3
+        self._pixel_range = (
+            translation.pixel_range(sample.reshape(-1, *shape)) if is_image else (0, 255)
         )
-        form = Form.of(Dataset("", labels, examples, features=tuple(names)))
-        self.model_ = models.Model(network, labels, {"inputs": form.record()})
-        self.history_, self._memory = History(), None
-        return examples
+        self._dtype = "float32" if X.dtype == np.float32 else "float64"
+        outputs = len(self.classes_) if len(self.classes_) > 2 or y.ndim == 2 else 1
+        labels = targets.encoded(y, self.classes_, outputs)
+        examples = Examples(self._inputs(X, shape), labels, weights)
+        network = translation.build_network(self, examples, outputs, self._seed(), is_instalment)
+        names = tuple(getattr(self, "feature_names_in_", ()))
+        form = Form.of(Dataset("", (), Examples(self._inputs(sample, shape)), features=names))
+        self._adopt(network, {"inputs": form.record()})
 
-    def _checked(self, X: Any, y: Any, reset: bool = False) -> tuple[Array, Array]:
-        X, y = validate_data(self, flat(X), y, reset=reset, **CHECKS)
-        check_classification_targets(y)
-        return dense(X), y
+    def _checked(self, X: Any, y: Any, reset: bool = False) -> tuple[Any, Array]:
+        X, y = validate_data(self, flat(X), y, reset=reset, multi_output=True, **CHECKS)
+        return X, targets.checked(y)
 
-    def _inputs(self, X: Any, shape: nn.Shape | None = None) -> Array:
-        """In the model's shape, and for images with pixels from 0 to 255."""
-        X, (low, high) = dense(X), self._pixel_range
-        if (low, high) != (0, 255):
-            X = X.astype(np.float32) - np.float32(low)
-            X *= 255 / (high - low)
-        return np.ascontiguousarray(X).reshape(-1, *(shape or self.model_.network.input_shape))
-
-    def _examples(self, X: Array, y: Array, shape: nn.Shape | None = None) -> Examples:
-        strangers = np.setdiff1d(y, self.classes_)
-        require(not len(strangers), f"y has labels that are not in classes_: {strangers}")
-        order = self.classes_.argsort()
-        return Examples(self._inputs(X, shape), order[self.classes_.searchsorted(y, sorter=order)])
-
-    def _weighted(self, examples: Examples, y: Array, given: Any) -> Examples:
-        if given is None and self.class_weight is None:
-            return examples
-        weights = np.ones(len(y))
-        if given is not None:
-            given = np.full(len(y), given) if np.isscalar(given) else given
-            weights = check_array(given, ensure_2d=False, dtype=float, input_name="sample_weight")
-            require(weights.shape == (len(y),), f"sample_weight must have the shape {y.shape}")
-        if self.class_weight == "balanced":
-            totals = np.bincount(examples.answers, weights)
-            factors = totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1)
-            weights = weights * factors[examples.answers]
-        elif self.class_weight is not None:
-            factors = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
-            weights = weights * factors[examples.answers]
-        require(weights.min() >= 0 and weights.any(), "weights must be 0 or more, and not all zero")
-        weighted = replace(examples, weights=weights)
-        return weighted if weights.all() else weighted[weights > 0]
+    def _examples(self, X: Any, y: Array) -> Examples:
+        require(
+            (y.ndim == 2) == self._is_multilabel, "y must be multilabel in all calls or in none"
+        )
+        labels = targets.encoded(y, np.asarray(self.classes_), self.n_outputs_)
+        return Examples(self._inputs(X, self._network.input_shape), labels)
 
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31))
 
-    def _trainer(self, examples: Examples, watcher: Watcher | None = None) -> Trainer:
-        seed = self._seed() + (
-            len(self.history_.epochs) if watcher and not self.early_stopping else 0
+    def _trainer(
+        self, examples: Examples, memory: Memory, past_epochs: int = 0
+    ) -> tuple[Trainer, Watcher]:
+        settings = translation.build_settings(
+            self, examples, memory.pace, self._seed() + past_epochs
         )
-        settings = translation.build_settings(self, examples, seed)
+        watcher = Watcher(self, self._network, memory, len(examples), settings.l2)
         threads = translation.thread_count(self.threads)
-        return Trainer(self.model_.network, settings, threads=threads, observer=watcher)
+        trainer = Trainer(self._network, settings, threads=threads, observer=watcher)
+        if self._is_stochastic():
+            if memory.state is not None and memory.state.shape == trainer.state.shape:
+                trainer.state[:], trainer.steps = memory.state, memory.steps
+            memory.state = trainer.state
+        return trainer, watcher
 
-
-def flat(X: Any) -> Any:
-    return X.reshape(len(X), -1) if isinstance(X, np.ndarray) and X.ndim > 2 else X
-
-
-def dense(X: Any) -> Array:
-    if not issparse(X):
-        return X
-    require(
-        prod(X.shape) * X.dtype.itemsize <= MAX_BYTES, "X is over the limit of 4 GiB when dense"
-    )
-    return X.toarray()
-
-
-def plain(value: Any) -> Any:
-    """A parameter as JSON. A generator's state is of no use later, and is left out."""
-    if isinstance(value, dict):
-        return {"pairs": [[plain(key), plain(weight)] for key, weight in value.items()]}
-    return None if isinstance(value, np.random.RandomState) else np.asarray(value).tolist()
-
-
-def restored(value: Any) -> Any:
-    if isinstance(value, dict):
-        return dict(value["pairs"])
-    return tuple(value) if isinstance(value, list) else value
+    def _warn_unfinished(self, limit: str) -> None:
+        message = f"Training reached {limit} before it had converged."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)

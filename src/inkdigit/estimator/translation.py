@@ -1,6 +1,8 @@
 """From an estimator's parameters, which follow MLPClassifier's, to a network and its settings."""
 
 import os
+from itertools import pairwise
+from math import prod
 from numbers import Integral
 from typing import Any
 
@@ -12,9 +14,10 @@ from inkdigit.errors import InkdigitError, require
 from inkdigit.nn import Array
 from inkdigit.training import Settings, recipes
 from inkdigit.training.engines import DEFAULT_THREADS, usable_cores
+from inkdigit.training.scaling import precision_for, standardiser
 
 ACTIVATIONS = recipes.ACTIVATIONS | {"logistic": nn.Sigmoid(), "identity": None}
-SCHEDULES = recipes.SCHEDULES | {"invscaling": nn.InverseSqrt()}
+OWN_SCHEDULES = "constant", "invscaling", "adaptive"  # MLPClassifier's, which the watcher follows
 USUAL_BATCH = 200
 SMALL_DATA = 20_000  # values: NumPy trains on so few sooner than the kernels load
 FEWEST_TO_STANDARDISE = 30  # in a first instalment; fewer rows say too little of the spread
@@ -50,53 +53,69 @@ def sizes(value: Any) -> tuple[int, ...]:
     return tuple(map(int, counts))
 
 
+def check_parameters(estimator: Any) -> None:
+    """Those that nothing further on would check."""
+    for name in "tol", "power_t", "alpha":
+        require(getattr(estimator, name) >= 0, f"{name} must be 0 or more")
+    for name in "n_iter_no_change", "max_fun":
+        require(getattr(estimator, name) >= 1, f"{name} must be at least 1")
+    require(estimator.epsilon > 0, "epsilon must be above 0")
+    require(0 <= estimator.validation_fraction < 1, "validation_fraction must be from 0 to below 1")
+    require(estimator.dtype in ("auto", "float32", "float64"), "dtype is auto, float32 or float64")
+
+
 def build_network(
-    estimator: Any, examples: Examples, classes: int, seed: int, is_instalment: bool
+    estimator: Any, examples: Examples, outputs: int, seed: int, is_instalment: bool
 ) -> nn.Network:
     activation = recipes.named("activation", estimator.activation, ACTIVATIONS)
-    inputs = examples.inputs[0].size
+    inputs = prod(examples.shape)
     layers: list[nn.Layer | None] = [scaling(examples, estimator.standardise, is_instalment)]
     for channels in sizes(estimator.convolutions):
         layers += [nn.Convolution(channels, 3, padding=1), nn.MaxPool(), activation]
     layers.append(nn.Flatten())
-    for units in sizes(estimator.hidden_layer_sizes):
-        dropout = nn.Dropout(estimator.dropout) if estimator.dropout else None
-        layers += [dense(inputs, units), activation, dropout]
-        inputs = units
-    layers.append(dense(inputs, classes))
+    layers += dense_layers(estimator, [inputs, *sizes(estimator.hidden_layer_sizes), outputs])
 
     dtype = estimator.dtype
-    require(dtype in ("auto", "float32", "float64"), "dtype is auto, float32 or float64")
     if dtype == "auto":
-        is_small = examples.inputs.size <= SMALL_DATA and not sizes(estimator.convolutions)
-        dtype = "float64" if is_small else "float32"
-    return nn.Network(list(filter(None, layers)), examples.shape, seed=seed, dtype=dtype)
+        is_small = len(examples) * inputs <= SMALL_DATA and not sizes(estimator.convolutions)
+        dtype = "float64" if is_small else precision_for(layers[0])
+    loss = nn.BinaryCrossEntropy() if examples.answers.ndim == 2 else None
+    return nn.Network(list(filter(None, layers)), examples.shape, loss, seed=seed, dtype=dtype)
 
 
-def dense(inputs: int, units: int) -> nn.Dense:
-    """With Glorot's variance, 2/(inputs + units), which the usual rate of 0.001 suits."""
-    return nn.Dense(units, nn.FanIn(gain=(2 * inputs / (inputs + units)) ** 0.5))
+def dense_layers(estimator: Any, widths: list[int]) -> list[nn.Layer]:
+    """From the inputs to the outputs, with Glorot's start, which the usual rate of 0.001 suits."""
+    activation = recipes.named("activation", estimator.activation, ACTIVATIONS)
+    dropout = nn.Dropout(estimator.dropout) if estimator.dropout else None
+    gain = 2 if estimator.activation == "logistic" else 6
+    layers: list[nn.Layer | None] = []
+    for inputs, units in pairwise(widths):
+        start = nn.Uniform((gain / max(inputs + units, 1)) ** 0.5)
+        layers += [nn.Dense(units, start, start), activation, dropout]
+    return list(filter(None, layers[:-2]))
 
 
 def scaling(examples: Examples, standardise: bool, is_instalment: bool) -> nn.Rescale | None:
     if len(examples.shape) == 3:
         # Pixels share one scale, as standardising a corner that is seldom inked would blow it up.
-        sample = examples.inputs[pixels.spread(len(examples))]
+        sample = np.asarray(examples.inputs[pixels.spread(len(examples))])
         scale = 0.5 / (float(sample.std()) or 255) if standardise else 1 / 255
         return nn.Rescale(scale, -float(sample.mean()) * scale if standardise else 0.0)
     if not standardise:
         return None
     if is_instalment and len(examples) < FEWEST_TO_STANDARDISE:
-        largest = np.abs(examples.inputs, dtype=float).max(axis=0)
+        largest = np.abs(np.asarray(examples.inputs, float)).max(axis=0)
         return nn.Rescale(tuple((1 / largest.clip(1)).tolist()))
-    return recipes.standardiser(examples)
+    return standardiser(examples)
 
 
-def build_settings(estimator: Any, examples: Examples, seed: int) -> Settings:
+def build_settings(estimator: Any, examples: Examples, pace: nn.Schedule, seed: int) -> Settings:
     solvers: dict[str, nn.Optimiser | nn.Minimiser] = {
         "adam": nn.Adam(estimator.beta_1, estimator.beta_2, estimator.epsilon),
-        "sgd": nn.SGD(estimator.momentum),
-        "lbfgs": nn.LBFGS(),
+        "sgd": nn.SGD(
+            estimator.momentum, bool(estimator.nesterovs_momentum and estimator.momentum)
+        ),
+        "lbfgs": nn.LBFGS(estimator.tol, estimator.max_fun),
         "cg": nn.ConjugateGradients(),
     }
     optimiser = recipes.named("solver", estimator.solver, solvers)
@@ -107,16 +126,15 @@ def build_settings(estimator: Any, examples: Examples, seed: int) -> Settings:
         batch_size = len(examples)
     # MLPClassifier weighs alpha against a batch's total loss, and Settings against the mean.
     mean_weight = 1 if examples.weights is None else float(examples.weights.mean())
+    schedules = recipes.SCHEDULES | dict.fromkeys(OWN_SCHEDULES, pace)
     return Settings(
         optimiser,
         rate=estimator.learning_rate_init,
-        schedule=recipes.named("learning_rate", estimator.learning_rate, SCHEDULES),
+        schedule=recipes.named("learning_rate", estimator.learning_rate, schedules),
         epochs=sizes(estimator.max_iter)[0],
         batch_size=batch_size,
         shuffle=estimator.shuffle,
         l2=estimator.alpha / (batch_size * mean_weight),
-        holdout=estimator.validation_fraction if estimator.early_stopping else 0.0,
-        patience=estimator.n_iter_no_change if estimator.early_stopping else None,
         seed=seed,
     )
 
