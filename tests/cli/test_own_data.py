@@ -91,3 +91,24 @@ def test_fashion_mnist_trains_as_it_is(inkdigit, tmp_path):
     (trained,) = inkdigit.json("train", "--data", FASHION, "--epochs", 5)
     assert trained["test_accuracy"] >= 0.9
     assert models.load(tmp_path / trained["model"]).training["epochs"] == 5
+
+
+def test_several_paths_with_a_blank_among_them(inkdigit, tmp_path, mnist, saved_model):
+    Image.fromarray(255 - mnist.train.inputs[1, :, :, 0]).resize((300, 300)).save(
+        tmp_path / "a.png"
+    )
+    Image.new("RGB", (90, 70), "tan").save(tmp_path / "b.jpg")
+    np.save(tmp_path / "c.npy", mnist.train.inputs[2:4])
+    paths = "a.png", "b.jpg", "c.npy"
+    inkdigit.json("predict", saved_model, *paths, "--out", "o.csv", "--show", "seen.png")
+    expected = "ImageId,Label\na.png,0\nb.jpg,\nc.npy:1,4\nc.npy:2,1\n"
+    assert (tmp_path / "o.csv").read_text() == expected
+    assert Image.open(tmp_path / "seen.png").width > 300
+
+
+def test_no_hold_out_trains_on_everything(inkdigit, tmp_path):
+    (tmp_path / "t.csv").write_text("label,a\n" + "1,0.5\n2,0.5\n" * 10)
+    done = inkdigit("train", "--data", "t.csv", "--holdout", 0, "--epochs", 2)
+    assert "Training accuracy: 50.00% on 20 examples" in done.stdout
+    assert "on 20 examples" in done.stderr
+    assert "chance level" in done.stderr

@@ -10,7 +10,15 @@ from scipy.io import savemat
 from inkdigit import nn
 from inkdigit.data import Dataset, Examples
 from inkdigit.errors import InkdigitError
-from inkdigit.experiments import EXPERIMENTS, Options, StageObserver, datasets, load_weights, tricks
+from inkdigit.experiments import (
+    EXPERIMENTS,
+    Options,
+    StageObserver,
+    backprop,
+    datasets,
+    load_weights,
+    tricks,
+)
 from inkdigit.nn.activations import sigmoid
 from inkdigit.training import Changes
 
@@ -33,7 +41,7 @@ def few(digits):
         "feedforward": "examples two-methods weights predictions",
         "backprop": "examples sigmoid curves weights",
         "online-sgd": "examples loss curves stopping per-class image predictions",
-        "relu-softmax": "examples accuracy right wrong",
+        "relu-softmax": "examples network relu accuracy seeds right wrong",
         "holdout-cg": "examples weights curves confusion-train confusion-test predictions",
         "tricks": "examples baseline shuffling fan-in momentum tanh doubled two-layers tuned",
     }.items(),
@@ -96,6 +104,24 @@ def test_an_interruption_ends_all_the_stages_and_keeps_the_work(few):
         observer = Impatient()
         assert run(name, few, observer).interrupted
         assert observer.stages == 2
+
+
+def test_the_error_terms_give_the_gradient():
+    network, x, labels = backprop.small_problem()
+    output, hidden = backprop.error_terms(network, x, labels)
+    first, last = network.layers[::2]
+    a = sigmoid(x @ first.weights.value + first.biases.value)
+    assert_allclose(output, sigmoid(network.forward(x)[0]) - np.eye(3)[labels])
+    assert_allclose(hidden, output @ last.weights.value.T * a * (1 - a))
+
+
+def test_fewer_examples_do_not_leave_the_baseline_a_run_of_one_class(digits):
+    class Witness(StageObserver):
+        def on_data(self, dataset):
+            self.labels = dataset.train.labels
+
+    run("tricks", digits, witness := Witness(), rungs=("baseline",), train_examples=1450)
+    assert np.bincount(witness.labels[-60:]).max() < 15
 
 
 def test_summed_rates_count_each_example_once():

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from inkdigit.reading.decoding import decode
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.decoding import decode
 from inkdigit.reading.expectations import Expectation
-from inkdigit.reading.results import SURE
 from inkdigit.reading.recognition.crops import ALPHABET
+from inkdigit.reading.results import SURE
 
 
 def frames_of(*symbols):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from inkdigit.reading.training.synthesis.scenes import make_picture
 from numpy.testing import assert_array_equal
 from PIL import Image
 
@@ -15,12 +16,11 @@ from inkdigit import read
 from inkdigit.data import Examples
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import fine_tuning, teaching
-from inkdigit.reading.training.packing import FRAME, packed
-from inkdigit.reading.recognition.recogniser import Recogniser
 from inkdigit.reading.recognition.crops import ALPHABET, trimmed
-from inkdigit.reading.training.synthesis.rng import Chance
+from inkdigit.reading.recognition.recogniser import Recogniser
+from inkdigit.reading.training.packing import FRAME, packed
 from inkdigit.reading.training.synthesis.glyphs import traced_digits
-from inkdigit.reading.training.synthesis.scenes import make_picture
+from inkdigit.reading.training.synthesis.rng import Chance
 from inkdigit.reading.training.synthesis.sources import shipped_sources
 from inkdigit.reading.training.synthesis.writers import Writer
 from inkdigit.training import Observer

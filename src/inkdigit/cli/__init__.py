@@ -2,11 +2,13 @@
 
 import io
 import sys
+import warnings
 
 import typer
 
 from inkdigit.cli import (
     check_gradients,
+    compare,
     evaluate,
     export,
     fine_tune,
@@ -18,7 +20,7 @@ from inkdigit.cli import (
     serve,
     train,
 )
-from inkdigit.cli.console import complain
+from inkdigit.cli.console import complain, note
 from inkdigit.errors import InkdigitError
 
 app = typer.Typer(
@@ -30,6 +32,7 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(predict.predict)
+app.command()(compare.compare)
 app.command()(inspect.inspect)
 app.command()(export.export)
 app.command()(check_gradients.check_gradients)
@@ -43,6 +46,7 @@ app.command()(serve.serve)
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a class name may not be in its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.showwarning = lambda message, *_, **__: note(str(message))  # with no source line
     try:
         app(prog_name="inkdigit")
     except (InkdigitError, OSError) as error:

@@ -60,11 +60,6 @@ class TrainingDisplay(Observer):
         self.progress.update(self.task, completed=done)
 
     def on_epoch(self, history: History, losses: Array) -> bool:
-        epoch = len(history.epochs)
-        if epoch % -(-self.epochs // LINES_A_RUN) == 0:
-            scores = (
-                f"{name} loss {score.loss:.4f}, accuracy {score.accuracy:.2%}"
-                for name, score in history.epochs[-1].items()
-            )
-            note(f"Epoch {epoch}/{self.epochs}: {'; '.join(scores)}")
+        if len(history.epochs) % -(-self.epochs // LINES_A_RUN) == 0:
+            note(history.in_words(self.epochs))
         return False

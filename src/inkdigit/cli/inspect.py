@@ -9,12 +9,11 @@ from typer import Option
 
 from inkdigit import data
 from inkdigit.cli.console import show, show_json
-from inkdigit.cli.options import DataPath, Json, Overwrite, takes_read_options
+from inkdigit.cli.options import DataPath, Json, Overwrite, png_path, takes_read_options
 from inkdigit.data.dataset import in_words
 from inkdigit.data.table import listed
-from inkdigit.errors import require
 from inkdigit.escaping import printable
-from inkdigit.files import check_writable, replacing, unused_name
+from inkdigit.files import replacing
 from inkdigit.report.samples import sample_grid
 
 MOST_CLASSES = 60  # --json lists them all
@@ -35,16 +34,12 @@ def inspect(
     as_json: Json = False,
 ) -> None:
     """Tell how a data set is understood, and draw a labelled grid of its images."""
-    if out:
-        require(out.suffix.lower() == ".png", f"{out}: the grid is a PNG; end its name in .png")
-        check_writable(out, overwrite=overwrite)
+    out = png_path(out, "samples.png", overwrite)
     dataset = data.load(path, read_options)
     summary, has_images = dataset.summary(), len(dataset.train.shape) == 3
     if not as_json:
         describe(summary)
     if has_images:
-        default = Path("samples.png")
-        out = out or (default if overwrite else unused_name(default))
         with replacing(out) as draft:
             draft.write_bytes(sample_grid(dataset))
     if as_json:

@@ -9,8 +9,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from inkdigit.data import ReadOptions
-from inkdigit.errors import InkdigitError
-from inkdigit.training import Changes, recipes
+from inkdigit.errors import InkdigitError, require
+from inkdigit.files import check_writable, unused_name
+from inkdigit.training import PRESETS, Changes, recipes
 
 Command = Callable[..., None]
 
@@ -20,10 +21,18 @@ def switch(flag: str, text: str) -> Any:
     return Option(flag, metavar="", help=text)
 
 
-FORMATS = "IDX, CSV, Parquet, .npz, .npy, .mat, or a folder of pictures"
+FORMATS = "IDX, CSV, Excel, Parquet, ARFF, LIBSVM, .npz, .npy, .mat, or a folder of pictures"
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file from `inkdigit train`.")]
 Data = Annotated[str, Option(metavar="mnist|PATH", help=f"MNIST, or {FORMATS}.")]
 DataPath = Annotated[str, Argument(metavar="PATH", help=f"{FORMATS}; or mnist.")]
+Preset = Annotated[
+    str | None,
+    Option(
+        "--model",
+        metavar="|".join(PRESETS),
+        help="The preset to start from; by default cnn for images and mlp for a table.",
+    ),
+]
 Json = Annotated[bool, switch("--json", "Print only JSON, one object a line.")]
 Overwrite = Annotated[bool, switch("--overwrite", "Replace output files that exist.")]
 Report = Annotated[
@@ -57,7 +66,7 @@ CHANGES = {
     "batch_size": change(int, "Training", "Examples a step; 0 for all", "--batch"),
     "shuffle": change(bool, "Training", "Visit the examples in a new order each epoch"),
     "l2": change(float, "Training", "Adds l2/2 times the squared weights to the mean loss"),
-    "holdout": change(float, "Training", "Share of the training data that is only scored"),
+    "holdout": change(float, "Training", "Share that is only scored; 0 trains on every example"),
     "patience": change(
         int,
         "Training",
@@ -73,7 +82,8 @@ READ_OPTIONS = {
     "labels": change(
         str,
         PANEL,
-        "Where labels are: a column's name or number, first, last, an array, a file; or none",
+        "Where labels are: a column's name or number, first, last, one-hot columns such as 5-7, "
+        "an array, a file; or none",
         "--labels",
         "--label",
     ),
@@ -132,6 +142,15 @@ def parse_read_options(
 
 takes_changes = offered_as("changes", CHANGES, parse_changes)
 takes_read_options = offered_as("read_options", READ_OPTIONS, parse_read_options)
+
+
+def png_path(given: Path | None, usual: str, overwrite: bool) -> Path:
+    """Where to draw: the given file, once checked, or else the usual name or a free one like it."""
+    if given is None:
+        return Path(usual) if overwrite else unused_name(Path(usual))
+    require(given.suffix.lower() == ".png", f"{given}: the picture is a PNG; end its name in .png")
+    check_writable(given, overwrite=overwrite)
+    return given
 
 
 def sizes(text: str | None) -> tuple[int, ...] | None:

@@ -12,6 +12,7 @@ from inkdigit.cli.options import (
     Data,
     Json,
     Overwrite,
+    Preset,
     Report,
     Threads,
     switch,
@@ -21,7 +22,8 @@ from inkdigit.cli.options import (
 from inkdigit.errors import require
 from inkdigit.files import check_writable, unused_name
 from inkdigit.models.model import recipe_for, usual_preset
-from inkdigit.training import PRESETS, Changes, Checkpoint
+from inkdigit.training import Changes, Checkpoint
+from inkdigit.training.divergence import chance_notice
 
 DEFAULT_OUT = Path("model.safetensors")
 CHECKPOINT = ".checkpoint"
@@ -33,14 +35,7 @@ def train(
     changes: Changes,
     read_options: datasets.ReadOptions,
     data: Data = "mnist",
-    preset: Annotated[
-        str | None,
-        Option(
-            "--model",
-            metavar="|".join(PRESETS),
-            help="The preset to start from; by default cnn for images and mlp for a table.",
-        ),
-    ] = None,
+    preset: Preset = None,
     out: Annotated[
         Path | None,
         Option(
@@ -69,7 +64,8 @@ def train(
     check_writable(out, overwrite=overwrite or resumes)
     if folder:
         report.check_folder(folder, overwrite=overwrite)
-    dataset = datasets.load(data, read_options).with_test()
+    dataset = datasets.load(data, read_options)
+    dataset = dataset.without_test() if changes.holdout == 0 else dataset.with_test()
     preset = preset or usual_preset(dataset)
     recipe = recipe_for(dataset, preset, changes)
 
@@ -98,10 +94,13 @@ def train(
     if history.best_epoch:
         note(f"Kept the weights of epoch {history.best_epoch}, which had the lowest hold-out loss.")
     evaluation = model.evaluate(dataset, threads)
+    split = "test" if dataset.test else "training"
+    if dataset.test and (notice := chance_notice(evaluation.accuracy, evaluation.labels, split)):
+        note(notice)
     if as_json:
         show_json(
             {
-                "test_accuracy": evaluation.accuracy,
+                "test_accuracy": evaluation.accuracy if dataset.test else None,
                 "epochs": len(history.epochs),
                 "train_seconds": history.train_seconds,
                 "compile_seconds": history.compile_seconds,
@@ -112,7 +111,8 @@ def train(
         )
     else:
         show(f"Trained in {history.train_seconds:.1f} s.")
-        show(f"Test accuracy: {evaluation.accuracy:.2%} on {len(evaluation.labels):,} examples.")
+        count = len(evaluation.labels)
+        show(f"{split.title()} accuracy: {evaluation.accuracy:.2%} on {count:,} examples.")
         show(f"Saved the model to {out}")
     if history.interrupted:
         raise Exit(INTERRUPTED)

@@ -12,6 +12,7 @@ from inkdigit.experiments import (
     relu_softmax,
     tricks,
 )
+from inkdigit.experiments.comparison import Comparison, compare
 from inkdigit.experiments.experiment import Experiment
 from inkdigit.experiments.options import Options, StageObserver
 from inkdigit.experiments.results import Result, summary_table, write_summary
@@ -24,10 +25,12 @@ EXPERIMENTS = {
 
 __all__ = [
     "EXPERIMENTS",
+    "Comparison",
     "Experiment",
     "Options",
     "Result",
     "StageObserver",
+    "compare",
     "load_weights",
     "summary_table",
     "write_summary",

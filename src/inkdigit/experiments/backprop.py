@@ -147,16 +147,42 @@ def sigmoid_gradient() -> Section:
     )
 
 
+def error_terms(network: nn.Network, x: nn.Array, labels: nn.Array) -> list[nn.Array]:
+    """The derivative of each example's loss by each dense layer's sums, from the output back."""
+    backwards = []
+    for layer in network.layers:
+        x, backward = layer.forward(x, None)
+        backwards.append(backward)
+    (_, dy), deltas = network.loss.measure(x, labels), []
+    for layer, backward in zip(network.layers[::-1], backwards[::-1], strict=True):
+        deltas += [dy] if isinstance(layer, nn.Dense) else []
+        dy = backward(dy)
+    return deltas
+
+
 def small_gradient() -> Section:
+    def table(corner: str, row_name: str, column_name: str, values: nn.Array) -> Table:
+        headings = (f"{column_name} {n + 1}" for n in range(values.shape[1]))
+        rows = [(f"{row_name} {n}", *(f"{v:.6f}" for v in row)) for n, row in enumerate(values, 1)]
+        return Table((corner, *headings), rows)
+
     network, x, labels = small_problem()
+    output, hidden = error_terms(network, x, labels)
     network.backpropagate(x, labels, np.full(len(x), 1 / len(x)))
-    gradient = network.layers[-1].parameters["weights"].gradient
-    rows = [(unit, *(f"{g:.6f}" for g in row)) for unit, row in enumerate(gradient, 1)]
+    first, last = (layer.parameters["weights"].gradient for layer in network.layers[::2])
     return Section(
         "7. Backpropagate through a small network",
-        "A 3-5-3 network is run on five examples. Each output's error is passed back through the "
-        "weights and the sigmoid's gradient. Here is the gradient of the last layer's weights.",
-        [Table(("Hidden unit", "Output 1", "Output 2", "Output 3"), rows)],
+        "A 3-5-3 network is run on five examples. Each unit gets an error term δ, which says how "
+        "much its sum is to blame. An output's δ is its activation less its target, which is 1 or "
+        "0. A hidden unit's δ is the sum of the outputs' δ, each times the weight that leads to "
+        "it, all times the sigmoid's gradient at that unit. A weight's gradient is the activation "
+        "at its start times the δ at its end, averaged over the examples.",
+        [
+            table("δ of the output layer", "Example", "Output", output),
+            table("δ of the hidden layer", "Example", "Unit", hidden),
+            table("Gradient of the last weights", "Unit", "Output", last),
+            table("Gradient of the first weights", "Input", "Unit", first),
+        ],
     )
 
 

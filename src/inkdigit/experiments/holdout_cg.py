@@ -12,7 +12,7 @@ from inkdigit.experiments import datasets, sections
 from inkdigit.experiments.experiment import Experiment
 from inkdigit.experiments.lab import Lab, Run
 from inkdigit.experiments.results import Findings
-from inkdigit.report import Section, charts, model_report
+from inkdigit.report import Section, charts, model_report, networks
 from inkdigit.training import Recipe, Settings
 
 RECIPE = Recipe(
@@ -31,12 +31,21 @@ def measure(lab: Lab) -> Findings:
     run = lab.fit("Learning the weights", lab.recipe)
     measured = lab.accuracies(run.model)
     measured["test_accuracy"] = measured.pop("holdout_accuracy")
+    measured["parameters"] = len(run.model.network.parameters)
     measured["train_seconds"] = round(run.history.train_seconds, 1)
     return Findings(run.model, measured, partial(explain, lab, run, test))
 
 
 def explain(lab: Lab, run: Run, test: Examples) -> Iterator[Section]:
     yield sections.the_data(lab)
+    count = len(run.model.network.parameters)
+    yield Section(
+        "Model complexity",
+        "A dense layer has a weight from each of its inputs to each of its units, and a bias for "
+        f"each unit. That makes {count:,} parameters, or {count / len(lab.train):.1f} for each "
+        "training example. With more parameters than examples, a network can learn them by heart.",
+        [networks.layer_table(run.model.network)],
+    )
     yield from model_report.weights(run.model, "What the hidden units look for")
     if epochs := [{"train": e["train"], "test": e["holdout"]} for e in run.history.epochs]:
         lowest = 1 + int(np.argmin([epoch["test"].loss for epoch in epochs]))

@@ -11,7 +11,9 @@ from inkdigit.experiments import datasets, sections
 from inkdigit.experiments.experiment import Experiment
 from inkdigit.experiments.lab import Lab, Run
 from inkdigit.experiments.results import Findings
-from inkdigit.report import Section, Table, charts, model_report
+from inkdigit.models import Model
+from inkdigit.nn.losses import one_hot
+from inkdigit.report import Section, Table, charts, model_report, networks
 from inkdigit.training import Recipe, Settings
 
 RECIPE = Recipe(
@@ -21,6 +23,7 @@ RECIPE = Recipe(
     start=nn.Uniform(0.5),
     bias_start=nn.Uniform(0.5),
 )
+PUBLISHED = 0.85  # "usually over"
 SEEDS = 5
 HE = "He start"
 EVERY = 10  # steps between the points of a curve
@@ -42,6 +45,12 @@ def measure(lab: Lab) -> Findings:
     measured = {key: float(np.mean([score[key] for score in seeds])) for key in seeds[0]}
     trains = [score["train_accuracy"] for score in seeds]
     measured |= {"lowest_train_accuracy": min(trains), "highest_train_accuracy": max(trains)}
+    if len(trains) > 1:
+        measured["train_accuracy_standard_deviation"] = float(np.std(trains, ddof=1))
+        above = sum(share > PUBLISHED for share in trains)
+        lab.notes.append(
+            f"{above} of the {len(trains)} seeds end above the published {PUBLISHED:.0%}."
+        )
     if HE in scores:
         measured |= {f"he_{key}": scores[HE][key] for key in ("train_accuracy", "test_accuracy")}
     if len(seeds) > 1:
@@ -51,8 +60,53 @@ def measure(lab: Lab) -> Findings:
     return Findings(next(iter(runs.values())).model, measured, partial(explain, lab, runs, scores))
 
 
+def workings(lab: Lab, model: Model) -> Iterator[Section]:
+    """The network, and the three ideas in it, shown on one training example."""
+    network = model.network
+    has_softmax = isinstance(network.loss, nn.SoftmaxCrossEntropy)
+    yield Section(
+        "The network",
+        "Each line is a weight. A unit adds up its inputs times their weights, adds a bias of its "
+        "own, and passes that sum z through an activation function.",
+        [networks.diagram(network, "softmax" if has_softmax else "sigmoid")],
+    )
+    z = np.linspace(-3, 3, 121)
+    yield Section(
+        "ReLU",
+        "ReLU(z) = max(0, z). Without such a bend, any number of layers would add up to one linear "
+        "function. Its slope is 1 or 0, so an error passes back only through units that are on.",
+        [
+            charts.lines(
+                "relu", "ReLU", "z", "ReLU(z)", {"ReLU": (z, nn.ReLU().forward(z, None)[0])}
+            )
+        ],
+    )
+    one = lab.train[:1]
+    logits, _ = network.forward(one.inputs)
+    softmax, target = nn.SoftmaxCrossEntropy().probabilities(logits), one_hot(one.answers, logits)
+
+    def table(rows: dict[str, nn.Array]) -> Table:
+        cells = [(name, *(f"{x:z.2f}" for x in row[0])) for name, row in rows.items()]
+        return Table(("Class", *map(str, model.classes)), cells)
+
+    yield Section(
+        "Softmax",
+        "Softmax turns the output layer's sums into probabilities: it takes exp(z) of each, and "
+        "divides by the total. Here are the trained network's, for the first training example.",
+        [table({"z": logits, "Softmax": softmax})],
+    )
+    yield Section(
+        "One-hot labels",
+        f"That example's label is {model.classes[one.answers[0]]}. Written one-hot, it is a 1 for "
+        "that class and a 0 for each other, so it can be subtracted from the probabilities. The "
+        "difference is the output layer's error, from which backpropagation starts.",
+        [table({"One-hot": target, "Softmax": softmax, "Error": softmax - target})],
+    )
+
+
 def explain(lab: Lab, runs: dict[str, Run], scores: Scores) -> Iterator[Section]:
     yield sections.the_data(lab)
+    yield from workings(lab, next(iter(runs.values())).model)
     series = {}
     for name, (_, history) in runs.items():
         accuracies = np.array([100 * epoch["train"].accuracy for epoch in history.epochs])
@@ -70,6 +124,19 @@ def explain(lab: Lab, runs: dict[str, Run], scores: Scores) -> Iterator[Section]
         [
             charts.lines("accuracy", title, "Step", "Accuracy (%)", series),
             Table(("Run", "Train accuracy", "Test accuracy"), rows),
+        ],
+    )
+    trains = {name: score["train_accuracy"] for name, score in scores.items()}
+    groups = {"Given start": [share for name, share in trains.items() if name != HE]}
+    groups |= {HE: [trains[HE]]} if HE in trains else {}
+    yield Section(
+        "The spread over seeds",
+        f"The write-up says that its run usually ends over {PUBLISHED:.0%}, and gives no seed. "
+        "Each dot is one run here; they differ only in the luck of their starting weights.",
+        [
+            charts.spreads(
+                "seeds", "Final training accuracy", "", groups, level=(PUBLISHED, "published")
+            )
         ],
     )
     test = lab.test or lab.train
@@ -95,7 +162,7 @@ EXPERIMENT = Experiment(
     datasets.mnist,
     RECIPE,
     measure,
-    published={"train_accuracy": 0.85},
+    published={"train_accuracy": PUBLISHED},
     train_examples=39_000,
     needs_test=True,
     takes=("seeds",),

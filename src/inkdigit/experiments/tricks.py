@@ -95,6 +95,10 @@ def summed(recipe: Recipe, examples: int) -> Recipe:
 
 def measure(lab: Lab) -> Findings:
     wanted = {named("rung", name, {n: n for n in LADDER}) for name in lab.options.rungs or LADDER}
+    if lab.options.train_examples or lab.options.data:
+        # The first few of each class end in a run of the rarest, and many files are sorted. That
+        # would handicap the baseline, which keeps one order, and flatter shuffling.
+        lab.train = lab.train[np.random.default_rng(0).permutation(len(lab.train))]
     rungs: Rungs = {}
     for name, original in recipes():
         if name in wanted and not lab.interrupted:

@@ -1,6 +1,7 @@
 """Figures of numbers."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from inkdigit.data.dataset import Label
 from inkdigit.models import Evaluation
-from inkdigit.report.canvas import GREY, canvas, finished, short
+from inkdigit.report.canvas import COLOURS, GREY, canvas, finished, short
 from inkdigit.report.page import Figure
 from inkdigit.training import Epoch
 
@@ -76,6 +77,40 @@ def plot(axes: Any, x_label: str, y_label: str, series: Mapping[str, Line], log:
     axes.grid()
     if len(axes.lines) > 1:
         axes.legend(fontsize="small")
+
+
+def spreads(
+    name: str,
+    title: str,
+    x_label: str,
+    groups: Mapping[str, Sequence[float]],
+    curves: Mapping[str, Line] | None = None,
+    level: tuple[float, str] | None = None,
+) -> Figure:
+    """A dot for each accuracy and a bar at each group's mean, beside any `curves` by epoch."""
+    with canvas(title, 9.5 if curves else 6.5, 4) as drawing:
+        dots, *others = drawing.subplots(1, 2 if curves else 1, squeeze=False)[0]
+        colours = dict(zip(groups, cycle(COLOURS)))
+        for x, (label, shares) in enumerate(groups.items()):
+            if not shares:
+                dots.text(x, 0.5, "diverged", ha="center", transform=dots.get_xaxis_transform())
+                continue
+            places = x + np.linspace(-0.25, 0.25, len(shares) + 2)[1:-1]
+            dots.plot(places, 100 * np.array(shares), "o", color=colours[label], alpha=0.7)
+            dots.hlines(100 * np.mean(shares), x - 0.3, x + 0.3, colours[label])
+        if level:
+            dots.axhline(100 * level[0], color=GREY, linestyle="--", linewidth=1, label=level[1])
+            dots.legend(fontsize="small", loc="lower right")
+        name_ticks(dots, list(groups))
+        dots.set(xlabel=x_label, ylabel="Accuracy (%)", xlim=(-0.6, len(groups) - 0.4))
+        dots.set_title("Each seed, and the mean")
+        dots.grid(axis="y")
+        for axes in others:
+            assert curves
+            axes.set_prop_cycle(color=[colours[label] for label in curves])
+            plot(axes, "Epoch", "Accuracy (%)", curves, log=False)
+            axes.set_title("The mean while learning")
+        return finished(name, drawing)
 
 
 def per_class(name: str, series: Mapping[str, Mapping[Label, float]]) -> Figure:

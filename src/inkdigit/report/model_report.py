@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from inkdigit import data
 from inkdigit.data import Dataset
 from inkdigit.models import Evaluation, Model
 from inkdigit.nn import Array
@@ -26,9 +25,7 @@ def write_report(
 ) -> Path:
     """Report on the data set's test split, or all of it if it has none. Give the page's path."""
     check_folder(folder, overwrite=overwrite)
-    dataset = dataset.scored_only()
-    if dataset.train.shape != model.network.input_shape:
-        dataset = data.fit(dataset, model.form)
+    dataset = model.fitted(dataset)
     evaluation = model.evaluate(dataset, threads)
     right = int((evaluation.predictions == evaluation.labels).sum())
     summary = (
@@ -76,7 +73,7 @@ def confusion(evaluation: Evaluation) -> Section:
 
 def per_class(evaluation: Evaluation) -> Section:
     accuracies = evaluation.per_class
-    counts = dict(zip(evaluation.classes, evaluation.confusion.sum(axis=1), strict=True))
+    counts = dict(zip(evaluation.classes, np.bincount(evaluation.labels), strict=False))
     rows = [(label, f"{counts[label]:,}", f"{share:.2%}") for label, share in accuracies.items()]
     figure = charts.per_class("per-class", {"model": accuracies})
     text = "The share of each class's examples that the model gets right."
@@ -101,9 +98,9 @@ def examples(
     """Predictions beside labels: as pictures, or as a table if the inputs are not images."""
     if inputs.ndim == 4:
         return pictures.predictions(name, title, inputs, evaluation, rows)
-    names, labels, said = evaluation.classes, evaluation.labels, evaluation.predictions
+    names, labels = evaluation.classes, evaluation.labels
     confidences = evaluation.probabilities.max(axis=1)
-    cells = [(n + 1, names[labels[n]], names[said[n]], f"{confidences[n]:.1%}") for n in rows]
+    cells = [(n + 1, names[labels[n]], evaluation.said(n), f"{confidences[n]:.1%}") for n in rows]
     return Table(("Example", "Label", "Prediction", "Confidence"), cells)
 
 

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from inkdigit.errors import require
@@ -15,7 +15,10 @@ FIGURES = "[0-9][0-9]-*.png"
 @dataclass(frozen=True)
 class Figure:
     name: str  # part of the file's name
-    png: bytes
+    png: bytes = field(repr=False)
+
+    def _repr_png_(self) -> bytes:
+        return self.png
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,9 @@ class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[object]]
     links: Sequence[str] = ()  # if given, where each row's first cell leads
+
+    def _repr_html_(self) -> str:
+        return rendered("cell.html", parts=[self])
 
 
 @dataclass(frozen=True)
@@ -54,19 +60,23 @@ def check_folder(folder: str | Path, *, overwrite: bool = False) -> None:
         check_writable(path, overwrite=overwrite)
 
 
-def write_page(
-    folder: str | Path, title: str, sections: Iterable[Section], *, overwrite: bool = False
-) -> Path:
-    """Write the figures and the page, and give the page's path."""
+def rendered(template: str, **values: object) -> str:
     import jinja2
 
-    folder, sections = Path(folder), list(sections)
-    check_folder(folder, overwrite=overwrite)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
     templates.filters["address"] = lambda png: f"data:image/png;base64,{b64encode(png).decode()}"
-    page = templates.get_template("page.html").render(title=title, sections=sections)
+    return templates.get_template(template).render(values)
+
+
+def write_page(
+    folder: str | Path, title: str, sections: Iterable[Section], *, overwrite: bool = False
+) -> Path:
+    """Write the figures and the page, and give the page's path."""
+    folder, sections = Path(folder), list(sections)
+    check_folder(folder, overwrite=overwrite)
+    page = rendered("page.html", title=title, sections=sections)
 
     figures = [part for section in sections for part in section.parts if isinstance(part, Figure)]
     files = {f"{n:02}-{figure.name}.png": figure.png for n, figure in enumerate(figures, 1)}

@@ -14,6 +14,7 @@ from inkdigit.report.page import Figure, Stepper
 
 MOST_UNITS = 100
 MOST_STEPPED_PIXELS = 8_000_000  # MNIST's test set, and about 2 MB of the page
+MOST_SEEN = 64
 ACROSS = 10
 
 
@@ -53,13 +54,29 @@ def predictions(
         cells = drawing.subplots(down, across, squeeze=False).ravel()
         for axes, row, image in zip(cells, rows, visible(images[rows]), strict=False):
             label, prediction = evaluation.labels[row], evaluation.predictions[row]
-            said, truth = (short(evaluation.classes[i]) for i in (prediction, label))
+            said, truth = short(evaluation.said(row)), short(evaluation.classes[label])
             caption = f"{said} ({evaluation.probabilities[row].max():.0%})\nlabel {truth}"
             axes.set_title(caption, size=9, color="black" if label == prediction else RED)
             axes.imshow(image)
         for axes in cells:
             axes.set_axis_off()
         return finished(name, drawing)
+
+
+def seen(images: Array, captions: Sequence[str]) -> Figure:
+    """The first few inputs as the network was given them, each under a caption."""
+    count = min(len(images), MOST_SEEN)
+    across = min(count, 8)
+    down = ceil(count / across)
+    title = "What the network saw" + f": the first {count}" * (count < len(images))
+    with canvas(title, max(1.2 * across, 3), 0.5 + 1.5 * down + 1.5 * (count == 1)) as drawing:
+        cells = drawing.subplots(down, across, squeeze=False).ravel()
+        for axes, image, caption in zip(cells, visible(images[:count]), captions, strict=False):
+            axes.imshow(image)
+            axes.set_title(caption, size=9)
+        for axes in cells:
+            axes.set_axis_off()
+        return finished("seen", drawing)
 
 
 def stepper(images: Array, evaluation: Evaluation, rows: Array) -> Stepper:

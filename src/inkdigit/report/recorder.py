@@ -35,6 +35,9 @@ class Recorder(Observer):
     def on_progress(self, done: float) -> None:
         self.observer.on_progress(done)
 
+    def on_end(self) -> None:
+        self.observer.on_end()
+
     def on_epoch(self, history: History, losses: Array) -> bool:
         if len(history.epochs) <= FEW_EPOCHS:
             pieces = np.array_split(losses, min(POINTS_AN_EPOCH, len(losses)))
