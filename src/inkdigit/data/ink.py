@@ -71,8 +71,10 @@ def without_desk(picture: Array) -> Array:
     outline = max(outlines, key=cv2.contourArea)
     sheet = cv2.fillConvexPoly(np.zeros_like(light), cv2.convexHull(outline), 1)
     narrow, wide = sorted(cv2.minAreaRect(outline)[1])
-    is_solid = narrow > max(wide / 2, COARSE_SIDE / 4) and light[sheet > 0].mean() > SOLID
-    if not is_solid or border(sheet[None]).mean() > 0.25:  # or else it is the lit side of a shadow
+    is_solid = narrow > max(wide / 2, COARSE_SIDE / 4)
+    is_solid &= light[sheet > 0].sum() > SOLID * (narrow + 1) * (wide + 1)
+    # The lit side of a shadow reaches the edge, and a square of squared paper has others around it.
+    if not is_solid or border(sheet[None]).mean() > 0.25 or light[sheet == 0].mean() > 0.25:
         return picture
     inside = cv2.erode(sheet, np.ones((5, 5), np.uint8))
     paper = np.median(coarse[inside > 0], axis=0)
