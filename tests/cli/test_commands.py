@@ -29,7 +29,7 @@ def test_options_reach_the_model(inkdigit, tmp_path):
     inkdigit.json("train", "--model", "mlp", "--epochs", 1, "--early-stopping", 2, *options.split())
     model = models.load(tmp_path / "model.safetensors")
     assert model.network.shapes[-5:] == [(20,), (20,), (15,), (15,), (10,)]
-    assert model.training["optimiser"] == {"type": "SGD", "momentum": 0.9}
+    assert model.training["optimiser"] == {"type": "SGD", "momentum": 0.9, "nesterov": False}
     assert [model.training[key] for key in ("batch_size", "l2", "holdout")] == [50, 0.001, 0.1]
 
 
