@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from inkdigit.reading.detection import Entry, Rule, Sheet
+from inkdigit.reading.forms.registration import darkness
 from inkdigit.reading.results import Box
 
 # In heights of the sheet's writing.
@@ -16,13 +17,17 @@ TALLEST_BOX = 12  # a taller one is a frame, or is for prose
 SHORTEST_LINE = 3.5  # to write on
 LINE_HEIGHT = 2.0  # of the space above it
 
+FAINT = 0.5  # of the darkness of the usual rule
 RECTANGULAR = 0.85  # the share of its bounds that a box fills
+FEWEST_IN_TABLE = 3  # boxes in a column
 SQUARE, NARROW = 1.25, 0.7  # of its height: the width of a box for one digit
 
 
 def meets(level: float, along: float, others: list[Rule], near: float) -> bool:
-    """Whether a rule that runs the other way passes this point."""
-    return any(abs(r.level - along) < near and r.start - near < level < r.end + near for r in others)
+    """Whether a rule that runs the other way passes this point, which may overshoot it."""
+    return any(
+        abs(r.level - along) < 2 * near and r.start - near < level < r.end + near for r in others
+    )
 
 
 def is_crossed(rule: Rule, others: list[Rule], near: float) -> bool:
@@ -44,10 +49,25 @@ def mended(rules: list[Rule], others: list[Rule], height: float) -> Iterator[Rul
             yield Rule((rule.level + rest.level) / 2, rule.end, rest.start)
 
 
+def drawn(sheet: Sheet) -> list[Rule]:
+    """The upright rules, less the faint edges of stamps, and 1s that stand above each other."""
+    ink = cv2.dilate(darkness(sheet.grey, max(sheet.grey.shape) // 100 + 3), np.ones((3, 3)))
+    written = [entry for entry in sheet.entries if not entry.is_printed]
+    strengths = {}
+    for level, start, end in sheet.vertical:
+        crossed = (e for e in written if e.left < level < e.right and start < e.y < end)
+        if sum(entry.height for entry in crossed) < (end - start) / 2:
+            xs = level + np.linspace(-1, 1, 7) * TOUCHING * sheet.height / 2
+            places = sheet.in_picture(np.dstack(np.meshgrid(xs, np.linspace(start, end, 50))))
+            along = cv2.remap(ink, places.astype("f4"), None, cv2.INTER_LINEAR).max(axis=1)
+            strengths[Rule(level, start, end)] = np.percentile(along, 30)
+    return [rule for rule, own in strengths.items() if own > FAINT * np.median([*strengths.values()])]
+
+
 def ruled_boxes(sheet: Sheet) -> list[Box]:
     """Out to the middle of their rules."""
     across = list(mended(sheet.horizontal, sheet.vertical, sheet.height))
-    down = list(mended(sheet.vertical, sheet.horizontal, sheet.height))
+    down = list(mended(drawn(sheet), sheet.horizontal, sheet.height))
     if not across or not down:
         return []
     near, half = round(TOUCHING * sheet.height), max(round(sheet.height / 8), 1)
@@ -90,7 +110,9 @@ def entries_in(box: Box, sheet: Sheet) -> list[Entry]:
 def is_above(upper: Box, lower: Box) -> bool:
     """Whether they are neighbours in one column."""
     edges = upper.x - lower.x, upper.x + upper.width - lower.x - lower.width
-    return max(map(abs, (*edges, upper.y + upper.height - lower.y))) <= min(*upper[2:], *lower[2:]) / 4
+    return (
+        max(map(abs, (*edges, upper.y + upper.height - lower.y))) <= min(*upper[2:], *lower[2:]) / 4
+    )
 
 
 def is_before(left: Box, right: Box) -> bool:
@@ -112,17 +134,35 @@ def columns_of(boxes: list[Box]) -> list[list[Box]]:
     return columns
 
 
+def header_of(columns: list[list[Box]], sheet: Sheet) -> dict[Box, list[Box]]:
+    """The top boxes of tables in which most of those are filled, each with its column."""
+    tall = {column[0]: column for column in columns if len(column) >= FEWEST_IN_TABLE}
+
+    def is_filled(top: Box) -> bool:
+        row = [other for other in tall if abs(other.y - top.y) < top.height / 2]
+        return 3 * sum(bool(entries_in(box, sheet)) for box in row) >= 2 * len(row)
+
+    return {top: column for top, column in tall.items() if is_filled(top)}
+
+
 def join_combs(boxes: list[Box], sheet: Sheet) -> list[Box]:
     """A row of boxes that each take one digit holds one number, unless they are a table's."""
-    headed = {
-        box for column in columns_of(boxes) if column[2:] and entries_in(column[0], sheet) for box in column
-    }
-    rows: list[list[Box]] = []
-    for box in sorted(boxes, key=lambda box: box.x):
-        is_tooth = box.width < (NARROW if box in headed else SQUARE) * box.height
-        alike = (row for row in rows if abs(row[-1].width - box.width) < box.width / 4)
-        if is_tooth and (own := next((row for row in alike if is_before(row[-1], box)), None)):
+    headed = {box for column in header_of(columns_of(boxes), sheet).values() for box in column}
+
+    def is_tooth(box: Box) -> bool:
+        has_words = any(
+            each.width > 1.5 * each.height
+            for each in entries_in(box, sheet)
+            if each.is_printed and each.width < box.width
+        )
+        return box.width < (NARROW if box in headed else SQUARE) * box.height and not has_words
+
+    teeth = sorted(filter(is_tooth, boxes))
+    combs: list[list[Box]] = []
+    for box in teeth:
+        alike = (comb for comb in combs if abs(comb[-1].width - box.width) < box.width / 4)
+        if own := next((comb for comb in alike if is_before(comb[-1], box)), None):
             own.append(box)
         else:
-            rows.append([box])
-    return list(map(around, rows))
+            combs.append([box])
+    return [box for box in boxes if box not in teeth] + list(map(around, combs))

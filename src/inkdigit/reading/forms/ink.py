@@ -32,6 +32,7 @@ class Ink:
     """Maps of the template's window."""
 
     darkness: Array  # without the rules
+    ruled: Array  # the same, with the level rules, which a stroke may run along
     strokes: Array  # a mask of the writing
     printed: Array  # a mask of the form's words, such as a "/20" in a cell
     rules: Array  # a mask of the form's rules that this sheet has too
@@ -39,9 +40,10 @@ class Ink:
 
     @staticmethod
     def of(sheet: Array, template: Template) -> "Ink":
-        ink, level = without_rules(darkness(sheet, STROKE), template.level)
-        sideways = without_rules(cv2.transpose(ink), cv2.transpose(template.upright))
-        ink, upright = map(cv2.transpose, sideways)
+        narrowest, lowest = np.min(template.boxes, axis=0)[2:].tolist()
+        sideways = cv2.transpose(darkness(sheet, STROKE)), cv2.transpose(template.upright)
+        ruled, upright = map(cv2.transpose, without_rules(*sideways, lowest))
+        ink, level = without_rules(ruled, template.level, narrowest)
         soft, in_cells = cv2.blur(ink, (3, 3)), template.cells > 0
         printed, background = shared_print(soft, template), grown(template.ink, 2, 2)
 
@@ -54,24 +56,27 @@ class Ink:
         floor = int(max(OUTLINE * pen, INKED / 2) + grain)
         inked = soft > np.clip(background, floor, max(int(WATERMARK * pen), floor))
         strokes, printed = ((inked & mask).astype(np.uint8) for mask in (~printed, printed))
-        return Ink(ink, strokes, printed, level | upright, pen)
+        return Ink(ink, ruled, strokes, printed, level | upright, pen)
 
 
-def without_rules(ink: Array, rules: Array) -> tuple[Array, Array]:
+def without_rules(ink: Array, rules: Array, shortest: int) -> tuple[Array, Array]:
     """Less the level rules, but not the strokes that cross them; and where the rules were found."""
     stretches = opened(grown(ink, 1, 0), 1, STRETCH)
     found = rules & (grown(stretches, TOLERANCE - 1, 0) > INKED // 3)
     # A rule is what most of a long run of pixels has. What is darker or thicker is a pen on it.
     coarse = cv2.resize(ink, (max(ink.shape[1] // 8, 1), len(ink)), interpolation=cv2.INTER_AREA)
-    usual = ndimage.median_filter(coarse.ravel(), LONG // 8).reshape(coarse.shape)
-    usual = cv2.resize(usual, ink.shape[::-1])
-    lines = np.maximum(usual * grown(rules, TOLERANCE, TOLERANCE), opened(usual, 1, 3 * LONG))
-    # The dividers of a low box are too short for that.
-    short = grown(rules & ~grown(opened(grown(rules, 2, 0), 1, LONG), 2, 0), TOLERANCE, 0)
-    lines = np.maximum(lines, opened(ink, 1, STRETCH) * short)
+    usual = ndimage.median_filter(coarse.ravel(), 2 * LONG // 8).reshape(coarse.shape)
+    usual = cv2.resize(usual, ink.shape[::-1]) * grown(rules, TOLERANCE, TOLERANCE)
+    # The dividers of a low box are too short for that, and the form's picture may lack a rule.
+    long = opened(grown(rules, 2, 0), 1, LONG)
+    unbroken = np.minimum(opened(grown(ink, 1, 0), 1, min(shortest, LONG)), ink)
+    short = unbroken * grown(rules & ~grown(long, 2, 0), TOLERANCE, 0)
+    lines = np.maximum.reduce(
+        [usual, short, np.minimum(opened(grown(ink, 1, 0), 1, 3 * LONG), ink)]
+    )
     is_rule = lines > np.maximum(grown(lines, 3, 0) // 5, INKED // 3)
     is_rule = grown(is_rule.astype(np.uint8), 1, 2) > 0
-    rest = np.where(is_rule, cv2.addWeighted(ink, 1, grown(lines, 1, 4), -1.2, -INKED / 3), ink)
+    rest = np.where(is_rule, cv2.addWeighted(ink, 1, grown(lines, 1, 4), -1.15, -INKED / 3), ink)
     bridged = rest
     for slant in (-1, 0, 1):
         bar = cv2.line(np.zeros((13, 13), np.uint8), (6 - 5 * slant, 0), (6 + 5 * slant, 12), 1)

@@ -13,6 +13,7 @@ from inkdigit.reading.forms.boxes import (
     around,
     columns_of,
     entries_in,
+    header_of,
     is_before,
     join_combs,
     ruled_boxes,
@@ -34,7 +35,9 @@ UNEVEN = 0.15  # of a box's height: how far it may be from where the form's file
 NAME_WORDS = 4  # of a label, that go into a name
 
 
-def propose_fields(image: Image.Image, *, words: bool = False) -> tuple[dict[str, Field], Image.Image]:
+def propose_fields(
+    image: Image.Image, *, words: bool = False
+) -> tuple[dict[str, Field], Image.Image]:
     """The fields in reading order, and the picture that they are in: a flat copy, if need be.
 
     With `words`, each is named after the labels beside and above it.
@@ -58,7 +61,9 @@ def propose_fields(image: Image.Image, *, words: bool = False) -> tuple[dict[str
     fields, seen = {}, Counter[str]()
     for number, (run, name, own) in enumerate(zip(runs, names, corners, strict=True), 1):
         sides = own[[0, 3], 0], own[[0, 1], 1], own[[1, 2], 0], own[[2, 3], 1]
-        left, top, right, bottom = np.mean(sides, axis=1).round().clip(0, image.size * 2).astype(int).tolist()
+        left, top, right, bottom = (
+            np.mean(sides, axis=1).round().clip(0, image.size * 2).astype(int).tolist()
+        )
         seen[name] += 1
         name = f"f{number}" if not name else f"{name}_{seen[name]}" if seen[name] > 1 else name
         fields[name] = Field(Box(left, top, right - left, bottom - top), len(run))
@@ -85,23 +90,24 @@ def labels_among(columns: list[list[Box]], sheet: Sheet) -> set[Box]:
 
     def is_label(box: Box) -> bool:
         printed = [entry for entry in entries[box] if entry.is_printed and entry.numeric < 0.5]
-        is_central = any(abs(e.x - box.x - box.width / 2) < box.width / 8 + e.width / 2 for e in printed)
+        is_central = any(
+            abs(e.x - box.x - box.width / 2) < box.width / 8 + e.width / 2 for e in printed
+        )
         return is_central or sum(entry.width for entry in printed) > LABEL * box.width
 
-    labels, tops = set(), [column[0] for column in columns if column[2:]]
+    labels, header = set(filter(is_label, entries)), header_of(columns, sheet)
     for column in columns:
-        own = set(filter(is_label, column))
-        is_full = column[1:] and all(entries[box] for box in column)
-        is_first = not any(is_before(other, column[-1]) for other in entries)
-        has_more = any(is_before(column[-1], other) for other in entries)
-        is_narrow = column[0].width < 1.5 * column[-1].height
-        if 2 * len(own) > len(column) or (is_full and is_first and has_more and is_narrow):
+        own = labels & set(column)
+        is_full = 5 * sum(bool(entries[box]) for box in column) >= 4 * len(column)
+        is_first = not any(is_before(other, column[0]) for other in entries)
+        is_narrow = column[0] in header and column[0].width < 2 * column[1].height
+        if 2 * len(own) > len(column) or (is_first and is_narrow and is_full):  # or row numbers
             labels |= set(column)
-        else:
-            labels |= own & {column[0], *column[1:] * (len(column) < FEWEST_ROWS)}
-        row = [top for top in tops if abs(top.y - column[0].y) < top.height / 2]
-        if column[2:] and row[2:] and all(entries[top] for top in row) and own | (labels & {*row}):
-            labels.add(column[0])
+        elif len(column) >= FEWEST_ROWS:
+            labels -= set(column[1:])  # neat writing in a list
+    for top in header:  # among three headings or more, one that is print shows that all are
+        row = {other for other in header if abs(other.y - top.y) < top.height / 2}
+        labels |= row if len(row) > 2 and row & labels else set()
     return labels
 
 
@@ -131,11 +137,21 @@ def name_of(run: Run, labels: set[Box], sheet: Sheet) -> str:
     """From the label above it, and for a single box, the one before it; "" if there is none."""
     x, y, width, height = run[0]
     above = [b for b in labels if b.y < y and abs(b.x - x) + abs(b.width - width) < height / 2]
-    spans = [Box(*map(round, (e.left - e.height / 2, e.top - e.height / 2, e.width + e.height, 2 * e.height))) for e in sheet.entries if e.is_printed]
+    spans = [
+        Box(
+            *map(
+                round,
+                (e.left - e.height / 2, e.top - e.height / 2, e.width + e.height, 2 * e.height),
+            )
+        )
+        for e in sheet.entries
+        if e.is_printed
+    ]
     before = [
         max(level, key=lambda box: box.x)
         for boxes in (labels, spans)
-        if len(run) == 1 and (level := [b for b in boxes if b.x < x and 0 < b.y + b.height / 2 - y < height])
+        if len(run) == 1
+        and (level := [b for b in boxes if b.x < x and 0 < b.y + b.height / 2 - y < height])
     ]
     words = []
     for box in sorted(above, key=lambda box: box.y)[-1:] + before[:1]:

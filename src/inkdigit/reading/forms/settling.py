@@ -14,10 +14,10 @@ from inkdigit.reading.forms.checks import Check, Condition, Place
 from inkdigit.reading.forms.constraints import Rule, flagged
 from inkdigit.reading.results import NOT_A_NUMBER, Cell, Verdict
 
-BEAM = 4096  # ways to read a check's cells that are tried
-FAINT = 0.01  # a reading less probable than this is not one that the ink permits
-SLIP = 0.01  # how much a reading by which the writer erred counts against one that adds up
-FLUKE = 0.03  # how often a reading that was not tried would add up
+BEAM = 20_000  # ways to read a check's cells that are tried
+FAINT = 0.003  # a reading less probable than this is not one that the ink permits
+SLIP = 0.003  # how much a reading by which the writer erred counts against one that adds up
+FLUKE = 0.01  # how often a reading that was not tried would add up
 LEADING = 0.3  # the posterior under which other readings that add up are only a coincidence
 UNEXPECTED = 0.05  # how much a reading that breaks its rule counts against one that keeps it
 

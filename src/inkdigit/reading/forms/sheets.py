@@ -11,33 +11,22 @@ from inkdigit.nn import Array
 from inkdigit.reading.forms.constraints import flagged
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.form import Form
+from inkdigit.reading.forms.hypotheses import NOTHING, read_writing
 from inkdigit.reading.forms.ink import Ink
 from inkdigit.reading.forms.registration import likeness, register
 from inkdigit.reading.forms.settling import apply_checks
 from inkdigit.reading.forms.template import TOLERANCE, Template, slices
-from inkdigit.reading.forms.writing import (
-    CORE,
-    FAINT,
-    OUTSIDE,
-    Stroke,
-    crop_of,
-    joined,
-    main_strokes,
-    share_out,
-    take_overflow,
-)
+from inkdigit.reading.forms.writing import OUTSIDE, share_out, take_overflow, writing_of
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.recognition import Hypotheses, Recogniser, choose, in_column
+from inkdigit.reading.recognition.decoding import is_number
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 
 FITS = 0.65  # the likeness to the form's picture from which a sheet is of that form
 RULES_IN_PLACE = 0.6  # the share of a cell's rules that must be found where the form has them
 IN_VIEW = 0.97  # the share of a cell that the photo must show
-SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
-SHORTEST_CODE = 3  # digits; a shorter printed number may be the box's own label
 MOST_ASTRAY = 0.5  # of the cells; a thumb or a fold hides fewer, and another layout moves more
 MISFIT = "does not fit the form: its print or its rules are not the same"
-NOTHING: Hypotheses = {"": 1.0}
 
 
 def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
@@ -48,7 +37,7 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     doubts = doubts_of(ink, in_view, template)
     owned = share_out(ink.strokes, ink.darkness, template)
     doubts = dict.fromkeys(take_overflow(owned, template.boxes), "runs over its box") | doubts
-    writing = {i: joined(main_strokes(owned[i])) for i in owned if i != OUTSIDE and owned[i]}
+    writing = {i: writing_of(owned[i]) for i in owned if i != OUTSIDE and owned[i]}
     found, with_print = read_writing(writing, ink, template, recogniser)
     doubts = dict.fromkeys(with_print, "may be print") | doubts
 
@@ -128,45 +117,9 @@ def cell_at(box: Box, places: Array, hypotheses: Hypotheses) -> Cell:
     corners = places[ys, xs].round().astype(int)
     start, end = corners.min(axis=0), corners.max(axis=0)
     text, confidence = choose(hypotheses)
+    if not is_number(text):  # whether it is empty or has a mark makes no odds
+        confidence = min(sum(p for each, p in hypotheses.items() if not is_number(each)), 1)
     around = Box(*start.tolist(), *(end - start).tolist())
     return Cell(
         text, confidence, around, tuple(map(tuple, corners.tolist())), (*hypotheses.items(),)
     )
-
-
-def read_writing(
-    writing: dict[int, Stroke], ink: Ink, template: Template, recogniser: Recogniser
-) -> tuple[list[Hypotheses], set[int]]:
-    """Each cell's hypotheses, and the cells in which it is unclear whether print is meant."""
-    boxes, printed = template.boxes, share_out(ink.printed, ink.darkness, template)
-    with_print = {}
-    for index in printed.keys() - {OUTSIDE}:
-        own, written = joined(printed[index]), [writing[index]] if index in writing else []
-        if own.box.height > max([SMALLEST_PRINT, *(0.6 * each.box.height for each in written)]):
-            with_print[index] = joined([own, *written])
-    asked = [*writing.items(), *with_print.items()]
-    answers = iter(recogniser.hypotheses([crop_of(w, boxes[i], ink.darkness) for i, w in asked]))
-    found = {
-        index: discounted(next(answers), own, boxes[index], ink.pen)
-        for index, own in writing.items()
-    }
-    unclear = set()
-    # Digits that the form's picture has too may be a code, or by chance the same handwriting.
-    for index, whole in zip(with_print, answers, strict=True):
-        text, alone = choose(whole)[0], choose(found.get(index, NOTHING))[0]
-        if text.isdecimal() and text != alone:
-            found[index] = whole
-            unclear |= {index} if alone or len(text) < SHORTEST_CODE else set()
-    return [found.get(index, NOTHING) for index in range(len(boxes))], unclear
-
-
-def discounted(hypotheses: Hypotheses, writing: Stroke, cell: Box, pen: float) -> Hypotheses:
-    """What is faint or tiny is mostly a smudge, or shows through from the back."""
-    size = max(writing.box[2:]) / (CORE * min(*cell[2:], 100))
-    firmness = min(writing.strength / (1.2 * FAINT * pen), size, 1) ** 3
-    if firmness == 1:
-        return hypotheses
-    weighed = {text: firmness * p for text, p in hypotheses.items() if text != NOT_A_NUMBER}
-    return weighed | {
-        "": weighed.get("", 0) + 1 - firmness + firmness * hypotheses.get(NOT_A_NUMBER, 0)
-    }

@@ -39,7 +39,8 @@ def level_rules(ink: Array, length: int) -> Array:
     ridges = ink - opened(ink, 15, 1)
     joined = cv2.morphologyEx(grown(ridges, 1, 0), cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
     lines = opened(joined, 1, length)
-    is_ridge = lines > grown(lines, 3, 0) // 2
+    # Strokes that happen to line up are much darker in some places than in others.
+    is_ridge = lines > np.maximum(grown(lines, 3, 0) // 2, cv2.blur(joined, (length, 1)) // 3)
     return (is_ridge & (np.minimum(lines, ridges) > INKED // 2)).astype(np.uint8)
 
 
@@ -71,6 +72,7 @@ class Template:
     ink: Array
     level: Array  # a mask of the rules that run across
     upright: Array
+    near_rules: Array
     words: list[tuple[Box, Array]]  # the rest of its ink, printed or written
     landmarks: Landmarks
     focus: Array  # how much each pixel of the landmarks' picture counts
@@ -92,6 +94,7 @@ class Template:
 
         # A filled sheet's own writing would draw the writing of other sheets towards it.
         is_rule = grown(self.level | self.upright, 2, 2) > 0
+        self.near_rules = grown(self.level | self.upright, 3, 3)
         self.words = words_in(self.ink * ~is_rule)
         self.landmarks = Landmarks.of(picture, self.in_frame((self.cells > 0) & ~is_rule))
         near = cv2.resize(self.in_frame(self.cells > 0), self.landmarks.ink.shape[::-1])

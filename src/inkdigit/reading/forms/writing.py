@@ -1,4 +1,4 @@
-"""Giving each stroke to its cell, and cutting out a crop of a cell's writing."""
+"""Giving each stroke of a sheet to its cell."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,18 +7,18 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 from inkdigit.nn import Array
-from inkdigit.reading.forms.template import Template, grown
+from inkdigit.reading.forms.template import TOLERANCE, Template, grown, slices
 from inkdigit.reading.results import Box
 
 OUTSIDE = -1  # the index of no cell
 SPECK = 14  # pixels; a smaller component is dust
+SCRAP = 0.95  # a component with this much of it on the rules is what is left of one
 CORE = 0.25  # of a cell's shorter side: the margin that only overflowing strokes keep to
 TAIL = 0.2  # of the writing's height; a stroke that is no taller leads to a digit but is none
+LONGEST_TAIL = 0.3  # of that height; the rest of a flourish is cut off
 FAINT = 0.45  # of the strongest stroke nearby; what is fainter shows through from behind
-FILL = 0.7  # of a crop's height, by its writing
 WIDEST_GAP = 0.35  # of the writing's height, between the digits of one number
 
 
@@ -48,11 +48,15 @@ class Stroke:
         is_firm = np.bincount(self.ys[is_across & is_down]) > 0
         return bool(is_firm.sum() > 1.1 * inset)
 
-    def without_lead(self) -> "Stroke":
-        """Less the thin stroke that comes in from the left: it is the last number's tail."""
-        columns = np.arange(self.box.x, self.box.x + self.box.width)
-        tops, bottoms = (f(self.ys, self.xs, columns) for f in (ndimage.minimum, ndimage.maximum))
-        return self.where(self.xs >= columns[np.argmax(bottoms - tops > TAIL * self.box.height)])
+    @cached_property
+    def body(self) -> Box:
+        """Its box, less the flat strokes that lead in and trail off."""
+        x, y, width, height = self.box
+        tops, bottoms = np.full(width, y + height), np.full(width, y)
+        np.minimum.at(tops, self.xs - x, self.ys)
+        np.maximum.at(bottoms, self.xs - x, self.ys)
+        tall = np.flatnonzero(bottoms - tops > TAIL * height)
+        return Box(x + int(tall[0]), y, int(np.ptp(tall)) + 1, height) if len(tall) else self.box
 
 
 def joined(strokes: list[Stroke]) -> Stroke:
@@ -60,31 +64,36 @@ def joined(strokes: list[Stroke]) -> Stroke:
     return Stroke(ys, xs, max(stroke.strength for stroke in strokes))
 
 
-def strokes_in(mask: Array, darkness: Array) -> Iterator[Stroke]:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
-    for label, (x, y, width, height, area) in enumerate(stats[1:].tolist(), 1):
-        if area >= SPECK:
-            ys, xs = np.nonzero(labels[y : y + height, x : x + width] == label)
-            yield Stroke(ys + y, xs + x, float(np.sort(darkness[ys + y, xs + x])[area * 9 // 10]))
+def strokes_in(mask: Array, darkness: Array, template: Template) -> Iterator[Stroke]:
+    """A stroke is whole, though it was cut where it crossed an upright rule."""
+    bridged = mask | (
+        grown(mask, TOLERANCE, 2 * TOLERANCE) & grown(template.upright, 0, 2 * TOLERANCE)
+    )
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(bridged)
+    for label, (x, y, width, height, _) in enumerate(stats[1:].tolist(), 1):
+        window = slices(Box(x, y, width, height))
+        ys, xs = np.nonzero((labels[window] == label) & mask[window])
+        if len(ys) >= SPECK and template.near_rules[window][ys, xs].mean() < SCRAP:
+            strength = np.sort(darkness[window][ys, xs])[len(ys) * 9 // 10]
+            yield Stroke(ys + y, xs + x, float(strength))
 
 
 def share_out(mask: Array, darkness: Array, template: Template) -> dict[int, list[Stroke]]:
     """The strokes of each cell, by its index. Each goes to where most of it lies."""
-    owned = defaultdict(list)
-    for stroke in strokes_in(mask, darkness):
+    owned, boxes = defaultdict(list), template.boxes
+    for stroke in strokes_in(mask, darkness, template):
         touched, counts = np.unique(template.cells[stroke.ys, stroke.xs] - 1, return_counts=True)
-        owners = [
-            i for i in touched.tolist() if i != OUTSIDE and stroke.stands_in(template.boxes[i])
-        ]
+        owners = [i for i in touched.tolist() if i != OUTSIDE and stroke.stands_in(boxes[i])]
         if len(owners) < 2:
             owned[owners[0] if owners else int(touched[counts.argmax()])].append(stroke)
             continue
         # Writing that runs into its neighbour's is cut at the border.
-        nearest = np.argmin([distances(template.boxes[i], stroke) for i in owners], axis=0)
+        nearest = np.argmin([distances(boxes[i], stroke) for i in owners], axis=0)
         for index in np.unique(nearest):
-            part, cell = stroke.where(nearest == index), template.boxes[owners[index]]
-            comes_from_left = stroke.box.x < part.box.x <= cell.x + 1
-            owned[owners[index]].append(part.without_lead() if comes_from_left else part)
+            part = stroke.where(nearest == index)
+            if stroke.box.x < boxes[owners[index]].x - TOLERANCE:  # the last number's tail leads in
+                part = part.where(part.xs >= part.body.x)
+            owned[owners[index]].append(part)
     return dict(owned)
 
 
@@ -105,7 +114,7 @@ def take_overflow(owned: dict[int, list[Stroke]], boxes: list[Box]) -> set[int]:
             if i not in (index, OUTSIDE) and is_next_to(boxes[i], cell, cell.height)
         ]
         while owned[index]:
-            number = joined(main_strokes(owned[index]))
+            number = writing_of(owned[index])
             gap = WIDEST_GAP * number.box.height
             loose = [
                 (OUTSIDE, [stroke]) for stroke in outside if is_next_to(stroke.box, number.box, gap)
@@ -113,7 +122,7 @@ def take_overflow(owned: dict[int, list[Stroke]], boxes: list[Box]) -> set[int]:
             loose += [
                 (i, owned[i])
                 for i in beside
-                if owned[i] and hugs(joined(owned[i]).box, boxes[i], cell)
+                if owned[i] and hugs(joined(owned[i]).body, boxes[i], cell)
             ]
             spilt = [(i, strokes) for i, strokes in loose if continues(joined(strokes), number)]
             if not spilt:
@@ -140,30 +149,17 @@ def continues(stroke: Stroke, number: Stroke) -> bool:
     """Whether it is the smaller part of the same number: as tall, as dark and close by."""
     is_as_tall = 0.6 < stroke.box.height / number.box.height < 1.4
     is_smaller = len(stroke.xs) < 0.8 * len(number.xs)
-    is_close = is_next_to(stroke.box, number.box, WIDEST_GAP * number.box.height)
+    is_close = is_next_to(stroke.body, number.body, WIDEST_GAP * number.box.height)
     return is_as_tall and is_smaller and is_close and stroke.strength > FAINT * number.strength
 
 
-def main_strokes(strokes: list[Stroke]) -> list[Stroke]:
-    """Less the faint ones, and the dots that lie away from the rest."""
+def writing_of(strokes: list[Stroke]) -> Stroke:
+    """Less the faint strokes, the dots that lie away from the rest, and a closing flourish."""
     largest = max(len(stroke.xs) for stroke in strokes)
     strongest = max(stroke.strength for stroke in strokes if 5 * len(stroke.xs) >= largest)
     firm = [stroke for stroke in strokes if stroke.strength >= FAINT * strongest]
     tallest = max(stroke.box.height for stroke in firm)
     x, y, width, height = joined([s for s in firm if s.box.height >= 0.45 * tallest]).box
     reach = Box(x - tallest, y - tallest // 8, width + 2 * tallest, height + tallest // 3)
-    return [stroke for stroke in firm if reach.holds(stroke.box)]
-
-
-def crop_of(writing: Stroke, cell: Box, darkness: Array) -> Array:
-    """The writing alone, dark on light, with the margins that the recogniser is used to."""
-    x, y, width, height = writing.box
-    mask = np.zeros((height + 6, width + 6), np.uint8)
-    mask[writing.ys - y + 3, writing.xs - x + 3] = 1
-    ink = cv2.getRectSubPix(darkness, mask.shape[::-1], (x + (width - 1) / 2, y + (height - 1) / 2))
-    ink = ink * cv2.blur(grown(mask, 2, 2).astype("f4"), (3, 3))
-    height = max(height, round(CORE * min(cell.height, cell.width)))  # a dash is not blown up
-    gaps = ndimage.distance_transform_edt(~mask.any(axis=0))
-    ink = ink[:, gaps <= max(WIDEST_GAP * height / 2, 3)]  # digits in boxes stand far apart
-    above, beside = max(round((height / FILL - len(ink)) / 2), 0), round(0.4 * height)
-    return (255 - np.pad(ink, ((above, above), (beside, beside)))).astype(np.uint8)
+    number = joined([stroke for stroke in firm if reach.holds(stroke.box)])
+    return number.where(number.xs < number.body.x + number.body.width + LONGEST_TAIL * height)

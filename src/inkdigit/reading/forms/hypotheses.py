@@ -1,0 +1,125 @@
+"""What the writing in each cell of a sheet may say."""
+
+import re
+from collections import Counter
+from math import prod
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from inkdigit.nn import Array
+from inkdigit.reading.forms.ink import Ink
+from inkdigit.reading.forms.template import Template, grown, slices
+from inkdigit.reading.forms.writing import OUTSIDE, WIDEST_GAP, Stroke, joined, share_out
+from inkdigit.reading.recognition import Hypotheses, Recogniser, choose
+from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
+from inkdigit.reading.recognition.decoding import mixed
+from inkdigit.reading.results import NOT_A_NUMBER, SURE, Box
+
+NOTHING: Hypotheses = {"": 1.0}
+SMALLEST = 22  # pixels of the frame, for a digit; it is 3 mm on an A4 sheet
+SMALL = 0.5  # of the usual height of the sheet's writing
+FIRM = 0.6  # of the pen's darkness; a fainter stroke may show through from the back
+SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
+SHORTEST_CODE = 3  # digits; a shorter printed number may be the box's own label
+# How much a reading counts against a plain number, where the user has asked for a number:
+UNUSUAL = 0.2  # for each sign or mark that no other number on the sheet has
+NO_NUMBER = 0.3
+HABITUAL = 4  # for a half, once the sheet is seen to have halves
+
+
+def crop_of(writing: Stroke, cell: Box, darkness: Array) -> Array:
+    """The writing alone, dark on light, with the margins that the recogniser is used to."""
+    x, y, width, height = writing.box
+    mask = np.zeros((height + 4, width + 4), np.uint8)
+    mask[writing.ys - y + 2, writing.xs - x + 2] = 1
+    ink = cv2.getRectSubPix(darkness, mask.shape[::-1], (x + (width - 1) / 2, y + (height - 1) / 2))
+    ink = ink * cv2.blur(grown(mask, 2, 2).astype("f4"), (3, 3))
+    height = max(height - 3, min(SMALLEST, cell.height))  # a dash is not blown up
+    gaps = ndimage.distance_transform_edt(~mask.any(axis=0))
+    ink = ink[:, gaps <= max(WIDEST_GAP * height / 2, 3)]  # digits in boxes stand far apart
+    above = max(round(height * (0.5 + MARGIN_ABOVE) - len(ink) / 2), 0)
+    beside = round(MARGIN_BESIDE * height)
+    return (255 - np.pad(ink, ((above, above), (beside, beside)))).astype(np.uint8)
+
+
+def views_of(writing: Stroke, cell: Box, ink: Ink, template: Template) -> list[Array]:
+    """A stroke that runs along a rule goes with it, so such writing is read among its rules too."""
+    views, (x, y, width, height) = [crop_of(writing, cell, ink.darkness)], writing.box
+    if height >= SMALLEST and template.level[slices(writing.box, 2)].any():
+        size = round(width + 2 * MARGIN_BESIDE * height), round((1 + 2 * MARGIN_ABOVE) * height)
+        views.append(255 - cv2.getRectSubPix(ink.ruled, size, (x + width / 2, y + height / 2)))
+    return views
+
+
+def read_writing(
+    writing: dict[int, Stroke], ink: Ink, template: Template, recogniser: Recogniser
+) -> tuple[list[Hypotheses], set[int]]:
+    """Each cell's hypotheses, and the cells in which it is unclear whether print is meant."""
+    with_print = joined_with_print(writing, ink, template)
+    asked = [*writing.items(), *with_print.items()]
+    views = [views_of(own, template.boxes[index], ink, template) for index, own in asked]
+    answers = iter(recogniser.hypotheses([view for own in views for view in own]))
+    averaged = (pooled([next(answers) for _ in own]) for own in views)
+    height = float(np.median([own.box.height for own in writing.values()] or 0))
+    found = {
+        index: discounted(next(averaged), own, ink.pen, height) for index, own in writing.items()
+    }
+    unclear = set()
+    # Digits that the form's picture has too may be a code, or by chance the same handwriting.
+    for index, whole in zip(with_print, averaged, strict=True):
+        text, alone = choose(whole)[0], choose(found.get(index, NOTHING))[0]
+        if text.isdecimal() and text != alone:
+            found[index] = whole
+            unclear |= {index} if alone or len(text) < SHORTEST_CODE else set()
+    return on_one_sheet([found.get(i, NOTHING) for i in range(len(template.boxes))]), unclear
+
+
+def pooled(views: list[Hypotheses]) -> Hypotheses:
+    """The clearer view counts for more."""
+    weights = np.array([choose(view)[1] for view in views]) ** 3 + 1e-9
+    return mixed(list(zip(views, (weights / weights.sum()).tolist(), strict=True)))
+
+
+def joined_with_print(
+    writing: dict[int, Stroke], ink: Ink, template: Template
+) -> dict[int, Stroke]:
+    """For the cells whose print is large enough to be part of the number."""
+    printed, found = share_out(ink.printed, ink.darkness, template), {}
+    for index in printed.keys() - {OUTSIDE}:
+        own, written = joined(printed[index]), [writing[index]] if index in writing else []
+        if own.box.height > max([SMALLEST_PRINT, *(0.6 * each.box.height for each in written)]):
+            found[index] = joined([own, *written])
+    return found
+
+
+def discounted(hypotheses: Hypotheses, writing: Stroke, pen: float, height: float) -> Hypotheses:
+    """What is much fainter or smaller than the sheet's other writing is mostly a smudge."""
+    size = max(writing.box[2:]) / max(SMALL * height, SMALLEST)
+    real = (min(writing.strength / (FIRM * pen), 1) * min(size, 1)) ** 3
+    if writing.box.height >= SMALLEST:  # it may be a digit in pencil, which must not vanish
+        real = max(real, 1.5 * (1 - SURE))
+    return mixed([(hypotheses, real), (NOTHING, 1 - real)]) if real < 1 else hypotheses
+
+
+def marks_in(text: str) -> set[str]:
+    return set(re.sub(r"[\d#]", "", text.replace(",", ".")))
+
+
+def on_one_sheet(cells: list[Hypotheses]) -> list[Hypotheses]:
+    """One writer keeps to one notation. That weighs unclear writing, and leaves clear ink alone."""
+    best = list(map(choose, cells))
+    seen = Counter(mark for text, p in best if p > 0.5 for mark in marks_in(text))
+    weighed = []
+    for cell, (own, p) in zip(cells, best, strict=True):
+        others = seen - Counter(marks_in(own) if p > 0.5 else ())
+        factors = {mark: HABITUAL if mark == "½" else 1 for mark in others}
+        priors = {text: prod(factors.get(m, UNUSUAL) for m in marks_in(text)) for text in cell}
+        priors |= {NOT_A_NUMBER: NO_NUMBER}
+        total = sum(cell[text] * priors[text] for text in cell) + UNUSUAL * max(
+            1 - sum(cell.values()), 0
+        )
+        is_clear = p >= SURE and own != NOT_A_NUMBER
+        weighed.append(cell if is_clear else {t: cell[t] * priors[t] / total for t in cell})
+    return weighed
