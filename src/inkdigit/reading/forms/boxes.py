@@ -1,79 +1,31 @@
 """The places to write in on a flattened form: its ruled boxes, and its lines to write on."""
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 
-from inkdigit.reading.detection import Entry, Rule, Sheet
-from inkdigit.reading.forms.registration import darkness
+from inkdigit.reading.detection import Entry, Sheet
+from inkdigit.reading.forms.ruling import TOUCHING, Ruling
 from inkdigit.reading.results import Box
 
 # In heights of the sheet's writing.
-TOUCHING = 0.4  # rules that come this close meet
-LONGEST_GAP = 14  # in a rule, where it is worn or covered
 SMALLEST_BOX = 0.7
 TALLEST_BOX = 12  # a taller one is a frame, or is for prose
 SHORTEST_LINE = 3.5  # to write on
 LINE_HEIGHT = 2.0  # of the space above it
 
-FAINT = 0.5  # of the darkness of the usual rule
 RECTANGULAR = 0.85  # the share of its bounds that a box fills
 FEWEST_IN_TABLE = 3  # boxes in a column
 SQUARE, NARROW = 1.25, 0.7  # of its height: the width of a box for one digit
 
 
-def meets(level: float, along: float, others: list[Rule], near: float) -> bool:
-    """Whether a rule that runs the other way passes this point, which may overshoot it."""
-    return any(
-        abs(r.level - along) < 2 * near and r.start - near < level < r.end + near for r in others
-    )
-
-
-def is_crossed(rule: Rule, others: list[Rule], near: float) -> bool:
-    within = (other for other in others if rule.start - near < other.level < rule.end + near)
-    return any(other.start - near < rule.level < other.end + near for other in within)
-
-
-def mended(rules: list[Rule], others: list[Rule], height: float) -> Iterator[Rule]:
-    """The rules of boxes, and a piece across each gap that one of them leaves in mid-air."""
-    near = TOUCHING * height
-    rules = [rule for rule in rules if is_crossed(rule, others, near)]
-    for rule in rules:
-        yield rule
-        after = (r for r in rules if r.start > rule.end and abs(r.level - rule.level) < near)
-        if (rest := min(after, key=lambda r: r.start, default=None)) is None:
-            continue
-        is_meant = all(meets(rule.level, end, others, near) for end in (rule.end, rest.start))
-        if not is_meant and rest.start - rule.end < LONGEST_GAP * height:
-            yield Rule((rule.level + rest.level) / 2, rule.end, rest.start)
-
-
-def drawn(sheet: Sheet) -> list[Rule]:
-    """The upright rules, less the faint edges of stamps, and 1s that stand above each other."""
-    ink = cv2.dilate(darkness(sheet.grey, max(sheet.grey.shape) // 100 + 3), np.ones((3, 3)))
-    written = [entry for entry in sheet.entries if not entry.is_printed]
-    strengths = {}
-    for level, start, end in sheet.vertical:
-        crossed = (e for e in written if e.left < level < e.right and start < e.y < end)
-        if sum(entry.height for entry in crossed) < (end - start) / 2:
-            xs = level + np.linspace(-1, 1, 7) * TOUCHING * sheet.height / 2
-            places = sheet.in_picture(np.dstack(np.meshgrid(xs, np.linspace(start, end, 50))))
-            along = cv2.remap(ink, places.astype("f4"), None, cv2.INTER_LINEAR).max(axis=1)
-            strengths[Rule(level, start, end)] = np.percentile(along, 30)
-    return [rule for rule, own in strengths.items() if own > FAINT * np.median([*strengths.values()])]
-
-
-def ruled_boxes(sheet: Sheet) -> list[Box]:
+def ruled_boxes(ruling: Ruling) -> list[Box]:
     """Out to the middle of their rules."""
-    across = list(mended(sheet.horizontal, sheet.vertical, sheet.height))
-    down = list(mended(drawn(sheet), sheet.horizontal, sheet.height))
-    if not across or not down:
+    if not ruling.across or not ruling.down:
         return []
-    near, half = round(TOUCHING * sheet.height), max(round(sheet.height / 8), 1)
-    side = round(max(max(rule) for rule in across + down)) + 4 * near
+    near, half = round(TOUCHING * ruling.unit), max(round(ruling.unit / 8), 1)
+    side = round(max(map(max, ruling.across + ruling.down))) + 4 * near
     paper = np.ones((side, side), np.uint8)
-    for view, rules in (paper, across), (paper.T, down):
+    for view, rules in (paper, ruling.across), (paper.T, ruling.down):
         for level, start, end in (np.round(rule).astype(int) + 2 * near for rule in rules):
             view[level - half : level + half, start - near : end + near] = 0
     stats = cv2.connectedComponentsWithStats(paper, connectivity=4)[2][1:].tolist()
@@ -82,11 +34,11 @@ def ruled_boxes(sheet: Sheet) -> list[Box]:
         for x, y, width, height, area in stats
         if x and area >= RECTANGULAR * width * height
     ]
-    smallest, tallest = SMALLEST_BOX * sheet.height, TALLEST_BOX * sheet.height
+    smallest, tallest = SMALLEST_BOX * ruling.unit, TALLEST_BOX * ruling.unit
     return [box for box in boxes if min(box[2:]) >= smallest and box.height <= tallest]
 
 
-def writing_lines(sheet: Sheet) -> list[Box]:
+def writing_lines(sheet: Sheet, ruling: Ruling) -> list[Box]:
     """The space above each solid or dotted line that follows a label and bounds no box."""
     unit, found = sheet.height, []
     for rule in sheet.horizontal:
@@ -95,9 +47,11 @@ def writing_lines(sheet: Sheet) -> list[Box]:
         height = min([LINE_HEIGHT * unit, *(gap for gap in above if gap > TOUCHING * unit)])
         box = Box(*map(round, (start, level - 0.8 * height, end - start, height)))
         labels = [e for e in sheet.entries if e.is_printed and abs(e.y + unit / 2 - level) < unit]
-        has_label = any(e.left < start - unit and e.right > start - 5 * unit for e in labels)
+        has_label = any(
+            start - 5 * unit < e.right < start + 3 * unit and e.left < start - unit for e in labels
+        )
         is_long = box.width >= SHORTEST_LINE * unit and height >= SMALLEST_BOX * unit
-        if has_label and is_long and not is_crossed(rule, sheet.vertical, TOUCHING * unit):
+        if has_label and is_long and rule not in ruling.across:
             found.append(box)
     return found
 
@@ -132,6 +86,21 @@ def columns_of(boxes: list[Box]) -> list[list[Box]]:
         else:
             columns.append([box])
     return columns
+
+
+def without_strays(boxes: list[Box]) -> list[Box]:
+    """Where 1s or a crease have cut a row or two of a column into pieces, those are one box."""
+    columns = columns_of(boxes)
+    pieces = sorted(box for column in columns if len(column) < FEWEST_IN_TABLE for box in column)
+    for column in (column for column in columns if len(column) >= FEWEST_IN_TABLE):
+        while True:
+            x, y, width, height = last = column[-1]
+            row = [box for box in pieces if Box(x, y + height, width, height).holds(box)]
+            if not row or not is_above(last, whole := around(row)) or whole.height > 1.3 * height:
+                break
+            pieces = [box for box in pieces if box not in row]
+            column.append(whole)
+    return pieces + [box for column in columns if len(column) >= FEWEST_IN_TABLE for box in column]
 
 
 def header_of(columns: list[list[Box]], sheet: Sheet) -> dict[Box, list[Box]]:

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import ndimage
 
 from inkdigit.nn import Array
-from inkdigit.reading.forms.ink import Ink
-from inkdigit.reading.forms.template import Template, grown, slices
+from inkdigit.reading.forms.ink import LEAST_WRITING, Ink
+from inkdigit.reading.forms.template import INKED, TOLERANCE, Template, grown, slices
 from inkdigit.reading.forms.writing import OUTSIDE, WIDEST_GAP, Stroke, joined, share_out
 from inkdigit.reading.recognition import Hypotheses, Recogniser, choose
 from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
@@ -22,7 +22,6 @@ SMALLEST = 22  # pixels of the frame, for a digit; it is 3 mm on an A4 sheet
 SMALL = 0.5  # of the usual height of the sheet's writing
 FIRM = 0.6  # of the pen's darkness; a fainter stroke may show through from the back
 SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
-SHORTEST_CODE = 3  # digits; a shorter printed number may be the box's own label
 # How much a reading counts against a plain number, where the user has asked for a number:
 UNUSUAL = 0.2  # for each sign or mark that no other number on the sheet has
 NO_NUMBER = 0.3
@@ -56,7 +55,7 @@ def views_of(writing: Stroke, cell: Box, ink: Ink, template: Template) -> list[A
 def read_writing(
     writing: dict[int, Stroke], ink: Ink, template: Template, recogniser: Recogniser
 ) -> tuple[list[Hypotheses], set[int]]:
-    """Each cell's hypotheses, and the cells in which it is unclear whether print is meant."""
+    """Each cell's hypotheses, and the cells in which the form's own print was read."""
     with_print = joined_with_print(writing, ink, template)
     asked = [*writing.items(), *with_print.items()]
     views = [views_of(own, template.boxes[index], ink, template) for index, own in asked]
@@ -72,7 +71,7 @@ def read_writing(
         text, alone = choose(whole)[0], choose(found.get(index, NOTHING))[0]
         if text.isdecimal() and text != alone:
             found[index] = whole
-            unclear |= {index} if alone or len(text) < SHORTEST_CODE else set()
+            unclear.add(index)
     return on_one_sheet([found.get(i, NOTHING) for i in range(len(template.boxes))]), unclear
 
 
@@ -89,6 +88,12 @@ def joined_with_print(
     printed, found = share_out(ink.printed, ink.darkness, template), {}
     for index in printed.keys() - {OUTSIDE}:
         own, written = joined(printed[index]), [writing[index]] if index in writing else []
+        near = slices(template.boxes[index], -2 * TOLERANCE)
+        unshared = (template.ink[near] > 2 * INKED) & ~grown(
+            ink.printed[near] | template.near_rules[near], 2, 2
+        )
+        if written and unshared.sum() < LEAST_WRITING:  # the form's picture has this cell blank
+            continue
         if own.box.height > max([SMALLEST_PRINT, *(0.6 * each.box.height for each in written)]):
             found[index] = joined([own, *written])
     return found

@@ -23,6 +23,7 @@ STRETCH = 16  # pixels of a rule that are straight, however the paper is bent
 SAME_PRINT = 0.9  # the correlation that print reaches from sheet to sheet, and a hand does not
 SAME_LABEL = 0.6  # is enough outside the cells, where nothing is lost by a mistake
 LEAST_WRITING = 100  # pixels; one small digit has more
+NOISE = 0.03  # the share of the ink that differs between two photos of one sheet
 WATERMARK = 0.4  # of the pen's darkness: the most that is put down to the form's background
 OUTLINE = 0.22  # of the pen's darkness, at the edge of a stroke
 
@@ -45,12 +46,11 @@ class Ink:
         ruled, upright = map(cv2.transpose, without_rules(*sideways, lowest))
         ink, level = without_rules(ruled, template.level, narrowest)
         soft, in_cells = cv2.blur(ink, (3, 3)), template.cells > 0
-        printed, background = shared_print(soft, template), grown(template.ink, 2, 2)
-
-        firm = in_cells & (cv2.subtract(soft, background) > INKED)
-        if firm.sum() < LEAST_WRITING:  # then it may be the very sheet that the picture shows
-            firm = in_cells & (soft > INKED)
-            printed &= ~in_cells
+        background, inked = grown(template.ink, 2, 2), in_cells & (soft > INKED)
+        firm = in_cells & (cv2.subtract(soft, grown(background, 3, 3)) > INKED)
+        # With nothing new in its cells, it may be the very sheet that the form's picture shows.
+        is_original = firm.sum() < max(LEAST_WRITING, NOISE * inked.sum())
+        firm, printed = inked if is_original else firm, shared_print(soft, template, is_original)
         pen = float(np.percentile(ink[firm], 75)) if firm.sum() >= LEAST_WRITING else 3.0 * INKED
         grain = np.percentile(ink[in_cells][::7], 75)
         floor = int(max(OUTLINE * pen, INKED / 2) + grain)
@@ -61,8 +61,8 @@ class Ink:
 
 def without_rules(ink: Array, rules: Array, shortest: int) -> tuple[Array, Array]:
     """Less the level rules, but not the strokes that cross them; and where the rules were found."""
-    stretches = opened(grown(ink, 1, 0), 1, STRETCH)
-    found = rules & (grown(stretches, TOLERANCE - 1, 0) > INKED // 3)
+    stretches = opened(grown(ink, 1, 3), 1, STRETCH + 6)
+    found = rules & (grown(stretches, TOLERANCE - 1, TOLERANCE) > INKED // 3)
     # A rule is what most of a long run of pixels has. What is darker or thicker is a pen on it.
     coarse = cv2.resize(ink, (max(ink.shape[1] // 8, 1), len(ink)), interpolation=cv2.INTER_AREA)
     usual = ndimage.median_filter(coarse.ravel(), 2 * LONG // 8).reshape(coarse.shape)
@@ -84,7 +84,7 @@ def without_rules(ink: Array, rules: Array, shortest: int) -> tuple[Array, Array
     return np.minimum(bridged, ink), found
 
 
-def shared_print(soft: Array, template: Template) -> Array:
+def shared_print(soft: Array, template: Template, only_labels: bool) -> Array:
     """A mask of the words of the form's picture that this sheet has too, stroke for stroke."""
     is_print = np.zeros(soft.shape, bool)
     for box, word in template.words:
@@ -93,6 +93,6 @@ def shared_print(soft: Array, template: Template) -> Array:
             cv2.matchTemplate(soft[near], word, cv2.TM_CCOEFF_NORMED)
         )
         in_cell = template.cells[slices(box)][word > INKED].any()
-        if best >= (SAME_PRINT if in_cell else SAME_LABEL):
+        if best >= (SAME_PRINT if in_cell else SAME_LABEL) and not (in_cell and only_labels):
             is_print[near][y : y + box.height, x : x + box.width] |= grown(word, 2, 2) > INKED
     return is_print

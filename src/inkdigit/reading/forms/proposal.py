@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from inkdigit.nn import Array
 from inkdigit.reading.detection import Sheet
 from inkdigit.reading.forms.boxes import (
     around,
@@ -17,10 +19,12 @@ from inkdigit.reading.forms.boxes import (
     is_before,
     join_combs,
     ruled_boxes,
+    without_strays,
     writing_lines,
 )
 from inkdigit.reading.forms.form import Field
 from inkdigit.reading.forms.registration import pixel_grid
+from inkdigit.reading.forms.ruling import Ruling
 from inkdigit.reading.orientation import upright_sheet
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import Box, Cell
@@ -31,7 +35,8 @@ Run = list[Box]  # the rows of one field
 
 FEWEST_ROWS = 9  # a shorter column is more often a few different things than a list
 LABEL = 0.35  # of a box's width; less print than this is a unit or a hint, beside room to write
-UNEVEN = 0.15  # of a box's height: how far it may be from where the form's file would put it
+UNEVEN = 0.2  # of a box's height: how far it may be from where the form's file would put it
+SKEWED = 0.35  # of a box's height: how far one end may be out of line with the other
 NAME_WORDS = 4  # of a label, that go into a name
 
 
@@ -45,17 +50,18 @@ def propose_fields(
     sheet = upright_sheet(Recogniser.load(), np.asarray(image.convert("L")))
     if not sheet:
         return {}, image
-    boxes = join_combs(ruled_boxes(sheet), sheet)
-    columns = columns_of(boxes)
-    labels = labels_among(columns, sheet)
+    usual = float(np.median([entry.height for entry in sheet.entries] or sheet.height))
+    sheet = replace(sheet, height=min(sheet.height, 1.3 * usual))  # a blank form has only print
+    ruling = Ruling.of(sheet)
+    columns = columns_of(join_combs(boxes := without_strays(ruled_boxes(ruling)), sheet))
+    labels = labels_among(columns, sheet) & set(boxes)
     runs = [run for column in columns for run in runs_of([b for b in column if b not in labels])]
-    runs = list(in_reading_order(runs + [[line] for line in writing_lines(sheet)]))
+    runs = list(in_reading_order(runs + [[line] for line in writing_lines(sheet, ruling)]))
+    if not runs:
+        return {}, image
     names = [name_of(run, labels, sheet) if words else "" for run in runs]
     corners = sheet.in_picture(np.reshape([around(run).corners for run in runs], (-1, 4, 2)))
-    skews = abs(corners[:, [0, 3], 1] - corners[:, [1, 2], 1]).max(axis=1, initial=0)
-    heights = (corners[:, 3, 1] - corners[:, 0, 1]) / [len(run) for run in runs]
-    leans = abs(corners[:, 3, 0] - corners[:, 0, 0])
-    if runs and np.mean(np.maximum(skews, leans) > 2 * UNEVEN * heights) > 0.2:
+    if sheet.turns or not are_level(corners, runs):
         image, corners = flattened(image, sheet, [around(run) for run in runs])
 
     fields, seen = {}, Counter[str]()
@@ -64,15 +70,23 @@ def propose_fields(
         left, top, right, bottom = (
             np.mean(sides, axis=1).round().clip(0, image.size * 2).astype(int).tolist()
         )
-        seen[name] += 1
-        name = f"f{number}" if not name else f"{name}_{seen[name]}" if seen[name] > 1 else name
+        seen[name := name or f"f{number}"] += 1
+        name += f"_{seen[name]}" * (seen[name] > 1)
         fields[name] = Field(Box(left, top, right - left, bottom - top), len(run))
     return fields, image
 
 
-def flattened(image: Image.Image, sheet: Sheet, boxes: list[Box]) -> tuple[Image.Image, np.ndarray]:
-    """All the writing and the boxes, upright and flat, and the corners of the boxes there."""
-    spans = [Box(*map(round, (e.left, e.top, e.width, e.height))) for e in sheet.entries]
+def are_level(corners: Array, runs: list[Run]) -> bool:
+    """Whether upright boxes in the picture as given would do for most of the fields."""
+    heights = (corners[:, 3, 1] - corners[:, 0, 1]) / [len(run) for run in runs]
+    rises, leans = corners[:, 1, 1] - corners[:, 0, 1], corners[:, 3, 0] - corners[:, 0, 0]
+    return bool(np.percentile(np.maximum(abs(rises), abs(leans)) / heights, 75) < SKEWED)
+
+
+def flattened(image: Image.Image, sheet: Sheet, boxes: list[Box]) -> tuple[Image.Image, Array]:
+    """The printed lines and the boxes, upright and flat, and the corners of the boxes there."""
+    printed = (e for e in sheet.entries if e.is_printed and e.width > 3 * e.height)
+    spans = [Box(*map(round, (e.left, e.top, e.width, e.height))) for e in printed]
     x, y, width, height = around(boxes + spans)
     start, margin = np.array([x, y]) - 3 * sheet.height, 6 * sheet.height
     ends = sheet.in_picture(np.array([[x, y], [x + width, y]], float))
@@ -160,4 +174,4 @@ def name_of(run: Run, labels: set[Box], sheet: Sheet) -> str:
         text = words_in(upright_piece(Image.fromarray(sheet.grey), cell, 0))
         words += re.findall(r"[^\W_]+", text.lower())[:NAME_WORDS]
     name = "_".join(words)
-    return f"f{name}" if name[:1].isdecimal() else name
+    return f"n{name}" if name[:1].isdecimal() else name

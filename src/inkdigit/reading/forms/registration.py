@@ -23,6 +23,7 @@ FEWEST_MATCHES = 12  # unrelated pictures agree on about half as many
 # From a curl to a crease: how much the pictures are shrunk, and the pixels that a bend spreads over.
 LEVELS = ((4, 48), (2, 24))
 STEPS = 5  # at each level
+FITS = 0.65  # the correlation from which a sheet is of the form; real ones have 0.8 or more
 DIMMEST = 48  # grey levels; on anything darker, such as a desk, contrast is noise
 GRID = 8  # pixels between the samples of the smoothed flow
 
@@ -50,9 +51,9 @@ class Landmarks:
     descriptors: Array
 
     @staticmethod
-    def of(grey: Array, ignored: Array | None = None) -> "Landmarks":
+    def of(grey: Array, side: int = SIDE, ignored: Array | None = None) -> "Landmarks":
         """`ignored` is a mask of any size."""
-        scale = min(SIDE / max(grey.shape), 1)
+        scale = min(side / max(grey.shape), 1)
         ink = evened(resized(grey, scale))
         if ignored is not None:
             ink[cv2.resize(ignored, ink.shape[::-1], interpolation=cv2.INTER_AREA) > 0.5] = 0
@@ -69,11 +70,12 @@ class Registration:
 
     homography: Array  # from the form's small picture to the photo
     flow: Array  # comes first; (rows, columns, 2), in pixels of that small picture
-    ink: Array  # the photo's, laid over that small picture
+    shape: tuple[int, ...]  # of that small picture
+    fit: float  # how alike the two are then, up to 1
 
     def places(self, shape: tuple[int, int]) -> Array:
         """The photo's x and y for each pixel of the form, when that is drawn in this shape."""
-        step = np.divide(self.ink.shape[::-1], self.flow.shape[1::-1], dtype="f4")
+        step = np.divide(self.shape[::-1], self.flow.shape[1::-1], dtype="f4")
         coarse = (pixel_grid(self.flow.shape[:2]) + 0.5) * step - 0.5
         places = cv2.perspectiveTransform(coarse + self.flow, self.homography)
         return cv2.resize(places, shape[::-1], interpolation=cv2.INTER_LINEAR)
@@ -90,13 +92,6 @@ def matched(unlikeness: Array) -> tuple[Array, Array]:
     is_clear = nearest < RATIO**2 * next_nearest
     columns, first = np.unique(best[is_clear], return_index=True)
     return rows[is_clear][first], columns
-
-
-def homography_between(here: Array, there: Array) -> Array | None:
-    if len(here) < FEWEST_MATCHES:
-        return None
-    homography, agreeing = cv2.findHomography(here, there, cv2.USAC_MAGSAC, SLACK, maxIters=20_000)
-    return homography if homography is not None and agreeing.sum() >= FEWEST_MATCHES else None
 
 
 def curl(points: Array, shifts: Array, shape: tuple[int, ...]) -> Array:
@@ -157,23 +152,36 @@ def creases(form: Array, sheet: Array, flow: Array, focus: Array) -> Array:
     return flow
 
 
-def likeness(form: Array, sheet: Array, weights: Array) -> float:
-    """The weighted correlation of two pictures' fine detail."""
-    a, b = (cv2.blur(each, (3, 3)) - cv2.blur(each, (11, 11)) for each in np.float32([form, sheet]))
-    ab, aa, bb = (float((weights * product).sum()) for product in (a * b, a * a, b * b))
-    return ab / max(np.sqrt(aa * bb), 1e-6)
+def likenesses(form: Array, sheet: Array, weightings: list[Array]) -> list[float]:
+    """The correlation of two pictures' fine detail, under each weighting of their pixels."""
+    a, b = (each.astype("f4") for each in (form, sheet))
+    a, b = (cv2.blur(each, (3, 3)) - cv2.blur(each, (11, 11)) for each in (a, b))
+    sums = ([np.vdot(weights, each) for each in (a * b, a * a, b * b)] for weights in weightings)
+    return [float(ab / max(np.sqrt(aa * bb), 1e-6)) for ab, aa, bb in sums]
 
 
 def register(form: Landmarks, focus: Array, grey: Array) -> Registration | None:
     """`focus` says how much each pixel of the form's small picture matters."""
-    photo = Landmarks.of(grey)
+    found = lay_over(form, focus, Landmarks.of(grey))
+    if (not found or found.fit < FITS) and max(grey.shape) > SIDE:  # it may be small in its photo
+        return lay_over(form, focus, Landmarks.of(grey, 2 * SIDE)) or found
+    return found
+
+
+def lay_over(form: Landmarks, focus: Array, photo: Landmarks) -> Registration | None:
     if min(len(form.points), len(photo.points)) < FEWEST_MATCHES:
         return None
     unlikeness = 1 - form.descriptors @ photo.descriptors.T
     ours, theirs = matched(unlikeness)
-    homography = homography_between(form.points[ours], photo.points[theirs])
-    if homography is None:
+    if len(ours) < FEWEST_MATCHES:
         return None
+    here, there = form.points[ours], photo.points[theirs]
+    homography, agreeing = cv2.findHomography(here, there, cv2.USAC_MAGSAC, SLACK, maxIters=20_000)
+    if homography is None or agreeing.sum() < FEWEST_MATCHES:
+        return None
+    # The paper is where the fields and the matches are. Beyond it may lie any desk.
+    known = np.vstack([here[agreeing.ravel() > 0], np.argwhere(focus > 0.5)[::50, ::-1]])
+    paper = cv2.fillConvexPoly(np.zeros_like(focus), cv2.convexHull(known.astype("i4")), (1,))
 
     # Now that each feature's neighbourhood is known, many more of them have one clear match.
     points = cv2.perspectiveTransform(photo.points[None], np.linalg.inv(homography))[0]
@@ -185,14 +193,15 @@ def register(form: Landmarks, focus: Array, grey: Array) -> Registration | None:
 
     size, inverse = form.ink.shape[::-1], cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     flat = cv2.warpPerspective(photo.ink, homography, size, flags=inverse)
+    paper *= cv2.warpPerspective(np.ones_like(photo.ink), homography, size, flags=inverse)
     zoom, shift = 1 / photo.scale, (1 / photo.scale - 1) / 2
     homography = np.array([[zoom, 0, shift], [0, zoom, shift], [0, 0, 1]]) @ homography
     found = []
     # The cells of a grid look alike, so a large curl may be false: flat paper is tried too.
-    for start in (curled, 0 * curled)[: 1 + (abs(curled).max() > SLACK)]:
+    for start in (curled, 0 * curled) if abs(curled).max() > SLACK else (curled,):
         flow = creases(form.ink, flat, start, focus)
         places = pixel_grid(flat.shape) + cv2.resize(flow, size)
-        found.append(
-            Registration(homography, flow, cv2.remap(flat, places, None, cv2.INTER_LINEAR))
-        )
-    return max(found, key=lambda each: likeness(form.ink, each.ink, focus))
+        laid = cv2.remap(flat, places, None, cv2.INTER_LINEAR)
+        near, overall = likenesses(form.ink, laid, [focus * paper, paper])
+        found.append((near, Registration(homography, flow, flat.shape, min(near, overall))))
+    return max(found, key=lambda each: each[0])[1]

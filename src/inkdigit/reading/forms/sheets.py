@@ -13,7 +13,7 @@ from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.form import Form
 from inkdigit.reading.forms.hypotheses import NOTHING, read_writing
 from inkdigit.reading.forms.ink import Ink
-from inkdigit.reading.forms.registration import likeness, register
+from inkdigit.reading.forms.registration import FITS, register
 from inkdigit.reading.forms.settling import apply_checks
 from inkdigit.reading.forms.template import TOLERANCE, Template, slices
 from inkdigit.reading.forms.writing import OUTSIDE, share_out, take_overflow, writing_of
@@ -22,7 +22,6 @@ from inkdigit.reading.recognition import Hypotheses, Recogniser, choose, in_colu
 from inkdigit.reading.recognition.decoding import is_number
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 
-FITS = 0.65  # the likeness to the form's picture from which a sheet is of that form
 RULES_IN_PLACE = 0.6  # the share of a cell's rules that must be found where the form has them
 IN_VIEW = 0.97  # the share of a cell that the photo must show
 MOST_ASTRAY = 0.5  # of the cells; a thumb or a fold hides fewer, and another layout moves more
@@ -39,7 +38,6 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     doubts = dict.fromkeys(take_overflow(owned, template.boxes), "runs over its box") | doubts
     writing = {i: writing_of(owned[i]) for i in owned if i != OUTSIDE and owned[i]}
     found, with_print = read_writing(writing, ink, template, recogniser)
-    doubts = dict.fromkeys(with_print, "may be print") | doubts
 
     cells, hypotheses = {}, iter(found)
     for name, field in form.fields.items():
@@ -49,6 +47,8 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
             if field.rule.kind == "words":
                 own = NOTHING if choose(own)[0] == "" else {NOT_A_NUMBER: 1.0}
             cell = field.rule.chosen(cell_at(box, places, own))
+            if index in with_print and field.rule.kind != "id":
+                doubts.setdefault(index, "may be print")
             cells[name, row] = flagged(cell, doubts[index]) if index in doubts else cell
 
     rules = {name: field.rule for name, field in form.fields.items()}
@@ -67,11 +67,7 @@ def places_in(grey: Array, template: Template) -> tuple[Array, Array]:
     registration = register(template.landmarks, template.focus, grey)
     if registration is None:
         raise InkdigitError("is not a sheet of this form, or is too blurred to be matched to it")
-    small = registration.places(template.focus.shape)
-    shown = is_within(small, grey.shape)
-    weights = (template.focus * shown, shown)
-    if min(likeness(template.landmarks.ink, registration.ink, each) for each in weights) < FITS:
-        raise InkdigitError(MISFIT)
+    require(registration.fit >= FITS, MISFIT)
     places = np.ascontiguousarray(registration.places(template.shape)[template.window])
     return places, is_within(places, grey.shape)
 

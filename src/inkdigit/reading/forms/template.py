@@ -96,7 +96,7 @@ class Template:
         is_rule = grown(self.level | self.upright, 2, 2) > 0
         self.near_rules = grown(self.level | self.upright, 3, 3)
         self.words = words_in(self.ink * ~is_rule)
-        self.landmarks = Landmarks.of(picture, self.in_frame((self.cells > 0) & ~is_rule))
+        self.landmarks = Landmarks.of(picture, ignored=self.in_frame((self.cells > 0) & ~is_rule))
         near = cv2.resize(self.in_frame(self.cells > 0), self.landmarks.ink.shape[::-1])
         self.focus = np.maximum(smoothed(grown(near, 8, 8), 4), FAR)
 
