@@ -103,7 +103,8 @@ def main():
             )
     _, whole, running, memory = np.divide(results[1], results[0])
     print(
-        f"processor time: {whole:.1f} times ({running:.1f} without start-up); memory: {memory:.2f} times"
+        f"processor time: {whole:.1f} times ({running:.1f} without start-up); "
+        f"memory: {memory:.2f} times"
     )
 
 

@@ -103,7 +103,7 @@ def main():
             readers = Reader(form=Form.load(folder / "form.toml")), Reader(table=True)
             form, table = (seconds_a_sheet(reader, images) for reader in readers)
             print(
-                f"{folder.name}: --form {form:.2f} s, --table {table:.2f} s, {form / table:.2f} times"
+                f"{folder.name}: --form {form:.2f} s, --table {table:.2f} s, {form / table:.2f}x"
             )
         return
     on_error = print if options.errors else lambda *_: None

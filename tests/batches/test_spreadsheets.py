@@ -132,12 +132,16 @@ def test_doubtful_cells_are_highlighted_and_listed_with_their_pictures():
 
 
 def test_the_likeliest_errors_come_first_and_words_are_not_listed():
-    rows = (
-        (Cell("#", 0.5, Box(0, 0, 9, 9)), Cell("#", 0.5, Box(9, 0, 9, 9))),
-        (Cell("1", 0.8, Box(0, 9, 9, 9)), Cell("#", 0.6, Box(9, 9, 9, 9), (), (("#", 0.6), ("", 0.4)))),
-        (Cell("2", 0.2, Box(0, 18, 9, 9)), Cell("#", 0.6, Box(9, 18, 9, 9), (), (("#", 0.6), ("7", 0.4)))),
-        (Cell("3", 1, Box(0, 27, 9, 9)), Cell("4", 1, Box(9, 27, 9, 9))),
-    )  # fmt: skip
+    readings = [
+        [{"#": 0.5, "1": 0.4}, {"#": 0.5, "2": 0.4}],
+        [{"1": 0.8}, {"#": 0.6, "": 0.4}],
+        [{"2": 0.2}, {"#": 0.6, "7": 0.4}],
+        [{"3": 1}, {"4": 1}],
+    ]
+    rows = tuple(
+        tuple(Cell(*next(iter(h.items())), Box(x, y, 1, 1), (), (*h.items(),)) for x, h in enumerate(row))
+        for y, row in enumerate(readings)
+    )
     checks = as_workbook(Entry(Page((), (Table(rows),))))["To check"]
     assert [row[3] for row in checks.values][1:] == ["C4", "D4", "C3"]
 

@@ -72,7 +72,11 @@ def test_the_print_in_a_box_is_not_read_but_a_printed_code_is(form, draw):
     prints = ("/20", 125, 410), ("5082", 340, 410)
     sheet = np.minimum(draw(*prints, size=28), draw(("13", 65, 405)))
     cells = cells_of(read(sheet, form=Form(draw(*prints, size=28), form.fields)))
-    assert (cells["q1"].text, cells["q3"].text, cells["q3"].note[:12]) == ("13", "5082", "may be print")
+    assert (cells["q1"].text, cells["q3"].text, cells["q3"].note[:12]) == (
+        "13",
+        "5082",
+        "may be print",
+    )
 
 
 def test_a_filled_picture_is_read_and_leaves_no_trace_on_other_sheets(form, draw):

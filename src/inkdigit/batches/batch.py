@@ -133,11 +133,7 @@ def find_documents(
 ) -> list[Document]:
     def is_output(path: Path) -> bool:
         is_out = out is not None and path.name in (out.name, journal_path(out).name)
-        return (
-            is_out
-            or is_beside_form(path)
-            or (overlay is not None and is_overlay(path, overlay))
-        )
+        return is_out or is_beside_form(path) or (overlay is not None and is_overlay(path, overlay))
 
     search = Search(is_output)
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths

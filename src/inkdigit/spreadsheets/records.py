@@ -35,7 +35,7 @@ def headings_of(form: Form) -> list[str]:
 
 
 def records_of(entry: Entry, form: Form) -> Iterator[Record]:
-    """A sheet's id is on all its rows. Its totals are on the first alone, so that sums are right."""
+    """A sheet's id is on all its rows. Its totals are on the first alone, for sums."""
     fields, doubtful = entry.page.fields or {}, entry.doubtful
     for row in range(1, max(map(len, fields.values()), default=1) + 1):
         cells = {

@@ -8,6 +8,7 @@ from inkdigit.reading.forms.ruling import TOUCHING, Ruling
 from inkdigit.reading.results import Box
 
 # In heights of the sheet's writing.
+REACH = 0.75  # by which a rule is lengthened, to close its corners
 SMALLEST_BOX = 0.7
 TALLEST_BOX = 12  # a taller one is a frame, or is for prose
 SHORTEST_LINE = 3.5  # to write on
@@ -22,7 +23,7 @@ def ruled_boxes(ruling: Ruling) -> list[Box]:
     """Out to the middle of their rules."""
     if not ruling.across or not ruling.down:
         return []
-    near, half = round(TOUCHING * ruling.unit), max(round(ruling.unit / 8), 1)
+    near, half = round(REACH * ruling.unit), max(round(ruling.unit / 8), 1)
     side = round(max(map(max, ruling.across + ruling.down))) + 4 * near
     paper = np.ones((side, side), np.uint8)
     for view, rules in (paper, ruling.across), (paper.T, ruling.down):

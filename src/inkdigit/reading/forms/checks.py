@@ -25,8 +25,8 @@ COMPARISONS: dict[str, Callable[[Any], Any]] = {  # of the left side less the ri
     "<": lambda difference: difference < -ROUNDING,
     ">": lambda difference: difference > ROUNDING,
 }
-FOLDS = {"sum": np.add, "product": np.multiply, "min": np.minimum, "max": np.maximum}
-INVERSES = {"-": operator.neg, "/": np.reciprocal}
+FOLDS: dict[str, Callable[..., Any]] = {"sum": np.add, "product": np.multiply, "min": np.minimum, "max": np.maximum}
+INVERSES: dict[str, Callable[..., Any]] = {"-": operator.neg, "/": np.reciprocal}
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,15 @@ SAME = 0.8  # the likeness of two photos of one sheet; one hand's same numbers s
 
 
 def fingerprint_of(writing: list[Stroke], shape: tuple[int, ...]) -> str:
-    """A count sketch of where the ink lies, in hexadecimal: it keeps the angles between pictures."""
+    """A count sketch of the ink, in hexadecimal: it keeps the angles between pictures."""
     if not writing:
         return ""
     ink = np.zeros((shape[0] // CELL + 1, shape[1] // CELL + 1), np.float32)
     for stroke in writing:
         ink[stroke.ys // CELL, stroke.xs // CELL] = 1
-    ink = (cv2.GaussianBlur(ink, (0, 0), 1.2) - cv2.blur(ink, (15, 15))).ravel()
-    slots = np.random.default_rng(0).integers(2 * LENGTH, size=len(ink))
-    added, taken = np.bincount(slots, ink, 2 * LENGTH).reshape(2, LENGTH)
+    detail = (cv2.GaussianBlur(ink, (0, 0), 1.2) - cv2.blur(ink, (15, 15))).ravel()
+    slots = np.random.default_rng(0).integers(2 * LENGTH, size=len(detail))
+    added, taken = np.bincount(slots, detail, 2 * LENGTH).reshape(2, LENGTH)
     sketch = added - taken
     return (sketch * 127 / abs(sketch).max()).astype(np.int8).tobytes().hex()
 

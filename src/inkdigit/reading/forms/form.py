@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ class Field:
     def boxes(self) -> list[Box]:
         x, y, width, height = self.box
         tops = np.linspace(y, y + height, self.rows + 1).round().astype(int).tolist()
-        return [Box(x, top, width, end - top) for top, end in zip(tops, tops[1:], strict=False)]
+        return [Box(x, top, width, end - top) for top, end in pairwise(tops)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -89,9 +89,8 @@ def joined_with_print(
     for index in printed.keys() - {OUTSIDE}:
         own, written = joined(printed[index]), [writing[index]] if index in writing else []
         near = slices(template.boxes[index], -2 * TOLERANCE)
-        unshared = (template.ink[near] > 2 * INKED) & ~grown(
-            ink.printed[near] | template.near_rules[near], 2, 2
-        )
+        shared = grown(ink.printed[near] | template.near_rules[near], 2, 2) > 0
+        unshared = (template.ink[near] > 2 * INKED) & ~shared
         if written and unshared.sum() < LEAST_WRITING:  # the form's picture has this cell blank
             continue
         if own.box.height > max([SMALLEST_PRINT, *(0.6 * each.box.height for each in written)]):
@@ -122,9 +121,8 @@ def on_one_sheet(cells: list[Hypotheses]) -> list[Hypotheses]:
         factors = {mark: HABITUAL if mark == "½" else 1 for mark in others}
         priors = {text: prod(factors.get(m, UNUSUAL) for m in marks_in(text)) for text in cell}
         priors |= {NOT_A_NUMBER: NO_NUMBER}
-        total = sum(cell[text] * priors[text] for text in cell) + UNUSUAL * max(
-            1 - sum(cell.values()), 0
-        )
+        unlisted = max(1 - sum(cell.values()), 0)
+        total = sum(cell[text] * priors[text] for text in cell) + UNUSUAL * unlisted
         is_clear = p >= SURE and own != NOT_A_NUMBER
         weighed.append(cell if is_clear else {t: cell[t] * priors[t] / total for t in cell})
     return weighed

@@ -20,7 +20,7 @@ SLACK = 6.0  # pixels by which a bend may move a match off the homography
 CURL = 70  # pixels over which paper curls, and the most that a curl moves anything
 UNLIKE = 0.15  # one less the cosine of two descriptors, from which they show different things
 FEWEST_MATCHES = 12  # unrelated pictures agree on about half as many
-# From a curl to a crease: how much the pictures are shrunk, and the pixels that a bend spreads over.
+# From coarse to fine: how much the pictures are shrunk, and the pixels that a bend spreads over.
 LEVELS = ((4, 48), (2, 24))
 STEPS = 5  # at each level
 FITS = 0.65  # the correlation from which a sheet is of the form; real ones have 0.8 or more
@@ -73,7 +73,7 @@ class Registration:
     shape: tuple[int, ...]  # of that small picture
     fit: float  # how alike the two are then, up to 1
 
-    def places(self, shape: tuple[int, int]) -> Array:
+    def places(self, shape: tuple[int, ...]) -> Array:
         """The photo's x and y for each pixel of the form, when that is drawn in this shape."""
         step = np.divide(self.shape[::-1], self.flow.shape[1::-1], dtype="f4")
         coarse = (pixel_grid(self.flow.shape[:2]) + 0.5) * step - 0.5
@@ -193,7 +193,7 @@ def lay_over(form: Landmarks, focus: Array, photo: Landmarks) -> Registration | 
 
     size, inverse = form.ink.shape[::-1], cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     flat = cv2.warpPerspective(photo.ink, homography, size, flags=inverse)
-    paper *= cv2.warpPerspective(np.ones_like(photo.ink), homography, size, flags=inverse)
+    paper = paper * cv2.warpPerspective(np.ones_like(photo.ink), homography, size, flags=inverse)
     zoom, shift = 1 / photo.scale, (1 / photo.scale - 1) / 2
     homography = np.array([[zoom, 0, shift], [0, zoom, shift], [0, 0, 1]]) @ homography
     found = []

@@ -1,4 +1,4 @@
-"""Reading one sheet of a form: register it, read each cell's writing, and apply rules and checks."""
+"""Reading one sheet of a form: register it, read each cell, and apply the rules and checks."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from PIL import Image
 
 from inkdigit.errors import InkdigitError, require
 from inkdigit.nn import Array
+from inkdigit.reading.forms.checks import Place
 from inkdigit.reading.forms.constraints import flagged
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.form import Form
@@ -39,7 +40,8 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     writing = {i: writing_of(owned[i]) for i in owned if i != OUTSIDE and owned[i]}
     found, with_print = read_writing(writing, ink, template, recogniser)
 
-    cells, hypotheses = {}, iter(found)
+    cells: dict[Place, Cell] = {}
+    hypotheses = iter(found)
     for name, field in form.fields.items():
         for row, own in enumerate(in_column([next(hypotheses) for _ in range(field.rows)])):
             index = len(cells)

@@ -66,10 +66,8 @@ def joined(strokes: list[Stroke]) -> Stroke:
 
 def strokes_in(mask: Array, darkness: Array, template: Template) -> Iterator[Stroke]:
     """A stroke is whole, though it was cut where it crossed an upright rule."""
-    bridged = mask | (
-        grown(mask, TOLERANCE, 2 * TOLERANCE) & grown(template.upright, 0, 2 * TOLERANCE)
-    )
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(bridged)
+    bridges = grown(mask, TOLERANCE, 2 * TOLERANCE) & grown(template.upright, 0, 2 * TOLERANCE)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(np.maximum(mask, bridges))
     for label, (x, y, width, height, _) in enumerate(stats[1:].tolist(), 1):
         window = slices(Box(x, y, width, height))
         ys, xs = np.nonzero((labels[window] == label) & mask[window])
@@ -104,7 +102,7 @@ def distances(box: Box, stroke: Stroke) -> Array:
 
 
 def take_overflow(owned: dict[int, list[Stroke]], boxes: list[Box]) -> set[int]:
-    """Move digits that ran over a border back to their number. Gives the cells that this touched."""
+    """Move digits that ran over a border back to their number. Gives the cells concerned."""
     touched, outside = set(), owned.setdefault(OUTSIDE, [])
     for index in sorted(owned.keys() - {OUTSIDE}):
         cell = boxes[index]
