@@ -25,7 +25,12 @@ COMPARISONS: dict[str, Callable[[Any], Any]] = {  # of the left side less the ri
     "<": lambda difference: difference < -ROUNDING,
     ">": lambda difference: difference > ROUNDING,
 }
-FOLDS: dict[str, Callable[..., Any]] = {"sum": np.add, "product": np.multiply, "min": np.minimum, "max": np.maximum}
+FOLDS: dict[str, Callable[..., Any]] = {
+    "sum": np.add,
+    "product": np.multiply,
+    "min": np.minimum,
+    "max": np.maximum,
+}
 INVERSES: dict[str, Callable[..., Any]] = {"-": operator.neg, "/": np.reciprocal}
 
 

@@ -4,18 +4,17 @@ import re
 from collections import Counter
 from math import prod
 
-import cv2
 import numpy as np
 from scipy import ndimage
 
 from inkdigit.nn import Array
 from inkdigit.reading.forms.ink import LEAST_WRITING, Ink
 from inkdigit.reading.forms.template import INKED, TOLERANCE, Template, grown, slices
-from inkdigit.reading.forms.writing import OUTSIDE, WIDEST_GAP, Stroke, joined, share_out
+from inkdigit.reading.forms.writing import FAINT, OUTSIDE, WIDEST_GAP, Stroke, joined, share_out
 from inkdigit.reading.recognition import Hypotheses, Recogniser, choose
 from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
 from inkdigit.reading.recognition.decoding import mixed
-from inkdigit.reading.results import NOT_A_NUMBER, SURE, Box
+from inkdigit.reading.results import NOT_A_NUMBER, SURE
 
 NOTHING: Hypotheses = {"": 1.0}
 SMALLEST = 22  # pixels of the frame, for a digit; it is 3 mm on an A4 sheet
@@ -28,37 +27,44 @@ NO_NUMBER = 0.3
 HABITUAL = 4  # for a half, once the sheet is seen to have halves
 
 
-def crop_of(writing: Stroke, cell: Box, darkness: Array) -> Array:
-    """The writing alone, dark on light, with the margins that the recogniser is used to."""
+def patch_around(writing: Stroke, picture: Array) -> Array:
+    """With the margins that the recogniser is used to. A dash is not blown up."""
     x, y, width, height = writing.box
-    mask = np.zeros((height + 4, width + 4), np.uint8)
-    mask[writing.ys - y + 2, writing.xs - x + 2] = 1
-    ink = cv2.getRectSubPix(darkness, mask.shape[::-1], (x + (width - 1) / 2, y + (height - 1) / 2))
-    ink = ink * cv2.blur(grown(mask, 2, 2).astype("f4"), (3, 3))
-    height = max(height - 3, min(SMALLEST, cell.height))  # a dash is not blown up
-    gaps = ndimage.distance_transform_edt(~mask.any(axis=0))
-    ink = ink[:, gaps <= max(WIDEST_GAP * height / 2, 3)]  # digits in boxes stand far apart
-    above = max(round(height * (0.5 + MARGIN_ABOVE) - len(ink) / 2), 0)
-    beside = round(MARGIN_BESIDE * height)
-    return (255 - np.pad(ink, ((above, above), (beside, beside)))).astype(np.uint8)
+    unit = max(height - 2, SMALLEST)
+    size = width + 2 * round(MARGIN_BESIDE * unit), round((1 + 2 * MARGIN_ABOVE) * unit)
+    rows, columns = (np.arange(n) + at - n // 2 for n, at in zip(size[::-1], (y + height // 2, x + width // 2), strict=True))
+    return picture[np.ix_(rows.clip(0, len(picture) - 1), columns.clip(0, picture.shape[1] - 1))]
 
 
-def views_of(writing: Stroke, cell: Box, ink: Ink, template: Template) -> list[Array]:
+def crop_of(writing: Stroke, index: int, ink: Ink, owners: Array) -> Array:
+    """Less what is known to be print or another cell's. The rest stays, for a point is faint."""
+    darkness, strokes, printed, whose = (
+        patch_around(writing, each) for each in (ink.darkness, ink.strokes, ink.printed, owners)
+    )
+    own = strokes & (whose == index)
+    foreign = grown(np.maximum(strokes, printed) - own, 2, 2) > grown(own, 1, 1)
+    darkness = darkness * ~foreign
+    is_blank = darkness.max(axis=0) < FAINT * writing.strength
+    gaps = ndimage.distance_transform_edt(is_blank)
+    gaps[: is_blank.argmin()] = gaps[len(gaps) - is_blank[::-1].argmin() :] = 0
+    return 255 - darkness[:, gaps <= WIDEST_GAP * len(darkness) / 3]  # digits in boxes stand apart
+
+
+def views_of(writing: Stroke, index: int, ink: Ink, owners: Array, template: Template) -> list[Array]:
     """A stroke that runs along a rule goes with it, so such writing is read among its rules too."""
-    views, (x, y, width, height) = [crop_of(writing, cell, ink.darkness)], writing.box
-    if height >= SMALLEST and template.level[slices(writing.box, 2)].any():
-        size = round(width + 2 * MARGIN_BESIDE * height), round((1 + 2 * MARGIN_ABOVE) * height)
-        views.append(255 - cv2.getRectSubPix(ink.ruled, size, (x + width / 2, y + height / 2)))
+    views = [crop_of(writing, index, ink, owners)]
+    if writing.box.height >= SMALLEST and template.level[slices(writing.box, 2)].any():
+        views.append(255 - patch_around(writing, ink.ruled))
     return views
 
 
 def read_writing(
-    writing: dict[int, Stroke], ink: Ink, template: Template, recogniser: Recogniser
+    writing: dict[int, Stroke], owners: Array, ink: Ink, template: Template, recogniser: Recogniser
 ) -> tuple[list[Hypotheses], set[int]]:
     """Each cell's hypotheses, and the cells in which the form's own print was read."""
     with_print = joined_with_print(writing, ink, template)
-    asked = [*writing.items(), *with_print.items()]
-    views = [views_of(own, template.boxes[index], ink, template) for index, own in asked]
+    views = [views_of(own, index, ink, owners, template) for index, own in writing.items()]
+    views += [[255 - patch_around(own, ink.darkness)] for own in with_print.values()]
     answers = iter(recogniser.hypotheses([view for own in views for view in own]))
     averaged = (pooled([next(answers) for _ in own]) for own in views)
     height = float(np.median([own.box.height for own in writing.values()] or 0))

@@ -47,7 +47,8 @@ def firm(sheet: Sheet, ink: Array) -> list[Rule]:
     """The finder's upright rules that are about as dark as the rest."""
     beside = np.linspace(-0.5, 0.5, 7) * TOUCHING * sheet.height
     strips = (
-        sampled(ink, sheet, x + beside, np.linspace(start, end, SAMPLES)) for x, start, end in sheet.vertical
+        sampled(ink, sheet, x + beside, np.linspace(start, end, SAMPLES))
+        for x, start, end in sheet.vertical
     )
     strengths = [np.percentile(strip.max(axis=1), 30) for strip in strips]
     pairs = zip(sheet.vertical, strengths, strict=True)

@@ -99,7 +99,7 @@ def blamed(condition: Condition, cells: Mapping[Place, Cell]) -> list[Place]:
     """Its cells, but for the blanks among the numbers of a sum."""
     places = []
     for side in condition.sides:
-        written = [place for place in side.places if cells[place].kind == "number"]
+        written = [place for place in side.places if cells[place].text]
         places += [p for p in side.places if p in written or not written or not cells[p].sure]
     return places
 

@@ -17,7 +17,7 @@ from inkdigit.reading.forms.ink import Ink
 from inkdigit.reading.forms.registration import FITS, register
 from inkdigit.reading.forms.settling import apply_checks
 from inkdigit.reading.forms.template import TOLERANCE, Template, slices
-from inkdigit.reading.forms.writing import OUTSIDE, share_out, take_overflow, writing_of
+from inkdigit.reading.forms.writing import OUTSIDE, owners_of, share_out, take_overflow, writing_of
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.recognition import Hypotheses, Recogniser, choose, in_column
 from inkdigit.reading.recognition.decoding import is_number
@@ -38,7 +38,7 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     owned = share_out(ink.strokes, ink.darkness, template)
     doubts = dict.fromkeys(take_overflow(owned, template.boxes), "runs over its box") | doubts
     writing = {i: writing_of(owned[i]) for i in owned if i != OUTSIDE and owned[i]}
-    found, with_print = read_writing(writing, ink, template, recogniser)
+    found, with_print = read_writing(writing, owners_of(owned, template), ink, template, recogniser)
 
     cells: dict[Place, Cell] = {}
     hypotheses = iter(found)

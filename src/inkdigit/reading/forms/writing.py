@@ -17,8 +17,8 @@ SPECK = 14  # pixels; a smaller component is dust
 SCRAP = 0.95  # a component with this much of it on the rules is what is left of one
 CORE = 0.25  # of a cell's shorter side: the margin that only overflowing strokes keep to
 TAIL = 0.2  # of the writing's height; a stroke that is no taller leads to a digit but is none
-LONGEST_TAIL = 0.3  # of that height; the rest of a flourish is cut off
-FAINT = 0.45  # of the strongest stroke nearby; what is fainter shows through from behind
+LONGEST_TAIL = 0.15  # of that height; the rest of a flourish is cut off
+FAINT = 0.35  # of the strongest stroke nearby; what is fainter shows through from behind
 WIDEST_GAP = 0.35  # of the writing's height, between the digits of one number
 
 
@@ -90,9 +90,20 @@ def share_out(mask: Array, darkness: Array, template: Template) -> dict[int, lis
         for index in np.unique(nearest):
             part = stroke.where(nearest == index)
             if stroke.box.x < boxes[owners[index]].x - TOLERANCE:  # the last number's tail leads in
-                part = part.where(part.xs >= part.body.x)
+                is_lead = part.xs < part.body.x
+                owned[OUTSIDE] += [part.where(is_lead)] if is_lead.any() else []
+                part = part.where(~is_lead)
             owned[owners[index]].append(part)
     return dict(owned)
+
+
+def owners_of(owned: dict[int, list[Stroke]], template: Template) -> Array:
+    """At each pixel, the index of the cell that it belongs to."""
+    owners = template.cells - 1
+    for index, strokes in owned.items():
+        for stroke in strokes:
+            owners[stroke.ys, stroke.xs] = index
+    return owners
 
 
 def distances(box: Box, stroke: Stroke) -> Array:
