@@ -4,6 +4,7 @@ SIFT features give a homography, which undoes turning and perspective. Optical f
 the bends and creases that are left.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
@@ -22,8 +23,12 @@ UNLIKE = 0.15  # one less the cosine of two descriptors, from which they show di
 FEWEST_MATCHES = 12  # unrelated pictures agree on about half as many
 # From coarse to fine: how much the pictures are shrunk, and the pixels that a bend spreads over.
 LEVELS = ((4, 48), (2, 24))
+STIFFNESS = 0.05  # of the paper, against the pull of an average patch of print
 STEPS = 5  # at each level
 FITS = 0.65  # the correlation from which a sheet is of the form; real ones have 0.8 or more
+FITS_WELL = 0.8  # under this, rows may have slipped onto their neighbours
+OUTLINES = 12, 6, 3  # how much the pictures are shrunk, when they are matched by outline
+INVERSE = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
 DIMMEST = 48  # grey levels; on anything darker, such as a desk, contrast is noise
 GRID = 8  # pixels between the samples of the smoothed flow
 
@@ -71,7 +76,8 @@ class Registration:
     homography: Array  # from the form's small picture to the photo
     flow: Array  # comes first; (rows, columns, 2), in pixels of that small picture
     shape: tuple[int, ...]  # of that small picture
-    fit: float  # how alike the two are then, up to 1
+    near: float  # how alike the two are then around the fields, up to 1
+    fit: float  # the lesser of that and their likeness all over
 
     def places(self, shape: tuple[int, ...]) -> Array:
         """The photo's x and y for each pixel of the form, when that is drawn in this shape."""
@@ -117,8 +123,11 @@ def smoothed(picture: Array, reach: float) -> Array:
     return cv2.blur(cv2.blur(cv2.blur(picture, size), size), size)
 
 
-def step_towards(form: Array, sheet: Array, reach: float, focus: Array) -> Array:
-    """One step of Lucas and Kanade's method. It trusts only the ink that both pictures have."""
+def step_towards(form: Array, sheet: Array, reach: float, focus: Array, pull: Array) -> Array:
+    """One step of Lucas and Kanade's method. It trusts only the ink that both pictures have.
+
+    Where that says little, the step is `pull`.
+    """
     here, there = (cv2.blur(each, (7, 7)) for each in (form, sheet))
     trust = (np.minimum(here, there) / (np.maximum(here, there) + 1)) ** 2
     dx, dy = (cv2.Sobel(form + sheet, -1, *axis, scale=1 / 16) for axis in ((1, 0), (0, 1)))
@@ -131,13 +140,16 @@ def step_towards(form: Array, sheet: Array, reach: float, focus: Array) -> Array
     xx, xy, yy, xe, ye = (
         smoothed(term, reach) + 0.1 * smoothed(term, 3 * reach) for term in (xx, xy, yy, xe, ye)
     )
-    damping = 0.01 * (xx + yy).mean() + 1e-6
-    xx, yy = xx + damping, yy + damping
+    stiffness = STIFFNESS * (xx + yy).mean() + 1e-6
+    xx, yy = xx + stiffness, yy + stiffness
+    xe, ye = xe + stiffness * pull[..., 0], ye + stiffness * pull[..., 1]
     return np.dstack([yy * xe - xy * ye, xx * ye - xy * xe]) / (xx * yy - xy * xy)[..., None]
 
 
-def creases(form: Array, sheet: Array, flow: Array, focus: Array) -> Array:
+def creases(form: Array, sheet: Array, start: Array | None, focus: Array) -> Array:
     """Smooth optical flow, from coarse to fine, so that it follows paper and not handwriting."""
+    shape = [max(side // GRID, 1) for side in form.shape]
+    flow = np.zeros((*shape, 2), "f4") if start is None else start
     focus = cv2.resize(focus, flow.shape[1::-1], interpolation=cv2.INTER_AREA)
     for shrink, reach in LEVELS:
         here, there = (
@@ -148,7 +160,8 @@ def creases(form: Array, sheet: Array, flow: Array, focus: Array) -> Array:
         for _ in range(STEPS):
             places = grid + cv2.resize(flow, here.shape[::-1]) / shrink
             moved = cv2.remap(there, places, None, cv2.INTER_LINEAR)
-            flow += shrink * step_towards(here, moved, reach / GRID, focus)
+            pull = (smoothed(flow, 2 * reach / GRID) - flow) / shrink
+            flow = flow + shrink * step_towards(here, moved, reach / GRID, focus, pull)
     return flow
 
 
@@ -183,25 +196,44 @@ def lay_over(form: Landmarks, focus: Array, photo: Landmarks) -> Registration | 
     known = np.vstack([here[agreeing.ravel() > 0], np.argwhere(focus > 0.5)[::50, ::-1]])
     paper = cv2.fillConvexPoly(np.zeros_like(focus), cv2.convexHull(known.astype("i4")), (1,))
 
+    found = [bent(form, focus, photo, homography, paper, start) for start in curls(form, photo, homography, unlikeness)]
+    if max(each.fit for each in found) < FITS_WELL:  # the matches may all lie in one corner
+        found.append(bent(form, focus, photo, by_outline(form, photo, homography), paper, None))
+    return max(found, key=lambda each: each.near)
+
+
+def curls(form: Landmarks, photo: Landmarks, homography: Array, unlikeness: Array) -> list[Array | None]:
+    """Flows to start from. The cells of a grid look alike, so a large one may be false."""
     # Now that each feature's neighbourhood is known, many more of them have one clear match.
     points = cv2.perspectiveTransform(photo.points[None], np.linalg.inv(homography))[0]
-    unlikeness[cdist(form.points, points) > CURL] = UNLIKE
-    ours, theirs = matched(np.minimum(unlikeness, UNLIKE))
+    is_near = cdist(form.points, points) < CURL
+    ours, theirs = matched(np.where(is_near, np.minimum(unlikeness, UNLIKE), UNLIKE))
     _, apart = np.unique(form.points[ours] // (2 * GRID), axis=0, return_index=True)
     here, there = form.points[ours[apart]], points[theirs[apart]]
     curled = curl(here, there - here, form.ink.shape)
+    return [curled, None] if abs(curled).max() > SLACK else [curled]
 
-    size, inverse = form.ink.shape[::-1], cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    flat = cv2.warpPerspective(photo.ink, homography, size, flags=inverse)
-    paper = paper * cv2.warpPerspective(np.ones_like(photo.ink), homography, size, flags=inverse)
+
+def by_outline(form: Landmarks, photo: Landmarks, homography: Array) -> Array:
+    """Refined on blurred pictures, in which a table is one block and no row looks like the next."""
+    for shrink in OUTLINES:
+        scale = np.diag([1 / shrink, 1 / shrink, 1])
+        laid = cv2.warpPerspective(photo.ink, homography, form.ink.shape[::-1], flags=INVERSE)
+        here, there = (resized(smoothed(each.astype("f4"), 2 * shrink), 1 / shrink) for each in (form.ink, laid))
+        with suppress(cv2.error):  # it did not converge
+            _, step = cv2.findTransformECC(here, there, np.eye(3, dtype="f4"), cv2.MOTION_HOMOGRAPHY)
+            homography = homography @ np.linalg.inv(scale) @ step @ scale
+    return homography
+
+
+def bent(
+    form: Landmarks, focus: Array, photo: Landmarks, homography: Array, paper: Array, start: Array | None
+) -> Registration:
+    size = form.ink.shape[::-1]
+    flat, shown = (cv2.warpPerspective(each, homography, size, flags=INVERSE) for each in (photo.ink, np.ones_like(photo.ink)))
+    flow = creases(form.ink, flat, start, focus)
+    laid = cv2.remap(flat, pixel_grid(flat.shape) + cv2.resize(flow, size), None, cv2.INTER_LINEAR)
+    near, overall = likenesses(form.ink, laid, [focus * paper * shown, paper * shown])
     zoom, shift = 1 / photo.scale, (1 / photo.scale - 1) / 2
-    homography = np.array([[zoom, 0, shift], [0, zoom, shift], [0, 0, 1]]) @ homography
-    found = []
-    # The cells of a grid look alike, so a large curl may be false: flat paper is tried too.
-    for start in (curled, 0 * curled) if abs(curled).max() > SLACK else (curled,):
-        flow = creases(form.ink, flat, start, focus)
-        places = pixel_grid(flat.shape) + cv2.resize(flow, size)
-        laid = cv2.remap(flat, places, None, cv2.INTER_LINEAR)
-        near, overall = likenesses(form.ink, laid, [focus * paper, paper])
-        found.append((near, Registration(homography, flow, flat.shape, min(near, overall))))
-    return max(found, key=lambda each: each[0])[1]
+    enlarged = np.array([[zoom, 0, shift], [0, zoom, shift], [0, 0, 1]]) @ homography
+    return Registration(enlarged, flow, flat.shape, near, min(near, overall))

@@ -14,7 +14,7 @@ from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.form import Form
 from inkdigit.reading.forms.hypotheses import NOTHING, read_writing
 from inkdigit.reading.forms.ink import Ink
-from inkdigit.reading.forms.registration import FITS, register
+from inkdigit.reading.forms.registration import FITS, FITS_WELL, register
 from inkdigit.reading.forms.settling import apply_checks
 from inkdigit.reading.forms.template import TOLERANCE, Template, slices
 from inkdigit.reading.forms.writing import OUTSIDE, owners_of, share_out, take_overflow, writing_of
@@ -32,9 +32,13 @@ MISFIT = "does not fit the form: its print or its rules are not the same"
 def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     """Raises an InkdigitError if it is not a sheet of this form."""
     template, grey = form.template, np.asarray(image.convert("L"))
-    places, in_view = places_in(grey, template)
+    registration = register(template.landmarks, template.focus, grey)
+    if registration is None:
+        raise InkdigitError("is not a sheet of this form, or is too blurred to be matched to it")
+    require(registration.fit >= FITS, MISFIT)
+    places = np.ascontiguousarray(registration.places(template.shape)[template.window])
     ink = Ink.of(laid_out(grey, places), template)
-    doubts = doubts_of(ink, in_view, template)
+    doubts = doubts_of(ink, is_within(places, grey.shape), template, registration.near)
     owned = share_out(ink.strokes, ink.darkness, template)
     doubts = dict.fromkeys(take_overflow(owned, template.boxes), "runs over its box") | doubts
     writing = {i: writing_of(owned[i]) for i in owned if i != OUTSIDE and owned[i]}
@@ -64,16 +68,6 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     return replace(page, fingerprint=fingerprint_of(list(writing.values()), ink.darkness.shape))
 
 
-def places_in(grey: Array, template: Template) -> tuple[Array, Array]:
-    """The photo's x and y at each pixel of the template's window, and whether the photo has it."""
-    registration = register(template.landmarks, template.focus, grey)
-    if registration is None:
-        raise InkdigitError("is not a sheet of this form, or is too blurred to be matched to it")
-    require(registration.fit >= FITS, MISFIT)
-    places = np.ascontiguousarray(registration.places(template.shape)[template.window])
-    return places, is_within(places, grey.shape)
-
-
 def is_within(places: Array, shape: tuple[int, ...]) -> Array:
     return cv2.inRange(places, (-1, -1), (shape[1], shape[0])) > 0
 
@@ -91,12 +85,13 @@ def turn_of(places: Array) -> int:
     return round(-np.degrees(np.arctan2(down, across)) / 90) % 4 * 90
 
 
-def doubts_of(ink: Ink, in_view: Array, template: Template) -> dict[int, str]:
+def doubts_of(ink: Ink, in_view: Array, template: Template, fit: float) -> dict[int, str]:
     """Why a cell cannot be trusted, whatever it seems to hold, by its index."""
     boxes = dict(enumerate(template.boxes))
     unseen = [i for i, box in boxes.items() if in_view[slices(box)].mean() < IN_VIEW]
     astray = [i for i in boxes.keys() - unseen if not is_in_place(boxes[i], ink, template)]
     require(len(astray) <= max(MOST_ASTRAY * (len(boxes) - len(unseen)), 1), MISFIT)
+    astray = list(boxes) if astray and fit < FITS_WELL else astray
     hidden = dict.fromkeys(astray, "is hidden, or is not where the form has it")
     return hidden | dict.fromkeys(unseen, "is out of the photo")
 
