@@ -102,9 +102,7 @@ def main():
             images = [image for _, image in photos_in(folder)]
             readers = Reader(form=Form.load(folder / "form.toml")), Reader(table=True)
             form, table = (seconds_a_sheet(reader, images) for reader in readers)
-            print(
-                f"{folder.name}: --form {form:.2f} s, --table {table:.2f} s, {form / table:.2f}x"
-            )
+            print(f"{folder.name}: --form {form:.2f} s, --table {table:.2f} s, {form / table:.2f}x")
         return
     on_error = print if options.errors else lambda *_: None
     scores = {f.name: score_stack(f, on_error=on_error) + score_proposal(f) for f in folders}

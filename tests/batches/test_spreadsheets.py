@@ -139,7 +139,10 @@ def test_the_likeliest_errors_come_first_and_words_are_not_listed():
         [{"3": 1}, {"4": 1}],
     ]
     rows = tuple(
-        tuple(Cell(*next(iter(h.items())), Box(x, y, 1, 1), (), (*h.items(),)) for x, h in enumerate(row))
+        tuple(
+            Cell(*next(iter(h.items())), Box(x, y, 1, 1), (), (*h.items(),))
+            for x, h in enumerate(row)
+        )
         for y, row in enumerate(readings)
     )
     checks = as_workbook(Entry(Page((), (Table(rows),))))["To check"]

@@ -37,7 +37,18 @@ def values_in(file):
 
 def test_a_folder_becomes_one_row_a_sheet(quiz, inkdigit):
     Image.new("L", (300, 300), 200).save(quiz / "photos" / "6.jpg")
-    done = inkdigit("read", "photos", "--form", "quiz.toml", "--out", "a.xlsx", "--overlay", "seen")
+    done = inkdigit(
+        "read",
+        "photos",
+        "--form",
+        "quiz.toml",
+        "--out",
+        "a.xlsx",
+        "--overlay",
+        "seen",
+        "--workers",
+        1,
+    )
     assert done.returncode == 1
     assert "6.jpg: is not a sheet of this form" in done.stderr
     header, *rows = values_in(quiz / "a.xlsx")

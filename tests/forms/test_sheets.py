@@ -5,7 +5,7 @@ from PIL import Image
 
 from inkdigit import read
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Form
+from inkdigit.reading import Box, Form
 from inkdigit.reading.forms import Duplicates, Field
 
 FIRST = ["041737", "7", "9", "10", "6", "32"]
@@ -66,6 +66,28 @@ def test_writing_that_overflows_goes_where_most_of_it_lies(form, draw):
     sheet = draw(("25", 140, 405), ("7", 370, 372), ("4368", 650, 405))
     cells = cells_of(read(sheet, form=Form(form.picture, form.fields)))
     assert [cells[name].text for name in ("q1", "q2", "q3", "total")] == ["25", "", "7", "4368"]
+
+
+def test_a_slash_is_no_number_and_a_faint_point_is_kept(form, draw):
+    sheet = draw(("7", 215, 405), ("5", 255, 405))
+    cv2.circle(sheet, (246, 427), 3, 150, -1)
+    cv2.line(sheet, (90, 380), (135, 440), 40, 3)
+    cells = cells_of(read(sheet, form=Form(form.picture, form.fields)))
+    assert (cells["q1"].marked_text, cells["q2"].text) == ("#", "7.5")
+
+
+def test_the_rows_of_a_bare_grid_do_not_slip(benchmarks):
+    from sheets import photograph, printed, stamp
+
+    page = np.zeros((1400, 1000), np.float32)
+    stamp(page, printed("Daily counts", 40), 100, 80)
+    for row, column in np.ndindex(20, 4):
+        cv2.rectangle(page, (100 + 200 * column, 150 + 55 * row, 201, 56), 0.8, 2)
+    form = Form((240 * (1 - page)).astype(np.uint8), {"a": Field(Box(300, 150, 200, 1100), 20)})
+    for row in range(20):
+        stamp(page, printed(str(20 + row), 36), 350, 172 + 55 * row)
+    found = read(photograph(page, np.random.default_rng(1)), form=form)
+    assert found.text.split() == [str(20 + row) for row in range(20)]
 
 
 def test_the_print_in_a_box_is_not_read_but_a_printed_code_is(form, draw):

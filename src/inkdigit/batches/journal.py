@@ -119,7 +119,9 @@ def difference(first_line: bytes, settings: dict[str, Any]) -> str | None:
 
 def entry_of(record: dict[str, Any]) -> Entry:
     def number(stored: dict[str, Any]) -> Number:
-        nested: dict[str, Any] = {k: tuple(map(tuple, v)) for k, v in stored.items() if k in CELL_LISTS}
+        nested: dict[str, Any] = {
+            k: tuple(map(tuple, v)) for k, v in stored.items() if k in CELL_LISTS
+        }
         return (Cell if nested else Number)(**stored | nested | {"box": Box(*stored["box"])})
 
     def rows(stored: Iterable[list[dict[str, Any]]]) -> Any:

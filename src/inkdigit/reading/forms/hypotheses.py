@@ -32,7 +32,10 @@ def patch_around(writing: Stroke, picture: Array) -> Array:
     x, y, width, height = writing.box
     unit = max(height - 2, SMALLEST)
     size = width + 2 * round(MARGIN_BESIDE * unit), round((1 + 2 * MARGIN_ABOVE) * unit)
-    rows, columns = (np.arange(n) + at - n // 2 for n, at in zip(size[::-1], (y + height // 2, x + width // 2), strict=True))
+    rows, columns = (
+        np.arange(n) + at - n // 2
+        for n, at in zip(size[::-1], (y + height // 2, x + width // 2), strict=True)
+    )
     return picture[np.ix_(rows.clip(0, len(picture) - 1), columns.clip(0, picture.shape[1] - 1))]
 
 
@@ -50,7 +53,9 @@ def crop_of(writing: Stroke, index: int, ink: Ink, owners: Array) -> Array:
     return 255 - darkness[:, gaps <= WIDEST_GAP * len(darkness) / 3]  # digits in boxes stand apart
 
 
-def views_of(writing: Stroke, index: int, ink: Ink, owners: Array, template: Template) -> list[Array]:
+def views_of(
+    writing: Stroke, index: int, ink: Ink, owners: Array, template: Template
+) -> list[Array]:
     """A stroke that runs along a rule goes with it, so such writing is read among its rules too."""
     views = [crop_of(writing, index, ink, owners)]
     if writing.box.height >= SMALLEST and template.level[slices(writing.box, 2)].any():
@@ -105,7 +110,9 @@ def joined_with_print(
 
 
 def discounted(hypotheses: Hypotheses, writing: Stroke, pen: float, height: float) -> Hypotheses:
-    """What is much fainter or smaller than the sheet's other writing is mostly a smudge."""
+    """What is much fainter or smaller than the other writing is mostly a smudge."""
+    if writing.is_slash and max(writing.box[2:]) > SMALLEST:
+        return {NOT_A_NUMBER: 1.0}
     size = max(writing.box[2:]) / max(SMALL * height, SMALLEST)
     real = (min(writing.strength / (FIRM * pen), 1) * min(size, 1)) ** 3
     if writing.box.height >= SMALLEST:  # it may be a digit in pencil, which must not vanish

@@ -196,13 +196,18 @@ def lay_over(form: Landmarks, focus: Array, photo: Landmarks) -> Registration | 
     known = np.vstack([here[agreeing.ravel() > 0], np.argwhere(focus > 0.5)[::50, ::-1]])
     paper = cv2.fillConvexPoly(np.zeros_like(focus), cv2.convexHull(known.astype("i4")), (1,))
 
-    found = [bent(form, focus, photo, homography, paper, start) for start in curls(form, photo, homography, unlikeness)]
+    found = [
+        bent(form, focus, photo, homography, paper, start)
+        for start in curls(form, photo, homography, unlikeness)
+    ]
     if max(each.fit for each in found) < FITS_WELL:  # the matches may all lie in one corner
         found.append(bent(form, focus, photo, by_outline(form, photo, homography), paper, None))
     return max(found, key=lambda each: each.near)
 
 
-def curls(form: Landmarks, photo: Landmarks, homography: Array, unlikeness: Array) -> list[Array | None]:
+def curls(
+    form: Landmarks, photo: Landmarks, homography: Array, unlikeness: Array
+) -> list[Array | None]:
     """Flows to start from. The cells of a grid look alike, so a large one may be false."""
     # Now that each feature's neighbourhood is known, many more of them have one clear match.
     points = cv2.perspectiveTransform(photo.points[None], np.linalg.inv(homography))[0]
@@ -219,18 +224,31 @@ def by_outline(form: Landmarks, photo: Landmarks, homography: Array) -> Array:
     for shrink in OUTLINES:
         scale = np.diag([1 / shrink, 1 / shrink, 1])
         laid = cv2.warpPerspective(photo.ink, homography, form.ink.shape[::-1], flags=INVERSE)
-        here, there = (resized(smoothed(each.astype("f4"), 2 * shrink), 1 / shrink) for each in (form.ink, laid))
+        here, there = (
+            resized(smoothed(each.astype("f4"), 2 * shrink), 1 / shrink)
+            for each in (form.ink, laid)
+        )
         with suppress(cv2.error):  # it did not converge
-            _, step = cv2.findTransformECC(here, there, np.eye(3, dtype="f4"), cv2.MOTION_HOMOGRAPHY)
+            _, step = cv2.findTransformECC(
+                here, there, np.eye(3, dtype="f4"), cv2.MOTION_HOMOGRAPHY
+            )
             homography = homography @ np.linalg.inv(scale) @ step @ scale
     return homography
 
 
 def bent(
-    form: Landmarks, focus: Array, photo: Landmarks, homography: Array, paper: Array, start: Array | None
+    form: Landmarks,
+    focus: Array,
+    photo: Landmarks,
+    homography: Array,
+    paper: Array,
+    start: Array | None,
 ) -> Registration:
     size = form.ink.shape[::-1]
-    flat, shown = (cv2.warpPerspective(each, homography, size, flags=INVERSE) for each in (photo.ink, np.ones_like(photo.ink)))
+    flat, shown = (
+        cv2.warpPerspective(each, homography, size, flags=INVERSE)
+        for each in (photo.ink, np.ones_like(photo.ink))
+    )
     flow = creases(form.ink, flat, start, focus)
     laid = cv2.remap(flat, pixel_grid(flat.shape) + cv2.resize(flow, size), None, cv2.INTER_LINEAR)
     near, overall = likenesses(form.ink, laid, [focus * paper * shown, paper * shown])

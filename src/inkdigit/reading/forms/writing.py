@@ -19,6 +19,8 @@ CORE = 0.25  # of a cell's shorter side: the margin that only overflowing stroke
 TAIL = 0.2  # of the writing's height; a stroke that is no taller leads to a digit but is none
 LONGEST_TAIL = 0.15  # of that height; the rest of a flourish is cut off
 FAINT = 0.35  # of the strongest stroke nearby; what is fainter shows through from behind
+STRAIGHT = 0.1  # of its length: the breadth of a straight line
+SLASH = 25, 50  # degrees from upright, leaning back and leaning forwards
 WIDEST_GAP = 0.35  # of the writing's height, between the digits of one number
 
 
@@ -47,6 +49,14 @@ class Stroke:
         is_down = abs(self.ys - cell.y - cell.height / 2) < cell.height / 2 - inset
         is_firm = np.bincount(self.ys[is_across & is_down]) > 0
         return bool(is_firm.sum() > 1.1 * inset)
+
+    @property
+    def is_slash(self) -> bool:
+        """Whether it is one straight line that leans as no 1 does: the cell is struck through."""
+        (thin, long), axes = np.linalg.eigh(np.cov(self.xs, self.ys))
+        across, down = axes[:, 1]
+        lean = np.degrees(np.arctan2(abs(across), abs(down)))
+        return bool(thin < STRAIGHT**2 * long and lean > SLASH[int(across * down < 0)])
 
     @cached_property
     def body(self) -> Box:
@@ -159,7 +169,8 @@ def continues(stroke: Stroke, number: Stroke) -> bool:
     is_as_tall = 0.6 < stroke.box.height / number.box.height < 1.4
     is_smaller = len(stroke.xs) < 0.8 * len(number.xs)
     is_close = is_next_to(stroke.body, number.body, WIDEST_GAP * number.box.height)
-    return is_as_tall and is_smaller and is_close and stroke.strength > FAINT * number.strength
+    is_as_dark = stroke.strength > FAINT * number.strength
+    return is_as_tall and is_smaller and is_close and is_as_dark and not stroke.is_slash
 
 
 def writing_of(strokes: list[Stroke]) -> Stroke:
