@@ -115,6 +115,13 @@ def test_the_same_numbers_in_other_strokes_are_no_duplicate(quiz, form, benchmar
     assert [page.same_as for page in pages] == [None, None, "0"]
 
 
+def test_the_boxes_of_real_forms_are_still_proposed(samples, benchmarks):
+    from forms import score_proposal
+
+    score = score_proposal(samples / "evaluate" / "forms" / "exam-cover")
+    assert score["found"] >= 0.9 * score["boxes"]
+
+
 def test_real_sheets_are_still_read_well(samples, benchmarks):
     from forms import STACKS, score_stack
 

@@ -67,12 +67,12 @@ def test_a_workbook_holds_numbers_outside_tables_and_failed_pages_and_no_formula
     def item(text):
         return {"text": text, "confidence": 1, "box": [0, 0, 9, 9]}
 
-    good = {"file": "=a", "page": 1, "tables": [[[item("=1+1")]]], "lines": [[item("007")]]}
+    good = {"file": "=a", "page": 1, "tables": [[[item("=1+1")]]], "lines": [[item("0007")]]}
     failed = {"file": "b.pdf", "page": 2, "error": "b.pdf: is damaged"}
     answer = client.post("api/downloads/numbers.xlsx", json=[good, failed])
     rows = openpyxl.load_workbook(io.BytesIO(answer.content))["Numbers"]
     words = {cell.value for row in rows for cell in row if cell.data_type == "s"}
-    assert {"=a", "=1+1", "007", "not read: is damaged"} <= words
+    assert {"=a", "=1+1", "0007", "not read: is damaged"} <= words
 
 
 def test_crops_need_a_checked_number(client):

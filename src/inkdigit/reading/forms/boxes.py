@@ -23,7 +23,7 @@ def ruled_boxes(ruling: Ruling) -> list[Box]:
     """Out to the middle of their rules."""
     if not ruling.across or not ruling.down:
         return []
-    near, half = round(REACH * ruling.unit), max(round(ruling.unit / 8), 1)
+    near, half = round(REACH * ruling.sheet.height), max(round(ruling.sheet.height / 8), 1)
     side = round(max(map(max, ruling.across + ruling.down))) + 4 * near
     paper = np.ones((side, side), np.uint8)
     for view, rules in (paper, ruling.across), (paper.T, ruling.down):
@@ -35,13 +35,13 @@ def ruled_boxes(ruling: Ruling) -> list[Box]:
         for x, y, width, height, area in stats
         if x and area >= RECTANGULAR * width * height
     ]
-    smallest, tallest = SMALLEST_BOX * ruling.unit, TALLEST_BOX * ruling.unit
+    smallest, tallest = SMALLEST_BOX * ruling.sheet.height, TALLEST_BOX * ruling.sheet.height
     return [box for box in boxes if min(box[2:]) >= smallest and box.height <= tallest]
 
 
-def writing_lines(sheet: Sheet, ruling: Ruling) -> list[Box]:
+def writing_lines(ruling: Ruling) -> list[Box]:
     """The space above each solid or dotted line that follows a label and bounds no box."""
-    unit, found = sheet.height, []
+    sheet, unit, found = ruling.sheet, ruling.sheet.height, []
     for rule in sheet.horizontal:
         level, start, end = rule
         above = (level - r.level for r in sheet.horizontal if r.start < end and r.end > start)
@@ -104,25 +104,27 @@ def without_strays(boxes: list[Box]) -> list[Box]:
     return pieces + [box for column in columns if len(column) >= FEWEST_IN_TABLE for box in column]
 
 
-def header_of(columns: list[list[Box]], sheet: Sheet) -> dict[Box, list[Box]]:
+def header_of(columns: list[list[Box]], ruling: Ruling) -> dict[Box, list[Box]]:
     """The top boxes of tables in which most of those are filled, each with its column."""
     tall = {column[0]: column for column in columns if len(column) >= FEWEST_IN_TABLE}
 
-    def is_filled(top: Box) -> bool:
-        row = [other for other in tall if abs(other.y - top.y) < top.height / 2]
-        return 3 * sum(bool(entries_in(box, sheet)) for box in row) >= 2 * len(row)
+    filled = set(filter(ruling.has_ink, tall))
 
-    return {top: column for top, column in tall.items() if is_filled(top)}
+    def is_heading(top: Box) -> bool:
+        row = {other for other in tall if abs(other.y - top.y) < top.height / 2}
+        return 3 * len(row & filled) >= 2 * len(row)
+
+    return {top: column for top, column in tall.items() if is_heading(top)}
 
 
-def join_combs(boxes: list[Box], sheet: Sheet) -> list[Box]:
+def join_combs(boxes: list[Box], ruling: Ruling) -> list[Box]:
     """A row of boxes that each take one digit holds one number, unless they are a table's."""
-    headed = {box for column in header_of(columns_of(boxes), sheet).values() for box in column}
+    headed = {box for column in header_of(columns_of(boxes), ruling).values() for box in column}
 
     def is_tooth(box: Box) -> bool:
         has_words = any(
             each.width > 1.5 * each.height
-            for each in entries_in(box, sheet)
+            for each in entries_in(box, ruling.sheet)
             if each.is_printed and each.width < box.width
         )
         return box.width < (NARROW if box in headed else SQUARE) * box.height and not has_words

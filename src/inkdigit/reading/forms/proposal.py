@@ -53,10 +53,10 @@ def propose_fields(
     usual = float(np.median([entry.height for entry in sheet.entries] or sheet.height))
     sheet = replace(sheet, height=min(sheet.height, 1.3 * usual))  # a blank form has only print
     ruling = Ruling.of(sheet)
-    columns = columns_of(join_combs(boxes := without_strays(ruled_boxes(ruling)), sheet))
-    labels = labels_among(columns, sheet) & set(boxes)
+    columns = columns_of(join_combs(boxes := without_strays(ruled_boxes(ruling)), ruling))
+    labels = labels_among(columns, ruling) & set(boxes)
     runs = [run for column in columns for run in runs_of([b for b in column if b not in labels])]
-    runs = list(in_reading_order(runs + [[line] for line in writing_lines(sheet, ruling)]))
+    runs = list(in_reading_order(runs + [[line] for line in writing_lines(ruling)]))
     if not runs:
         return {}, image
     names = [name_of(run, labels, sheet) if words else "" for run in runs]
@@ -98,9 +98,9 @@ def flattened(image: Image.Image, sheet: Sheet, boxes: list[Box]) -> tuple[Image
     return Image.fromarray(flat), (np.array([box.corners for box in boxes]) - start) * zoom
 
 
-def labels_among(columns: list[list[Box]], sheet: Sheet) -> set[Box]:
+def labels_among(columns: list[list[Box]], ruling: Ruling) -> set[Box]:
     """The boxes that hold print. A lone printed digit looks handwritten, so its place decides."""
-    entries = {box: entries_in(box, sheet) for column in columns for box in column}
+    entries = {box: entries_in(box, ruling.sheet) for column in columns for box in column}
 
     def is_label(box: Box) -> bool:
         printed = [entry for entry in entries[box] if entry.is_printed and entry.numeric < 0.5]
@@ -109,10 +109,10 @@ def labels_among(columns: list[list[Box]], sheet: Sheet) -> set[Box]:
         )
         return is_central or sum(entry.width for entry in printed) > LABEL * box.width
 
-    labels, header = set(filter(is_label, entries)), header_of(columns, sheet)
+    labels, header = set(filter(is_label, entries)), header_of(columns, ruling)
     for column in columns:
         own = labels & set(column)
-        is_full = 5 * sum(bool(entries[box]) for box in column) >= 4 * len(column)
+        is_full = 5 * sum(map(ruling.has_ink, column)) >= 4 * len(column)
         is_first = not any(is_before(other, column[0]) for other in entries)
         is_narrow = column[0] in header and column[0].width < 2 * column[1].height
         if 2 * len(own) > len(column) or (is_first and is_narrow and is_full):  # or row numbers

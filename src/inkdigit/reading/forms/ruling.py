@@ -11,6 +11,7 @@ from scipy.signal import find_peaks
 from inkdigit.nn import Array
 from inkdigit.reading.detection import Rule, Sheet
 from inkdigit.reading.forms.registration import darkness
+from inkdigit.reading.results import Box
 
 # In heights of the sheet's writing.
 TOUCHING = 0.4  # rules that come this close meet
@@ -25,17 +26,27 @@ SAMPLES = 40  # along a rule
 class Ruling:
     across: list[Rule]
     down: list[Rule]
-    unit: float  # the height of the writing
+    sheet: Sheet
+    ink: Array  # the darkness of its picture
 
     @staticmethod
     def of(sheet: Sheet) -> "Ruling":
         near, stroke = TOUCHING * sheet.height, max(sheet.grey.shape) // 100 + 3
         ink = cv2.dilate(darkness(sheet.grey, stroke), np.ones((3, 3)))
-        down = firm(sheet, ink)
-        down += [rule for rule in dividers(sheet, ink) if not is_drawn(rule, down, near)]
+        down = [*firm(sheet, ink), *dividers(sheet, ink)]
         across = list(mended(sheet.horizontal, down, sheet.height))
         sides = [rule for rule in open_sides(across, down, near) if not is_drawn(rule, down, near)]
-        return Ruling(across, [*mended(down, across, sheet.height), *sides], sheet.height)
+        return Ruling(across, [*mended(down, across, sheet.height), *sides], sheet, ink)
+
+    def has_ink(self, box: Box) -> bool:
+        """By the pixels, since the finder may pass over a lone small digit."""
+        x, y, width, height = box
+        inset = min(width, height) / 5
+        xs, ys = np.arange(x + inset, x + width - inset), np.arange(y + inset, y + height - inset)
+        inside, top = (
+            sampled(self.ink, self.sheet, xs, own) for own in (ys, np.arange(y - inset, y + inset))
+        )
+        return bool((inside > FAINT * np.median(top.max(axis=0))).sum() > self.sheet.height)
 
 
 def sampled(ink: Array, sheet: Sheet, xs: Array, ys: Array) -> Array:
