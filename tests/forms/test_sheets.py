@@ -5,7 +5,7 @@ from PIL import Image
 
 from inkdigit import read
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Form
+from inkdigit.reading import Box, Form
 from inkdigit.reading.forms import Duplicates, Field
 
 FIRST = ["041737", "7", "9", "10", "6", "32"]
@@ -68,11 +68,37 @@ def test_writing_that_overflows_goes_where_most_of_it_lies(form, draw):
     assert [cells[name].text for name in ("q1", "q2", "q3", "total")] == ["25", "", "7", "4368"]
 
 
+def test_a_slash_is_no_number_and_a_faint_point_is_kept(form, draw):
+    sheet = draw(("7", 215, 405), ("5", 255, 405))
+    cv2.circle(sheet, (246, 427), 3, 150, -1)
+    cv2.line(sheet, (90, 380), (135, 440), 40, 3)
+    cells = cells_of(read(sheet, form=Form(form.picture, form.fields)))
+    assert (cells["q1"].marked_text, cells["q2"].text) == ("#", "7.5")
+
+
+def test_the_rows_of_a_bare_grid_do_not_slip(benchmarks):
+    from sheets import photograph, printed, stamp
+
+    page = np.zeros((1400, 1000), np.float32)
+    stamp(page, printed("Daily counts", 40), 100, 80)
+    for row, column in np.ndindex(20, 4):
+        cv2.rectangle(page, (100 + 200 * column, 150 + 55 * row, 201, 56), 0.8, 2)
+    form = Form((240 * (1 - page)).astype(np.uint8), {"a": Field(Box(300, 150, 200, 1100), 20)})
+    for row in range(20):
+        stamp(page, printed(str(20 + row), 36), 350, 172 + 55 * row)
+    found = read(photograph(page, np.random.default_rng(1)), form=form)
+    assert found.text.split() == [str(20 + row) for row in range(20)]
+
+
 def test_the_print_in_a_box_is_not_read_but_a_printed_code_is(form, draw):
     prints = ("/20", 125, 410), ("5082", 340, 410)
     sheet = np.minimum(draw(*prints, size=28), draw(("13", 65, 405)))
     cells = cells_of(read(sheet, form=Form(draw(*prints, size=28), form.fields)))
-    assert (cells["q1"].text, cells["q3"].text) == ("13", "5082")
+    assert (cells["q1"].text, cells["q3"].text, cells["q3"].note[:12]) == (
+        "13",
+        "5082",
+        "may be print",
+    )
 
 
 def test_a_filled_picture_is_read_and_leaves_no_trace_on_other_sheets(form, draw):
@@ -87,6 +113,13 @@ def test_the_same_numbers_in_other_strokes_are_no_duplicate(quiz, form, benchmar
     seen, pictures = Duplicates(), [quiz / "photos" / "1.jpg", twin, quiz / "photos" / "5.jpg"]
     pages = [seen.marked(read(each, form=form), str(n)) for n, each in enumerate(pictures)]
     assert [page.same_as for page in pages] == [None, None, "0"]
+
+
+def test_the_boxes_of_real_forms_are_still_proposed(samples, benchmarks):
+    from forms import score_proposal
+
+    score = score_proposal(samples / "evaluate" / "forms" / "exam-cover")
+    assert score["found"] >= 0.9 * score["boxes"]
 
 
 def test_real_sheets_are_still_read_well(samples, benchmarks):

@@ -1,59 +1,32 @@
 """The places to write in on a flattened form: its ruled boxes, and its lines to write on."""
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 
-from inkdigit.reading.detection import Entry, Rule, Sheet
+from inkdigit.reading.detection import Entry, Sheet
+from inkdigit.reading.forms.ruling import TOUCHING, Ruling
 from inkdigit.reading.results import Box
 
 # In heights of the sheet's writing.
-TOUCHING = 0.4  # rules that come this close meet
-LONGEST_GAP = 14  # in a rule, where it is worn or covered
+REACH = 0.75  # by which a rule is lengthened, to close its corners
 SMALLEST_BOX = 0.7
 TALLEST_BOX = 12  # a taller one is a frame, or is for prose
 SHORTEST_LINE = 3.5  # to write on
 LINE_HEIGHT = 2.0  # of the space above it
 
 RECTANGULAR = 0.85  # the share of its bounds that a box fills
+FEWEST_IN_TABLE = 3  # boxes in a column
 SQUARE, NARROW = 1.25, 0.7  # of its height: the width of a box for one digit
 
 
-def meets(level: float, along: float, others: list[Rule], near: float) -> bool:
-    """Whether a rule that runs the other way passes this point."""
-    return any(abs(r.level - along) < near and r.start - near < level < r.end + near for r in others)
-
-
-def is_crossed(rule: Rule, others: list[Rule], near: float) -> bool:
-    within = (other for other in others if rule.start - near < other.level < rule.end + near)
-    return any(other.start - near < rule.level < other.end + near for other in within)
-
-
-def mended(rules: list[Rule], others: list[Rule], height: float) -> Iterator[Rule]:
-    """The rules of boxes, and a piece across each gap that one of them leaves in mid-air."""
-    near = TOUCHING * height
-    rules = [rule for rule in rules if is_crossed(rule, others, near)]
-    for rule in rules:
-        yield rule
-        after = (r for r in rules if r.start > rule.end and abs(r.level - rule.level) < near)
-        if (rest := min(after, key=lambda r: r.start, default=None)) is None:
-            continue
-        is_meant = all(meets(rule.level, end, others, near) for end in (rule.end, rest.start))
-        if not is_meant and rest.start - rule.end < LONGEST_GAP * height:
-            yield Rule((rule.level + rest.level) / 2, rule.end, rest.start)
-
-
-def ruled_boxes(sheet: Sheet) -> list[Box]:
+def ruled_boxes(ruling: Ruling) -> list[Box]:
     """Out to the middle of their rules."""
-    across = list(mended(sheet.horizontal, sheet.vertical, sheet.height))
-    down = list(mended(sheet.vertical, sheet.horizontal, sheet.height))
-    if not across or not down:
+    if not ruling.across or not ruling.down:
         return []
-    near, half = round(TOUCHING * sheet.height), max(round(sheet.height / 8), 1)
-    side = round(max(max(rule) for rule in across + down)) + 4 * near
+    near, half = round(REACH * ruling.sheet.height), max(round(ruling.sheet.height / 8), 1)
+    side = round(max(map(max, ruling.across + ruling.down))) + 4 * near
     paper = np.ones((side, side), np.uint8)
-    for view, rules in (paper, across), (paper.T, down):
+    for view, rules in (paper, ruling.across), (paper.T, ruling.down):
         for level, start, end in (np.round(rule).astype(int) + 2 * near for rule in rules):
             view[level - half : level + half, start - near : end + near] = 0
     stats = cv2.connectedComponentsWithStats(paper, connectivity=4)[2][1:].tolist()
@@ -62,22 +35,24 @@ def ruled_boxes(sheet: Sheet) -> list[Box]:
         for x, y, width, height, area in stats
         if x and area >= RECTANGULAR * width * height
     ]
-    smallest, tallest = SMALLEST_BOX * sheet.height, TALLEST_BOX * sheet.height
+    smallest, tallest = SMALLEST_BOX * ruling.sheet.height, TALLEST_BOX * ruling.sheet.height
     return [box for box in boxes if min(box[2:]) >= smallest and box.height <= tallest]
 
 
-def writing_lines(sheet: Sheet) -> list[Box]:
+def writing_lines(ruling: Ruling) -> list[Box]:
     """The space above each solid or dotted line that follows a label and bounds no box."""
-    unit, found = sheet.height, []
+    sheet, unit, found = ruling.sheet, ruling.sheet.height, []
     for rule in sheet.horizontal:
         level, start, end = rule
         above = (level - r.level for r in sheet.horizontal if r.start < end and r.end > start)
         height = min([LINE_HEIGHT * unit, *(gap for gap in above if gap > TOUCHING * unit)])
         box = Box(*map(round, (start, level - 0.8 * height, end - start, height)))
         labels = [e for e in sheet.entries if e.is_printed and abs(e.y + unit / 2 - level) < unit]
-        has_label = any(e.left < start - unit and e.right > start - 5 * unit for e in labels)
+        has_label = any(
+            start - 5 * unit < e.right < start + 3 * unit and e.left < start - unit for e in labels
+        )
         is_long = box.width >= SHORTEST_LINE * unit and height >= SMALLEST_BOX * unit
-        if has_label and is_long and not is_crossed(rule, sheet.vertical, TOUCHING * unit):
+        if has_label and is_long and rule not in ruling.across:
             found.append(box)
     return found
 
@@ -90,7 +65,9 @@ def entries_in(box: Box, sheet: Sheet) -> list[Entry]:
 def is_above(upper: Box, lower: Box) -> bool:
     """Whether they are neighbours in one column."""
     edges = upper.x - lower.x, upper.x + upper.width - lower.x - lower.width
-    return max(map(abs, (*edges, upper.y + upper.height - lower.y))) <= min(*upper[2:], *lower[2:]) / 4
+    return (
+        max(map(abs, (*edges, upper.y + upper.height - lower.y))) <= min(*upper[2:], *lower[2:]) / 4
+    )
 
 
 def is_before(left: Box, right: Box) -> bool:
@@ -112,17 +89,52 @@ def columns_of(boxes: list[Box]) -> list[list[Box]]:
     return columns
 
 
-def join_combs(boxes: list[Box], sheet: Sheet) -> list[Box]:
+def without_strays(boxes: list[Box]) -> list[Box]:
+    """Where 1s or a crease have cut a row or two of a column into pieces, those are one box."""
+    columns = columns_of(boxes)
+    pieces = sorted(box for column in columns if len(column) < FEWEST_IN_TABLE for box in column)
+    for column in (column for column in columns if len(column) >= FEWEST_IN_TABLE):
+        while True:
+            x, y, width, height = last = column[-1]
+            row = [box for box in pieces if Box(x, y + height, width, height).holds(box)]
+            if not row or not is_above(last, whole := around(row)) or whole.height > 1.3 * height:
+                break
+            pieces = [box for box in pieces if box not in row]
+            column.append(whole)
+    return pieces + [box for column in columns if len(column) >= FEWEST_IN_TABLE for box in column]
+
+
+def header_of(columns: list[list[Box]], ruling: Ruling) -> dict[Box, list[Box]]:
+    """The top boxes of tables in which most of those are filled, each with its column."""
+    tall = {column[0]: column for column in columns if len(column) >= FEWEST_IN_TABLE}
+
+    filled = set(filter(ruling.has_ink, tall))
+
+    def is_heading(top: Box) -> bool:
+        row = {other for other in tall if abs(other.y - top.y) < top.height / 2}
+        return 3 * len(row & filled) >= 2 * len(row)
+
+    return {top: column for top, column in tall.items() if is_heading(top)}
+
+
+def join_combs(boxes: list[Box], ruling: Ruling) -> list[Box]:
     """A row of boxes that each take one digit holds one number, unless they are a table's."""
-    headed = {
-        box for column in columns_of(boxes) if column[2:] and entries_in(column[0], sheet) for box in column
-    }
-    rows: list[list[Box]] = []
-    for box in sorted(boxes, key=lambda box: box.x):
-        is_tooth = box.width < (NARROW if box in headed else SQUARE) * box.height
-        alike = (row for row in rows if abs(row[-1].width - box.width) < box.width / 4)
-        if is_tooth and (own := next((row for row in alike if is_before(row[-1], box)), None)):
+    headed = {box for column in header_of(columns_of(boxes), ruling).values() for box in column}
+
+    def is_tooth(box: Box) -> bool:
+        has_words = any(
+            each.width > 1.5 * each.height
+            for each in entries_in(box, ruling.sheet)
+            if each.is_printed and each.width < box.width
+        )
+        return box.width < (NARROW if box in headed else SQUARE) * box.height and not has_words
+
+    teeth = sorted(filter(is_tooth, boxes))
+    combs: list[list[Box]] = []
+    for box in teeth:
+        alike = (comb for comb in combs if abs(comb[-1].width - box.width) < box.width / 4)
+        if own := next((comb for comb in alike if is_before(comb[-1], box)), None):
             own.append(box)
         else:
-            rows.append([box])
-    return list(map(around, rows))
+            combs.append([box])
+    return [box for box in boxes if box not in teeth] + list(map(around, combs))

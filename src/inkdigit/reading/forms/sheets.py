@@ -1,4 +1,4 @@
-"""Reading one sheet of a form: register it, read each cell's writing, and apply rules and checks."""
+"""Reading one sheet of a form: register it, read each cell, and apply the rules and checks."""
 
 from dataclasses import replace
 
@@ -8,51 +8,44 @@ from PIL import Image
 
 from inkdigit.errors import InkdigitError, require
 from inkdigit.nn import Array
+from inkdigit.reading.forms.checks import Place
 from inkdigit.reading.forms.constraints import flagged
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.form import Form
+from inkdigit.reading.forms.hypotheses import NOTHING, read_writing
 from inkdigit.reading.forms.ink import Ink
-from inkdigit.reading.forms.registration import likeness, register
+from inkdigit.reading.forms.registration import FITS, FITS_WELL, register
 from inkdigit.reading.forms.settling import apply_checks
 from inkdigit.reading.forms.template import TOLERANCE, Template, slices
-from inkdigit.reading.forms.writing import (
-    CORE,
-    FAINT,
-    OUTSIDE,
-    Stroke,
-    crop_of,
-    joined,
-    main_strokes,
-    share_out,
-    take_overflow,
-)
+from inkdigit.reading.forms.writing import OUTSIDE, owners_of, share_out, take_overflow, writing_of
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.recognition import Hypotheses, Recogniser, choose, in_column
+from inkdigit.reading.recognition.decoding import is_number
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 
-FITS = 0.65  # the likeness to the form's picture from which a sheet is of that form
 RULES_IN_PLACE = 0.6  # the share of a cell's rules that must be found where the form has them
 IN_VIEW = 0.97  # the share of a cell that the photo must show
-SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
-SHORTEST_CODE = 3  # digits; a shorter printed number may be the box's own label
 MOST_ASTRAY = 0.5  # of the cells; a thumb or a fold hides fewer, and another layout moves more
 MISFIT = "does not fit the form: its print or its rules are not the same"
-NOTHING: Hypotheses = {"": 1.0}
 
 
 def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     """Raises an InkdigitError if it is not a sheet of this form."""
     template, grey = form.template, np.asarray(image.convert("L"))
-    places, in_view = places_in(grey, template)
+    registration = register(template.landmarks, template.focus, grey)
+    if registration is None:
+        raise InkdigitError("is not a sheet of this form, or is too blurred to be matched to it")
+    require(registration.fit >= FITS, MISFIT)
+    places = np.ascontiguousarray(registration.places(template.shape)[template.window])
     ink = Ink.of(laid_out(grey, places), template)
-    doubts = doubts_of(ink, in_view, template)
+    doubts = doubts_of(ink, is_within(places, grey.shape), template, registration.near)
     owned = share_out(ink.strokes, ink.darkness, template)
     doubts = dict.fromkeys(take_overflow(owned, template.boxes), "runs over its box") | doubts
-    writing = {i: joined(main_strokes(owned[i])) for i in owned if i != OUTSIDE and owned[i]}
-    found, with_print = read_writing(writing, ink, template, recogniser)
-    doubts = dict.fromkeys(with_print, "may be print") | doubts
+    writing = {i: writing_of(owned[i]) for i in owned if i != OUTSIDE and owned[i]}
+    found, with_print = read_writing(writing, owners_of(owned, template), ink, template, recogniser)
 
-    cells, hypotheses = {}, iter(found)
+    cells: dict[Place, Cell] = {}
+    hypotheses = iter(found)
     for name, field in form.fields.items():
         for row, own in enumerate(in_column([next(hypotheses) for _ in range(field.rows)])):
             index = len(cells)
@@ -60,6 +53,8 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
             if field.rule.kind == "words":
                 own = NOTHING if choose(own)[0] == "" else {NOT_A_NUMBER: 1.0}
             cell = field.rule.chosen(cell_at(box, places, own))
+            if index in with_print and field.rule.kind != "id":
+                doubts.setdefault(index, "may be print")
             cells[name, row] = flagged(cell, doubts[index]) if index in doubts else cell
 
     rules = {name: field.rule for name, field in form.fields.items()}
@@ -71,20 +66,6 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     lines = (tuple(cell for cell in own if cell.kind == "number") for own in fields.values())
     page = Page(tuple(filter(None, lines)), fields=fields, checks=verdicts, turned=turn_of(places))
     return replace(page, fingerprint=fingerprint_of(list(writing.values()), ink.darkness.shape))
-
-
-def places_in(grey: Array, template: Template) -> tuple[Array, Array]:
-    """The photo's x and y at each pixel of the template's window, and whether the photo has it."""
-    registration = register(template.landmarks, template.focus, grey)
-    if registration is None:
-        raise InkdigitError("is not a sheet of this form, or is too blurred to be matched to it")
-    small = registration.places(template.focus.shape)
-    shown = is_within(small, grey.shape)
-    weights = (template.focus * shown, shown)
-    if min(likeness(template.landmarks.ink, registration.ink, each) for each in weights) < FITS:
-        raise InkdigitError(MISFIT)
-    places = np.ascontiguousarray(registration.places(template.shape)[template.window])
-    return places, is_within(places, grey.shape)
 
 
 def is_within(places: Array, shape: tuple[int, ...]) -> Array:
@@ -104,12 +85,13 @@ def turn_of(places: Array) -> int:
     return round(-np.degrees(np.arctan2(down, across)) / 90) % 4 * 90
 
 
-def doubts_of(ink: Ink, in_view: Array, template: Template) -> dict[int, str]:
+def doubts_of(ink: Ink, in_view: Array, template: Template, fit: float) -> dict[int, str]:
     """Why a cell cannot be trusted, whatever it seems to hold, by its index."""
     boxes = dict(enumerate(template.boxes))
     unseen = [i for i, box in boxes.items() if in_view[slices(box)].mean() < IN_VIEW]
     astray = [i for i in boxes.keys() - unseen if not is_in_place(boxes[i], ink, template)]
     require(len(astray) <= max(MOST_ASTRAY * (len(boxes) - len(unseen)), 1), MISFIT)
+    astray = list(boxes) if astray and fit < FITS_WELL else astray
     hidden = dict.fromkeys(astray, "is hidden, or is not where the form has it")
     return hidden | dict.fromkeys(unseen, "is out of the photo")
 
@@ -128,45 +110,9 @@ def cell_at(box: Box, places: Array, hypotheses: Hypotheses) -> Cell:
     corners = places[ys, xs].round().astype(int)
     start, end = corners.min(axis=0), corners.max(axis=0)
     text, confidence = choose(hypotheses)
+    if not is_number(text):  # whether it is empty or has a mark makes no odds
+        confidence = min(sum(p for each, p in hypotheses.items() if not is_number(each)), 1)
     around = Box(*start.tolist(), *(end - start).tolist())
     return Cell(
         text, confidence, around, tuple(map(tuple, corners.tolist())), (*hypotheses.items(),)
     )
-
-
-def read_writing(
-    writing: dict[int, Stroke], ink: Ink, template: Template, recogniser: Recogniser
-) -> tuple[list[Hypotheses], set[int]]:
-    """Each cell's hypotheses, and the cells in which it is unclear whether print is meant."""
-    boxes, printed = template.boxes, share_out(ink.printed, ink.darkness, template)
-    with_print = {}
-    for index in printed.keys() - {OUTSIDE}:
-        own, written = joined(printed[index]), [writing[index]] if index in writing else []
-        if own.box.height > max([SMALLEST_PRINT, *(0.6 * each.box.height for each in written)]):
-            with_print[index] = joined([own, *written])
-    asked = [*writing.items(), *with_print.items()]
-    answers = iter(recogniser.hypotheses([crop_of(w, boxes[i], ink.darkness) for i, w in asked]))
-    found = {
-        index: discounted(next(answers), own, boxes[index], ink.pen)
-        for index, own in writing.items()
-    }
-    unclear = set()
-    # Digits that the form's picture has too may be a code, or by chance the same handwriting.
-    for index, whole in zip(with_print, answers, strict=True):
-        text, alone = choose(whole)[0], choose(found.get(index, NOTHING))[0]
-        if text.isdecimal() and text != alone:
-            found[index] = whole
-            unclear |= {index} if alone or len(text) < SHORTEST_CODE else set()
-    return [found.get(index, NOTHING) for index in range(len(boxes))], unclear
-
-
-def discounted(hypotheses: Hypotheses, writing: Stroke, cell: Box, pen: float) -> Hypotheses:
-    """What is faint or tiny is mostly a smudge, or shows through from the back."""
-    size = max(writing.box[2:]) / (CORE * min(*cell[2:], 100))
-    firmness = min(writing.strength / (1.2 * FAINT * pen), size, 1) ** 3
-    if firmness == 1:
-        return hypotheses
-    weighed = {text: firmness * p for text, p in hypotheses.items() if text != NOT_A_NUMBER}
-    return weighed | {
-        "": weighed.get("", 0) + 1 - firmness + firmness * hypotheses.get(NOT_A_NUMBER, 0)
-    }
