@@ -34,7 +34,10 @@ def run(model, inputs):
 
 
 def test_a_network_that_answers_for_each_pixel(tmp_path):
-    layers = [nn.Convolution(3, padding=1), nn.Residual((nn.MaxPool(), nn.Convolution(3, 1), nn.Upsample()))]
+    layers = [
+        nn.Convolution(3, padding=1),
+        nn.Residual((nn.MaxPool(), nn.Convolution(3, 1), nn.Upsample())),
+    ]
     network = nn.Network(layers, (4, 6, 1), nn.PixelCrossEntropy((1.0, 2.0, 3.0)))
     models.save(models.Model(network, ("a", "b", "c")), tmp_path / "maps.safetensors")
     inputs = np.random.default_rng(0).normal(size=(2, 4, 6, 1))
@@ -46,7 +49,7 @@ def test_a_network_that_answers_for_each_pixel(tmp_path):
 def test_the_layers_tried_are_all_that_are_built_in():
     parts = [getattr(nn, name) for name in nn.__all__]
     built_in = {part for part in parts if isinstance(part, type) and issubclass(part, nn.Layer)}
-    assert built_in - {nn.Layer} == {nn.Frames, *map(type, LAYERS)}
+    assert built_in - {nn.Layer} == {nn.Frames, nn.Upsample, *map(type, LAYERS)}
 
 
 @pytest.mark.parametrize(

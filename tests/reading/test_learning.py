@@ -55,7 +55,9 @@ def test_pictures_are_seeded_and_their_symbols_lie_on_them(sources, seed):
 
 
 def test_each_letter_is_named(sources):
-    writing = Writer(sources, Rng("0"), "print", least_mark=0).write([Token("So"), Token("1.5kg"), Token("27", is_struck=True)])
+    writing = Writer(sources, Rng("0"), "print", least_mark=0).write(
+        [Token("So"), Token("1.5kg"), Token("27", is_struck=True)]
+    )
     assert "".join(symbol.name for symbol in writing.label) == "?? 1.5?? ** "
 
 

@@ -103,7 +103,10 @@ def test_a_turned_page_is_set_upright_and_its_boxes_are_not(paper, turned):
     page = read(picture)
     assert (page.text, page.turned) == (TEXT, turned)
     x, y, width, height = page.numbers[0].box
-    assert read(np.rot90(picture[y - 6 : y + height + 6, x - 6 : x + width + 6], -turned // 90)).text == "372"
+    assert (
+        read(np.rot90(picture[y - 6 : y + height + 6, x - 6 : x + width + 6], -turned // 90)).text
+        == "372"
+    )
 
 
 def test_light_writing_beside_dark_writing(paper):

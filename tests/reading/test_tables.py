@@ -75,7 +75,9 @@ def test_lined_paper_with_a_margin_is_read_by_alignment(paper):
 
 def test_dotted_rules(paper):
     sheet = paper().write_rows([*ROWS[:2], ["", "", ""], ROWS[3]])
-    for x, y in [(x, y) for x in XS for y in range(100, 421, 8)] + [(x, y) for y in YS for x in range(100, 701, 8)]:
+    for x, y in [(x, y) for x in XS for y in range(100, 421, 8)] + [
+        (x, y) for y in YS for x in range(100, 701, 8)
+    ]:
         sheet.pen.ellipse((x - 1, y - 1, x + 1, y + 1), 40)
     assert tables_in(sheet.image) == [[*TEXTS[:2], ["", "", ""], TEXTS[3]]]
 
@@ -97,9 +99,13 @@ def test_a_row_of_boxes_is_one_number(paper):
 
 
 def test_boxes_under_one_heading_are_one_column(paper):
-    sheet = paper().rule((100, 400, 580), YS).rule(range(400, 581, 60), YS[1:]).write("Votes", 430, 112)
+    sheet = (
+        paper().rule((100, 400, 580), YS).rule(range(400, 581, 60), YS[1:]).write("Votes", 430, 112)
+    )
     sheet.write_rows([["North"], ["South"], ["West"]], y=180)
-    sheet.write_rows([["3", "7", "2"], ["", "4", "5"], ["9", "0", "8"]], x=388, y=180, pitch=(60, 80))
+    sheet.write_rows(
+        [["3", "7", "2"], ["", "4", "5"], ["9", "0", "8"]], x=388, y=180, pitch=(60, 80)
+    )
     assert tables_in(sheet.image) == [[["", "#"], ["#", "372"], ["#", "45"], ["#", "908"]]]
 
 
@@ -113,7 +119,9 @@ def test_the_corners_of_a_tilted_cell_follow_its_rules(paper):
 
 def test_a_number_that_the_finder_misses_is_a_doubtful_cell(paper, monkeypatch):
     found = sheet_module.entries_in
-    monkeypatch.setattr(sheet_module, "entries_in", lambda maps: sorted(found(maps), key=lambda e: e.y)[:-1])
+    monkeypatch.setattr(
+        sheet_module, "entries_in", lambda maps: sorted(found(maps), key=lambda e: e.y)[:-1]
+    )
     rows = [*ROWS[:3], ["", "36", ""]]
     cell = read(paper().rule(XS, YS).write_rows(rows).image, table=True).tables[0].rows[3][1]
     assert (cell.text, cell.sure) == ("36", False)

@@ -18,6 +18,7 @@ GLANCE_HEIGHT = 64  # pixels; enough to tell one line from two
 LEAST_FILL = 0.2  # of a field's height, by its writing
 STROKE = np.ones((15, 15), np.uint8)  # wider than any stroke at a glance
 MOST_PIECES = 3  # that the finder may make of one large number
+UNEVEN = 0.2  # of its ink's darkness: how much a close-up's paper may vary
 LEAST_CLOSE_UP = 0.6  # the probability that a whole photo needs, to be taken for one number
 POLARITY_HEIGHT = 24  # pixels; at this size strokes are thin and paper is most of any window
 
@@ -40,6 +41,8 @@ def close_up(recogniser: Recogniser, grey: Array, found: list[Writing]) -> Writi
         whole := read_field(recogniser, resized(grey, TALLEST / len(grey)))
     ):
         return None
+    if not is_on_paper(grey):
+        return None
     confidences = [likeliest(each.hypotheses)[1] * each.is_number for each in (whole, *found)]
     if confidences[0] <= max(min(confidences[1:], default=0), LEAST_CLOSE_UP) or whole.parts:
         return None
@@ -47,6 +50,14 @@ def close_up(recogniser: Recogniser, grey: Array, found: list[Writing]) -> Writi
     return replace(
         whole, entry=Entry(*zoom * np.array([entry.left, entry.top, entry.right, entry.bottom]))
     )
+
+
+def is_on_paper(grey: Array) -> bool:
+    """Whether thin strokes are what stands out, as they do not in a photo of a flower."""
+    small = dark_on_light(resized(grey, GLANCE_HEIGHT / len(grey)))
+    ground = cv2.morphologyEx(small, cv2.MORPH_CLOSE, STROKE)
+    low, high = np.percentile(ground, [15, 85])
+    return bool(high - low < UNEVEN * np.percentile(ground - small, 99))
 
 
 def dark_on_light(grey: Array) -> Array:

@@ -8,6 +8,8 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.results import Box
 
+SLACK = 0.1  # heights by which the finder may misplace an edge
+
 
 def corners_of(left: float, top: float, right: float, bottom: float) -> Array:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
@@ -38,6 +40,18 @@ def cut(grey: Array, corners: Array) -> Array:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     part = grey[y : y + height, x : x + width]
     return cv2.warpPerspective(part, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+
+
+def ink_box(corners: Array, grey: Array) -> Box:
+    """The box around the ink that lies within the corners, or just past them."""
+    slack = SLACK * dist(corners[0], corners[-1])
+    x, y, width, height = box = box_around(
+        np.vstack([corners - slack, corners + slack]), grey.shape
+    )
+    patch = grey[y : y + height, x : x + width]
+    ink = cv2.absdiff(patch, np.full_like(patch, np.median(patch[::2, ::2])))
+    left, top, width, height = cv2.boundingRect((ink > ink.max() / 3).view(np.uint8))
+    return Box(x + left, y + top, width, height) if width else box
 
 
 def box_around(points: Array, shape: tuple[int, ...]) -> Box:

@@ -19,7 +19,7 @@ MOST_SHAPES = 12  # each holds buffers of its own
 class Predictor:
     """Starts in plain NumPy, so that nobody waits for a compiler to read one picture.
 
-    Once it has seen `patience` pixels, the job is long enough to pay for loading the kernels.
+    After `patience` calls, the job is long enough to pay for loading the kernels.
     """
 
     def __init__(self, network: nn.Network, patience: int) -> None:
@@ -31,9 +31,9 @@ class Predictor:
     def logits(self, image: Array) -> Array:
         """`image` is (height, width) bytes. Callers keep to a few shapes."""
         with self.lock:
-            if self.patience >= 0 > self.patience - image.size:
+            if self.patience == 0:
                 self.engine.cache_clear()
-            self.patience -= image.size
+            self.patience -= 1
             return self.engine(image.shape).scores(image[None, :, :, None])[0]
 
     def _engine(self, shape: nn.Shape) -> Engine:

@@ -16,7 +16,7 @@ from inkdigit.reading.detection.sheet import frame_of
 from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.forms import Form, Rule, read_sheet
 from inkdigit.reading.forms.columns import with_rules
-from inkdigit.reading.geometry import box_around
+from inkdigit.reading.geometry import box_around, ink_box
 from inkdigit.reading.orientation import upright_sheet
 from inkdigit.reading.pictures import Source, name_of, open_pages
 from inkdigit.reading.recognition import Hypotheses, Recogniser, choose
@@ -26,7 +26,7 @@ from inkdigit.reading.tables import Grid, find_tables
 from inkdigit.reading.tables.cells import completed, read_cells
 from inkdigit.reading.tables.lines import in_lines
 from inkdigit.reading.words import with_words
-from inkdigit.reading.writing import Writing, around, read_entries
+from inkdigit.reading.writing import Writing, around, has_writing, read_entries
 
 SMALLEST = 7  # pixels; lower writing cannot be read
 
@@ -108,7 +108,7 @@ class Reader:
         writings = [each for each in writings if each.is_written]
         if not is_small and (found := fields.close_up(self.recogniser, grey, writings)):
             return self.field_page(found, grey)
-        return self.sheet_page(sheet, writings) if sheet else Page(())
+        return self.sheet_page(sheet, writings) if sheet and has_writing(writings) else Page(())
 
     def field_page(self, writing: Writing, grey: Array) -> Page:
         line = tuple(
@@ -133,7 +133,8 @@ class Reader:
                     placed += own
         lines = (
             tuple(
-                self.number(n, sheet.in_picture(frame_of(n.entry, tight=True)), sheet.grey) for n in line
+                self.number(n, sheet.in_picture(frame_of(n.entry, tight=True)), sheet.grey)
+                for n in line
             )
             for line in in_lines(number for each in placed for number in each.numbers)
         )
@@ -155,7 +156,7 @@ class Reader:
         return Table(tuple(tuple(cell(row, column) for column in columns) for row in rows))
 
     def number(self, writing: Writing, corners: Array, grey: Array) -> Number:
-        return Number(*self.chosen(writing.hypotheses), box_around(corners, grey.shape))
+        return Number(*self.chosen(writing.hypotheses), ink_box(corners, grey))
 
     def chosen(self, hypotheses: Hypotheses) -> tuple[str, float]:
         text, confidence = choose(hypotheses, self.expected.allows if self.expected else None)

@@ -18,6 +18,7 @@ LEGIBLE = 0.3  # and the probability of numbers below which it may be none
 # What is pale or weak may be a watermark, a smudge or the other side of the paper.
 PALE = 0.25  # of the darkness of the page's usual writing
 WEAK = 0.7  # on the map of text
+PLAINLY_TEXT = 0.9  # on that map
 CONVINCING = 0.8  # the probability of a reading that shows it to be writing all the same
 LEAST_FAINT = 0.55  # the probability that a faint entry needs as a number, to be given at all
 HALF_DIGIT = 0.4  # heights from where a digit is recognised to its edge
@@ -67,7 +68,9 @@ class Writing:
 def read_entries(recogniser: Recogniser, sheet: Sheet, entries: list[Entry]) -> list[Writing]:
     crops, found = sheet.crops(entries), []
     for entry, crop, line in zip(entries, crops, recogniser.read(crops), strict=True):
-        if (darkness_of(crop) < PALE * sheet.darkness or entry.strength < WEAK) and likeliest(line.whole)[1] < CONVINCING:
+        if (darkness_of(crop) < PALE * sheet.darkness or entry.strength < WEAK) and likeliest(
+            line.whole
+        )[1] < CONVINCING:
             entry = replace(entry, strength=0.0)
         before, after = (margin * entry.height for margin in entry.margins)
         parts = parts_of(line, crop, entry, entry.left - before, entry.right + after)
@@ -76,6 +79,15 @@ def read_entries(recogniser: Recogniser, sheet: Sheet, entries: list[Entry]) -> 
             whole = {NOT_A_NUMBER: 1.0}  # a label, such as "Week 2"
         found.append(Writing(entry, whole, any(t.has_letters for t in line.tokens), parts))
     return found
+
+
+def has_writing(writings: Sequence[Writing]) -> bool:
+    """Something in any photo looks a little like a digit. Real writing has something plainer."""
+    return any(
+        each.entry.strength > PLAINLY_TEXT
+        or (each.is_number and likeliest(each.hypotheses)[1] > CONVINCING)
+        for each in writings
+    )
 
 
 def parts_of(
@@ -88,6 +100,12 @@ def parts_of(
         part = stretch_of(entry, left - half, right + half)
         parts.append(Writing(part, in_context(token.hypotheses, entry), token.has_letters))
     return tuple(parts)
+
+
+def across_a_rule(writing: Writing) -> Writing:
+    """The same writing, known to run across a rule."""
+    entry = replace(writing.entry, is_cut=True)
+    return replace(writing, entry=entry, hypotheses=in_context(writing.hypotheses, entry))
 
 
 def stretch_of(entry: Entry, left: float, right: float) -> Entry:
@@ -118,5 +136,8 @@ def around(entries: Sequence[Entry]) -> Entry:
         right=max(entry.right for entry in entries),
         bottom=max(entry.bottom for entry in entries),
         slope=0.0,
-        margins=(min(entries, key=lambda e: e.left).margins[0], max(entries, key=lambda e: e.right).margins[1]),
+        margins=(
+            min(entries, key=lambda e: e.left).margins[0],
+            max(entries, key=lambda e: e.right).margins[1],
+        ),
     )

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from math import prod
 
@@ -235,8 +235,11 @@ class Trainer:
     def _working(self) -> Iterator[None]:
         """Count the time, less any spent on compiling."""
         started = time.perf_counter() - self.engine.setup_seconds
+        # Muon's matrix products would otherwise take cores from the kernels.
+        is_muon = isinstance(self.settings.optimiser, nn.Muon)
         try:
-            with np.errstate(all="ignore"):  # the guard reports overflow, in plainer words
+            # The guard reports overflow, in plainer words.
+            with np.errstate(all="ignore"), threadpool_limits(1) if is_muon else nullcontext():
                 yield
         finally:
             self.history.train_seconds += time.perf_counter() - self.engine.setup_seconds - started

@@ -121,15 +121,21 @@ def with_margins(entries: list[Entry], vertical: Array) -> list[Entry]:
     """The finder may stop short of a faint first digit or a sign, so crops take the room they have."""
     taken = vertical > LIKELY
     for entry in (each for each in entries if not each.is_faint):
-        top, bottom = (max(round((entry.y + side * entry.height / 3) / STRIDE), 0) for side in (-1, 1))
-        taken[top : bottom + 1, max(round(entry.left / STRIDE), 0) : round(entry.right / STRIDE)] = True
+        top, bottom = (
+            max(round((entry.y + side * entry.height / 3) / STRIDE), 0) for side in (-1, 1)
+        )
+        taken[
+            top : bottom + 1, max(round(entry.left / STRIDE), 0) : round(entry.right / STRIDE)
+        ] = True
 
     def margins(entry: Entry) -> tuple[float, float]:
         row = taken[min(int(entry.y / STRIDE), len(taken) - 1)]
         left, right = max(round(entry.left / STRIDE), 0), round(entry.right / STRIDE)
         reach = round((WIDEST_MARGIN + CLEARANCE) * entry.height / STRIDE)
         sides = row[max(left - reach, 0) : left][::-1], row[right : right + reach]
-        rooms = [np.append(side, True).argmax() * STRIDE / entry.height - CLEARANCE for side in sides]
+        rooms = [
+            np.append(side, True).argmax() * STRIDE / entry.height - CLEARANCE for side in sides
+        ]
         before, after = np.clip(rooms, NARROWEST_MARGIN, WIDEST_MARGIN).tolist()
         return before, after
 

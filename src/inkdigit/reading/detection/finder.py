@@ -16,7 +16,7 @@ from inkdigit.reading.inference import Predictor
 SHIPPED = Path(__file__).with_name("finder.safetensors")
 SMALL_TILE, TILE = 160, 416  # pixels a side; each is a multiple of what the network halves away
 RIM = 32  # pixels at a tile's edge that see too little around them, and are left to the next tile
-PATIENCE = 6_000_000  # pixels: a page, or about two seconds in NumPy
+PATIENCE = 45  # tiles: a page, or about two seconds in NumPy
 PLAIN = 128  # the contrast of paper with nothing on it
 
 

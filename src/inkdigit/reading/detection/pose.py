@@ -38,7 +38,9 @@ def pose_of(finder: Finder, grey: Array) -> Pose | None:
         entries = [e for e in entries_in(maps) if not e.is_faint and e.height < TALLEST]
         certain = [entry for entry in entries if entry.strength > CERTAIN]
         if entries:
-            evidence = sum(entry.width * entry.strength**8 for entry in entries) / zoom
+            evidence = (
+                sum(entry.width * entry.strength**8 * fitness(entry) for entry in entries) / zoom
+            )
             looks.append((evidence, zoom, maps, certain or entries))
         if len(certain) >= ENOUGH:
             looks = looks[-1:]
@@ -48,6 +50,11 @@ def pose_of(finder: Finder, grey: Array) -> Pose | None:
     _, zoom, maps, entries = max(looks, key=lambda look: look[0])
     sideways = float(maps[Map.SIDEWAYS][maps[Map.TEXT] > LIKELY].mean() / 255)
     return Pose(min(zoom * zoom_for(entries), MOST_ZOOM), tilt_of(maps, sideways > 0.5), sideways)
+
+
+def fitness(entry: Entry) -> float:
+    """The finder judges writing best near its working height, and worse with each doubling."""
+    return float(np.exp(-(np.log2(entry.height / WORKING_HEIGHT) ** 2) / 2))
 
 
 def usual_height(entries: list[Entry]) -> float:

@@ -57,7 +57,9 @@ class Sheet:
 
     def is_at_edge(self, upright: Rule) -> bool:
         """A line along the picture's edge is the paper's own, and would join all of its tables."""
-        ends = self.in_picture(np.array([(upright.level, upright.start), (upright.level, upright.end)]))
+        ends = self.in_picture(
+            np.array([(upright.level, upright.start), (upright.level, upright.end)])
+        )
         size = np.array(self.grey.shape[::-1])
         return bool((np.minimum(ends, size - ends) < EDGE * size).all(axis=0).any())
 
@@ -81,7 +83,9 @@ class Sheet:
 def frame_of(entry: Entry, *, tight: bool = False) -> Array:
     """An entry's corners, along its own slope, with its margins unless it is to be tight."""
     before, after, above = entry.height * np.array([*entry.margins, MARGIN_ABOVE]) * (not tight)
-    corners = corners_of(entry.left - before, entry.top - above, entry.right + after, entry.bottom + above)
+    corners = corners_of(
+        entry.left - before, entry.top - above, entry.right + after, entry.bottom + above
+    )
     corners[:, 1] += entry.slope * (corners[:, 0] - entry.x)
     return corners
 

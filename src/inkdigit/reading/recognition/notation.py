@@ -49,7 +49,12 @@ def meaning(spelling: str) -> Meaning:
     if letters > digits and digits < FEWEST_DIGITS and not has_unit:
         return Meaning(NOT_A_NUMBER)
     bare = re.sub(rf"[{LETTER}{SIGN}{MARK}]", "", re.sub(rf"^\D*[{LETTER}]\D*", "", text))
-    return Meaning(tidied(bare), MIXED_PRIOR if letters else ODD_PRIOR, False, min(letters / (letters + digits), 0.5))
+    return Meaning(
+        tidied(bare),
+        MIXED_PRIOR if letters else ODD_PRIOR,
+        False,
+        min(letters / (letters + digits), 0.5),
+    )
 
 
 def tidied(spelling: str) -> str:

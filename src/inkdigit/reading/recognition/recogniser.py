@@ -22,7 +22,7 @@ FRAMES_A_COLUMN = 2  # small, narrow digits need a frame each, and a blank betwe
 FRAME = STRIDE // FRAMES_A_COLUMN
 WIDTHS = 64, 96, 144, 208, 320, 512, 768  # that the network is run at
 OVERLAP = 2 * HEIGHT  # columns; further than the network sees to either side
-PATIENCE = 40_000 * HEIGHT  # pixels: a page of numbers, or about a second in NumPy
+PATIENCE = 90  # runs of the network: a full page of numbers, or a few dozen lone crops
 SETTLED = 0.995  # the probability from which other views of a crop would change nothing
 
 

@@ -26,8 +26,13 @@ def with_boxes_joined(grid: Grid, is_ruled: Array, height: float) -> Grid:
         is_spanned = ~is_ruled[:, first + 1 : end].any(axis=1)
         rows = [grid.row(row)[first:end] for row in np.flatnonzero(~is_spanned)]
         has_heading = any(any(grid.row(row)[first:end]) for row in np.flatnonzero(is_spanned))
-        is_strip = all(not any(a) or not any(b) for a, b in pairwise(rows)) and end - first == grid.shape[1]
-        if (has_heading or grid.shape[0] == 1 or (is_strip and is_spaced(grid))) and are_boxes(rows):
+        is_strip = (
+            all(not any(a) or not any(b) for a, b in pairwise(rows))
+            and end - first == grid.shape[1]
+        )
+        if (has_heading or grid.shape[0] == 1 or (is_strip and is_spaced(grid))) and are_boxes(
+            rows
+        ):
             joined: dict[tuple[int, int], list[Writing]] = {}
             for (row, column), cell in cells.items():
                 place = column if column < first else max(first, column - (end - first - 1))
@@ -58,7 +63,10 @@ def is_spaced(grid: Grid) -> bool:
 def are_boxes(rows: list[list[list[Writing]]]) -> bool:
     """Whether they hold single digits, and no row of them is a row of headings."""
     for row in rows:
-        labels = [any(w.entry.is_printed or (w.has_letters and not w.is_number) for w in cell) for cell in row]
+        labels = [
+            any(w.entry.is_printed or (w.has_letters and not w.is_number) for w in cell)
+            for cell in row
+        ]
         if len(rows) > 1 and sum(labels) > MOSTLY * len(row):
             return False
     lengths = [sum(len(w.text) for w in cell if w.is_likely_number) for row in rows for cell in row]

@@ -13,7 +13,7 @@ from inkdigit.reading.tables.digit_boxes import with_boxes_joined
 from inkdigit.reading.tables.grid import Grid, Place
 from inkdigit.reading.tables.lines import edges_between, in_lines, in_rows
 from inkdigit.reading.tables.ruled import Frame, find_frames
-from inkdigit.reading.writing import Writing
+from inkdigit.reading.writing import Writing, across_a_rule
 
 GUTTER = 0.9  # heights; the least gap between two columns that have no rule between them
 SLIVER = 1.25  # heights; an empty row or column that is thinner is the gap in a double rule
@@ -31,7 +31,8 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
         grid = Grid.of(frame.xs, frame.ys, free)
         if not is_respected(grid, sheet.height):
             continue
-        claimed, grid = grid.writings, with_boxes_joined(grid, frame.is_ruled, sheet.height)
+        claimed, grid = grid.writings, with_overshoots_doubted(grid, frame, sheet.height)
+        grid = with_boxes_joined(grid, frame.is_ruled, sheet.height)
         # One ruled row or column may be part of a table that alignment will show.
         is_table = min(grid.shape) > 1 or (
             frame.is_closed and len(grid.cells) > 1 and grid.shape[0] > 1
@@ -50,6 +51,23 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
     return sorted(grids, key=lambda grid: (grid.ys[0], grid.xs[0])), list(free)
 
 
+def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
+    """A number that runs well across a rule may be two numbers, or belong on its other side."""
+
+    def checked(writing: Writing, row: int, column: int) -> Writing:
+        past = grid.xs[column] - writing.entry.left, writing.entry.right - grid.xs[column + 1]
+        is_inner = column > 0, column + 1 < grid.shape[1]
+        crosses = (
+            (np.array(past) > OVERSHOOT * height)
+            & frame.is_ruled[row, column : column + 2]
+            & is_inner
+        )
+        return across_a_rule(writing) if crosses.any() else writing
+
+    cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}
+    return Grid(grid.xs, grid.ys, cells)
+
+
 def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
     """Less the empty rows and columns that nobody could write in, and empty open sides."""
     rows, columns = ({place[axis] for place in grid.cells} for axis in (0, 1))
@@ -62,7 +80,9 @@ def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
         return [index for index in range(len(sizes)) if index in used or is_roomy[index]]
 
     down, across = kept(grid.ys, rows, []), kept(grid.xs, columns, open_sides)
-    cells = {(bisect(down, r) - 1, bisect(across, c) - 1): cell for (r, c), cell in grid.cells.items()}
+    cells = {
+        (bisect(down, r) - 1, bisect(across, c) - 1): cell for (r, c), cell in grid.cells.items()
+    }
     xs = [*(grid.xs[column] for column in across), grid.xs[across[-1] + 1]]
     return Grid(xs, [*(grid.ys[row] for row in down), grid.ys[down[-1] + 1]], cells)
 
