@@ -4,21 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from inkdigit.reading.decoding import decode
 
 from inkdigit.errors import InkdigitError
 from inkdigit.reading.expectations import Expectation
-<<<<<<< HEAD
 from inkdigit.reading.recognition import choose, in_column
 from inkdigit.reading.recognition.decoding import decode
 from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.results import SURE
 
 numbers = st.from_regex(r"-?[0-9]{1,12}([.,][0-9]{1,3})?", fullmatch=True)
-=======
-from inkdigit.reading.recognition.crops import ALPHABET
-from inkdigit.reading.results import SURE
->>>>>>> own-data
 
 
 def line_of(*symbols):

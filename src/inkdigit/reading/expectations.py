@@ -25,14 +25,10 @@ class Expectation:
     def __init__(self, patterns: Iterable[str] = (), choices: Iterable[str] = ()) -> None:
         self.patterns = tuple(map(compiled, patterns))
         self.choices = frozenset(map(canonical, choices))
-        self.beginnings = {c[:length] for c in self.choices for length in range(len(c) + 1)}
         require(self.patterns or self.choices, "there is no pattern and nothing to choose from")
 
     def allows(self, text: str) -> bool:
-        return canonical(text) in self.choices or fits(self.patterns, text, False)
-
-    def allows_start(self, text: str) -> bool:
-        return canonical(text) in self.beginnings or fits(self.patterns, text, True)
+        return canonical(text) in self.choices or fits(self.patterns, text)
 
 
 def compiled(pattern: str) -> regex.Pattern:
@@ -58,10 +54,10 @@ def unrolled(pattern: str) -> int:
 
 
 @lru_cache(maxsize=2**16)
-def fits(patterns: tuple[regex.Pattern, ...], text: str, partly: bool) -> bool:
+def fits(patterns: tuple[regex.Pattern, ...], text: str) -> bool:
     try:
         return any(
-            pattern.fullmatch(spelling, partial=partly, timeout=MATCH_SECONDS)
+            pattern.fullmatch(spelling, timeout=MATCH_SECONDS)
             for pattern in patterns
             for spelling in {text.replace(",", "."), text.replace(".", ",")}
         )

@@ -17,6 +17,7 @@ LOWEST_PAGE = 40  # pixels; a lower picture has no room for a second line
 GLANCE_HEIGHT = 64  # pixels; enough to tell one line from two
 LEAST_FILL = 0.2  # of a field's height, by its writing
 STROKE = np.ones((15, 15), np.uint8)  # wider than any stroke at a glance
+SECOND_LINE = 0.6  # of the main mark's height; a lower mark above or below it is no line
 MOST_PIECES = 3  # that the finder may make of one large number
 UNEVEN = 0.2  # of its ink's darkness: how much a close-up's paper may vary
 LEAST_CLOSE_UP = 0.6  # the probability that a whole photo needs, to be taken for one number
@@ -37,19 +38,17 @@ def read_field(recogniser: Recogniser, grey: Array) -> Writing | None:
 
 def close_up(recogniser: Recogniser, grey: Array, found: list[Writing]) -> Writing | None:
     """A larger picture that one number fills, if it reads better whole than the finder read it."""
-    if len(found) > MOST_PIECES or not (
-        whole := read_field(recogniser, resized(grey, TALLEST / len(grey)))
-    ):
+    if len(found) > MOST_PIECES or not is_on_paper(grey):
         return None
-    if not is_on_paper(grey):
+    whole = read_field(recogniser, resized(grey, TALLEST / len(grey)))
+    if not whole or whole.parts:
         return None
-    confidences = [likeliest(each.hypotheses)[1] * each.is_number for each in (whole, *found)]
-    if confidences[0] <= max(min(confidences[1:], default=0), LEAST_CLOSE_UP) or whole.parts:
+    own, *others = (likeliest(each.hypotheses)[1] * each.is_number for each in (whole, *found))
+    if own <= max(min(others, default=0), LEAST_CLOSE_UP):
         return None
     entry, zoom = whole.entry, len(grey) / TALLEST
-    return replace(
-        whole, entry=Entry(*zoom * np.array([entry.left, entry.top, entry.right, entry.bottom]))
-    )
+    box = zoom * np.array([entry.left, entry.top, entry.right, entry.bottom])
+    return replace(whole, entry=Entry(*box))
 
 
 def is_on_paper(grey: Array) -> bool:
@@ -98,7 +97,7 @@ def is_one_line(ink: Array) -> bool:
     if heights.max(initial=0) < LEAST_FILL * len(ink):
         return False
     bottom, main = top + heights, np.argmax(areas * heights)
-    is_large = (heights > 0.5 * heights[main]) & (areas > areas[main] / 8)
+    is_large = (heights > SECOND_LINE * heights[main]) & (areas > areas[main] / 8)
     is_apart = (bottom <= top[main]) | (top >= bottom[main])
-    is_whole = (heights > max(0.6 * heights[main], 5)) & (top > 1) & (bottom < len(ink) - 1)
+    is_whole = (top > 1) & (bottom < len(ink) - 1)
     return not (is_large & is_apart & is_whole).any()

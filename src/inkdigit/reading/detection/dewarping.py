@@ -15,6 +15,8 @@ ALONG, ACROSS = 4, 3  # the degrees of the polynomial, along the lines and acros
 STIFFNESS = 0.25 * 2.0 ** np.add.outer(np.arange(ALONG), np.arange(ACROSS + 1)).ravel()
 SHORTEST = 2.5  # heights; a shorter rule says little of its direction
 FURTHEST = 14  # heights between two entries that are taken to be neighbours
+ALIKE = 0.6  # heights by which their sizes may differ
+LEVEL, STEEPEST = 0.4, 0.05  # heights, and a slope, by which they may be out of line
 LINK_WEIGHT = 0.35  # of two neighbours, against two points of a rule: writers wander
 TOLERANCE = 0.12  # heights; a point further than this off its line counts less and less
 GRID = 8  # pixels of a map between the points at which the warp is worked out
@@ -114,8 +116,13 @@ def links(boxes: Array, height: float) -> list[tuple[Array, float]]:
     pairs = []
     for index, near in enumerate(map(slice, firsts, ends)):
         dx, dy = x[near] - x[index], np.abs(y[near] - y[index])
-        is_alike = np.abs(thickness[near] - thickness[index]) < 0.6 * height
-        fits = is_alike & (dx > height) & (dx < FURTHEST * height) & (dy < 0.4 * height + 0.05 * dx)
+        is_alike = np.abs(thickness[near] - thickness[index]) < ALIKE * height
+        fits = (
+            is_alike
+            & (dx > height)
+            & (dx < FURTHEST * height)
+            & (dy < LEVEL * height + STEEPEST * dx)
+        )
         if fits.any():
             other = boxes[near][fits][(dx + 6 * dy)[fits].argmin()]
             pairs.append((np.array([boxes[index, :2], other[:2]]), LINK_WEIGHT))

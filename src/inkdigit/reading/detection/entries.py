@@ -10,7 +10,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection.components import LIKELY, components
-from inkdigit.reading.detection.maps import INSET, STRIDE, Map, to_height
+from inkdigit.reading.detection.maps import CORE, INSET, STRIDE, Map, to_height
 from inkdigit.reading.recognition.crops import MARGIN_BESIDE
 
 FAINT = 40  # on the map of text; from here to LIKELY, there may be writing
@@ -20,6 +20,9 @@ REACH = 0.36  # heights past each end of a core, within which another one contin
 LEVEL = 0.1  # heights above and below its middle, likewise
 NARROWEST_MARGIN, WIDEST_MARGIN = 0.25, 0.7  # heights beside an entry, in its crop
 CLEARANCE = 0.1  # heights that a crop keeps from a rule or a neighbour
+WAIST = 0.6  # of the width above and below it, where the cores of two lines touch
+RULED_THROUGH = 0.7  # of a core's height, by a rule that parts it
+SLOPED = 2.5  # heights; a shorter core shows its writer's wobble, not a slope
 ECHO = 0.5  # the share of an entry that, if it lies in stronger ones, makes it theirs
 
 
@@ -118,7 +121,7 @@ def without_echoes(entries: list[Entry], shape: tuple[int, ...]) -> list[Entry]:
 
 
 def with_margins(entries: list[Entry], vertical: Array) -> list[Entry]:
-    """The finder may stop short of a faint first digit or a sign, so crops take the room they have."""
+    """The finder may stop short of a faint digit or a sign, so crops take the room they have."""
     taken = vertical > LIKELY
     for entry in (each for each in entries if not each.is_faint):
         top, bottom = (
@@ -150,12 +153,12 @@ def height_at(maps: Array, x: Array, y: Array) -> float:
 def unstacked(maps: Array, x: Array, y: Array) -> list[tuple[Array, Array]]:
     """The cores of crowded lines may touch. Then they are parted where they are narrowest."""
     height, top = height_at(maps, x, y), y.min()
-    margin = max(round(0.3 * height), 1)
+    margin = max(round(CORE * height), 1)
     widths = np.bincount(y - top)
-    if len(widths) < max(1.05 * height, 2 * margin + 1):
+    if len(widths) < max(height, 2 * margin + 1):
         return [(x, y)]
     waist = margin + int(widths[margin:-margin].argmin())
-    if widths[waist] > 0.6 * min(widths[:waist].max(), widths[waist + 1 :].max()):
+    if widths[waist] > WAIST * min(widths[:waist].max(), widths[waist + 1 :].max()):
         return [(x, y)]
     sides = y < top + waist, y > top + waist
     return [line for side in sides for line in unstacked(maps, x[side], y[side])]
@@ -167,7 +170,7 @@ def between_rules(maps: Array, x: Array, y: Array) -> Iterator[tuple[Array, Arra
     if is_ruled.any():
         least, left = LEAST_PART * height_at(maps, x, y) * (1 - 2 * INSET), x.min()
         shares = np.bincount(x - left, is_ruled) / np.bincount(x - left).clip(1)
-        for place in np.flatnonzero(shares > 0.7) + left:
+        for place in np.flatnonzero(shares > RULED_THROUGH) + left:
             if place - x.min() > least + 1 and x.max() - place > least + 1:
                 yield x[x < place], y[x < place]
                 x, y = x[x > place + 1], y[x > place + 1]
@@ -182,7 +185,7 @@ def entry_of(maps: Array, core: Core) -> Entry:
     height = float(to_height(means[Map.HEIGHT]))
     left, right = float(x.min() * STRIDE), float((x.max() + 1) * STRIDE)
     slope, offsets = 0.0, x - x @ weights
-    if right - left > 2.5 * height:  # a shorter core shows its writer's wobble, not a slope
+    if right - left > SLOPED * height:
         slope = float((weights * offsets) @ y / (weights @ offsets**2))
     middle = (float(y @ weights) + 0.5) * STRIDE
     return Entry(

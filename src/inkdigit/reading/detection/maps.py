@@ -36,7 +36,7 @@ LOGS = np.log(np.arange(256, dtype=np.float32) + 16)
 
 def contrast_of(grey: Array) -> Array:
     """Each pixel against its surroundings, around 128. Faint pencil gets much of the range."""
-    ratio = cv2.LUT(grey, LOGS)
+    ratio: Array = cv2.LUT(grey, LOGS)
     ratio -= cv2.blur(ratio, (SURROUNDINGS, SURROUNDINGS))
     ratio /= np.abs(ratio) + HALF_CONTRAST
     return cv2.convertScaleAbs(ratio, alpha=127, beta=128)

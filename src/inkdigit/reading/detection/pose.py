@@ -18,6 +18,7 @@ CERTAIN = 0.85  # the strength of an entry that is plainly text
 ENOUGH = 8  # such entries, after which there is no need to look at another size
 TALLEST = 56  # pixels; the finder has seen little writing that is taller
 LEAST_PRINT = 8.5  # pixels; print is kept this tall, however large the handwriting beside it
+MOST_FOR_PRINT = 1.6  # times that a page is enlarged for that
 STEEPEST = 42  # degrees of tilt
 
 
@@ -30,7 +31,7 @@ class Pose:
 
 def pose_of(finder: Finder, grey: Array) -> Pose | None:
     """None if no writing shows at any size."""
-    looks = []
+    looks: list[tuple[float, float, Array, list[Entry]]] = []
     for zoom in dict.fromkeys(min(side / max(grey.shape), MOST_ZOOM) for side in SIDES):
         if looks and zoom > looks[0][1]:
             break
@@ -69,7 +70,7 @@ def zoom_for(entries: list[Entry]) -> float:
     printed = [entry.height for entry in entries if entry.is_printed]
     if len(printed) < ENOUGH:
         return zoom
-    return float(np.clip(LEAST_PRINT / np.median(printed), zoom, 1.6 * zoom))
+    return float(np.clip(LEAST_PRINT / np.median(printed), zoom, MOST_FOR_PRINT * zoom))
 
 
 def tilt_of(maps: Array, is_sideways: bool) -> float:
@@ -82,8 +83,7 @@ def tilt_of(maps: Array, is_sideways: bool) -> float:
     def sharpness(angle: float) -> float:
         levels = y * np.cos(np.radians(angle)) - x * np.sin(np.radians(angle))
         profile = np.bincount((2 * (levels - levels.min())).astype(int) + 8).astype(np.float32)
-        profile = cv2.GaussianBlur(np.pad(profile, (0, 8))[None], (0, 1), 2)
-        return float(np.square(profile).sum())
+        return float(np.square(cv2.GaussianBlur(np.pad(profile, (0, 8))[None], (0, 1), 2)).sum())
 
     rough = max(range(-STEEPEST, STEEPEST + 1, 2), key=sharpness)
     best = max(np.arange(rough - 1.5, rough + 2, 0.5), key=sharpness)

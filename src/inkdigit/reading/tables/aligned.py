@@ -9,12 +9,15 @@ from statistics import median
 import numpy as np
 
 from inkdigit.reading.tables.grid import Grid
-from inkdigit.reading.tables.lines import edges_between, in_lines, in_rows, row_level
+from inkdigit.reading.tables.lines import LEVEL, edges_between, in_lines, in_rows, row_level
 from inkdigit.reading.writing import Writing
 
 LONGEST_SKIP = 7  # down a column, from one number to the next
 STRAY = 1.5  # how far beside its column a number may stand, where its cell is empty
 PROSE_GAP = 1.0  # a number this close after a word is part of a sentence
+PROSE_WIDTH = 4  # an entry that is this much wider than a column runs across it
+NEAR = 0.25  # entries that miss each other by less stand under one another
+FURTHEST_HEADER = 1.7  # rows above the first
 FEWEST = 3  # numbers in a table
 LEAST_FILLED = 0.4  # of the rows, by a column that has only words
 
@@ -56,11 +59,11 @@ def chains(numbers: list[Writing], everything: list[Writing], height: float) -> 
     taken = set()
     for writing in sorted(numbers, key=lambda each: each.entry.y):
         entry = writing.entry
-        near = slice(*np.searchsorted(y, entry.y + height * np.array([0.5, LONGEST_SKIP])))
+        near = slice(*np.searchsorted(y, entry.y + height * np.array([LEVEL, LONGEST_SKIP])))
         overlap = np.minimum(right[near], entry.right) - np.maximum(left[near], entry.left)
-        for index in order[near][overlap > -0.2 * height]:
+        for index in order[near][overlap > -NEAR * height]:
             below = everything[index]
-            if below.entry.width > entry.width + 4 * height:
+            if below.entry.width > entry.width + PROSE_WIDTH * height:
                 break
             if below in chain_of:
                 if below not in taken:
@@ -155,11 +158,11 @@ def with_neighbours(
         distances = [column.distance(entry.left, entry.right) for column in columns]
         index = int(np.argmin(distances))
         is_free = all(
-            abs(other.entry.y - entry.y) > 0.6 * height for other in columns[index].writings
+            abs(other.entry.y - entry.y) > LEVEL * height for other in columns[index].writings
         )
-        if distances[index] < (STRAY * height if is_free and writing.is_number else 0.3 * height):
+        if distances[index] < (STRAY * height if is_free and writing.is_number else NEAR * height):
             extra[index].append(writing)
-        elif min(abs(entry.y - level) for level in levels) < 0.6 * height:
+        elif min(abs(entry.y - level) for level in levels) < LEVEL * height:
             rest.append(Column([writing]))
     for index, writings in extra.items():
         columns[index].writings.extend(writings)
@@ -181,7 +184,7 @@ def extend(
     near = [
         writing
         for writing in others
-        if 0.5 < (writing.entry.y - level) / pitch < 1.7
+        if 0.5 < (writing.entry.y - level) / pitch < FURTHEST_HEADER
         and writing.entry.right > left
         and writing.entry.left < right
     ]

@@ -24,8 +24,10 @@ def with_boxes_joined(grid: Grid, is_ruled: Array, height: float) -> Grid:
     xs, cells = list(grid.xs), grid.cells
     for first, end in reversed(list(runs(grid, height))):
         is_spanned = ~is_ruled[:, first + 1 : end].any(axis=1)
-        rows = [grid.row(row)[first:end] for row in np.flatnonzero(~is_spanned)]
-        has_heading = any(any(grid.row(row)[first:end]) for row in np.flatnonzero(is_spanned))
+        rows = [grid.row(row)[first:end] for row in np.flatnonzero(~is_spanned).tolist()]
+        has_heading = any(
+            any(grid.row(row)[first:end]) for row in np.flatnonzero(is_spanned).tolist()
+        )
         is_strip = (
             all(not any(a) or not any(b) for a, b in pairwise(rows))
             and end - first == grid.shape[1]
@@ -70,7 +72,7 @@ def are_boxes(rows: list[list[list[Writing]]]) -> bool:
         if len(rows) > 1 and sum(labels) > MOSTLY * len(row):
             return False
     lengths = [sum(len(w.text) for w in cell if w.is_likely_number) for row in rows for cell in row]
-    return lengths.count(1) > MOSTLY * np.count_nonzero(lengths)
+    return lengths.count(1) > MOSTLY * sum(map(bool, lengths))
 
 
 def one_number(boxes: list[list[Writing]]) -> Writing:

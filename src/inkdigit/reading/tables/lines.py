@@ -11,6 +11,7 @@ Row = dict[int, list[Writing]]  # by column
 
 LEVEL = 0.6  # heights; middles that are closer than this lie on one line
 ROAMING = 0.45  # of the distance between rows: how far from its row an entry may stand
+FURTHEST = 1.5  # heights, however far apart the rows are
 SPARSE = 0.34  # of a usual row's cells: a row with no more may be a part of its neighbour
 CROWDED = 0.7  # of the distance between rows: and is, if it lies this close
 
@@ -46,7 +47,7 @@ def level_of(line: Sequence[Writing]) -> float:
     return fmean(writing.entry.y for writing in line)
 
 
-def in_rows(columns: Sequence[Sequence[Writing]], height: float) -> list[dict[int, list[Writing]]]:
+def in_rows(columns: Sequence[Sequence[Writing]], height: float) -> list[Row]:
     """Each row's writing, by column. The fullest column sets the rows, and the others follow
     their neighbours, so that rows may sag or climb across the page."""
     stacks = [in_lines(column) for column in columns]
@@ -55,10 +56,10 @@ def in_rows(columns: Sequence[Sequence[Writing]], height: float) -> list[dict[in
         key=lambda c: sum(w.is_likely_number + 0.1 for line in stacks[c] for w in line[:1]),
     )
     steps = [level_of(b) - level_of(a) for a, b in pairwise(stacks[fullest])]
-    reach = min(max(ROAMING * median(steps or [0]), LEVEL * height), 1.5 * height)
-    rows: list[dict[int, list[Writing]]] = []
+    reach = min(max(ROAMING * median(steps or [0]), LEVEL * height), FURTHEST * height)
+    rows: list[Row] = []
 
-    def level_near(row: dict[int, list[Writing]], column: int) -> float:
+    def level_near(row: Row, column: int) -> float:
         return fmean(level_of(row[c]) for c in sorted(row, key=lambda c: abs(c - column))[:2])
 
     for column in sorted(range(len(stacks)), key=lambda c: abs(c - fullest)):
@@ -107,5 +108,5 @@ def closest(levels: Sequence[float], level: float) -> int:
     )
 
 
-def edges_between(rows: Sequence[dict[int, list[Writing]]]) -> list[float]:
+def edges_between(rows: Sequence[Row]) -> list[float]:
     return [(a + b) / 2 for a, b in pairwise(sorted(map(row_level, rows)))]

@@ -22,6 +22,8 @@ LEAST_COLUMN_RULE = 0.35  # of its rows
 MOST_FOREIGN = 0.25  # the share of a row's vertical rules that may be new to its table
 WIDEST_GUTTER = 4  # between two halves of one table
 FEWEST_SHARED = 6  # horizontal rules, for two tables side by side to be one
+NEARLY_ALL = 0.8  # of a table's rows
+TALL = 3  # times a usual row; so tall a box with no columns is for prose, not part of the table
 COARSE = 4  # pixels of the sheet for each of the picture on which rules are grouped
 
 
@@ -33,7 +35,7 @@ class Frame:
 
     @property
     def is_closed(self) -> bool:
-        return bool(self.is_ruled[:, [0, -1]].mean() > 0.8)
+        return bool(self.is_ruled[:, [0, -1]].mean() > NEARLY_ALL)
 
 
 def find_frames(horizontal: list[Rule], vertical: list[Rule], height: float) -> Iterator[Frame]:
@@ -56,7 +58,7 @@ def continues(left: Frame, right: Frame, height: float) -> bool:
         return False
     distances = np.abs(np.subtract.outer(left.ys, right.ys)).min(axis=1)
     shared = (distances < SAME_LINE * height).sum()
-    return shared >= max(FEWEST_SHARED, 0.8 * max(len(left.ys), len(right.ys)))
+    return shared >= max(FEWEST_SHARED, NEARLY_ALL * max(len(left.ys), len(right.ys)))
 
 
 def joined(left: Frame, right: Frame) -> Frame:
@@ -145,7 +147,7 @@ def sections(
         return
     seed = first + int((rows @ rows.sum(axis=0)).argmax())
     own = is_ruled[seed]
-    tall = 3 * max(np.median(heights[first:end]), heights[seed])
+    tall = TALL * max(np.median(heights[first:end]), heights[seed])
 
     def belongs(row: int) -> bool:
         shared, foreign = (is_ruled[row] & own).sum(), (is_ruled[row] & ~own).sum()

@@ -16,6 +16,7 @@ from inkdigit.reading.tables.ruled import Frame, find_frames
 from inkdigit.reading.writing import Writing, across_a_rule
 
 GUTTER = 0.9  # heights; the least gap between two columns that have no rule between them
+A_LIST = 3  # numbers in one cell, beside other lines, that are rows; alone, it takes one more
 SLIVER = 1.25  # heights; an empty row or column that is thinner is the gap in a double rule
 MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the rules are no table's
 OVERSHOOT = 0.6  # heights that writing may run past a rule, and still keep to its cell
@@ -25,7 +26,7 @@ MOST_STRADDLING = 0.55  # and the share of numbers that lie across a rule, as on
 def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list[Writing]]:
     """The tables from the top down, and the writing that is in none."""
     grids, free = [], dict.fromkeys(writings)
-    frames = list(find_frames(sheet.horizontal, sheet.vertical, sheet.height))
+    frames = find_frames(sheet.horizontal, sheet.vertical, sheet.height)
     # A small table may stand inside the frame of a whole form.
     for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
         grid = Grid.of(frame.xs, frame.ys, free)
@@ -147,7 +148,7 @@ def with_rows_split(grid: Grid, height: float) -> Grid:
         row = grid.row(index)
         depths = [len(in_lines(w for w in cell if w.is_likely_number)) for cell in row]
         stacks = sum(len(in_lines(w for w in cell if not w.is_mark)) > 1 for cell in row)
-        is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) > (2 if stacks > 1 else 3)
+        is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) >= A_LIST + (stacks < 2)
         parts = in_rows(row, height) if is_split else [dict(enumerate(row))]
         for offset, part in enumerate(parts):
             cells |= {(len(ys) - 1 + offset, column): cell for column, cell in part.items() if cell}

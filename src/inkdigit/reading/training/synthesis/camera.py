@@ -1,5 +1,7 @@
 """What happens to a page after it is written: stamps and creases, the desk, the light, the lens."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -23,7 +25,7 @@ def photograph(page: Page, *, desks: float) -> tuple[Array, Array]:
     is_fax = rng.maybe(0.07) and page.height > 11
     pen = 1 if is_fax else rng.triangular(0.16, 1, 0.9)
     strength = rng.uniform(0.75 if is_fax else 0.35, 1)
-    light = seen(page.ground)
+    light: Any = seen(page.ground)
     if is_fax or rng.maybe(0.1):  # shades are printed as dots
         light = np.minimum(light * (1 + paper.noise(shape, 1, rng) * 0.3 * (1 - light)), 1)
     light += (1 - light) * seen(page.light) / 255
@@ -41,7 +43,9 @@ def photograph(page: Page, *, desks: float) -> tuple[Array, Array]:
     light = cv2.GaussianBlur(light, (0, 0), blur)
     if is_fax:
         grain = paper.noise(shape, rng.choice([1, 2]), rng) * rng.uniform(0.02, 0.1)
-        light = cv2.GaussianBlur(np.float32(light + grain > rng.uniform(0.6, 0.78)), (0, 0), 0.55)
+        light = cv2.GaussianBlur(
+            (light + grain > rng.uniform(0.6, 0.78)).astype(np.float32), (0, 0), 0.55
+        )
     else:
         light = light * lighting(shape, rng)
         light += paper.noise(shape, rng.choice([1, 1, 2]), rng) * rng.triangular(0, 0.04, 0) * pen
@@ -62,7 +66,7 @@ def lighting(shape: tuple[int, int], rng: Rng) -> Array:
 
 def blemishes(page: Page) -> list[Array]:
     """Layers of darkness that are neither writing nor rules."""
-    rng, side, layers = page.rng, page.side, []
+    rng, side, layers = page.rng, page.side, list[Array]()
     shape = side, side
     if rng.maybe(0.1):
         layers.append(paper.security_print(shape, rng) * rng.uniform(0.05, 0.3))
@@ -188,4 +192,4 @@ def desk(page: Page) -> Array:
     if kind == "cloth":
         texture = (texture + 2 * paper.security_print(shape, rng)) / 3
     contrast = rng.uniform(0, 0.15) if kind == "plain" else rng.uniform(0.2, 1.2)
-    return np.float32(rng.uniform(0.04, 0.95) * (1 + contrast * (texture - 0.5)))
+    return (rng.uniform(0.04, 0.95) * (1 + contrast * (texture - 0.5))).astype(np.float32)

@@ -77,7 +77,7 @@ def without_specks(ink: Array) -> Array:
     """A pen would draw a speck as a decimal point, which the label would then deny."""
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
     is_stroke = boxes[1:, 2:4].max(axis=1) > TRACING_HEIGHT / 5
-    return np.append(False, is_stroke)[labels]
+    return np.append(False, is_stroke).take(labels.astype(int))
 
 
 def font_glyphs(path: Path, *, as_outline: bool) -> Hand:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -77,7 +78,7 @@ class Page:
             writer.spacing = self.rng.uniform(0.3, 0.65)
         return writer
 
-    def sag(self, x: Array | float) -> Array:
+    def sag(self, x: Array | float) -> Any:
         """How far the curl of the paper moves things down."""
         depth, length, phase = self.bend
         return depth * np.sin(x / length + phase)
