@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection import Entry, Sheet
+from inkdigit.reading.detection.sheet import PALE
 from inkdigit.reading.recognition import Hypotheses, Line, Recogniser
 from inkdigit.reading.recognition.crops import darkness_of
 from inkdigit.reading.recognition.decoding import is_number, likeliest, mixed
@@ -15,9 +16,7 @@ from inkdigit.reading.results import NOT_A_NUMBER
 FINDERS_SAY = 0.5  # the power of the finder's odds of a number; it sees less than the recogniser
 LIKELY_WORD = 0.2  # the probability of words from which a number may be none
 LEGIBLE = 0.3  # and the probability of numbers below which it may be none
-# What is pale or weak may be a watermark, a smudge or the other side of the paper.
-PALE = 0.25  # of the darkness of the page's usual writing
-WEAK = 0.7  # on the map of text
+WEAK = 0.7  # on the map of text; what is weak or pale may be a smudge, or the paper's other side
 PLAINLY_TEXT = 0.9  # on that map
 CONVINCING = 0.8  # the probability of a reading that shows it to be writing all the same
 LEAST_FAINT = 0.55  # the probability that a faint entry needs as a number, to be given at all

@@ -12,7 +12,7 @@ from inkdigit.reading.detection.finder import Finder
 from inkdigit.reading.detection.maps import WORKING_HEIGHT, Map
 from inkdigit.reading.geometry import resized
 
-SIDES = 900, 300, 100, 2200  # pixels on the longer side at each look: the last is for tiny writing
+SIDES = 1100, 300, 100, 2200  # pixels on the longer side at each look: the last is for tiny writing
 MOST_ZOOM = 3.0  # enlarging further shows nothing new
 CERTAIN = 0.85  # the strength of an entry that is plainly text
 ENOUGH = 8  # such entries, after which there is no need to look at another size
@@ -62,7 +62,7 @@ def usual_height(entries: list[Entry]) -> float:
     """Handwritten numbers count most, as they are what is to be read."""
     weights = [0.03 + entry.numeric * (1.1 - entry.printed) for entry in entries]
     heights = [entry.height for entry in entries]
-    return float(np.quantile(heights, 0.5, weights=weights, method="inverted_cdf"))
+    return float(np.quantile(heights, 0.4, weights=weights, method="inverted_cdf"))
 
 
 def zoom_for(entries: list[Entry]) -> float:

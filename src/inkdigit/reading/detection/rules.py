@@ -11,6 +11,7 @@ from inkdigit.reading.detection.maps import STRIDE, Map
 
 RULED = 100  # on a map of rules; a little under a half, as a faint rule comes and goes
 SHORTEST = 1.1  # heights of the writing; a shorter line may be a digit's stroke
+SQUARED_PAGE = 75  # on its map; if most of a page's lines reach this, a rule must show plainly
 STRETCH = 14  # heights
 BRIDGED = 0.7  # heights; a gap in a rule that is no longer than this is closed
 
@@ -23,9 +24,12 @@ class Rule(NamedTuple):
 
 def drop_squared_paper(maps: Array, height: float) -> None:
     """Wipe its lines from the maps of rules. Each is judged along a stretch, not pixel by pixel."""
+    on_lines = maps[Map.SQUARED][np.maximum(maps[Map.HORIZONTAL], maps[Map.VERTICAL]) > LIKELY]
+    is_squared = on_lines.size and np.median(on_lines) > SQUARED_PAGE
+    least = SQUARED_PAGE / 2 if is_squared else LIKELY
     length = int(STRETCH * height / STRIDE) | 1
     for name, size in (Map.HORIZONTAL, (length, 3)), (Map.VERTICAL, (3, length)):
-        votes = maps[name] * (maps[Map.SQUARED].astype(np.float32) - LIKELY)
+        votes = maps[name] * (maps[Map.SQUARED].astype(np.float32) - least)
         maps[name][cv2.blur(votes, size) > 0] = 0
 
 

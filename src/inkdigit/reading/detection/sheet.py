@@ -21,8 +21,12 @@ LONGEST_SIDE = 30_000  # pixels; OpenCV warps nothing much larger
 SAMPLE = 40  # entries, from which the darkness of all is judged
 EDGE = 0.012  # of the picture's size
 LEAST_CONTRAST = 0.1  # of ink against its paper
+PALE = 0.25  # of the darkness of the page's usual writing; anything paler may be a watermark
 LOWEST_DIGIT = 0.35  # heights of the writing; anything lower is a speck
-MISJUDGED = 1.45  # times; writing that turns out this far from its working height gets a new look
+# Writing that turns out this many times from its working height gets a new look. Small writing is
+# the worse case, since the finder then misses the smallest, and so judges the rest too large.
+TOO_SMALL, TOO_LARGE = 1.2, 1.45
+MOST_LOOKS = 3
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class Sheet:
             patch = cut(self.grey, corners)
             patch = cv2.blur(resized(patch, (box[3] - box[1]) / len(patch)), (2, 2))
             paper = float(np.median(patch))
-            is_ink = patch < min((1 - LEAST_CONTRAST) * paper, (paper + patch.min()) / 2)
+            is_ink = patch < min((1 - max(LEAST_CONTRAST, PALE * self.darkness)) * paper, (paper + patch.min()) / 2)
             x, y, width, height = cv2.boundingRect(is_ink.view(np.uint8))
             if height > LOWEST_DIGIT * self.height:
                 left, middle = box[0] + x, box[1] + y + height / 2
@@ -93,14 +97,14 @@ def frame_of(entry: Entry, *, tight: bool = False) -> Array:
 def sheet_of(finder: Finder, grey: Array, pose: Pose, turns: int) -> Sheet | None:
     """With so many quarter turns clockwise. None if it has no writing."""
     zoom = pose.zoom
-    for _ in range(2):
+    for _ in range(MOST_LOOKS):
         level, to_picture = levelled(grey, zoom, pose.tilt - 90 * turns)
         maps = finder.maps(level)
         entries = [entry for entry in entries_in(maps) if not entry.is_faint]
         if not entries:
             return None
         zoom, tried = min(zoom * zoom_for(entries), MOST_ZOOM), zoom
-        if 1 / MISJUDGED < zoom / tried < MISJUDGED:
+        if 1 / TOO_LARGE < zoom / tried < TOO_SMALL or level.size > MOST_PIXELS / TOO_SMALL**2:
             break
     height = usual_height(entries)
     warp = Warp.of(maps, entries, height)

@@ -1,6 +1,8 @@
 """What a cell holds, given all that is written in it."""
 
 from bisect import bisect
+from collections import Counter
+from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -14,6 +16,7 @@ from inkdigit.reading.tables.grid import Grid, Place
 from inkdigit.reading.tables.lines import in_lines
 from inkdigit.reading.writing import Writing, around, read_entries
 
+FILLED = 0.4  # of a column, by numbers: from here, any ink in its other cells may be one too
 RIM = 0.28  # heights of the writing, inside a cell's edges, where its rules may lie
 
 
@@ -49,8 +52,13 @@ def overlooked(recogniser: Recogniser, sheet: Sheet, grid: Grid) -> dict[Place, 
     )
     boxes += RIM * sheet.height * np.array([1, 1, -1, -1])
     inked = sheet.ink_in(boxes[(boxes[:, 2:] - boxes[:, :2] > sheet.height / 3).all(axis=1)])
-    found = read_entries(recogniser, sheet, inked)
-    return Grid.of(grid.xs, grid.ys, (each for each in found if each.is_written)).cells
+    counts = Counter(c for (_, c), cell in grid.cells.items() if any(w.is_number for w in cell))
+    found = Grid.of(grid.xs, grid.ys, read_entries(recogniser, sheet, inked)).cells
+    return {
+        place: [replace(each, hypotheses=doubted(each.hypotheses) if not each.is_number else each.hypotheses)]
+        for place, (each, *_) in found.items()
+        if each.is_written or (each.text and counts[place[1]] > FILLED * grid.shape[0])
+    }
 
 
 def spanned(edges: list[float], start: float, end: float, leeway: float) -> range:

@@ -1,7 +1,7 @@
 """Boxes that take one digit each, and together hold one number."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise
 from math import prod
 
 import numpy as np
@@ -15,7 +15,7 @@ from inkdigit.reading.writing import Writing, around
 
 WIDEST = 3.0  # heights of the writing; a wider cell was meant for more than one digit
 EVEN_ROWS = 1.15  # times; the rows of one table differ in height by less
-MOSTLY = 0.6  # of the boxes
+MOSTLY = 0.7  # of the boxes
 UNEVEN = 1.35  # times; boxes of one number differ in width by less
 
 
@@ -25,9 +25,8 @@ def with_boxes_joined(grid: Grid, is_ruled: Array, height: float) -> Grid:
     for first, end in reversed(list(runs(grid, height))):
         is_spanned = ~is_ruled[:, first + 1 : end].any(axis=1)
         rows = [grid.row(row)[first:end] for row in np.flatnonzero(~is_spanned).tolist()]
-        has_heading = any(
-            any(grid.row(row)[first:end]) for row in np.flatnonzero(is_spanned).tolist()
-        )
+        above = int(is_spanned.argmin()) - 1  # the row just over the boxes
+        has_heading = above >= 0 and is_ruled[above, first] and any(grid.row(above)[first:end])
         is_strip = (
             all(not any(a) or not any(b) for a, b in pairwise(rows))
             and end - first == grid.shape[1]
@@ -69,10 +68,16 @@ def are_boxes(rows: list[list[list[Writing]]]) -> bool:
             any(w.entry.is_printed or (w.has_letters and not w.is_number) for w in cell)
             for cell in row
         ]
-        if len(rows) > 1 and sum(labels) > MOSTLY * len(row):
+        if len(rows) > 1 and sum(labels) > (1 - MOSTLY) * max(sum(map(bool, row)), 3):
             return False
-    lengths = [sum(len(w.text) for w in cell if w.is_likely_number) for row in rows for cell in row]
-    return lengths.count(1) > MOSTLY * sum(map(bool, lengths))
+    # Filler may stand before the digits. Ticks and dashes after them make these columns of marks.
+    cells = (cell for row in rows for cell in dropwhile(lambda c: not digits_in(c), row) if cell)
+    lengths = list(map(digits_in, cells))
+    return lengths.count(1) > MOSTLY * len(lengths)
+
+
+def digits_in(cell: list[Writing]) -> int:
+    return sum(len(each.text) for each in cell if each.is_likely_number)
 
 
 def one_number(boxes: list[list[Writing]]) -> Writing:

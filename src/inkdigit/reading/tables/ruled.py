@@ -22,6 +22,7 @@ LEAST_COLUMN_RULE = 0.35  # of its rows
 MOST_FOREIGN = 0.25  # the share of a row's vertical rules that may be new to its table
 WIDEST_GUTTER = 4  # between two halves of one table
 FEWEST_SHARED = 6  # horizontal rules, for two tables side by side to be one
+FREE_STANDING = 7  # a vertical line this long is a rule, whatever it meets
 NEARLY_ALL = 0.8  # of a table's rows
 TALL = 3  # times a usual row; so tall a box with no columns is for prose, not part of the table
 COARSE = 4  # pixels of the sheet for each of the picture on which rules are grouped
@@ -41,7 +42,9 @@ class Frame:
 def find_frames(horizontal: list[Rule], vertical: list[Rule], height: float) -> Iterator[Frame]:
     frames: list[Frame] = []
     for across, down in meshes(horizontal, vertical, height):
-        frames += frames_of(lines_of(across, height), lines_of(down, height), height)
+        rows = lines_of(across, height)
+        if columns := [line for line in lines_of(down, height) if is_anchored(line, rows, height)]:
+            frames += frames_of(rows, columns, height)
     frames.sort(key=lambda frame: frame.xs[0])
     while frames:
         frame = frames.pop(0)
@@ -97,6 +100,13 @@ def lines_of(rules: list[Rule], height: float) -> list[list[Rule]]:
         else:
             lines.append([rule])
     return sorted(lines, key=lambda line: line[0].level)
+
+
+def is_anchored(line: list[Rule], rows: list[list[Rule]], height: float) -> bool:
+    """A short vertical line that joins no two rules is some strokes that happen to line up."""
+    start, end = min(rule.start for rule in line), max(rule.end for rule in line)
+    met = sum(start - TOUCHING * height < row[0].level < end + TOUCHING * height for row in rows)
+    return met > 1 or end - start > FREE_STANDING * height
 
 
 def covered(line: list[Rule], starts: Array, ends: Array) -> Array:

@@ -25,6 +25,7 @@ from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.reading.training.synthesis.variation import worn
 from inkdigit.training import Checkpoint, Observer, Settings, Trainer
+from inkdigit.training.snapshots import AverageWeights
 
 # Pictures are costly to make, so each epoch adds some new ones to those of the epochs before.
 PATCHES, PATCH_SHOWINGS = 160, 3
@@ -49,10 +50,22 @@ class Run:
         for epoch in range(len(trainer.history.epochs), self.epochs):
             trainer.fit_epoch(examples(epoch))
             checkpoint.save_if_due(trainer)
+        settle_statistics(trainer, examples(self.epochs))
 
     def settings(self, rate: float, batch_size: int) -> Settings:
         optimiser, schedule = nn.Muon(weight_decay=0.1), nn.OneCycle(0.02)
         return Settings(optimiser, rate, schedule, self.epochs, batch_size, seed=self.seed)
+
+
+def settle_statistics(trainer: Trainer, examples: Examples) -> None:
+    """Batch normalisation remembers only the last few batches, and each of ours is few pages."""
+    average, rng = AverageWeights(trainer.network), np.random.default_rng(trainer.settings.seed)
+    size = trainer.settings.batch_size or len(examples)
+    for rows in np.array_split(rng.permutation(len(examples)), max(len(examples) // size, 1)):
+        batch = examples[rows]
+        trainer.engine.backpropagate(batch.inputs, batch.answers, np.zeros(len(rows)), rng)
+        average.include()
+    average.restore()
 
 
 def train_finder(sources: Sources, run: Run, start: Model | None = None) -> Model:
