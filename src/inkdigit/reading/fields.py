@@ -21,7 +21,8 @@ SECOND_LINE = 0.6  # of the main mark's height; a lower mark above or below it i
 MOST_PIECES = 3  # that the finder may make of one large number
 UNEVEN = 0.2  # of its ink's darkness: how much a close-up's paper may vary
 LEAST_CLOSE_UP = 0.6  # the probability that a whole photo needs, to be taken for one number
-POLARITY_HEIGHT = 24  # pixels; at this size strokes are thin and paper is most of any window
+RIM = 0.15  # of a field, on each side, where its borders and its neighbours lie
+PLAINLY = 2.0  # times further that light ink must stand out, as most ink is dark
 
 
 def read_field(recogniser: Recogniser, grey: Array) -> Writing | None:
@@ -60,19 +61,12 @@ def is_on_paper(grey: Array) -> bool:
 
 
 def dark_on_light(grey: Array) -> Array:
-    """Strokes are the thin things that stand out from the local median."""
-    small = resized(grey, min(POLARITY_HEIGHT / min(grey.shape), 1))
-    median = cv2.medianBlur(small, 15)
-
-    def standing_out(picture: Array, around: Array) -> float:
-        padded = np.pad(picture, 6, "edge")  # or a strip along an edge would count as a stroke
-        thin = cv2.morphologyEx(padded, cv2.MORPH_BLACKHAT, np.ones((11, 11)))[6:-6, 6:-6]
-        return float(
-            (np.minimum(cv2.subtract(around, picture), thin).astype(np.float32) ** 3).sum()
-        )
-
-    dark, light = standing_out(small, median), standing_out(255 - small, 255 - median)
-    return 255 - grey if light > 2 * dark else grey
+    """Most of a field is paper, and its ink lies further from that than anything else."""
+    top, left = (round(RIM * side) for side in grey.shape)
+    inside = grey[top : len(grey) - top, left : grey.shape[1] - left]
+    darkest, lightest = np.percentile(inside, [1, 99])
+    paper = np.median(grey)
+    return 255 - grey if lightest - paper > PLAINLY * (paper - darkest) else grey
 
 
 def ink_of(grey: Array) -> Array:

@@ -3,14 +3,16 @@
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection import Finder, Sheet, pose_of, sheet_of
+from inkdigit.nn.sequences import BLANK
+from inkdigit.reading.detection import Entry, Finder, Sheet, pose_of, sheet_of
 from inkdigit.reading.recognition import Recogniser
-from inkdigit.reading.recognition.decoding import decode, is_number, likeliest
+from inkdigit.reading.recognition.decoding import decode, likeliest
 
 MAYBE_SIDEWAYS = 0.25  # the finder's probability from which a quarter turn is tried
 SAMPLE = 30  # entries that are read in each turn
-AS_GIVEN = 1.2  # times better that a page must read once turned, as most come upright
-FEWEST_DIGITS = 2.5  # more that it must show then, as a lone 6 reads as well as a 9
+AS_GIVEN = 1.4  # times better that a page must read once turned, as most come upright
+TELLING = "23457½"  # the other digits read as well upside down
+FEWEST_DIGITS, LEAST_DOUBT = 2.0, 0.1  # that any turn starts with, so that one digit decides little
 MOST_DIGITS = 3  # that one entry counts for
 
 
@@ -26,18 +28,28 @@ def upright_sheet(recogniser: Recogniser, grey: Array) -> Sheet | None:
     scores = {}
     for turns, sheet in sheets.items():
         if sheet:
-            entries = sorted(sheet.entries, key=lambda entry: -(entry.numeric + 1) * entry.strength)
-            crops = sheet.crops(entries[:SAMPLE])
+            crops = sheet.crops(sample_of(sheet))
             scores[turns] = legibility(recogniser, crops)
             scores[turns + 2] = legibility(recogniser, [np.rot90(crop, 2) for crop in crops])
     if not scores:
         return None
-    scores[0] = AS_GIVEN * scores.get(0, 0) + FEWEST_DIGITS
+    scores[0] = AS_GIVEN * scores.get(0, 0)
     best = max(scores, key=scores.__getitem__)
     return sheets[best] if best in sheets else sheet_of(finder, grey, pose, best)
 
 
+def sample_of(sheet: Sheet) -> list[Entry]:
+    """Spread over the half of its entries that look most like numbers."""
+    entries = sorted((e for e in sheet.entries if not e.is_faint), key=lambda e: -e.numeric)
+    entries = entries[: max(len(entries) // 2, SAMPLE)]
+    return entries[:: 1 + len(entries) // (SAMPLE + 1)]
+
+
 def legibility(recogniser: Recogniser, crops: list[Array]) -> float:
-    """About how many digits are read with confidence."""
-    found = (likeliest(decode(frames).whole) for frames in recogniser.frames(crops))
-    return sum(p**3 * min(len(text), MOST_DIGITS) for text, p in found if is_number(text))
+    """The telling digits that are read with confidence, over the doubt about each symbol."""
+    digits, doubts = FEWEST_DIGITS, []
+    for frames in recogniser.frames(crops):
+        text, probability = likeliest(decode(frames).whole)
+        digits += probability**3 * min(sum(map(text.count, TELLING)), MOST_DIGITS)
+        doubts.append(-np.log(frames.max(axis=1)).sum() / max((frames[:, BLANK] < 0.5).sum(), 1))
+    return digits / (float(np.mean(doubts or [1])) + LEAST_DOUBT)

@@ -151,18 +151,17 @@ def beam_search(frames: Array) -> list[tuple[str, float]]:
     """The likeliest spellings, best first. Paths that spell the same are added up."""
     is_open = frames[:, BLANK] < 1 - UNLIKELY
     is_open[1:] |= is_open[:-1]  # one blank frame parts twins; more of them change nothing
-    beam = {("", BLANK): float(frames[~is_open, BLANK].prod())}  # by text, and the last class
+    beam = [(("", BLANK), float(frames[~is_open, BLANK].prod()))]  # by text, and the last class
     runs = LETTER * (LONGEST_RUN + 1), MARK * 2
     for frame in frames[is_open].tolist():
         grown: dict[tuple[str, int], float] = defaultdict(float)
-        floor = UNLIKELY * max(beam.values(), default=0)
-        for k, probability in enumerate(frame):
-            if probability > UNLIKELY:
-                for (text, last), so_far in beam.items():
-                    if (p := so_far * probability) > floor:
-                        longer = text if k in (BLANK, last) else text + ALPHABET[k]
-                        grown[text if longer.endswith(runs) else longer, k] += p
-        beam = grown
-        if len(beam) > BEAM:
-            beam = dict(sorted(beam.items(), key=PROBABILITY, reverse=True)[:BEAM])
-    return sorted(((text, p) for (text, _), p in beam.items()), key=PROBABILITY, reverse=True)
+        floor = UNLIKELY * beam[0][1]
+        for k, probability in [pair for pair in enumerate(frame) if pair[1] > UNLIKELY]:
+            for (text, last), so_far in beam:
+                if (p := so_far * probability) < floor:
+                    break
+                if k not in (BLANK, last) and not (text + ALPHABET[k]).endswith(runs):
+                    text += ALPHABET[k]
+                grown[text, k] += p
+        beam = sorted(grown.items(), key=PROBABILITY, reverse=True)[:BEAM]
+    return [(text, p) for (text, _), p in beam]

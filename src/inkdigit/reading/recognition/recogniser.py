@@ -23,7 +23,7 @@ FRAME = STRIDE // FRAMES_A_COLUMN
 WIDTHS = 64, 96, 144, 208, 320, 512, 768  # that the network is run at
 OVERLAP = 2 * HEIGHT  # columns; further than the network sees to either side
 PATIENCE = 90  # runs of the network: a full page of numbers, or a few dozen lone crops
-SETTLED = 0.995  # the probability from which other views of a crop would change nothing
+SETTLED = 0.98  # the probability from which other views of a crop would change nothing
 
 
 class Recogniser:
