@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 
 from inkdigit import read
+from inkdigit.cli.form import form as form_command
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Form
 from inkdigit.reading.forms.drafting import write_form
@@ -41,8 +42,8 @@ def test_a_file_saved_by_notepad_opens(quiz):
     assert list(Form.load(quiz / "form.toml").fields) == ["a"]
 
 
-def test_the_fields_of_a_blank_sheet_are_proposed(quiz, form, inkdigit):
-    assert inkdigit("form", "blank.png", "--out", "new.toml").returncode == 0
+def test_the_fields_of_a_blank_sheet_are_proposed(quiz, form):
+    form_command(quiz / "blank.png", quiz / "new.toml")
     proposed = list(Form.load(quiz / "new.toml").boxes.values())
     np.testing.assert_allclose(proposed, list(form.boxes.values()), atol=6)
     assert Image.open(quiz / "new-fields.png").size == (760, 620)

@@ -36,6 +36,7 @@ def values_in(file):
 
 
 def test_a_folder_becomes_one_row_a_sheet(quiz, inkdigit):
+    (quiz / "photos" / "4.jpg").unlink()
     Image.new("L", (300, 300), 200).save(quiz / "photos" / "6.jpg")
     done = inkdigit(
         "read",
@@ -55,9 +56,9 @@ def test_a_folder_becomes_one_row_a_sheet(quiz, inkdigit):
     assert header[2:8] == ("status", "failed checks", "student", "name", "group", "q1")
     assert rows[1][2:] == ("ok", None, "041774", "Student 2", "A", 5, 7, 8, 4, 24)
     assert rows[2][2:4] == ("check", CHECK)
-    assert rows[4][2].endswith("same sheet as photos/1.jpg")
-    assert rows[5][2].startswith("not read")
-    assert len(list((quiz / "seen").iterdir())) == 5
+    assert rows[3][2].endswith("same sheet as photos/1.jpg")
+    assert rows[4][2].startswith("not read")
+    assert len(list((quiz / "seen").iterdir())) == 4
 
 
 def test_a_stack_resumes_unless_its_form_has_changed(quiz, form):

@@ -125,8 +125,8 @@ def test_the_boxes_of_real_forms_are_still_proposed(samples, benchmarks):
 def test_real_sheets_are_still_read_well(samples, benchmarks):
     from forms import STACKS, score_stack
 
-    scores = [score_stack(samples / "evaluate" / "forms" / stack, first=2) for stack in STACKS]
+    scores = [score_stack(samples / "evaluate" / "forms" / stack, first=1) for stack in STACKS]
     total = sum(scores[1:], scores[0])
-    assert total["right"] >= 0.7 * total["numbers"]
-    assert total["right and sure"] >= 0.5 * total["numbers"]
+    assert total["right"] >= 0.85 * total["numbers"]
+    assert total["right and sure"] >= 0.6 * total["numbers"]
     assert total["sure"] - total["right and sure"] <= 1

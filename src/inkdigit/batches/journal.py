@@ -122,7 +122,8 @@ def entry_of(record: dict[str, Any]) -> Entry:
         nested: dict[str, Any] = {
             k: tuple(map(tuple, v)) for k, v in stored.items() if k in CELL_LISTS
         }
-        return (Cell if nested else Number)(**stored | nested | {"box": Box(*stored["box"])})
+        stored |= nested | {"box": Box(*stored["box"])}
+        return (Cell if nested else Number)(**stored)
 
     def rows(stored: Iterable[list[dict[str, Any]]]) -> Any:
         return tuple(tuple(map(number, row)) for row in stored)

@@ -1,7 +1,6 @@
 """What the writing in each cell of a sheet may say."""
 
 import re
-from collections import Counter
 from math import prod
 
 import numpy as np
@@ -21,6 +20,7 @@ SMALLEST = 22  # pixels of the frame, for a digit; it is 3 mm on an A4 sheet
 SMALL = 0.5  # of the usual height of the sheet's writing
 FIRM = 0.6  # of the pen's darkness; a fainter stroke may show through from the back
 SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
+HINTED = 0.15  # the probability from which a cell is evidence that the writer uses a mark
 # How much a reading counts against a plain number, where the user has asked for a number:
 UNUSUAL = 0.2  # for each sign or mark that no other number on the sheet has
 NO_NUMBER = 0.3
@@ -126,12 +126,16 @@ def marks_in(text: str) -> set[str]:
 
 def on_one_sheet(cells: list[Hypotheses]) -> list[Hypotheses]:
     """One writer keeps to one notation. That weighs unclear writing, and leaves clear ink alone."""
-    best = list(map(choose, cells))
-    seen = Counter(mark for text, p in best if p > 0.5 for mark in marks_in(text))
+    marks = {mark for cell in cells for text in cell for mark in marks_in(text)}
+    shares = [
+        {m: sum(p for t, p in cell.items() if m in marks_in(t)) for m in marks} for cell in cells
+    ]
+    totals = {mark: sum(share[mark] for share in shares if share[mark] > HINTED) for mark in marks}
     weighed = []
-    for cell, (own, p) in zip(cells, best, strict=True):
-        others = seen - Counter(marks_in(own) if p > 0.5 else ())
+    for cell, share in zip(cells, shares, strict=True):
+        others = [m for m in marks if totals[m] - share[m] * (share[m] > HINTED) > 0.5]
         factors = {mark: HABITUAL if mark == "½" else 1 for mark in others}
+        own, p = choose(cell)
         priors = {text: prod(factors.get(m, UNUSUAL) for m in marks_in(text)) for text in cell}
         priors |= {NOT_A_NUMBER: NO_NUMBER}
         unlisted = max(1 - sum(cell.values()), 0)
