@@ -51,8 +51,10 @@ def test_the_fields_of_a_blank_sheet_are_proposed(quiz, form):
         write_form(quiz / "blank.png", quiz / "new.toml")
 
 
-def test_a_form_made_from_a_tilted_filled_photo_reads_the_others(quiz):
-    write_form(quiz / "photos" / "4.jpg", quiz / "new.toml")
+def test_a_form_made_from_a_tilted_picture_reads_the_others(quiz):
+    tilted = Image.open(quiz / "blank.png").rotate(6, Image.Resampling.BICUBIC, True, fillcolor=245)
+    tilted.save(quiz / "tilted.png")
+    write_form(quiz / "tilted.png", quiz / "new.toml")
     page = read(quiz / "photos" / "1.jpg", form=quiz / "new.toml")
     assert page.text.split() == ["041737", "7", "9", "10", "6", "32"]
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from inkdigit.reading.detection import Entry, Sheet
-from inkdigit.reading.forms.ruling import TOUCHING, Ruling
+from inkdigit.reading.forms.ruling import TOUCHING, Ruling, is_drawn
 from inkdigit.reading.results import Box
 
 # In heights of the sheet's writing.
@@ -52,7 +52,7 @@ def writing_lines(ruling: Ruling) -> list[Box]:
             start - 5 * unit < e.right < start + 3 * unit and e.left < start - unit for e in labels
         )
         is_long = box.width >= SHORTEST_LINE * unit and height >= SMALLEST_BOX * unit
-        if has_label and is_long and rule not in ruling.across:
+        if has_label and is_long and not is_drawn(rule, ruling.across, TOUCHING * unit / 2):
             found.append(box)
     return found
 

@@ -37,6 +37,7 @@ FEWEST_ROWS = 9  # a shorter column is more often a few different things than a 
 LABEL = 0.35  # of a box's width; less print than this is a unit or a hint, beside room to write
 UNEVEN = 0.2  # of a box's height: how far it may be from where the form's file would put it
 SKEWED = 0.35  # of a box's height: how far one end may be out of line with the other
+TILTED = 0.04  # the slope, about 2 degrees, from which rules are no longer erased cleanly
 NAME_WORDS = 4  # of a label, that go into a name
 
 
@@ -80,6 +81,8 @@ def are_level(corners: Array, runs: list[Run]) -> bool:
     """Whether upright boxes in the picture as given would do for most of the fields."""
     heights = (corners[:, 3, 1] - corners[:, 0, 1]) / [len(run) for run in runs]
     rises, leans = corners[:, 1, 1] - corners[:, 0, 1], corners[:, 3, 0] - corners[:, 0, 0]
+    if np.median(abs(rises) / (corners[:, 1, 0] - corners[:, 0, 0])) > TILTED:
+        return False
     return bool(np.percentile(np.maximum(abs(rises), abs(leans)) / heights, 75) < SKEWED)
 
 

@@ -19,6 +19,7 @@ LONGEST_GAP = 14  # in a rule, where it is worn or covered
 TALLEST_ROW = 5
 
 FAINT = 0.5  # of the darkness of the usual rule; a stamp's edge has less
+FADED = 0.3  # of a rule's length: how much of its end the finder may miss
 SAMPLES = 40  # along a rule
 
 
@@ -104,12 +105,22 @@ def is_crossed(rule: Rule, others: list[Rule], near: float) -> bool:
     return any(other.start - near < rule.level < other.end + near for other in within)
 
 
+def lengthened(rule: Rule, others: list[Rule], near: float) -> Rule:
+    """A long rule that fades out just short of a border runs on to it."""
+    level, start, end = rule
+    borders = [other.level for other in others if other.start - near < level < other.end + near]
+    reach = FADED * (end - start)
+    before = max((x for x in borders if start - reach < x < start + 2 * near), default=start)
+    after = min((x for x in borders if end - 2 * near < x < end + reach), default=end)
+    return Rule(level, min(before, start), max(after, end))
+
+
 def mended(rules: list[Rule], others: list[Rule], unit: float) -> Iterator[Rule]:
     """The rules of boxes, and a piece across each gap that one of them leaves in mid-air."""
     near = TOUCHING * unit
     rules = [rule for rule in rules if is_crossed(rule, others, near)]
     for rule in rules:
-        yield rule
+        yield lengthened(rule, others, near)
         after = (r for r in rules if r.start > rule.end and abs(r.level - rule.level) < near)
         if rest := min(after, key=lambda r: r.start, default=None):
             is_meant = all(passes(others, end, rule.level, near) for end in (rule.end, rest.start))
