@@ -78,11 +78,12 @@ def dividers(sheet: Sheet, ink: Array) -> Iterator[Rule]:
         ]
         if not below or (lower := min(below)).level - top > TALLEST_ROW * sheet.height:
             continue
-        xs = np.arange(max(start, lower.start) - near, min(end, lower.end) + near, 0.5)
+        beyond = 1.3 * (lower.level - top)  # the finder may lose the last box
+        xs = np.arange(max(start, lower.start) - beyond, min(end, lower.end) + beyond, 0.5)
         along = sampled(ink, sheet, xs, top + np.linspace(-near, near, 9) / 2).max(axis=0)
         strip = sampled(ink, sheet, xs, np.linspace(top, lower.level, SAMPLES))
         unbroken = np.percentile(cv2.dilate(strip, np.ones((1, 5))), 4, axis=0)
-        least = max(1.3 * FAINT * np.median(along), 10)
+        least = max(1.3 * FAINT * np.percentile(along, 70), 10)
         peaks = find_peaks(unbroken, prominence=least, distance=max(4 * near, 1))[0]
         gaps = np.diff(peaks)
         if len(gaps) >= 2 and np.median(abs(gaps - np.median(gaps))) < 0.1 * np.median(gaps):
