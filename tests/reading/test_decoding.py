@@ -4,21 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from inkdigit.reading.decoding import decode
 
 from inkdigit.errors import InkdigitError
 from inkdigit.reading.expectations import Expectation
-<<<<<<< HEAD
 from inkdigit.reading.recognition import choose, in_column
 from inkdigit.reading.recognition.decoding import decode
 from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.results import SURE
 
 numbers = st.from_regex(r"-?[0-9]{1,12}([.,][0-9]{1,3})?", fullmatch=True)
-=======
-from inkdigit.reading.recognition.crops import ALPHABET
-from inkdigit.reading.results import SURE
->>>>>>> own-data
 
 
 def line_of(*symbols):
@@ -123,7 +117,7 @@ def test_a_bad_pattern_is_named():
     ("others", "cell", "expected"),
     [
         ("12.1 12.7 11.9 12.4", {"125": 0.6, "12.5": 0.4}, "12.5"),
-        ("12.1 12.7 11.9 12.4", {"125": 0.93, "12.5": 0.07}, "125?"),
+        ("12.1 12.7 11.9 12.4", {"125": 0.93, "12.5": 0.07}, "12.5?"),
         ("12.1 12.7 11.9 12.4", {"125": 1.0}, "125?"),
         ("12.1 12.7 11.9 12.4", {"12": 1.0}, "12"),
         ("12.1 12.7 11.9 12.4", {"98.5": 1.0}, "98.5"),

@@ -13,9 +13,10 @@ from inkdigit.reading.tables.digit_boxes import with_boxes_joined
 from inkdigit.reading.tables.grid import Grid, Place
 from inkdigit.reading.tables.lines import edges_between, in_lines, in_rows
 from inkdigit.reading.tables.ruled import Frame, find_frames
-from inkdigit.reading.writing import Writing
+from inkdigit.reading.writing import Writing, across_a_rule
 
 GUTTER = 0.9  # heights; the least gap between two columns that have no rule between them
+A_LIST = 3  # numbers in one cell, beside other lines, that are rows; alone, it takes one more
 SLIVER = 1.25  # heights; an empty row or column that is thinner is the gap in a double rule
 MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the rules are no table's
 OVERSHOOT = 0.6  # heights that writing may run past a rule, and still keep to its cell
@@ -25,13 +26,14 @@ MOST_STRADDLING = 0.55  # and the share of numbers that lie across a rule, as on
 def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list[Writing]]:
     """The tables from the top down, and the writing that is in none."""
     grids, free = [], dict.fromkeys(writings)
-    frames = list(find_frames(sheet.horizontal, sheet.vertical, sheet.height))
+    frames = find_frames(sheet.horizontal, sheet.vertical, sheet.height)
     # A small table may stand inside the frame of a whole form.
     for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
         grid = Grid.of(frame.xs, frame.ys, free)
         if not is_respected(grid, sheet.height):
             continue
-        claimed, grid = grid.writings, with_boxes_joined(grid, frame.is_ruled, sheet.height)
+        claimed, grid = grid.writings, with_overshoots_doubted(grid, frame, sheet.height)
+        grid = with_boxes_joined(grid, frame.is_ruled, sheet.height)
         # One ruled row or column may be part of a table that alignment will show.
         is_table = min(grid.shape) > 1 or (
             frame.is_closed and len(grid.cells) > 1 and grid.shape[0] > 1
@@ -50,6 +52,23 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
     return sorted(grids, key=lambda grid: (grid.ys[0], grid.xs[0])), list(free)
 
 
+def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
+    """A number that runs well across a rule may be two numbers, or belong on its other side."""
+
+    def checked(writing: Writing, row: int, column: int) -> Writing:
+        past = grid.xs[column] - writing.entry.left, writing.entry.right - grid.xs[column + 1]
+        is_inner = column > 0, column + 1 < grid.shape[1]
+        crosses = (
+            (np.array(past) > OVERSHOOT * height)
+            & frame.is_ruled[row, column : column + 2]
+            & is_inner
+        )
+        return across_a_rule(writing) if crosses.any() else writing
+
+    cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}
+    return Grid(grid.xs, grid.ys, cells)
+
+
 def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
     """Less the empty rows and columns that nobody could write in, and empty open sides."""
     rows, columns = ({place[axis] for place in grid.cells} for axis in (0, 1))
@@ -62,7 +81,9 @@ def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
         return [index for index in range(len(sizes)) if index in used or is_roomy[index]]
 
     down, across = kept(grid.ys, rows, []), kept(grid.xs, columns, open_sides)
-    cells = {(bisect(down, r) - 1, bisect(across, c) - 1): cell for (r, c), cell in grid.cells.items()}
+    cells = {
+        (bisect(down, r) - 1, bisect(across, c) - 1): cell for (r, c), cell in grid.cells.items()
+    }
     xs = [*(grid.xs[column] for column in across), grid.xs[across[-1] + 1]]
     return Grid(xs, [*(grid.ys[row] for row in down), grid.ys[down[-1] + 1]], cells)
 
@@ -127,7 +148,7 @@ def with_rows_split(grid: Grid, height: float) -> Grid:
         row = grid.row(index)
         depths = [len(in_lines(w for w in cell if w.is_likely_number)) for cell in row]
         stacks = sum(len(in_lines(w for w in cell if not w.is_mark)) > 1 for cell in row)
-        is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) > (2 if stacks > 1 else 3)
+        is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) >= A_LIST + (stacks < 2)
         parts = in_rows(row, height) if is_split else [dict(enumerate(row))]
         for offset, part in enumerate(parts):
             cells |= {(len(ys) - 1 + offset, column): cell for column, cell in part.items() if cell}
