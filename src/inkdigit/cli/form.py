@@ -12,7 +12,7 @@ from inkdigit.escaping import printable
 
 def form(
     picture: Annotated[
-        Path, Argument(metavar="PICTURE", help="One sheet of the form, blank or filled.")
+        Path, Argument(metavar="PICTURE", help="One sheet of the form, upright; blank or filled.")
     ],
     out: Annotated[Path, Option(metavar="FILE", help="The .toml file to write.")],
     words: Annotated[

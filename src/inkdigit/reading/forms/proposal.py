@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection import Sheet
+from inkdigit.reading.detection import Finder, Sheet, pose_of, sheet_of
 from inkdigit.reading.forms.boxes import (
     around,
     columns_of,
@@ -25,8 +25,6 @@ from inkdigit.reading.forms.boxes import (
 from inkdigit.reading.forms.form import Field
 from inkdigit.reading.forms.registration import pixel_grid
 from inkdigit.reading.forms.ruling import Ruling
-from inkdigit.reading.orientation import upright_sheet
-from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import Box, Cell
 from inkdigit.reading.straightening import upright_piece
 from inkdigit.reading.words import words_in
@@ -48,7 +46,10 @@ def propose_fields(
 
     With `words`, each is named after the labels beside and above it.
     """
-    sheet = upright_sheet(Recogniser.load(), np.asarray(image.convert("L")))
+    finder, grey = Finder.load(), np.asarray(image.convert("L"))
+    pose = pose_of(finder, grey)
+    # It is taken as upright, since a blank form has no numbers to show which way is up.
+    sheet = sheet_of(finder, grey, pose, 0) if pose else None
     if not sheet:
         return {}, image
     usual = float(np.median([entry.height for entry in sheet.entries] or sheet.height))
@@ -62,7 +63,7 @@ def propose_fields(
         return {}, image
     names = [name_of(run, labels, sheet) if words else "" for run in runs]
     corners = sheet.in_picture(np.reshape([around(run).corners for run in runs], (-1, 4, 2)))
-    if sheet.turns or not are_level(corners, runs):
+    if not are_level(corners, runs):
         image, corners = flattened(image, sheet, [around(run) for run in runs])
 
     fields, seen = {}, Counter[str]()
