@@ -51,12 +51,14 @@ def test_the_fields_of_a_blank_sheet_are_proposed(quiz, form):
         write_form(quiz / "blank.png", quiz / "new.toml")
 
 
-def test_a_form_made_from_a_tilted_picture_reads_the_others(quiz):
+def test_a_form_made_from_a_tilted_picture_finds_the_fields_on_a_photo(quiz, form):
     tilted = Image.open(quiz / "blank.png").rotate(6, Image.Resampling.BICUBIC, True, fillcolor=245)
     tilted.save(quiz / "tilted.png")
     write_form(quiz / "tilted.png", quiz / "new.toml")
-    page = read(quiz / "photos" / "1.jpg", form=quiz / "new.toml")
-    assert page.text.split() == ["041737", "7", "9", "10", "6", "32"]
+    pages = (read(quiz / "photos" / "1.jpg", form=each) for each in (quiz / "new.toml", form))
+    proposed, true = ([cell.corners for (cell,) in page.fields.values()] for page in pages)
+    np.testing.assert_allclose(proposed, true, atol=8)
+    assert (quiz / "new-flat.png").exists()
 
 
 def test_a_picture_with_no_boxes_is_refused(tmp_path):
