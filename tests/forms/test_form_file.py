@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 
 from inkdigit import read
+from inkdigit.cli.form import form as form_command
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Form
 from inkdigit.reading.forms.drafting import write_form
@@ -41,8 +42,8 @@ def test_a_file_saved_by_notepad_opens(quiz):
     assert list(Form.load(quiz / "form.toml").fields) == ["a"]
 
 
-def test_the_fields_of_a_blank_sheet_are_proposed(quiz, form, inkdigit):
-    assert inkdigit("form", "blank.png", "--out", "new.toml").returncode == 0
+def test_the_fields_of_a_blank_sheet_are_proposed(quiz, form):
+    form_command(quiz / "blank.png", quiz / "new.toml")
     proposed = list(Form.load(quiz / "new.toml").boxes.values())
     np.testing.assert_allclose(proposed, list(form.boxes.values()), atol=6)
     assert Image.open(quiz / "new-fields.png").size == (760, 620)
@@ -50,10 +51,14 @@ def test_the_fields_of_a_blank_sheet_are_proposed(quiz, form, inkdigit):
         write_form(quiz / "blank.png", quiz / "new.toml")
 
 
-def test_a_form_made_from_a_tilted_filled_photo_reads_the_others(quiz):
-    write_form(quiz / "photos" / "4.jpg", quiz / "new.toml")
-    page = read(quiz / "photos" / "1.jpg", form=quiz / "new.toml")
-    assert page.text.split() == ["041737", "7", "9", "10", "6", "32"]
+def test_a_form_made_from_a_tilted_picture_finds_the_fields_on_a_photo(quiz, form):
+    tilted = Image.open(quiz / "blank.png").rotate(6, Image.Resampling.BICUBIC, True, fillcolor=245)
+    tilted.save(quiz / "tilted.png")
+    write_form(quiz / "tilted.png", quiz / "new.toml")
+    pages = (read(quiz / "photos" / "1.jpg", form=each) for each in (quiz / "new.toml", form))
+    proposed, true = ([cell.corners for (cell,) in page.fields.values()] for page in pages)
+    np.testing.assert_allclose(proposed, true, atol=8)
+    assert (quiz / "new-flat.png").exists()
 
 
 def test_a_picture_with_no_boxes_is_refused(tmp_path):
