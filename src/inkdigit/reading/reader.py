@@ -134,7 +134,10 @@ class Reader:
         numbers = [number for each in placed for number in each.numbers]
         frames = np.reshape([frame_of(each.entry, tight=True) for each in numbers], (-1, 4, 2))
         corners = dict(zip(numbers, sheet.in_picture(frames), strict=True))
-        lines = (tuple(self.number(n, corners[n], sheet.grey) for n in line) for line in in_lines(numbers))
+        lines = (
+            tuple(self.number(n, corners[n], sheet.grey) for n in line)
+            for line in in_lines(numbers)
+        )
         return Page(tuple(lines), tuple(tables), turned=90 * sheet.turns)
 
     def table_of(self, sheet: Sheet, grid: Grid, cells: dict[tuple[int, int], Hypotheses]) -> Table:

@@ -75,7 +75,9 @@ class Sheet:
             patch = cut(self.grey, corners)
             patch = cv2.blur(resized(patch, (box[3] - box[1]) / len(patch)), (2, 2))
             paper = float(np.median(patch))
-            is_ink = patch < min((1 - max(LEAST_CONTRAST, PALE * self.darkness)) * paper, (paper + patch.min()) / 2)
+            is_ink = patch < min(
+                (1 - max(LEAST_CONTRAST, PALE * self.darkness)) * paper, (paper + patch.min()) / 2
+            )
             x, y, width, height = cv2.boundingRect(is_ink.view(np.uint8))
             if height > LOWEST_DIGIT * self.height:
                 left, middle = box[0] + x, box[1] + y + height / 2

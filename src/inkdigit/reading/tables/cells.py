@@ -55,7 +55,11 @@ def overlooked(recogniser: Recogniser, sheet: Sheet, grid: Grid) -> dict[Place, 
     counts = Counter(c for (_, c), cell in grid.cells.items() if any(w.is_number for w in cell))
     found = Grid.of(grid.xs, grid.ys, read_entries(recogniser, sheet, inked)).cells
     return {
-        place: [replace(each, hypotheses=doubted(each.hypotheses) if not each.is_number else each.hypotheses)]
+        place: [
+            replace(
+                each, hypotheses=doubted(each.hypotheses) if not each.is_number else each.hypotheses
+            )
+        ]
         for place, (each, *_) in found.items()
         if each.is_written or (each.text and counts[place[1]] > FILLED * grid.shape[0])
     }
