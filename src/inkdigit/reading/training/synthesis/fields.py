@@ -45,13 +45,13 @@ class Scene:
 
 SCENES = {
     "cell": Scene(
-        0.45,
-        (0.33, 0.95),
+        0.5,
+        (0.33, 1.0),
         (-0.05, 0.45),
         (0.015, 0.055),
         5,
         others=0.3,
-        decorated=0.2,
+        decorated=0.27,
         boxes=0.05,
         least_mark=0,
         borders=0.8,
@@ -83,7 +83,7 @@ SCENES = {
         neighbours=0.3,
     ),
     "digit": Scene(
-        0.12, (0.45, 0.95), (0.05, 0.4), (0.005, 0.035), 1, words=0.05, borders=0.15, ruling=0.1
+        0.1, (0.45, 0.95), (0.05, 0.4), (0.005, 0.035), 1, words=0.05, borders=0.15, ruling=0.1
     ),
     "nothing": Scene(
         0.03,

@@ -65,6 +65,9 @@ MARKS = {
             "11 78|71 18|04 95",
             "60 45 39|14 55 96",
             "05 54 93|50 45 39",
+            "23 45 77|80 45 19",
+            "25 55 85|70 45 29",
+            "14 45 76|60 54 39",
         ),
         (0.45, 1.3),
         (0.3, 1.15, 0.5),
@@ -197,12 +200,16 @@ def ring(left: float, right: float, rng: Rng) -> Glyph:
 
 
 def underline(left: float, right: float, rng: Rng) -> list[Glyph]:
-    """At times with a checker's cross or tick under it."""
-    x = np.linspace(left + rng.uniform(-0.5, 0.3), right + rng.uniform(-0.3, 0.4), 3)
-    line = curve_through(np.stack([x, rng.uniform(1.12, 1.5) + rng.arrays.normal(0, 0.05, 3)], 1))
-    check = mark(rng.choice([CROSS, TICK]), rng)
-    moved = check.points * 0.6 + (rng.uniform(left, right), 1.4)
-    return [line, Glyph(moved, check.ends, is_outline=False)][: 1 + rng.maybe(0.3)]
+    """Long or short, level or rising; at times with a checker's cross or tick under or after it."""
+    inset = (right - left) * rng.choice([0, 0, 0.3])
+    x = np.linspace(left + inset + rng.uniform(-0.5, 0.2), right - inset + rng.uniform(0, 0.5), 3)
+    y = rng.uniform(1.1, 1.5) + np.array([1, 0.3, 0]) * rng.triangular(-0.1, 0.45, 0)
+    line = curve_through(np.stack([x, y + rng.arrays.normal(0, 0.04, 3)], axis=1))
+    check = mark(rng.choice([CROSS, CROSS, TICK]), rng)
+    points = (check.points - check.points.mean(axis=0)) * rng.uniform(0.5, 1.1)
+    under, after = (rng.uniform(left, right), y[1] + 0.45), (right + 0.45, rng.uniform(1.1, 1.6))
+    moved = Glyph(points + rng.choice([under, after]), check.ends, is_outline=False)
+    return [line, moved][: 1 + rng.maybe(0.4)]
 
 
 def curve_through(points: Array) -> Glyph:

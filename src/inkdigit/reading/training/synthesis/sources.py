@@ -14,7 +14,7 @@ from inkdigit import data
 from inkdigit.errors import needs_extra, require
 from inkdigit.nn import Array
 from inkdigit.reading.training.packing import Labelled
-from inkdigit.reading.training.real import existing, register_crops, word_crops
+from inkdigit.reading.training.real import existing, register_crops, single_digits, word_crops
 from inkdigit.reading.training.synthesis.glyphs import (
     Glyph,
     Hand,
@@ -66,6 +66,7 @@ class Sources:
     american: Hand
     american_outlines: Hand
     european: Hand
+    french: Hand
     photographed: Hand
     recorded: list[Hand]
     font_files: list[Path]
@@ -96,11 +97,13 @@ def load_sources(folder: Path, fonts: Path) -> Sources:
     for digit in json.loads(gzip.decompress(existing(folder / "pendigits.json.gz").read_bytes())):
         writers[digit["writer"]][digit["text"]].append(recorded_glyph(digit["strokes"]))
     mnist, printed = data.mnist().train, font_files(PRINT_FONTS)
+    registers = register_crops(folder)
     return Sources(
         font_files=printed,
         print_fonts=[font_glyphs(path, as_outline=True) for path in printed],
         handwriting_fonts=[font_glyphs(p, as_outline=False) for p in font_files(HANDWRITING_FONTS)],
         european=from_file("swiss.npz"),
+        french=traced_digits(single_digits(registers)),
         photographed=merged([from_file("bhmsds.npz"), from_file("hwd1000.npz")]),
         recorded=[dict(hand) for hand in writers.values()],
         american=traced_digits(mnist),
@@ -108,7 +111,7 @@ def load_sources(folder: Path, fonts: Path) -> Sources:
         pen=pen_glyphs(np.random.default_rng(0)),
         scans=mnist,
         photos=[np.atleast_3d(getattr(skimage.data, name)())[..., 0] for name in PHOTOS],
-        registers=register_crops(folder),
+        registers=registers,
         words=word_crops(folder),
     )
 
@@ -124,4 +127,6 @@ def shipped_sources() -> Sources:
     outlines = traced_digits(mnist, as_outline=True)
     pen = pen_glyphs(np.random.default_rng(0))
     drawn = {digit: list(chain(*ways)) for digit, ways in pen.items()}
-    return Sources(pen, outlines, outlines, drawn, drawn, [drawn], files, fonts, fonts, mnist)
+    return Sources(
+        pen, outlines, outlines, drawn, drawn, drawn, [drawn], files, fonts, fonts, mnist
+    )

@@ -16,7 +16,7 @@ SHORT_WORDS = (
     "zero ONE one TWO six SIX TEN ten lost Total SOS ISO oil log bog Sol los ll- II III IV VI ss"
 )
 ENDINGS = [".", ".", ".", ".", "-", ".-", ".-", "=", ".=", ",", "/-"]
-UNITS = ["kg", "cm", "mm", "m", "V", "ml", "h", "mA"]
+UNITS = ["kg", "cm", "cm", "mm", "m", "V", "mV", "ml", "h", "mA", "uA", "A", "Hz", "k", "ms"]
 NOT_NUMBERS = [
     *marks.TICK * 4,
     *marks.CROSS * 3,
@@ -47,6 +47,9 @@ def digits(count: int, rng: Rng) -> str:
 def number(rng: Rng, longest: int) -> str:
     count = rng.randint(1, longest)
     text, point = digits(count, rng), rng.choice(".,")
+    if count > 1 and rng.maybe(0.13):  # as Benford's law has it
+        text = ("11" if rng.maybe(0.25) else "1") + text
+        text = text[:count]
     if count > 2 and rng.maybe(0.2):  # a round sum
         zeros = rng.randint(2, min(count - 1, 5))
         text = text[:-zeros] + "0" * zeros
@@ -95,7 +98,7 @@ def with_unit(rng: Rng) -> str:
 def with_mark(rng: Rng) -> str:
     """Ticked off, or after the filler that keeps others from adding digits."""
     core, filler = number(rng, 3), rng.choice([marks.CROSS, marks.BLOT]) * rng.randint(1, 2)
-    return rng.choice([filler + core, core + marks.TICK, core + marks.CROSS, core + marks.CROSS])
+    return rng.choice([filler + core, core + marks.TICK, *[core + marks.CROSS] * 3])
 
 
 def word(rng: Rng) -> str:
@@ -117,8 +120,8 @@ NOTATIONS: dict[Callable[[Rng], str], float] = {
     time: 1.5,
     date: 2,
     signed: 2.5,
-    with_unit: 1.5,
-    with_mark: 3,
+    with_unit: 2,
+    with_mark: 3.5,
     not_a_number: 5,
 }
 
@@ -145,8 +148,8 @@ def entry(written: str, rng: Rng, decorated: float) -> list[Token]:
     wrong = Token(number(rng, min(len(written), 4)), is_struck=True)
     return rng.choice(
         [
-            *[ringed(written)] * (3 if len(written) < 4 else 0),
-            *[[Token(written, is_underlined=True)]] * 3,
+            *[ringed(written)] * {1: 8, 2: 4, 3: 2}.get(len(written), 0),
+            *[[Token(written, is_underlined=True)]] * 6,
             [Token(written, is_struck=True)],
             *[[wrong, Token(written)]] * 2,
             [wrong, Token(written)] if rng.maybe(0.6) else [Token(written), wrong],

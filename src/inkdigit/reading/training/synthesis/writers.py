@@ -16,13 +16,14 @@ from inkdigit.reading.training.synthesis.texts import SCRIBBLE, THIN_GAP, Token
 
 HANDS = {
     "mixed": 6,
-    "pen": 4,
-    "recorded": 3,
+    "pen": 3.5,
+    "recorded": 2,
     "european": 2,
+    "french": 2.5,
     "american": 2,
     "outlines": 1,
     "font": 1,
-    "print": 1,
+    "print": 1.3,
 }
 SYMBOLS = (
     {character: character for character in "0123456789.,-/:+½"}
@@ -34,6 +35,7 @@ SYMBOLS = (
 )
 BENDING = np.array([[1], [0.8], [1.4], [1.6], [1.6], [5]])  # how much each term of a bend varies
 LETTER_WIDTH = 0.7
+DEEPEST_KERN = 0.35  # how far one glyph may reach over or under the next
 
 
 @dataclass
@@ -69,12 +71,13 @@ class Writer:
         self.shakiness = 0.0 if self.is_print else rng.uniform(0.3, 1.2)
         is_as_drawn = kind in ("print", "outlines")
         self.stretch = np.exp(rng.gauss(0, 0.12) if is_as_drawn else rng.gauss(0.08, 0.25))
-        leans_already = kind in ("print", "outlines", "american")
+        leans_already = kind in ("print", "outlines", "american", "french")
         self.slant = rng.gauss(0, 0.12) if leans_already else rng.triangular(-0.35, 0.85, 0.05)
         self.pen_width = rng.triangular(0.025, 0.16, 0.06) * min(self.stretch, 1) ** 0.5
         self.spacing = rng.triangular(-0.17, 0.4, 0.05) * self.stretch + 0.6 * self.pen_width
         if self.is_print or rng.maybe(0.06):
             self.spacing = rng.uniform(0.06, 0.22) if self.is_print else rng.uniform(0.4, 0.7)
+        self.kerning = 0 if self.is_print else rng.choice([0, 0.5, 1])
         self.joins = rng.choice([0, 0, 0, 0.5, 1]) * (not is_as_drawn)
         self.joins_low = rng.maybe(0.2)
         has_small_zeros = rng.maybe(0.35) and not self.is_print
@@ -116,7 +119,10 @@ class Writer:
                 xs *= min(0.85 * pitch / max(np.ptp(xs), 0.1), 1)
                 xs += (len(row) + self.rng.gauss(0.5, 0.07)) * pitch - (xs.min() + xs.max()) / 2
             else:
-                xs += x + (self._gap_before(character, *row[-1]) if row else 0) - xs.min()
+                gap = self._gap_before(character, *row[-1]) if row else 0
+                if row and row[-1][0].isdigit() and self.kerning:
+                    gap = max(gap, 0.03) - self.kerning * slack(row[-1][1], glyph)
+                xs += x + gap - xs.min()
             x = max(x, xs.max())
             row.append((character, glyph))
         return row
@@ -155,7 +161,9 @@ class Writer:
         if character not in self.habits:
             sources, rng, kind = self.sources, self.rng, self.kind
             if kind == "mixed":
-                kind = rng.weighted(pen=4, recorded=2, european=3, american=2, photographed=1)
+                kind = rng.weighted(
+                    pen=4, recorded=2, european=3, french=2.5, american=2, photographed=1
+                )
             if kind in ("print", "font") or not character.isdigit():
                 self.habits[character] = self.font.get(character) or self.font["x"]
             elif kind == "pen":
@@ -197,9 +205,9 @@ class Writer:
         rng, trails = self.rng, []
         for (first, left), (second, right) in pairwise(row):
             pair = first + second
-            likelihood = 1 if pair == "00" or pair.isalpha() else 0.5 if first in "0258" else 0.12
+            likelihood = 1 if pair == "00" or pair.isalpha() else 0.5 if first in "0258" else 0.15
             if pair.isascii() and pair.isalnum() and rng.maybe(self.joins * likelihood):
-                leaves_low = first == "2" or first.isalpha() or (pair == "00" and self.joins_low)
+                leaves_low = first in "12" or first.isalpha() or (pair == "00" and self.joins_low)
                 start = extreme(left.points, (1, 1) if leaves_low else (0.7, -1))
                 end = extreme(right.points, (rng.uniform(-1, 0.3), -1))
                 middle = (start + end) / 2 + (0, rng.uniform(-0.03, 0.16))
@@ -219,6 +227,13 @@ def symbols_of(row: list[tuple[str, Glyph]], is_struck: bool) -> list[Symbol]:
         starts = (left + index * step for index in range(count))
         symbols += [Symbol(name, start + rim, start + step - rim) for start in starts]
     return [*symbols, Symbol(END, right, right + 0.4)]
+
+
+def slack(left: Glyph, right: Glyph) -> float:
+    """How far the boxes of two glyphs can overlap before their strokes touch."""
+    (x0, y0), (x1, y1) = left.points.T, right.points.T
+    gaps = (x0.max() - x0)[:, None] + (x1 - x1.min())
+    return float(gaps[np.abs(y0[:, None] - y1) < 0.15].min(initial=DEEPEST_KERN))
 
 
 def extreme(points: Array, direction: tuple[float, float]) -> Array:
