@@ -2,6 +2,8 @@
 
 export const $ = (selector) => document.querySelector(selector);
 
+export const $$ = (selector) => [...document.querySelectorAll(selector)];
+
 export const html = (tag, ...rest) => fill(document.createElement(tag), ...rest);
 
 export const svg = (tag, ...rest) =>
@@ -22,6 +24,8 @@ export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -34,4 +38,34 @@ export async function whileBusy(button, job) {
   } finally {
     button.ariaBusy = null;
   }
+}
+
+export function button(attributes, onclick, ...children) {
+  return Object.assign(html("button", { type: "button", ...attributes }, ...children), { onclick });
+}
+
+/** Calls `take` with the files that are chosen in this input, even if they are the same again. */
+export function onFiles(input, take) {
+  input.onchange = () => {
+    const files = [...input.files];
+    input.value = "";
+    return files.length && take(files);
+  };
+}
+
+export function saveAs(name, blob) {
+  const href = URL.createObjectURL(blob);
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** Scrolls this list alone: scrollIntoView would move the whole page too. */
+export function reveal(element, list) {
+  if (!element) return;
+  const [inner, outer] = [element, list].map((each) => each.getBoundingClientRect());
+  const beyond = (start, end) => {
+    const room = Math.min(48, (outer[end] - outer[start] - (inner[end] - inner[start])) / 2); // for a heading
+    return Math.min(inner[start] - outer[start] - room, 0) || Math.max(inner[end] - outer[end] + room, 0);
+  };
+  list.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
 }

@@ -5,6 +5,7 @@ import * as draw from "./draw/tab.js";
 import { complain } from "./messages.js";
 import * as read from "./read/tab.js";
 import * as train from "./train/tab.js";
+import "./repeats.js";
 
 const TABS = new Map(Object.entries({ draw, train, read }));
 

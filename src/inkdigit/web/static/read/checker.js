@@ -1,64 +1,154 @@
-// One number at a time: its crop enlarged, and a field whose every keystroke is kept.
+// One number at a time: its picture in context, and a field whose every keystroke is kept.
 
-import { $, percent } from "../dom.js";
-import { cut } from "./crops.js";
+import { $, $$, button, capitalised, counted, html, percent, write } from "../dom.js";
+import { inContext, showThumbnail } from "./crops.js";
+import { goBack, goToNextDoubt, inHand, select, stepAmong, take, upcoming } from "./hand.js";
+import { WORDS } from "./item.js";
+import { isReading } from "./reading.js";
+import { twinOf } from "./review.js";
+import { whenChanged } from "./screen.js";
+import { doubts, sheets } from "./stack.js";
+import { shownTogether } from "./views/values.js";
 
+const UPCOMING = 4;
+const UNSEEN_MILLISECONDS = 200; // nobody has taken in a picture that has been up for less
 const field = $("#item-text");
-let item = null;
+let shown = {};
 
-export async function showChecker(shown) {
-  item = shown;
-  field.value = item?.text ?? "";
-  $("#item-controls").disabled = !item;
-  showState();
-  $("#crop").hidden = true; // the last number's crop must never stand over this one's text
-  if (!item) return;
-  const crop = await cut(shown, 0.4);
-  if (shown !== item) return;
-  Object.assign($("#crop"), { width: crop.width, height: crop.height, hidden: false });
-  $("#crop").getContext("2d").drawImage(crop, 0, 0);
+export const wordsFor = (text) => ({ "": "empty", [WORDS]: "words (#)" })[text] ?? text;
+
+export function showChecker() {
+  moveOnIfSettled();
+  const { item, turn, wantsFocus } = inHand();
+  const isNew = turn !== shown.turn || Boolean(item) !== shown.hasItem;
+  // A reading that changes in the background must not change what Enter would confirm.
+  const said = item?.correction?.text;
+  if (isNew || (said !== shown.said && (item?.text ?? "") !== field.value.trim())) field.value = item?.text ?? "";
+  shown = { turn, said, hasItem: Boolean(item) };
+  showCount(item);
+  field.readOnly = !item; // and not disabled, or it would lose the keyboard
+  for (const control of $$("#item-controls button, #extra-keys button")) control.disabled = !item;
+  $("#reset-item").disabled = !item?.corrections.size;
+  field.placeholder = item ? "No number" : "";
+  write($("#item-place"), item ? [item.sheet.title, item.label].filter(Boolean).join(" · ") : "");
+  write($("#item-note"), item ? noteOn(item) : "");
+  $("#item-note").className = item?.objection ? "error" : "quiet";
+  showCrop(item?.sheet.id, item?.name);
+  showUpcoming(...upcoming().slice(0, UPCOMING));
+  if (!isNew) return;
+  field.inputMode = item?.cell.takes_words || item?.cell.is_words ? "text" : "decimal";
+  if (wantsFocus) field.focus();
+  if (document.activeElement === field) field.select();
 }
 
-export function focusChecker() {
+/** A correction that makes a sum hold may settle the doubt that came up after it. */
+function moveOnIfSettled() {
+  const { item, cameAt } = inHand();
+  if (item?.state === "sure" && Date.now() - cameAt < UNSEEN_MILLISECONDS) select(upcoming()[0], { cameAt });
+}
+
+function showCount(item) {
+  const left = doubts().length;
+  const amiss = sheets().filter((sheet) => sheet.remark || sheet.failed.length || twinOf(sheet)).length;
+  const done = isReading() ? "Reading…" : "Nothing doubtful is left";
+  write($("#to-check"), left ? `${counted(left, "doubt")} to check` : done);
+  $("#to-check").className = left ? "doubtful" : "checked";
+  const ready = amiss ? `See Sheets for ${counted(amiss, "sheet")} with a remark or a failed check.` : "The spreadsheet is ready to download.";
+  const hint = left ? "Choose Next to start on the doubts." : isReading() ? "" : ready;
+  $("#crop-frame").dataset.empty = item ? "" : hint;
+}
+
+function noteOn({ role, text, cell, objection, correction }) {
+  if (objection) return `${capitalised(text ? `“${text}”` : "it")} ${objection}. Type it again, or confirm to keep it.`;
+  if (correction?.is_moved) return "You checked this place when its cell had another shape.";
+  if (role === "added") return "Added by you";
+  const details = text === cell.text ? Object.values(cell.details ?? {}).filter(Boolean) : [];
+  const sureness = correction && role === "field" ? "" : `, ${percent(Math.floor(100 * cell.confidence) / 100)} sure`;
+  return [`Read as ${wordsFor(correction ? cell.read : cell.text)}${sureness}`, cell.note, ...details].filter(Boolean).join(" · ");
+}
+
+const showCrop = whenChanged(async (sheetId, name) => {
+  $("#crop-frame").replaceChildren(); // the last number's picture must never stand over this one's text
+  if (!name) return;
+  const crop = await inContext(inHand().item);
+  const { item } = inHand();
+  if (item?.sheet.id === sheetId && item.name === name) $("#crop-frame").replaceChildren(crop);
+});
+
+const showUpcoming = whenChanged((...items) => {
+  const cards = items.map((item) =>
+    button({ class: "crop-card", title: item.sheet.title, tabindex: -1 }, () => select(item), html("span"), html("b", {}, item.text)),
+  );
+  $("#upcoming").replaceChildren(...cards);
+  $("#upcoming-row").hidden = !items.length;
+  items.forEach((item, index) => showThumbnail(item, cards[index].firstChild));
+});
+
+function keep(text, isDraft) {
+  const { item, ink, turn } = inHand();
+  item?.correct(text, { isDraft, ink, run: turn });
+}
+
+/** Leaving a number that was typed confirms it, as in a spreadsheet. */
+function leave() {
+  const { item } = inHand();
+  if (item?.correction?.is_draft && item.text === field.value.trim()) keep(field.value, false);
+}
+
+function step(direction) {
+  leave();
+  if (shownTogether()) stepAmong(shownTogether(), direction);
+  else if (direction > 0) goToNextDoubt();
+  else goBack();
+}
+
+function confirm(text) {
+  const [{ item }, group] = [inHand(), shownTogether()];
+  if (!item) return step(1);
+  keep(text, false);
+  const after = inHand();
+  if (after.item?.objection) return select(after.item, { ink: after.ink });
+  if (!group?.includes(item)) return goToNextDoubt({ cameAt: Date.now() });
+  const next = group[group.indexOf(item) + 1];
+  select(next ?? after.item);
+}
+
+function reset() {
+  const { item } = inHand();
+  item?.reset();
+  if (item?.role === "added") take(undefined);
+  else select(inHand().item);
+}
+
+field.oninput = () => keep(field.value, true);
+field.onblur = () => document.hasFocus() && leave();
+field.onkeydown = (event) => {
+  const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (event.key === "Escape") reset();
+  if (!direction) return;
+  event.preventDefault();
+  if (!event.shiftKey) return step(direction);
+  leave();
+  stepAmong(sheets().flatMap(({ items }) => items), direction);
+};
+$("#checker").onsubmit = (event) => {
+  event.preventDefault();
+  confirm(field.value);
+};
+$("#delete-item").onclick = () => confirm("");
+$("#reset-item").onclick = reset;
+$("#next-item").onclick = () => step(1);
+$("#previous-item").onclick = () => step(-1);
+
+// A phone's keypad lacks these, and would close if a button took the focus.
+$("#checker").onmousedown = (event) => event.target.closest("#checker .keeps-keyboard button") && event.preventDefault();
+for (const key of $$("#extra-keys [value]")) {
+  key.onclick = () => {
+    field.setRangeText(key.value, field.selectionStart, field.selectionEnd, "end");
+    field.oninput();
+  };
+}
+$("#letter-keys").onclick = () => {
+  field.inputMode = field.inputMode === "text" ? "decimal" : "text";
   field.focus();
-  field.select();
-}
-
-export const isChecking = () => document.activeElement === field;
-
-function showState() {
-  $("#reset-item").disabled = !item?.correction;
-  $("#item-note").textContent = item ? noteOn(item) : "";
-}
-
-function noteOn({ isAdded, reading: { text, confidence } }) {
-  if (isAdded) return "Added by you";
-  const read = { "": "empty", "#": "words (#)" }[text] ?? text;
-  return `Read as ${read}, ${percent(Math.floor(100 * confidence) / 100)} sure`;
-}
-
-export function onCheck({ changed, stepDoubts, stepNumbers, reset }) {
-  const settle = (text) => {
-    item.correct(text);
-    if (item.isAdded && !item.text) reset();
-    else stepDoubts(1);
-  };
-  field.oninput = () => {
-    item.correct(field.value);
-    showState();
-    changed();
-  };
-  field.onkeydown = (event) => {
-    const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (event.key === "Escape") reset();
-    if (!direction) return;
-    event.preventDefault();
-    (event.shiftKey ? stepNumbers : stepDoubts)(direction);
-  };
-  $("#checker").onsubmit = (event) => {
-    event.preventDefault();
-    settle(field.value);
-  };
-  $("#delete-item").onclick = () => settle("");
-  $("#reset-item").onclick = reset;
-}
+};

@@ -1,52 +1,50 @@
 // Sends the checked pages back, to be made into a spreadsheet or a folder of crops.
 
 import { send } from "../api.js";
-import { $, html, whileBusy } from "../dom.js";
-import { cropFile } from "./crops.js";
+import { $, saveAs, whileBusy, write } from "../dom.js";
+import { encoded, thumbnail } from "./crops.js";
+import { examplesOf, inTurn, teachable } from "./examples.js";
+import { WORDS } from "./item.js";
+import { review, twinOf } from "./review.js";
+import { withSetup } from "./setup.js";
+import { settings, sheets } from "./stack.js";
 
-export function offerDownloads(getSheets) {
-  const offer = (button, name, contentOf) => {
-    button.onclick = () => whileBusy(button, async () => download(name, await contentOf(getSheets())));
+export function showDownloads(isReading) {
+  for (const button of [$("#download-xlsx"), $("#download-csv")]) {
+    button.disabled = isReading || !sheets().length;
+    button.title = isReading ? "Once every sheet is read" : "";
+  }
+  $("#download-crops").disabled = !teachable().length;
+  write($("#download-crops"), `Checked crops (${teachable().length})`);
+}
+
+async function described(sheet, withCrops) {
+  const cell = async (item) => {
+    const { text, cell: { note, value, is_words, is_label } } = item;
+    const isDoubtful = item.state === "doubtful";
+    const crop = withCrops && (isDoubtful || (is_label && text === WORDS)) ? encoded(await thumbnail(item), "image/jpeg") : null;
+    const known = text === item.cell.text && { value, is_words };
+    return { text, confidence: isDoubtful ? item.confidence : 1, note: isDoubtful ? item.objection || note : undefined, crop, ...known };
   };
-  offer($("#download-csv"), "numbers.csv", (sheets) => inTurn(sheets, (sheet) => described(sheet, false)));
-  offer($("#download-xlsx"), "numbers.xlsx", (sheets) => inTurn(sheets, (sheet) => described(sheet, true)));
-  offer($("#download-crops"), "checked-crops.zip", (sheets) =>
-    inTurn(sheets.flatMap(teachable), async (item) => ({ text: item.text, crop: await cropFile(item) })),
-  );
-}
-
-async function download(name, content) {
-  const file = await (await send(`downloads/${name}`, content)).blob();
-  const href = URL.createObjectURL(file);
-  html("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
-/** Not all at once, so that one page's picture is in memory at a time. */
-async function inTurn(things, job) {
-  const results = [];
-  for (const thing of things) results.push(await job(thing));
-  return results;
-}
-
-async function described({ file, page, error, tables, lines }, withCrops) {
-  const cell = async (item) => ({
-    text: item.text,
-    confidence: item.correction ? 1 : item.reading.confidence,
-    box: item.box,
-    crop: withCrops && item.state === "doubtful" ? await cropFile(item) : null,
-  });
   const cells = (rows) => inTurn(rows, (row) => inTurn(row, cell));
-  const kept = lines.map((line) => line.filter(({ text }) => text)).filter((line) => line.length);
-  return { file, page, error, tables: await inTurn(tables, cells), lines: await cells(kept) };
+  const { file, page, error, checks } = sheet;
+  // A deleted number leaves its cell empty, so that the others keep their columns.
+  const lines = await cells(sheet.lines.filter((line) => line.some(({ text, state }) => text || state === "doubtful")));
+  const [tables, fields] = [await inTurn(sheet.tables, cells), await inTurn(sheet.fields, cell)];
+  return { file, page, error, checks, tables, lines, fields, same_as: twinOf(sheet)?.title };
 }
 
-/** A box that was deleted in favour of another does hold writing, so it must not teach "none". */
-function teachable({ items }) {
-  const isCovered = (item) =>
-    items.some((other) => other.text && other.ink && overlap(other.ink, item.ink ?? item.box));
-  const isBlank = (item) => !item.isAdded && !isCovered(item);
-  return items.filter((item) => item.correction && (item.text || isBlank(item)));
+async function spreadsheet(kind) {
+  await review();
+  const own = settings();
+  const content = await inTurn(sheets(), (sheet) => described(sheet, kind === "xlsx"));
+  return withSetup(own, () => send(`setups/${own.id}/numbers.${kind}`, content));
 }
 
-const overlap = (a, b) => [0, 1].every((i) => a[i] < b[i] + b[i + 2] && b[i] < a[i] + a[i + 2]);
+function offer(button, name, answer) {
+  button.onclick = () => whileBusy(button, async () => saveAs(name, await (await answer()).blob()));
+}
+
+offer($("#download-csv"), "numbers.csv", () => spreadsheet("csv"));
+offer($("#download-xlsx"), "numbers.xlsx", () => spreadsheet("xlsx"));
+offer($("#download-crops"), "checked-crops.zip", async () => send("checked-crops.zip", await examplesOf(teachable())));

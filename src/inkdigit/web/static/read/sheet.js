@@ -1,106 +1,103 @@
-// A page that was read, with a person's corrections laid over it. Boxes are [x, y, width, height].
+// A page that was read, with a person's corrections laid over it. It is made anew at each change.
+//
+// A correction belongs to a place on the picture, and not to a row and a column. So it finds its
+// cell again however the page is mended or read again.
 
-import { loadCorrections, loadPages, newId, saveCorrection } from "./store.js";
+import { axesOf, centreOf, cornersOf, cross, keyOf, least, minus, thingAt } from "./corners.js";
+import { Item, WORDS } from "./item.js";
+import { keysUnder, parentOf, recordAt } from "./storage/store.js";
 
-export async function loadSheets() {
-  const pages = await loadPages();
-  const corrections = loadCorrections();
-  return pages.map((page) => new Sheet(page, corrections.get(page.id)));
-}
+export const readingKey = (id, settings) => `${id}/${settings.form ? "form" : "table"}`;
 
-/** A number, or a table's cell. Empty text means that there is no number there. */
-class Item {
-  constructor(sheet, id, reading, correction, isCell) {
-    Object.assign(this, { sheet, id, reading, correction, isCell, box: reading.box });
-    this.ink = correction?.ink ?? reading.ink; // the writing's own box, if it is known
-  }
-
-  get text() {
-    return this.correction?.text ?? this.reading.text;
-  }
-
-  get isAdded() {
-    return this.id.startsWith("added");
-  }
-
-  get state() {
-    return this.correction ? "checked" : this.reading.sure ? "sure" : "doubtful";
-  }
-
-  correct(text) {
-    this.#keep({ text: text.trim(), ink: this.ink });
-  }
-
-  /** Back to what was read. A number that was added goes altogether. */
-  reset() {
-    this.#keep(undefined);
-    this.ink = this.reading.ink;
-    if (this.isAdded) this.sheet.drop(this);
-  }
-
-  #keep(correction) {
-    saveCorrection(this.sheet.id, this.id, correction);
-    this.correction = correction;
-  }
-}
+const anchorOf = ({ ink, corners }) => centreOf(ink ? cornersOf(ink) : corners);
 
 export class Sheet {
-  constructor(page, corrections = new Map()) {
-    const { id, file, error, size, picture, tables = [], lines = [] } = page;
-    Object.assign(this, { id, file, error, size, picture, page: page.page });
-    this.title = page.pages > 1 ? `${file}, page ${page.page}` : file;
-    let count = 0;
-    const itemsOf = (rows, areCells) =>
-      rows.map((row) =>
-        row.map((reading) => {
-          const id = String(count++);
-          return new Item(this, id, reading, corrections.get(id), areCells);
-        }),
-      );
-    this.tables = tables.map((rows) => itemsOf(rows, true));
-    this.lines = itemsOf(lines, false);
-    const added = [...corrections.keys()].filter((id) => id.startsWith("added")).sort();
-    for (const id of added) this.#place(id, corrections.get(id).ink, corrections.get(id));
+  tables = [];
+  lines = [];
+  fields = [];
+  checks = [];
+
+  constructor(id, settings) {
+    const { page, pages, size, picture, error } = recordAt(id);
+    const reading = recordAt(readingKey(id, settings));
+    Object.assign(this, { id, page, size, picture, file: recordAt(parentOf(id)).name });
+    this.title = pages > 1 ? `${this.file}, page ${page}` : this.file;
+    this.reading = reading?.form === settings.form?.id ? reading : undefined;
+    this.isStale = !error && this.reading?.setup !== settings.id;
+    this.error = (error ?? this.reading?.error)?.replace(`${this.file}: `, "");
+    this.turned = this.reading?.turned ?? 0;
+    this.correctionKeys = keysUnder(id).filter((key) => key.startsWith(`${id}/at-`));
+    if (this.reading && !this.error) this.#setOut(this.reading);
+    this.items = this.#items().map((item) => item.settle());
+    this.doubts = this.items.filter(({ state }) => state === "doubtful");
+    this.failed = this.checks.filter(({ passed }) => !passed);
   }
 
-  get items() {
-    return [...this.tables.flat(2), ...this.lines.flat()];
+  #items() {
+    return [...this.fields, ...this.tables.flat(2), ...this.lines.flat()];
   }
 
-  /** A missed number belongs to the cell that it lies in, or else to the line that it is level with. */
-  add(box) {
-    const cell = this.tables.flat(2).find((cell) => holds(cell.box, box));
-    const item = cell ?? this.#place(`added-${newId()}`, box);
-    item.ink = box;
-    return item;
+  #setOut({ id, tables = [], lines = [], fields, review }) {
+    const item = (cell, role, label) => new Item(this, { read: cell.text, ...cell }, role, label);
+    this.tables = tables.map((rows) =>
+      rows.map((row, r) => row.map((cell, c) => item(cell, "cell", `row ${r + 1}, column ${c + 1}`))),
+    );
+    this.lines = lines.map((line) => line.map((cell) => item(cell, "number")));
+    if (fields) {
+      const later = recordAt(`${this.id}/review`);
+      this.review = later?.reading === id ? later : review;
+      this.checks = this.review.checks;
+      this.fields = this.review.cells.map((cell, i) => item({ ...cell, read: review.cells[i].text }, "field", cell.label));
+    }
+    const items = this.#items();
+    const byName = new Map(items.map((each) => [each.name, each]));
+    for (const key of this.correctionKeys) {
+      const correction = recordAt(key);
+      let home = byName.get(keyOf(correction.corners));
+      if (correction.added_to !== id) home ??= thingAt(items, anchorOf(correction));
+      if (!home && !fields && correction.text) this.#place((home = this.#added(correction.corners)));
+      home?.corrections.set(key, correction);
+    }
   }
 
-  drop(item) {
-    this.lines = this.lines.map((line) => line.filter((other) => other !== item)).filter((line) => line.length);
+  #added(corners) {
+    return new Item(this, { text: "", read: "", confidence: 1, sure: true, corners }, "added");
   }
 
-  #place(id, box, correction) {
-    const item = new Item(this, id, { text: "", sure: true, box }, correction, false);
-    const [x, y] = centre(box);
-    const offset = (line) => {
-      const beside = nearest(line, (other) => Math.abs(centre(other.box)[0] - x));
-      return (centre(beside.box)[1] - y) / Math.max(beside.box[3], box[3]);
+  /** An added number joins the line that it is level with, or else makes one of its own. */
+  #place(item) {
+    const [across, down] = axesOf(item.corners);
+    const shift = (other) => minus(centreOf(other.corners), centreOf(item.corners));
+    const after = (other) => cross(shift(other), down);
+    const below = (line) => {
+      const beside = least(line, (other) => Math.abs(after(other)));
+      const height = Math.max(Math.hypot(...down), Math.hypot(...axesOf(beside.corners)[1]));
+      return cross(across, shift(beside)) / Math.hypot(...across) / height;
     };
-    const line = nearest(this.lines, (line) => Math.abs(offset(line)));
-    if (line && Math.abs(offset(line)) < 0.5) insert(line, item, (other) => centre(other.box)[0] > x);
-    else insert(this.lines, [item], (line) => offset(line) > 0);
-    return item;
+    const line = least(this.lines, (each) => Math.abs(below(each)));
+    if (line && Math.abs(below(line)) < 0.5) insert(line, item, (other) => after(other) > 0);
+    else insert(this.lines, [item], (each) => below(each) > 0);
   }
-}
 
-const centre = ([x, y, width, height]) => [x + width / 2, y + height / 2];
+  /** A missed number belongs to the cell that it lies in. Otherwise nothing is kept until it is typed. */
+  itemFor(box) {
+    const corners = cornersOf(box, this.turned);
+    return thingAt(this.tables.flat(2), centreOf(corners)) ?? this.#added(corners).settle();
+  }
 
-const nearest = (things, distance) =>
-  things.reduce((best, thing) => (distance(thing) < distance(best) ? thing : best), things[0]);
+  /** What stands in the place of an item from an earlier state of this sheet. */
+  counterpartOf(old) {
+    const same = this.items.find(({ name }) => name === old.name);
+    if (same || old.role !== "added") return same ?? thingAt(this.items, anchorOf(old));
+    return this.reading?.id === old.sheet.reading.id ? this.#added(old.corners).settle() : thingAt(this.items, anchorOf(old));
+  }
 
-function holds([left, top, width, height], box) {
-  const [x, y] = centre(box);
-  return left <= x && x <= left + width && top <= y && y <= top + height;
+  /** What is amiss with the page as a whole, if anything. */
+  get remark() {
+    if (this.error) return `not read: ${this.error}`;
+    if (!this.reading) return "waiting to be read";
+    return this.items.some(({ text }) => text && text !== WORDS) || this.doubts.length ? "" : "no numbers found";
+  }
 }
 
 function insert(list, thing, comesAfter) {

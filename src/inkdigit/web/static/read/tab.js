@@ -1,96 +1,134 @@
-// The Read tab: which pages there are, and which page and number are in hand.
+// The Read tab: puts its parts on the screen, and sets going whatever work is due.
 
-import { $, counted, write } from "../dom.js";
-import { onDrawnBox, stopAdding } from "./adding.js";
-import { focusChecker, isChecking, onCheck, showChecker } from "./checker.js";
-import { offerDownloads } from "./downloads.js";
-import { showNumbers } from "./numbers.js";
-import { showPicture } from "./picture.js";
-import { loadSheets } from "./sheet.js";
-import { removePages } from "./store.js";
-import { onUpload } from "./uploads.js";
+import { $, $$, counted, write } from "../dom.js";
+import { ask, persistent } from "../messages.js";
+import { showChecker } from "./checker.js";
+import { showDownloads } from "./downloads.js";
+import { isEditing } from "./form/draft.js";
+import { showEditor } from "./form/editor.js";
+import { inHand, select, take, takeSheet } from "./hand.js";
+import { followLearning } from "./learning.js";
+import { showMending } from "./mending.js";
+import { isReading, keepReading } from "./reading.js";
+import { isReviewing, review } from "./review.js";
+import { onRedraw, redraw, whenChanged } from "./screen.js";
+import "./settings.js";
+import { doubts, removeSheets, settings, sheetAt, sheets } from "./stack.js";
+import { nextStep, takeStep } from "./storage/history.js";
+import { opened } from "./storage/store.js";
+import { isTaking, showProgress } from "./uploads.js";
+import { showNumbers } from "./views/numbers.js";
+import { remarkOn, showOverview, statusOf } from "./views/overview.js";
+import { showPicture } from "./views/picture.js";
+import { showValues } from "./views/values.js";
 
-let sheets = [];
-let sheet = null;
-let item = null;
-
-const isDoubtful = (item) => item.state === "doubtful";
-const firstOf = (sheet) => sheet?.items.find(isDoubtful) ?? sheet?.items.find((item) => item.text);
+const keepReviewing = persistent(() => review().then(redraw));
+let view = null; // once the person has chosen one
+let wasReading = true;
 
 export async function enter() {
-  sheets = await loadSheets();
-  const kept = sheets.find(({ id }) => id === sessionStorage.getItem("page")) ?? sheets[0];
-  take(kept, kept?.items.find(({ id }) => id === item?.id) ?? firstOf(kept));
+  await opened();
+  wasReading = true;
+  redraw();
+  followLearning();
 }
 
-function take(newSheet, newItem = firstOf(newSheet)) {
-  if (item?.isAdded && !item.text && item.id !== newItem?.id) item.reset(); // it was never filled in
-  [sheet, item] = [newSheet, newItem];
-  sessionStorage.setItem("page", sheet?.id);
-  stopAdding();
-  show();
-  showChecker(item);
+function showView(name) {
+  view = name;
+  redraw();
 }
 
-function select(chosen) {
-  take(chosen?.sheet ?? sheet, chosen);
-  focusChecker();
+function draw() {
+  const isBusy = isReading() || isTaking();
+  if (isReading()) keepReading();
+  if (isReviewing()) keepReviewing();
+  if (wasReading && !isBusy) startOnDoubts();
+  wasReading = isBusy;
+  $("#desk").ariaBusy = isBusy || isReviewing() ? "true" : null;
+  $("#form-editor").hidden = !isEditing();
+  $("#drop-zone").hidden = isEditing() || sheets().length > 0;
+  $("#desk").hidden = isEditing() || !sheets().length;
+  showBar(isBusy);
+  showProgress();
+  if (isEditing()) showEditor();
+  else if (sheets().length) showDesk();
 }
 
-function show() {
-  $("#drop-zone").hidden = Boolean(sheet);
-  $("#desk").hidden = !sheet;
-  if (!sheet) return;
-  const doubts = sheets.map(({ items }) => items.filter(isDoubtful).length);
-  const label = ({ title, error }, index) =>
-    title + (error ? " (not read)" : doubts[index] ? ` (${doubts[index]} to check)` : "");
-  $("#sheet").replaceChildren(...sheets.map((each, index) => new Option(label(each, index))));
-  $("#sheet").selectedIndex = sheets.indexOf(sheet);
-  $("#remove-sheets").hidden = sheets.length < 2;
-  const left = doubts.reduce((total, count) => total + count, 0);
-  write($("#to-check"), left ? `${counted(left, "doubtful number")} to check` : "Nothing doubtful is left");
-  $("#to-check").className = left ? "doubtful" : "checked";
-  showPicture(sheet, item, select);
-  showNumbers(sheet, item, select);
+/** Only when no number is in hand, as a keystroke must never land on another. */
+function startOnDoubts() {
+  const { item } = inHand();
+  const isTyping = document.activeElement.matches("input, textarea") || $("dialog[open]");
+  if ((item && (isTyping || item.state === "doubtful")) || !doubts().length) return;
+  take(doubts()[0], { wantsFocus: !isTyping && matchMedia("(pointer: fine)").matches }); // a phone's keyboard would hide the page
 }
 
-/** To the next wanted number in this direction, over all the pages and round again. */
-function step(direction, isWanted) {
-  const all = sheets.flatMap(({ items }) => items);
-  if (direction < 0) all.reverse();
-  const index = all.indexOf(item);
-  select([...all.slice(index + 1), ...all.slice(0, index + 1)].find(isWanted) ?? item);
+function showBar(isBusy) {
+  for (const way of ["undo", "redo"]) {
+    const step = nextStep(way);
+    Object.assign($(`#${way}`), { disabled: !step, title: step ? `${$(`#${way}`).textContent} ${step.label}` : "" });
+  }
+  const { form } = settings();
+  write($("#open-form"), form ? `Form: ${form.name}` : "Form…");
+  write($("#drop-title"), form ? `Drop the sheets of ${form.name} here` : "Drop photos or a PDF here");
+  showDownloads(isBusy);
 }
 
+const showChoices = whenChanged((...labels) => $("#sheet").replaceChildren(...labels.map((label) => new Option(label))));
+
+function showDesk() {
+  const shown = view ?? (settings().form ? "sheets" : "page");
+  for (const button of $$("#views button")) {
+    button.ariaPressed = button.value === shown;
+    $(`#${button.value}-view`).hidden = button.value !== shown;
+  }
+  $("#numbers-card").hidden = shown !== "page";
+  showChecker();
+  const { sheet, item } = inHand();
+  if (shown === "values") showValues(item);
+  if (shown === "sheets") showOverview(item, { open, remove });
+  if (shown !== "page") return;
+  showChoices(...sheets().map((each) => (statusOf(each) === "ok" ? each.title : `${each.title} (${statusOf(each)})`)));
+  $("#sheet").selectedIndex = sheets().indexOf(sheet);
+  showPicture(sheet, item, remarkOn(sheet));
+  showMending(sheet, item);
+  showNumbers(sheet, item);
+}
+
+function open(sheet) {
+  takeSheet(sheet);
+  showView("page");
+}
+
+/** Undo brings them back, but only until the page is closed. */
 async function remove(gone) {
-  const checked = gone.flatMap(({ items }) => items).filter(({ correction }) => correction).length;
-  const question = `Remove ${counted(gone.length, "page")}, with ${counted(checked, "checked number")}?`;
-  if (checked && !confirm(question)) return;
-  await removePages(gone.map(({ id }) => id));
-  item = null;
-  await enter();
+  const checked = gone.flatMap(({ correctionKeys }) => correctionKeys).length;
+  const question = `Remove ${gone.length > 1 ? counted(gone.length, "page") : gone[0].title}, with ${counted(checked, "checked number")}?`;
+  if (checked && !(await ask(question, "Remove"))) return;
+  const [{ sheet }, before] = [inHand(), sheets()];
+  removeSheets(gone);
+  const next = sheets()[Math.min(before.indexOf(sheet), sheets().length - 1)];
+  if (next && !sheetAt(sheet.id)) takeSheet(next);
 }
 
-onCheck({
-  changed: show,
-  // A doubt that has been settled is still a stop on the way back, in case of a slip.
-  stepDoubts: (direction) => step(direction, direction > 0 ? isDoubtful : ({ reading }) => !reading.sure),
-  stepNumbers: (direction) => step(direction, () => true),
-  reset: () => {
-    item.reset();
-    select(item.isAdded ? firstOf(sheet) : item);
-  },
-});
-onDrawnBox((box) => select(sheet.add(box)));
-onUpload((added, isFirst) => {
-  if (!sheets.some(({ id }) => id === added.id)) sheets.push(added);
-  if (!isFirst || isChecking()) return show(); // a keystroke must not land on another number
-  take(sheets.find(({ id }) => id === added.id));
-  if (matchMedia("(pointer: fine)").matches) focusChecker(); // on a phone, a keyboard would hide the page
-});
-offerDownloads(() => sheets);
+function travel(way) {
+  const place = takeStep(way)?.place;
+  const sheet = place && sheetAt(place.sheet.id);
+  if (place?.corners && sheet) select(sheet.counterpartOf(place));
+  else if (sheet && sheet !== inHand().sheet) takeSheet(sheet);
+  else take(inHand().item);
+}
 
-$("#sheet").onchange = ({ target }) => take(sheets[target.selectedIndex]);
-$("#remove-sheet").onclick = () => remove([sheet]);
-$("#remove-sheets").onclick = () => remove(sheets);
-addEventListener("storage", enter); // another window has made a correction
+addEventListener("keydown", (event) => {
+  const way = { z: event.shiftKey ? "redo" : "undo", y: "redo" }[event.key?.toLowerCase()];
+  const hasOwnUndo = event.target.matches("input:not(#item-text, [type=checkbox]), textarea, dialog *");
+  if (!way || !(event.ctrlKey || event.metaKey) || event.altKey || hasOwnUndo || $("#read-tab").hidden) return;
+  event.preventDefault();
+  travel(way);
+});
+$("#undo").onclick = () => travel("undo");
+$("#redo").onclick = () => travel("redo");
+for (const button of $$("#views button")) button.onclick = () => showView(button.value);
+$("#sheet").onchange = ({ target }) => takeSheet(sheets()[target.selectedIndex]);
+$("#remove-sheet").onclick = () => remove([inHand().sheet]);
+$("#remove-sheets").onclick = () => remove(sheets());
+onRedraw(draw);

@@ -1,64 +1,95 @@
-// Taking files, chosen or dropped, and having them read one page at a time.
+// Taking files, chosen or dropped. Each is kept at once, and waits there to be read.
 
-import { fromBase64, jsonLines, upload } from "../api.js";
-import { $ } from "../dom.js";
-import { complain } from "../messages.js";
-import { Sheet } from "./sheet.js";
-import { newId, savePage } from "./store.js";
+import { contentOf } from "../api.js";
+import { $, $$, counted, onFiles, write } from "../dom.js";
+import { ask } from "../messages.js";
+import { isFormFile, openForm } from "./form/files.js";
+import { pageKey, staleSheets } from "./reading.js";
+import { redraw } from "./screen.js";
+import { waitingFiles } from "./stack.js";
+import { edit } from "./storage/history.js";
+import { keysUnder, newId, opened, recordAt, saved } from "./storage/store.js";
 
-const tab = $("#read-tab");
-const queue = [];
-let batch = null;
-let onSheet = null;
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+let taking = 0;
+let most = 0; // that have waited at once, since none did
 
-/** `listener` is given each new sheet, and whether it is the first of its batch. */
-export function onUpload(listener) {
-  onSheet = listener;
+export const isTaking = () => taking > 0;
+
+async function digestOf(blob) {
+  const bytes = new Uint8Array(await crypto.subtle.digest("SHA-256", await blob.arrayBuffer()));
+  return [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** Files from storage format 1 have no digest, so there the name must do. */
+const earlierCopy = ({ name, digest }) =>
+  keysUnder("files").map(recordAt).find((file) => (file.digest === undefined ? file.name === name : file.digest === digest));
+
+function keep({ name, digest = null, source, error }, run) {
+  const file = `files/${newId()}`;
+  const content = source ? [`${file}/source`, source] : [pageKey(file, 1), { page: 1, error }];
+  edit("adding the files", [[file, { name, digest }], content], { run });
+  return saved();
 }
 
 async function take(files) {
-  queue.push(...files);
+  await opened();
+  if (files.some(isFormFile)) return openForm(files);
+  const [run, repeated] = [Symbol(), []];
+  navigator.storage?.persisted().then((isSafe) => isSafe || navigator.storage.persist()); // or it may be evicted
   document.activeElement.blur();
-  if (batch) return;
-  batch = { cancel: new AbortController(), count: 0 };
-  $("#reading").hidden = false;
-  while (queue.length) {
-    await read(queue.shift()).catch((error) => error.name === "AbortError" || complain(error.message));
-  }
-  batch = null;
-  $("#reading").hidden = true;
-}
-
-async function read(file) {
-  const say = (detail) => {
-    const waiting = queue.length ? ` (${queue.length} more waiting)` : "";
-    $("#reading-text").textContent = `Reading ${file.name}${detail}${waiting}…`;
-  };
-  say("");
-  for await (const found of jsonLines(await upload("read", file, batch.cancel.signal))) {
-    if (found.error) complain(found.error);
-    if (found.error && !(found.pages > 1)) continue; // one bad page keeps its place among the rest
-    const picture = found.picture && new Blob([fromBase64(found.picture)], { type: "image/jpeg" });
-    const page = { ...found, picture, id: newId() };
-    await savePage(page);
-    onSheet(new Sheet(page), batch.count++ === 0);
-    if (found.page < found.pages) say(`, page ${found.page + 1} of ${found.pages}`);
+  taking++;
+  try {
+    for (const file of files.sort((a, b) => byName(a.name, b.name))) {
+      const found = await contentOf(file).then(
+        async (source) => ({ name: file.name, source, digest: await digestOf(source) }),
+        ({ message }) => ({ name: file.name, error: message }),
+      );
+      const earlier = found.source?.size && earlierCopy(found);
+      if (earlier) repeated.push({ ...found, earlier });
+      else await keep(found, run);
+    }
+    if (repeated.length && (await askAbout(repeated))) for (const found of repeated) await keep(found, run);
+  } finally {
+    taking--;
+    redraw();
   }
 }
 
-for (const button of document.querySelectorAll(".choose-sheets")) button.onclick = () => $("#sheet-files").click();
+function askAbout([{ name, earlier }, ...others]) {
+  const known = `${name} is in the list already${earlier.name === name ? "" : `, as ${earlier.name}`}.`;
+  const more = others.length ? ` So ${others.length > 1 ? "are" : "is"} ${counted(others.length, "more file")}.` : "";
+  return ask(`${known}${more} A second copy would be counted twice.`, "Add again", "Leave out");
+}
 
-$("#sheet-files").onchange = ({ target }) => {
-  take([...target.files]);
-  target.value = "";
-};
+export function showProgress() {
+  const [files, stale] = [waitingFiles(), staleSheets()];
+  const left = files.length + stale.length;
+  most = left && Math.max(most, left);
+  $("#reading").hidden = !left && !taking;
+  $("#cancel-reading").hidden = !files.length;
+  if (most > 1) $("#reading-progress").value = 1 - left / most;
+  else $("#reading-progress").removeAttribute("value");
+  if (!left) return;
+  const { name, done, pages } = files.length ? recordAt(files[0]) : { name: `${stale[0].title} again` };
+  const page = done ? `, page ${done + 1} of ${pages}` : "";
+  write($("#reading-text"), `Reading ${name}${page}${left > 1 ? ` (${left - 1} more waiting)` : ""}…`);
+}
 
-$("#cancel-reading").onclick = () => {
-  queue.length = 0;
-  batch.cancel.abort();
-};
+/** A file that is partly read says so, or its other pages would be missed. */
+function cancellation(file) {
+  const { done, pages } = recordAt(file);
+  if (!done) return [[file, undefined]];
+  const rest = { page: done + 1, pages, error: `was cancelled, from this page to page ${pages}` };
+  return [[`${file}/source`, undefined], [pageKey(file, done + 1), rest]];
+}
+
+$("#cancel-reading").onclick = () => edit("cancelling", waitingFiles().flatMap(cancellation));
+for (const button of $$(".choose-sheets")) button.onclick = () => $("#sheet-files").click();
+onFiles($("#sheet-files"), take);
 
 // On the whole window, as a near miss would make the browser leave the page to show the file.
+const tab = $("#read-tab");
 addEventListener("dragover", (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;
   event.preventDefault();
@@ -72,4 +103,4 @@ addEventListener("drop", (event) => {
   location.hash = "read";
   take([...event.dataTransfer.files]);
 });
-addEventListener("beforeunload", (event) => batch && event.preventDefault());
+addEventListener("beforeunload", (event) => taking && event.preventDefault());

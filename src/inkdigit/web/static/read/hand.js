@@ -1,0 +1,62 @@
+// Which sheet and which number are in hand, and the way through the queue of doubts.
+
+import { redraw } from "./screen.js";
+import { doubts, sheetAt, sheets } from "./stack.js";
+
+const idOf = (item) => `${item.sheet.id}/${item.name}`;
+const skipped = new Set(); // they wait until the other doubts are done
+let trail = []; // the way back, in case of a slip
+let held = { sheetId: sessionStorage.getItem("page") };
+
+const current = (item) => item && (sheetAt(item.sheet.id) === item.sheet ? item : sheetAt(item.sheet.id)?.counterpartOf(item));
+
+/** `turn` is new each time that something is taken, and `ink` is a box that was drawn for it. */
+export function inHand() {
+  held.item = current(held.item);
+  return { ...held, sheet: sheetAt(held.sheetId) ?? sheets()[0] };
+}
+
+export function take(item, options = {}) {
+  held = { item, sheetId: item?.sheet.id ?? held.sheetId, turn: Symbol(), ...options };
+  sessionStorage.setItem("page", held.sheetId);
+  redraw();
+}
+
+/** As `take`, and the keyboard goes there too. */
+export const select = (item, options) => take(item, { wantsFocus: true, ...options });
+
+export function takeSheet(sheet) {
+  take(doubts().find((item) => item.sheet === sheet) ?? sheet.items.find(({ text }) => text), { sheetId: sheet.id });
+}
+
+/** The doubts that follow the one in hand. */
+export function upcoming() {
+  const { item } = inHand();
+  const others = doubts().filter((other) => other !== item);
+  return [false, true].flatMap((isLate) => others.filter((other) => skipped.has(idOf(other)) === isLate));
+}
+
+export function goToNextDoubt(options) {
+  const { item } = inHand();
+  if (item) trail = [...trail.slice(-500), item];
+  if (item?.state === "doubtful") skipped.add(idOf(item));
+  if (doubts().every((each) => skipped.has(idOf(each)))) {
+    skipped.clear();
+    if (item?.state === "doubtful") skipped.add(idOf(item));
+  }
+  select(upcoming()[0] ?? doubts()[0], options);
+}
+
+export function goBack() {
+  let item = null;
+  while (!item && trail.length) item = current(trail.pop());
+  item ??= upcoming().at(-1) ?? inHand().item;
+  if (item) skipped.delete(idOf(item));
+  select(item);
+}
+
+/** To the next or the previous of these items, and round again. */
+export function stepAmong(items, direction) {
+  const index = items.indexOf(inHand().item);
+  select(items.at(index < 0 ? Math.min(direction, 0) : (index + direction) % items.length));
+}

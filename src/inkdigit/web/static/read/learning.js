@@ -1,0 +1,60 @@
+// Fine-tuning the reader on the checked numbers, while the checking goes on.
+
+import { coalesced, get, post, remove, request } from "../api.js";
+import { $, counted, percent, whileBusy, write } from "../dom.js";
+import { persistent } from "../messages.js";
+import { examplesOf, teachable } from "./examples.js";
+import { changeSettings } from "./setup.js";
+import { settings } from "./stack.js";
+
+const FEWEST = 20; // crops that fine-tuning takes
+const POLL_MILLISECONDS = 700;
+let timer = null;
+
+function say(text, done) {
+  const isRunning = done !== undefined;
+  $("#learning").hidden = !text;
+  write($("#learning-text"), text);
+  Object.assign($("#learning-progress"), { hidden: !isRunning, value: done ?? 0 });
+  write($("#end-learning"), isRunning ? "Cancel" : "Dismiss");
+  $("#learn").disabled = isRunning;
+}
+
+function outcomeOf({ error, state, accuracy_before, accuracy_after, trained_on, held_out, is_better }) {
+  if (state !== "finished") return `Learning failed: ${error ?? "it was interrupted"}.`;
+  const scores = `Of ${held_out} others that were held out, it read ${percent(accuracy_before)} right before, and ${percent(accuracy_after)} after.`;
+  const next = is_better ? "What you have not confirmed is read again." : "So the reader stays as it was.";
+  return `The reader learned from ${counted(trained_on, "crop")}. ${scores} ${next}`;
+}
+
+/** Under a lock, so that only one tab takes the result. */
+async function look() {
+  const job = await get("learning");
+  if (!job) return $("#learn").disabled && say("");
+  if (job.state === "running") {
+    clearTimeout(timer);
+    timer = setTimeout(followLearning, POLL_MILLISECONDS);
+    return say("Learning from your corrections. You can go on checking.", job.done ?? 0);
+  }
+  if (job.is_better) await changeSettings("the learning", { model: await (await request("learning/model")).blob() });
+  await remove("learning");
+  say(outcomeOf(job));
+}
+
+export const followLearning = persistent(coalesced(() => navigator.locks.request("learning", look)));
+
+async function learn() {
+  // Fine-tuning takes a set that is mostly blank for one that was left unlabelled.
+  const { true: numbers = [], false: blanks = [] } = Object.groupBy(teachable(), ({ text }) => Boolean(text));
+  const chosen = new Set([...numbers, ...blanks.slice(0, numbers.length / 2)]);
+  if (chosen.size < FEWEST) return say(`Learning takes ${FEWEST} checked numbers or more, and there are ${chosen.size} so far.`);
+  const examples = await examplesOf(teachable().filter((item) => chosen.has(item)));
+  await post("learning", { examples, model: settings().model });
+  await followLearning();
+}
+
+$("#learn").onclick = () => whileBusy($("#learn"), learn);
+$("#end-learning").onclick = async () => {
+  if ($("#learn").disabled) await remove("learning");
+  say("");
+};
