@@ -16,7 +16,7 @@ class Mark(NamedTuple):
     level: tuple[float, float, float]  # of its middle, from the top: least, most and likeliest
 
 
-TICK, CROSS, DITTO, TALLY, BOX, BLOT, FILLER, QUERY = "✓✗″卌□●—?"
+TICK, CROSS, DITTO, TALLY, BOX, BLOT, FILLER, VOID, QUERY = "✓✗″卌□●—⧄?"
 MIDDLE = 0.35, 0.65, 0.5
 MARKS = {
     ".": Mark(("44 55", "44 45 55 54", "45 54", "44 46 65 43 45"), (0.1, 0.75), (0.3, 1.1, 0.95)),
@@ -68,6 +68,7 @@ MARKS = {
             "23 45 77|80 45 19",
             "25 55 85|70 45 29",
             "14 45 76|60 54 39",
+            "22 77|72 27|51 58",  # an asterisk
         ),
         (0.45, 1.3),
         (0.3, 1.15, 0.5),
@@ -96,6 +97,7 @@ MARKS = {
         MIDDLE,
     ),
     FILLER: Mark(("05 45 95", "05 35 64 95", "06 55 94", "05 24 46 64 85 94"), (1, 3), MIDDLE),
+    VOID: Mark(("08 45 92", "09 44 91", "02 45 98", "07 55 93", "01 55 97"), (1.2, 2.2), MIDDLE),
 }
 # A half in one or two quick strokes, as markers write it.
 QUICK_HALVES = (

@@ -10,7 +10,7 @@ from inkdigit.reading.training.synthesis.rng import Rng
 
 THIN_GAP, SCRIBBLE = "'", "~"
 COMMON_LETTERS = "eeeeettaaaooiinnssrrhhlldcumfpgwybvkxjqzé"
-UNLIKE_DIGITS = "ACEFHKMNRVWYacdefhkmnruw#&@"  # alone, an O or an l is anybody's guess
+UNLIKE_DIGITS = "ACEFHKLMNRTVWYabcdefhkmnrtuw#&@"  # alone, an O or an l is anybody's guess
 SHORT_WORDS = (
     "no NO No so is SO ok OK yes nil NIL Nil na NA n/a N/A abs AB Ab do to of in on off ZERO Zero "
     "zero ONE one TWO six SIX TEN ten lost Total SOS ISO oil log bog Sol los ll- II III IV VI ss"
@@ -23,7 +23,8 @@ NOT_NUMBERS = [
     *marks.DITTO * 2,
     *marks.TALLY * 3,
     *marks.FILLER * 2,
-    *marks.QUERY * 2,
+    *marks.QUERY * 3,
+    *marks.VOID * 3,
     *(marks.BOX, marks.BLOT, marks.BLOT * 3, marks.CROSS * 3, "-", "-", "--", "/", "+", "="),
 ]
 
@@ -58,9 +59,9 @@ def number(rng: Rng, longest: int) -> str:
     elif count > 1 and rng.maybe(0.36):
         place = max(count - rng.choice([1, 1, 2, 3]), 1)
         text = text[:place] + point + text[place:]
-    elif count < 3 and rng.maybe(0.03):
+    elif count < 3 and rng.maybe(0.05):
         text = "." + text
-    sign = rng.choice("--+") if rng.maybe(0.055) else ""
+    sign = rng.choice("--+") if rng.maybe(0.3 if text[0] == "." else 0.06) else ""
     return sign + text + (rng.choice(ENDINGS) if rng.maybe(0.035 * min(count + 1, 4)) else "")
 
 

@@ -1,5 +1,6 @@
 """An imagined writer, who sets text as curves. Lengths are in heights of a digit."""
 
+import string
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -29,9 +30,8 @@ SYMBOLS = (
     {character: character for character in "0123456789.,-/:+½"}
     | dict.fromkeys(["=", marks.FILLER], "-")
     | dict.fromkeys("%$€£°", SIGN)
-    | dict.fromkeys(
-        [marks.TICK, marks.CROSS, marks.DITTO, marks.TALLY, marks.BOX, marks.BLOT], MARK
-    )
+    | dict.fromkeys([marks.TICK, marks.CROSS, marks.DITTO, marks.TALLY], MARK)
+    | dict.fromkeys([marks.BOX, marks.BLOT, marks.VOID], MARK)
 )
 BENDING = np.array([[1], [0.8], [1.4], [1.6], [1.6], [5]])  # how much each term of a bend varies
 LETTER_WIDTH = 0.7
@@ -82,6 +82,11 @@ class Writer:
         self.joins_low = rng.maybe(0.2)
         has_small_zeros = rng.maybe(0.35) and not self.is_print
         self.zero_height = rng.uniform(0.45, 0.9) if has_small_zeros else 1
+        # Some hands give each digit a width and a height of its own, or stand marks well apart.
+        unevenness = 0.2 * (rng.maybe(0.3) and not self.is_print)
+        sizes = np.exp(rng.arrays.normal(0, unevenness, (10, 2))).clip(0.62, (1.5, 1.25))
+        self.proportions = dict(zip(string.digits, sizes, strict=True))
+        self.looseness = rng.uniform(0.3, 0.75) if rng.maybe(0.13) and not self.is_print else 0.14
 
     def write(self, tokens: list[Token], pitch: float = 0) -> Writing:
         """With a pitch, each character goes in a box of that width."""
@@ -144,6 +149,7 @@ class Writer:
         terms = np.stack([x, y, x * x, x * y, y * y - 0.1, y * (y * y - 0.25)], axis=1)
         bend = rng.arrays.normal(0, 0.075 * shake, (6, 2)) * BENDING
         bend[:2] += [[self.stretch, 0], [0, 1]]
+        bend *= self.proportions.get(character, 1)
         size = np.exp(rng.gauss(0, 0.1 * shake))
         if character == "0" and not is_first:  # a small zero is also a rounder one
             size *= self.zero_height
@@ -188,7 +194,7 @@ class Writer:
         if not pair.isascii() or not pair.isalnum():
             squeeze = 0.14 if "," in pair else 0.3 if "/" in pair else 0.02  # these tuck under
             clear = max(gap * 0.8, self.pen_width)
-            return clear + self.rng.uniform(-squeeze * self.shakiness, 0.14)
+            return clear + self.rng.uniform(-squeeze * self.shakiness, self.looseness)
         if pair.isalpha():
             return gap / 2 if not self.is_print else gap * 0.7
         if pair == "00" and self.joins:
