@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from inkdigit import data
+from inkdigit import data, training
 
 ROUNDS = 3
 
@@ -51,11 +51,10 @@ def measure(job, path):
     loaded = load(path)
     result = {"load": time.perf_counter() - started}
     if job == "train":
-        from inkdigit import models
         from inkdigit.training import PRESETS
 
         loaded = loaded.with_test()
-        model, history = models.train(loaded, PRESETS["cnn"])
+        model, history = training.train(loaded, PRESETS["cnn"])
         model.evaluate(loaded)
         # Scaled to all the examples, as the two sizes hold out different shares.
         result["epoch"] = history.train_seconds * (1 + len(loaded.test) / len(loaded.train))

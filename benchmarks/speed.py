@@ -20,7 +20,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from works import WORKS, Work
 
-from inkdigit import data, models, nn
+from inkdigit import data, models, nn, training
 from inkdigit.training import PRESETS
 
 HERE = Path(__file__).parent
@@ -89,7 +89,7 @@ def race_processes(rounds: int, out: Path) -> dict[str, Result]:
 
 def slowdown_beside_a_busy_core(rounds: int) -> float:
     def seconds() -> float:
-        return models.train(data.mnist(), PRESETS["cnn"])[1].train_seconds
+        return training.train(data.mnist(), PRESETS["cnn"])[1].train_seconds
 
     ratios = []
     for _ in range(rounds):
@@ -173,7 +173,7 @@ def main() -> None:
     print("| Work | Lead | Rate | inkdigit | PyTorch | JAX | Others |", "|---" * 7 + "|", sep="\n")
     with tempfile.TemporaryDirectory() as folder:
         trained = Path(folder, "cnn.safetensors")
-        models.save(models.train(data.mnist(), PRESETS["cnn"])[0], trained)
+        models.save(training.train(data.mnist(), PRESETS["cnn"])[0], trained)
         for name in filter(WORKS.__contains__, options.works):
             work = WORKS[name]
             if work.source != "mnist" and not work.source.exists():

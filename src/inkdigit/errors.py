@@ -1,5 +1,6 @@
 """The errors that a user can act on. The command line shows them without a traceback."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -26,14 +27,34 @@ def require(condition: object, message: str) -> None:
 
 
 @contextmanager
-def blaming(file: object) -> Iterator[None]:
+def naming(file: object) -> Iterator[None]:
     """Put a file's name before any error that does not yet start with it."""
     try:
         yield
+    except OSError as error:
+        raise InkdigitError(f"{error.filename or file}: {error.strerror or error}") from error
     except InkdigitError as error:
         if isinstance(error, MissingExtraError) or str(error).startswith((f"{file}:", f"{file}/")):
             raise
         raise InkdigitError(f"{file}: {error}") from error
+
+
+@contextmanager
+def parsing(file: object) -> Iterator[None]:
+    """As `naming`, around a library that reads the file. Each has its own ways to fail."""
+    with naming(file):
+        try:
+            yield
+        except (InkdigitError, MemoryError, PermissionError, FileNotFoundError):
+            raise
+        except Exception as error:
+            raise InkdigitError(f"is damaged or cut short ({str(error).strip()})") from error
+
+
+def ignore_library_warnings() -> None:
+    """Those that a user cannot act on. Filters are global, so only our own processes set them."""
+    warnings.filterwarnings("ignore", module="PIL|openpyxl")  # odd metadata and styles
+    warnings.filterwarnings("ignore", "Glyph|Sending large graph")  # from Matplotlib and Dask
 
 
 @contextmanager

@@ -29,8 +29,16 @@ def test_options_reach_the_model(inkdigit, tmp_path):
     inkdigit.json("train", "--model", "mlp", "--epochs", 1, "--early-stopping", 2, *options.split())
     model = models.load(tmp_path / "model.safetensors")
     assert model.network.shapes[-5:] == [(20,), (20,), (15,), (15,), (10,)]
-    assert model.training["optimiser"] == {"type": "SGD", "momentum": 0.9, "nesterov": False}
-    assert [model.training[key] for key in ("batch_size", "l2", "holdout")] == [50, 0.001, 0.1]
+    assert model.training.settings["optimiser"] == {
+        "type": "SGD",
+        "momentum": 0.9,
+        "nesterov": False,
+    }
+    assert [model.training.settings[key] for key in ("batch_size", "l2", "holdout")] == [
+        50,
+        0.001,
+        0.1,
+    ]
 
 
 def test_no_file_is_overwritten_unasked(inkdigit, tmp_path):
@@ -40,7 +48,7 @@ def test_no_file_is_overwritten_unasked(inkdigit, tmp_path):
     assert "--overwrite" in inkdigit.error(*quick, "--out", mine)
     assert mine.read_text() == "mine"
     inkdigit.json(*quick, "--out", mine, "--overwrite")
-    assert models.load(mine).training["epochs"] == 1
+    assert models.load(mine).training.settings["epochs"] == 1
 
 
 @pytest.mark.parametrize(

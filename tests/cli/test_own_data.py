@@ -8,8 +8,8 @@ from PIL import Image
 from sklearn.datasets import load_wine
 
 from inkdigit import models
-from inkdigit.models.model import recipe_for
 from inkdigit.training import Changes
+from inkdigit.training.runs import recipe_for
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 
@@ -90,7 +90,7 @@ def test_one_class_is_refused(inkdigit, tmp_path):
 def test_fashion_mnist_trains_as_it_is(inkdigit, tmp_path):
     (trained,) = inkdigit.json("train", "--data", FASHION, "--epochs", 5)
     assert trained["test_accuracy"] >= 0.9
-    assert models.load(tmp_path / trained["model"]).training["epochs"] == 5
+    assert models.load(tmp_path / trained["model"]).training.settings["epochs"] == 5
 
 
 def test_several_paths_with_a_blank_among_them(inkdigit, tmp_path, mnist, saved_model):

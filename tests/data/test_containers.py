@@ -14,7 +14,8 @@ from PIL import Image
 from scipy.io import savemat
 
 from inkdigit import data
-from inkdigit.data import ReadOptions, sources
+from inkdigit.data import ReadOptions
+from inkdigit.data.formats import sources
 
 
 def idx(array):
@@ -219,7 +220,7 @@ def test_bad_arrays(tmp_path, refusal, images, labels, assert_digits):
 def test_mnist_loads_without_heavy_libraries():
     code = "import sys, inkdigit.data as d; d.load('mnist'); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert not set(done.stdout.split()) & {"pandas", "pyarrow", "scipy", "PIL", "sklearn"}
+    assert not set(done.stdout.split()) & {"pandas", "pyarrow", "scipy", "cv2", "sklearn"}
 
 
 def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):

@@ -14,9 +14,9 @@ import scipy.io
 from PIL import Image
 from sklearn.datasets import dump_svmlight_file, load_iris
 
-from inkdigit import data, models
-from inkdigit.data import Form, ReadOptions
-from inkdigit.models.model import recipe_for
+from inkdigit import data, models, training
+from inkdigit.data import InputSpec, ReadOptions
+from inkdigit.training.runs import recipe_for
 
 VALUES = np.random.default_rng(0).normal(size=(30, 2)).round(3)
 KINDS = ["oak", "elm tree", "yew"] * 10
@@ -65,7 +65,7 @@ def test_libsvm_columns_that_one_file_lacks(tmp_path):
     (tmp_path / "test.svm").write_text("-1 1:5\n")
     dataset = data.load(tmp_path)
     assert (dataset.classes, dataset.test.inputs.tolist()) == ((-1, 1), [[0, 5, 0]])
-    alone = data.load(tmp_path / "test.svm", like=Form.of(dataset))
+    alone = data.load(tmp_path / "test.svm", like=InputSpec.of(dataset))
     assert alone.train.inputs.tolist() == [[0, 5, 0]]
 
 
@@ -145,7 +145,7 @@ def test_a_large_offset_costs_nothing(tmp_path, factor):
         path := tmp_path / "t"
     )
     dataset = data.load(path)
-    models.save(models.train(dataset, recipe_for(dataset))[0], tmp_path / "m")
+    models.save(training.train(dataset, recipe_for(dataset))[0], tmp_path / "m")
     model = models.load(tmp_path / "m")
     assert model.evaluate(model.load_data(path)).accuracy > 0.95
 
@@ -188,7 +188,7 @@ def test_pickles_are_refused_with_the_cure(tmp_path, refusal):
 def test_no_file_in_a_class_folder_is_dropped_silently(tmp_path):
     for name in "07", "007":
         (tmp_path / name).mkdir()
-        shutil.copy(Path(__file__).parents[1] / "reading/fixtures/corner.heic", tmp_path / name)
+        shutil.copy(Path(__file__).parents[1] / "files/fixtures/corner.heic", tmp_path / name)
     (tmp_path / "07" / "a.svg").write_text("<svg/>")
     dataset = data.load(tmp_path)
     assert dataset.classes == ("007", "07")

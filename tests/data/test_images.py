@@ -4,7 +4,7 @@ from PIL import Image
 from scipy.io import savemat
 
 from inkdigit import data, models
-from inkdigit.data import Dataset, Examples, Form, ReadOptions
+from inkdigit.data import Dataset, Examples, InputSpec, ReadOptions
 
 
 @pytest.mark.parametrize("count", [1, 80])
@@ -90,8 +90,8 @@ def test_other_digits_are_fitted_to_the_model(digits, saved_model, box, side, is
 
 def test_ink_is_inverted_only_to_match(digits):
     light = Dataset("light", digits.classes, Examples(255 - digits.test.inputs))
-    assert np.array_equal(data.fit(light, Form.of(digits)).train.inputs, digits.test.inputs)
-    assert data.fit(light, Form.of(light)) is light
+    assert np.array_equal(data.fit(light, InputSpec.of(digits)).train.inputs, digits.test.inputs)
+    assert data.fit(light, InputSpec.of(light)) is light
 
 
 def test_a_test_split_is_held_out_when_there_is_none(digits):

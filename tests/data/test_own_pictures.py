@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from inkdigit import data, models
-from inkdigit.data import Form
+from inkdigit import data, training
+from inkdigit.data import InputSpec
 from inkdigit.errors import InkdigitError
 from inkdigit.training import PRESETS
 
@@ -36,7 +36,7 @@ def drawn(digit, size=(400, 300), span=0.5, place=(0.5, 0.5), pen=0.04, colours=
 @pytest.fixture(scope="module")
 def model(mnist):
     """The default model."""
-    return models.train(mnist, PRESETS["cnn"])[0]
+    return training.train(mnist, PRESETS["cnn"])[0]
 
 
 @settings(max_examples=30)
@@ -100,8 +100,8 @@ def test_every_way_to_give_one_image(model, images, tmp_path):
     image, expected = images[0], model.probabilities(images[:1], 1)
     Image.fromarray(image).save(path := tmp_path / "a.png")
     forms = [image, image / 255, image.ravel(), image[..., None], image[None] / 255, 255 - image]
-    for form in *forms, image.tolist(), [image], Image.open(path), path, [str(path)]:
-        assert np.allclose(model.probabilities(form, 1), expected, atol=1e-6)
+    for spec in *forms, image.tolist(), [image], Image.open(path), path, [str(path)]:
+        assert np.allclose(model.probabilities(spec, 1), expected, atol=1e-6)
     with pytest.raises(InkdigitError, match="from 0 to 255, or from 0 to 1"):
         model.probabilities((images - 33.0) / 78)
     with pytest.raises(InkdigitError, match="takes 28x28 images"):
@@ -115,7 +115,7 @@ def test_a_blank_is_a_mistake_unless_the_model_learned_from_blanks(model, digits
     )
     evaluation = model.evaluate(emptied, 1)
     assert (evaluation.per_class[0], evaluation.confusion[0].sum()) == (0, 0)
-    taught, _ = models.train(emptied, PRESETS["mlp"], threads=1)
+    taught, _ = training.train(emptied, PRESETS["mlp"], threads=1)
     assert taught.predict(Image.new("L", (99, 99), "white"), 1)[0] == [0]
 
 
@@ -124,7 +124,7 @@ def test_pictures_that_are_not_strokes_are_left_alone(tmp_path):
     clothes = data.load(FASHION)
     for n, image in enumerate(originals := clothes.train.inputs[:200]):
         Image.fromarray(image[..., 0]).save(tmp_path / f"{n}.png")
-    assert np.array_equal(data.load(tmp_path, like=Form.of(clothes)).train.inputs, originals)
+    assert np.array_equal(data.load(tmp_path, like=InputSpec.of(clothes)).train.inputs, originals)
 
 
 def test_real_drawings_and_photographs(model, samples):

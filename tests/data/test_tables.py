@@ -7,7 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from inkdigit import data
-from inkdigit.data import Form, ReadOptions, blocks, text
+from inkdigit.data import InputSpec, ReadOptions
+from inkdigit.data.formats import blocks, delimited
 
 VALUES = np.random.default_rng(0).normal(size=(90, 3)).round(3) * [1, 10, 100]
 KINDS = ["oak", "elm, red", "yew"] * 30
@@ -64,7 +65,7 @@ def test_rows_of_pixels(
     separator,
     decimal,
 ):
-    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 9999)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 9999)
     rows = np.insert(images.reshape(80, -1) / 255 * (high - low) + low, place, labels, axis=1)
     lines = [range(785)] * header + [[f"{value:.4g}" for value in row] for row in rows.tolist()]
     saved = "\n".join(separator.join(map(str, line)) for line in lines)
@@ -92,7 +93,7 @@ def test_the_quick_path_takes_exactly_the_rows_of_bytes(rows):
 
 
 def test_labels_that_turn_to_text_late_in_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 50)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 50)
     labels = ["7"] * 80 + ["A"] * 5 + ["a"] * 5
     pd.DataFrame({"x": VALUES[:, 0], "label": labels}).to_csv(tmp_path / "t.csv", index=False)
     assert answers(data.load(tmp_path / "t.csv")) == labels
@@ -139,11 +140,11 @@ def test_an_unclear_label_column_is_asked_for(tmp_path, refusal):
 
 def test_columns_are_matched_to_a_model_by_name(tmp_path):
     (path := tmp_path / "t.csv").write_text("ID,b,a\n7,1,2\n9,3,4\n")
-    dataset = data.load(path, like=Form((2,), features=("a", "b")))
+    dataset = data.load(path, like=InputSpec((2,), features=("a", "b")))
     assert dataset.train.inputs.tolist() == [[2, 1], [4, 3]]
     assert (dataset.train.labels, dataset.ids.tolist()) == (None, [7, 9])
     with pytest.raises(ValueError, match=r"lacks columns .* 'c'"):
-        data.load(path, like=Form((2,), features=("a", "c")))
+        data.load(path, like=InputSpec((2,), features=("a", "c")))
 
 
 @pytest.mark.parametrize("line", [2, 5, 80])

@@ -69,7 +69,7 @@ def test_options_reach_the_network_and_its_training(few):
     assert result.model.network.shapes[-3:] == [(5,), (5,), (10,)]
     assert result.model.network.loss == nn.SquaredError()
     assert result.model.network.layers[-1].bias_start == nn.Uniform(0.01)
-    assert result.model.training["l2"] == 4 / 200
+    assert result.model.training.settings["l2"] == 4 / 200
 
 
 @pytest.mark.parametrize(

@@ -11,14 +11,14 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_array_equal
 
-from inkdigit import models
+from inkdigit import training
 from inkdigit.training import PRESETS, Changes, Trainer
 
 RECIPE = PRESETS["cnn"].changed(Changes(epochs=1))
 
 
 def parameters_after_training(digits):
-    return models.train(digits, RECIPE, threads=2)[0].network.parameters
+    return training.train(digits, RECIPE, threads=2)[0].network.parameters
 
 
 def test_two_threads_train_at_once(digits):

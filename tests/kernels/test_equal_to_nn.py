@@ -65,7 +65,7 @@ def assert_equal_to_nn(layers, x, threads, seed, loss=None):
         assert_close(results[1], expected[1], 1e-3)
         assert_close(tuned.gradient, plain.gradient)
         assert_close(tuned.statistics, plain.statistics)
-        assert_close(engine.scores(x), reference.scores(x))
+        assert_close(engine.logits(x), reference.logits(x))
 
 
 def random_inputs(seed, *shape, density=1.0):
@@ -144,7 +144,7 @@ def test_bytes_and_dropout(first):
 def test_activations_over_their_whole_range(activation):
     x = np.r_[np.linspace(-30, 30, 2001), -1e30, 1e30].astype(np.float32)[None]
     network = nn.Network([activation], x.shape[1:])
-    assert_close(TunedEngine(network, 2).scores(x), network.forward(x)[0], 1e-6)
+    assert_close(TunedEngine(network, 2).logits(x), network.forward(x)[0], 1e-6)
 
 
 @given(

@@ -4,7 +4,7 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from inkdigit import models, nn
+from inkdigit import models, nn, training
 from inkdigit.models.exporting import as_onnx
 from inkdigit.training import PRESETS
 
@@ -79,7 +79,7 @@ def test_a_sequence_gets_probabilities_for_each_frame():
 
 
 def test_the_runtime_agrees_on_all_the_test_digits(digits, mnist):
-    model, _ = models.train(digits, PRESETS["cnn"], threads=1)
+    model, _ = training.train(digits, PRESETS["cnn"], threads=1)
     probabilities, labels = run(model, mnist.test.inputs)
     assert np.abs(probabilities - model.probabilities(mnist.test.inputs, 1)).max() < 1e-4
     assert np.mean(labels == mnist.test.labels) > 0.8

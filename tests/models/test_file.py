@@ -14,7 +14,7 @@ from inkdigit.errors import InkdigitError
 def test_the_first_format_still_opens_whole(saved_model, mnist):
     model = models.load(saved_model)
     assert model.classes == tuple(range(10))
-    assert model.training["epochs"] == 3
+    assert model.training.settings["epochs"] == 3
     assert model.evaluate(mnist).accuracy == pytest.approx(0.9609, abs=0.0003)
     labels, confidences = model.predict(mnist.test.inputs[:3])
     assert labels == [7, 2, 1]

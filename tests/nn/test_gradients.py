@@ -57,8 +57,8 @@ def test_a_wrong_derivative_is_caught(wrong):
 
 def test_a_wrong_loss_derivative_is_caught():
     class Doubled(nn.SquaredError):
-        def measure(self, scores, labels):
-            losses, dscores = super().measure(scores, labels)
-            return 2 * losses, dscores
+        def measure(self, logits, labels):
+            losses, dlogits = super().measure(logits, labels)
+            return 2 * losses, dlogits
 
     assert not nn.check_loss(Doubled()).passed

@@ -50,11 +50,11 @@ def test_dropout_keeps_the_mean_and_rests_when_predicting():
 )
 @pytest.mark.filterwarnings("error")
 def test_losses_are_stable(loss, at_zero, at_extreme):
-    scores = np.array([[0, 0], [-1e30, 1e30]], np.float32)
-    losses, dscores = loss.measure(scores, np.array([0, 0]))
+    logits = np.array([[0, 0], [-1e30, 1e30]], np.float32)
+    losses, dlogits = loss.measure(logits, np.array([0, 0]))
     assert_allclose(losses, [at_zero, at_extreme], rtol=1e-6)
-    assert np.isfinite(dscores).all()
-    assert_allclose(loss.probabilities(scores), [[0.5, 0.5], [0, 1]], atol=1e-5)
+    assert np.isfinite(dlogits).all()
+    assert_allclose(loss.probabilities(logits), [[0.5, 0.5], [0, 1]], atol=1e-5)
 
 
 def one_weight_one_bias():

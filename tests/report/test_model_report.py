@@ -5,17 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from inkdigit import models, report
+from inkdigit import models, report, training
 from inkdigit.data import Dataset, Examples
 from inkdigit.errors import InkdigitError
 from inkdigit.report import model_report, pictures
-from inkdigit.report.recorder import curves_of
 from inkdigit.training import PRESETS, Changes
 
 
 def trained(dataset, preset, **changes):
     recorder, recipe = report.Recorder(), PRESETS[preset].changed(Changes(**changes))
-    model, history = models.train(dataset, recipe, threads=1, observer=recorder)
+    model, history = training.train(dataset, recipe, threads=1, observer=recorder)
     return recorder.with_curves(model, history), history
 
 
@@ -27,7 +26,7 @@ def test_a_saved_models_report_holds_its_curves_and_every_figure(digits, tmp_pat
     model, history = trained(digits, "cnn", epochs=2, holdout=0.1)
     models.save(model, tmp_path / "model.safetensors")
     model = models.load(tmp_path / "model.safetensors")
-    assert curves_of(model).epochs == history.epochs
+    assert model.training.curves.epochs == history.epochs
 
     page = report.write_report(tmp_path, model, digits).read_text("utf-8")
     assert figures(tmp_path) == ["loss", "curves", "confusion", "per-class", "mistakes", "weights"]
@@ -39,7 +38,8 @@ def test_a_saved_models_report_holds_its_curves_and_every_figure(digits, tmp_pat
 
 @pytest.mark.parametrize("curves", [None, 3, {"epochs": [{}], "best_epoch": 1, "fine_losses": []}])
 def test_missing_or_damaged_curves_are_left_out(saved_model, curves):
-    model = replace(models.load(saved_model), training={"curves": curves})
+    record = models.TrainingRecord.restored((1,), {"curves": curves})
+    model = replace(models.load(saved_model), training=record)
     assert not model_report.learning(model).parts
 
 
@@ -57,7 +57,9 @@ def test_a_table_with_awkward_class_names(count, tmp_path):
 
 def test_mistakes_come_most_confident_first():
     probabilities = np.array([[0.6, 0.4], [0.99, 0.01], [0.9, 0.1], [0.2, 0.8]])
-    evaluation = models.Evaluation(("a", "b"), np.array([1, 0, 1, 0]), probabilities)
+    evaluation = models.Evaluation(
+        ("a", "b"), np.array([1, 0, 1, 0]), probabilities.argmax(1), probabilities.max(1)
+    )
     (table,) = model_report.mistakes(np.zeros((4, 2)), evaluation).parts
     assert table.rows == [(3, "b", "a", "90.0%"), (4, "a", "b", "80.0%"), (1, "b", "a", "60.0%")]
 

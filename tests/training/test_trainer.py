@@ -5,15 +5,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from inkdigit import models, nn
+from inkdigit import models, nn, training
 from inkdigit.data import Examples
 from inkdigit.errors import ChanceWarning, DivergedError, InkdigitError
+from inkdigit.models.engines import engine_for
 from inkdigit.training import PRESETS, Changes, Observer, Settings, Trainer
-from inkdigit.training.engines import engine_for, score
+from inkdigit.training.steps import score
 
 
 def train(digits, preset="mlp", observer=None, **changes):
-    return models.train(digits, PRESETS[preset].changed(Changes(**changes)), observer=observer)
+    return training.train(digits, PRESETS[preset].changed(Changes(**changes)), observer=observer)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +134,7 @@ class LeakyReLU(nn.ReLU):
 
 
 def test_a_users_layer_trains_beside_tuned_ones_and_can_be_saved(digits, tmp_path):
-    model, _ = models.train(digits, replace(PRESETS["cnn"], activation=LeakyReLU()))
+    model, _ = training.train(digits, replace(PRESETS["cnn"], activation=LeakyReLU()))
     assert model.network.layers[3].leak.value.std() > 0.001
     models.save(model, tmp_path / "own")
     with pytest.raises(InkdigitError, match="LeakyReLU"):

@@ -105,7 +105,7 @@ def test_train_compare_and_try_the_result(page, seven):
     page.click("#copy-command")
     command = page.evaluate("navigator.clipboard.readText()")
     assert command == "inkdigit train --model mlp --epochs 500 --threads 1"
-    assert models.load(download(page, "#download-run")).training["epochs"] == 500
+    assert models.load(download(page, "#download-run")).training.settings["epochs"] == 500
     page.click("#try-run")
     expect(page.locator("#layers h3")).to_have_text([re.compile("Dense, ReLU 128 units")])
     drag(page, "#pad", seven)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkdigit import models, nn
-from inkdigit.data import Form
+from inkdigit.data import InputSpec
 from inkdigit.reading.recognition.recogniser import SHIPPED as RECOGNISER
 from inkdigit.training import PRESETS
 from inkdigit.web import drawing, views
@@ -54,17 +54,17 @@ def test_each_digit_is_known_at_any_size_and_place(scale, shift):
 
 @given(st.lists(st.lists(st.tuples(*[st.floats(0, 1)] * 2), min_size=1), min_size=1, max_size=4))
 def test_any_scribble_leaves_ink_that_suits_the_background(strokes):
-    dark = drawing.picture_of(strokes, Form((16, 20, 1)))
+    dark = drawing.picture_of(strokes, InputSpec((16, 20, 1)))
     assert dark.shape == (16, 20)
     assert 0 <= dark.min() < 100 < dark.max() <= 255
-    assert (drawing.picture_of(strokes, Form((16, 20, 1), "light")) == 255 - dark).all()
+    assert (drawing.picture_of(strokes, InputSpec((16, 20, 1), "light")) == 255 - dark).all()
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_answer_is_the_networks_own_and_every_unit_has_weights(preset, digits, seven):
     model = models.Model(PRESETS[preset].network(digits.train, 10), digits.classes)
     answer = drawing.answer(model, seven)
-    scores, _ = model.network.forward(drawing.picture_of(seven, model.form)[None])
+    scores, _ = model.network.forward(drawing.picture_of(seven, model.input_spec)[None])
     shown = [each["probability"] for each in answer["classes"]]
     np.testing.assert_allclose(shown, model.network.loss.probabilities(scores)[0], rtol=1e-5)
     for index, layer in enumerate(answer["layers"]):
@@ -77,7 +77,7 @@ def test_weights_and_activations_lie_as_the_pixels_do(seven):
     first, last = (model.network.layers[i].weights.value for i in (1, 3))
     assert_shows(views.unit_weights(model, 0, 2), first[:, 2].reshape(1, 28, 28))
     assert_shows(views.unit_weights(model, 1, 1), last[:, 1].reshape(3, 1, 1))
-    hidden = np.tanh(drawing.picture_of(seven, model.form).ravel() / 255 @ first)
+    hidden = np.tanh(drawing.picture_of(seven, model.input_spec).ravel() / 255 @ first)
     assert_shows(drawing.answer(model, seven)["layers"][0], hidden.reshape(3, 1, 1))
 
 

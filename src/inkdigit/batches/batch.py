@@ -6,6 +6,8 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from loky import cpu_count
+
 from inkdigit.batches.documents import Document, Search, Task, tasks_of
 from inkdigit.batches.journal import Journal, journal_path, settings_of
 from inkdigit.batches.overlays import Overlays, is_overlay
@@ -17,7 +19,6 @@ from inkdigit.reading import Reader
 from inkdigit.reading.forms import Duplicates
 from inkdigit.reading.forms.drafting import is_beside_form
 from inkdigit.spreadsheets import WRITERS, Entry
-from inkdigit.training.engines import usable_cores
 
 MAX_WORKERS = 256
 FEW_PAGES = 2  # are read in this process
@@ -174,7 +175,7 @@ def pool_for(
         return Cluster(job, scheduler, observer.on_note)
     if total <= FEW_PAGES or not left:
         return ThisProcess(job)
-    return Processes(job, min(workers or usable_cores(), left))
+    return Processes(job, min(workers or cpu_count(), left))
 
 
 def entries_of(

@@ -2,7 +2,6 @@
 
 import pickle
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
@@ -13,8 +12,7 @@ from weakref import WeakSet
 from inkdigit.batches.documents import Document, Task
 from inkdigit.batches.pools import AHEAD, Promise
 from inkdigit.batches.work import Job, Outcome, put_away, work
-from inkdigit.errors import InkdigitError, needs_extra, require
-from inkdigit.reading.pictures import opening
+from inkdigit.errors import InkdigitError, naming, needs_extra, require
 
 with needs_extra("cluster", "--scheduler"):
     from distributed import Client, Future, KilledWorker
@@ -67,8 +65,7 @@ class Cluster:
         return partial(self.outcome, self.call(work, self.job, task, content))
 
     def call(self, function: Callable[..., object], *arguments: object) -> Future:
-        with self.talking(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
+        with self.talking():
             self.futures.add(future := self.client.submit(function, *arguments, pure=False))
         return future
 
@@ -109,7 +106,7 @@ class Cluster:
 
 def content_of(document: Document) -> bytes:
     path = Path(document.file)
-    with opening(document.file):
+    with naming(document.file):
         is_small = path.stat().st_size <= MAX_FILE_BYTES
         require(is_small, "is over the 1 GiB limit for a file that is sent to a cluster")
         return path.read_bytes()

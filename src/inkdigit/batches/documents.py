@@ -3,15 +3,16 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from natsort import natsort_keygen, ns
 
 from inkdigit.errors import InkdigitError
+from inkdigit.files.folders import walk
+from inkdigit.files.pages import SUFFIXES
 from inkdigit.reading import open_pages
-from inkdigit.reading.pictures import SUFFIXES
 
-CLUTTER = {"__macosx", "@eadir", "thumbs.db", "desktop.ini"}  # left by systems, not by people
 natural = natsort_keygen(alg=ns.IGNORECASE)
 
 
@@ -64,31 +65,21 @@ class Search:
     def documents(self, path: str) -> list[Document]:
         if not path or not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
             return [Document.at(path)]
-        return list(self.walk(Path(path), ())) or [
-            Document(path, error=f"{path}: has no pictures in it")
-        ]
+        root, found = Path(path), dict[Path, Document]()
 
-    def walk(self, folder: Path, above: tuple[Path, ...]) -> Iterator[Document]:
-        if folder.resolve() in above:  # a link back up
-            return
-        try:
-            children = [(child, child.is_dir()) for child in folder.iterdir()]
-        except OSError as error:
-            yield Document(str(folder), error=f"{folder}: {error.strerror}")
-            return
-        for child, is_folder in sorted(children, key=lambda each: order_of(*each)):
-            if child.name.startswith(".") or child.name.lower() in CLUTTER:
-                continue
-            if is_folder:
-                yield from self.walk(child, (*above, folder.resolve()))
-            elif self.is_output(child):
-                continue
-            elif child.suffix.lower() in SUFFIXES:
-                yield Document.at(str(child))
+        def unlisted(error: OSError) -> None:
+            folder = error.filename
+            found[Path(folder)] = Document(folder, error=f"{folder}: {error.strerror}")
+
+        for file in sorted(filterfalse(self.is_output, walk(root, unlisted)), key=order_of):
+            if file.suffix.lower() in SUFFIXES:
+                found[file] = Document.at(str(file))
             else:
-                self.skipped.append(child)
+                self.skipped.append(file)
+        documents = [found[file] for file in sorted(found, key=order_of)]
+        return documents or [Document(path, error=f"{path}: has no pictures in it")]
 
 
-def order_of(path: Path, is_folder: bool) -> tuple[object, ...]:
+def order_of(file: Path) -> list[tuple[object, str]]:
     """Without its suffix, so that scan.jpg comes before scan (2).jpg."""
-    return natural(path.name if is_folder else path.stem), path.name
+    return [*((natural(name), name) for name in file.parent.parts), (natural(file.stem), file.name)]

@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from inkdigit.batches.documents import Document, Task
 from inkdigit.errors import InkdigitError
+from inkdigit.files.pages import Pages
 from inkdigit.reading import Reader, open_pages
 from inkdigit.reading.overlay import draw_overlay
-from inkdigit.reading.pictures import Pages
 from inkdigit.spreadsheets import Entry
 
 

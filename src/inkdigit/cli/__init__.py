@@ -21,7 +21,7 @@ from inkdigit.cli import (
     train,
 )
 from inkdigit.cli.console import complain, note
-from inkdigit.errors import InkdigitError
+from inkdigit.errors import InkdigitError, ignore_library_warnings
 
 app = typer.Typer(
     help="Recognise handwritten digits with neural networks written from scratch.",
@@ -47,6 +47,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a class name may not be in its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: note(str(message))  # with no source line
+    ignore_library_warnings()
     try:
         app(prog_name="inkdigit")
     except (InkdigitError, OSError) as error:

@@ -33,5 +33,5 @@ def export(
     else:
         sides = ", ".join(map(str, shape))
         show(f"Wrote {out}")
-        show(f"Input: 'input', float32 of shape ({sides}): {model.form.in_words()}.")
+        show(f"Input: 'input', float32 of shape ({sides}): {model.input_spec.in_words()}.")
         show(f"Outputs: 'probabilities' of the {len(model.classes)} classes, and 'label'.")

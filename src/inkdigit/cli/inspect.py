@@ -11,7 +11,7 @@ from inkdigit import data
 from inkdigit.cli.console import show, show_json
 from inkdigit.cli.options import DataPath, Json, Overwrite, png_path, takes_read_options
 from inkdigit.data.dataset import in_words
-from inkdigit.data.table import listed
+from inkdigit.data.formats.table import listed
 from inkdigit.escaping import printable
 from inkdigit.files import replacing
 from inkdigit.report.samples import sample_grid

@@ -55,7 +55,9 @@ def change(kind: Any, panel: str, text: str, *flags: str, choices: Iterable[str]
 CHANGES = {
     "hidden": change(str, "Network", "Units in each hidden layer, such as 256,64; or none"),
     "activation": change(str, "Network", "Activation", choices=recipes.ACTIVATIONS),
-    "start": change(str, "Network", "Starting weights of dense layers", choices=recipes.STARTS),
+    "start": change(
+        str, "Network", "Starting weights of dense layers", choices=recipes.INITIALISERS
+    ),
     "dropout": change(float, "Network", "Share of hidden units dropped at each step"),
     "loss": change(str, "Network", "Loss", choices=recipes.LOSSES),
     "optimiser": change(str, "Training", "Optimiser", choices=recipes.OPTIMISERS),

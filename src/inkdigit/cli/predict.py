@@ -54,13 +54,15 @@ def predict(
         check_writable(out, overwrite=overwrite)
     model = models.load(model_file)
     if seen:
-        require(len(model.form.shape) == 3, "--show draws images, and this model takes a table")
+        require(
+            len(model.input_spec.shape) == 3, "--show draws images, and this model takes a table"
+        )
         seen = png_path(seen, "", overwrite)
     datasets = [model.load_data(path, replace(read_options, keeps_rows=True)) for path in paths]
     for decision in dict.fromkeys(line for dataset in datasets for line in dataset.notes):
         note(decision)
     ids = [name for dataset in datasets for name in names_in(dataset, len(paths) > 1)]
-    batches = [dataset.train.inputs.reshape(-1, *model.form.shape) for dataset in datasets]
+    batches = [dataset.train.inputs.reshape(-1, *model.input_spec.shape) for dataset in datasets]
     inputs = np.concatenate(batches) if len(batches) > 1 else batches[0]
     labels, confidences = model.predict(inputs, threads)
     rows = list(zip(ids, labels, confidences.tolist(), strict=True))

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from inkdigit.cli.console import note, results, show
 from inkdigit.cli.options import switch
-from inkdigit.training.engines import MAX_THREADS
+from inkdigit.models.engines import MAX_THREADS
 
 
 def serve(

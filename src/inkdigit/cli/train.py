@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from inkdigit import data as datasets
-from inkdigit import models, report
+from inkdigit import models, report, training
 from inkdigit.cli.console import INTERRUPTED, TrainingDisplay, note, progress_bar, show, show_json
 from inkdigit.cli.options import (
     Data,
@@ -21,9 +21,9 @@ from inkdigit.cli.options import (
 )
 from inkdigit.errors import require
 from inkdigit.files import check_writable, unused_name
-from inkdigit.models.model import recipe_for, usual_preset
 from inkdigit.training import Changes, Checkpoint
 from inkdigit.training.divergence import chance_notice
+from inkdigit.training.runs import recipe_for, usual_preset
 
 DEFAULT_OUT = Path("model.safetensors")
 CHECKPOINT = ".checkpoint"
@@ -79,7 +79,7 @@ def train(
     checkpoint = Checkpoint(stopped, dataset.train.inputs, dataset.train.answers)
     with progress_bar() as progress:
         recorder = report.Recorder(TrainingDisplay(progress, "Training", recipe.settings.epochs))
-        model, history = models.train(
+        model, history = training.train(
             dataset, recipe, threads=threads, observer=recorder, checkpoint=checkpoint
         )
     model = recorder.with_curves(model, history)

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from inkdigit.data import pixels
-from inkdigit.data.columns import Part
-from inkdigit.data.containers import read_idx
 from inkdigit.data.dataset import Array, Dataset, Examples, in_words
-from inkdigit.data.digits import MNIST_FOLDER, Comparison, relabelled
-from inkdigit.data.form import Form
-from inkdigit.data.gathering import gather
-from inkdigit.data.labels import indexed, is_labelled, typed
+from inkdigit.data.formats.pictures import fits_on_reading
+from inkdigit.data.formats.registry import read_idx
+from inkdigit.data.formats.sources import Entry
+from inkdigit.data.formats.table import listed, needs_float64
+from inkdigit.data.images import pixels
+from inkdigit.data.images.spec import InputSpec
+from inkdigit.data.inference.columns import Part
+from inkdigit.data.inference.digits import MNIST_FOLDER, Comparison, relabelled
+from inkdigit.data.inference.gathering import gather
+from inkdigit.data.inference.labels import indexed, is_labelled, typed
 from inkdigit.data.options import ReadOptions
-from inkdigit.data.pictures import fits_on_reading
-from inkdigit.data.sources import Entry
-from inkdigit.data.table import listed, needs_float64
-from inkdigit.errors import blaming, require
+from inkdigit.errors import naming, require
 
 LABEL_TEN_NOTES = {
     "zero": "The label 10 is read as the digit 0; --label-ten ten keeps it.",
@@ -41,7 +41,7 @@ def mnist() -> Dataset:
 
 
 def load(
-    source: str | Path, options: ReadOptions | None = None, like: Form | None = None
+    source: str | Path, options: ReadOptions | None = None, like: InputSpec | None = None
 ) -> Dataset:
     """Read "mnist", a file, an archive or a folder. `notes` on the result tells what was decided.
 
@@ -55,7 +55,7 @@ def load(
         return mnist()
     path = MNIST_FOLDER if source == "mnist" else Path(source)
     notes: list[str] = []
-    with blaming(path):
+    with naming(path):
         require(path.exists(), "no such file or folder")
         require(path.is_dir() or path.is_file(), "is not an ordinary file; save it to one first")
         parts = gather(path, options, like, notes)
@@ -103,7 +103,7 @@ def labelled_only(part: Part, notes: list[str]) -> Part:
     return replace(part, inputs=part.inputs[kept], labels=typed(part.labels[kept]), ids=ids[kept])
 
 
-def holds_images(part: Part, options: ReadOptions, like: Form | None) -> bool:
+def holds_images(part: Part, options: ReadOptions, like: InputSpec | None) -> bool:
     if options.shape is not None:
         return bool(options.shape)
     if part.inputs.ndim > 2 or (like and prod(like.shape) == part.inputs.shape[1]):

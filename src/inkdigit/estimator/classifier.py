@@ -12,12 +12,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import validate_data
 
-from inkdigit.data import Dataset, Examples, Form
-from inkdigit.data.pixels import spread
+from inkdigit.data import Dataset, Examples, InputSpec
+from inkdigit.data.images.pixels import spread
 from inkdigit.errors import require
 from inkdigit.estimator import targets, translation
 from inkdigit.estimator.fitted import CHECKS, Predictor, flat
 from inkdigit.estimator.watching import Memory, Pace, Watcher
+from inkdigit.models import TrainingRecord
 from inkdigit.nn import Array
 from inkdigit.training import Trainer
 
@@ -187,8 +188,8 @@ class Classifier(Predictor):
         examples = Examples(self._inputs(X, shape), labels, weights)
         network = translation.build_network(self, examples, outputs, self._seed(), is_instalment)
         names = tuple(getattr(self, "feature_names_in_", ()))
-        form = Form.of(Dataset("", (), Examples(self._inputs(sample, shape)), features=names))
-        self._adopt(network, {"inputs": form.record()})
+        spec = InputSpec.of(Dataset("", (), Examples(self._inputs(sample, shape)), features=names))
+        self._adopt(network, TrainingRecord(inputs=spec))
 
     def _checked(self, X: Any, y: Any, reset: bool = False) -> tuple[Any, Array]:
         X, y = validate_data(self, flat(X), y, reset=reset, multi_output=True, **CHECKS)

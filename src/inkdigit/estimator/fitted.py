@@ -1,6 +1,5 @@
 """The half of `Classifier` that holds a network: its weights, its answers and its file."""
 
-import json
 from dataclasses import replace
 from functools import partial
 from math import prod
@@ -17,9 +16,10 @@ from inkdigit.errors import require
 from inkdigit.estimator import coefficients, translation
 from inkdigit.estimator.sparse import SparseRows
 from inkdigit.estimator.watching import Memory
+from inkdigit.models.engines import all_logits, engine_for
+from inkdigit.models.record import EstimatorState, TrainingRecord
 from inkdigit.nn import Array
 from inkdigit.training import History
-from inkdigit.training.engines import all_scores, engine_for
 
 CHECKS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32, np.uint8]}
 
@@ -38,9 +38,9 @@ class Predictor(ClassifierMixin, BaseEstimator):
         network = self._current_network()
         X = validate_data(self, flat(X), reset=False, **CHECKS)
         engine = engine_for(network, translation.thread_count(self.threads))
-        scores = all_scores(engine, self._inputs(X, network.input_shape))
+        logits = all_logits(engine, self._inputs(X, network.input_shape))
         dtype = np.float32 if X.dtype == self._dtype == np.float32 else np.float64
-        probabilities = network.loss.probabilities(scores.astype(dtype))
+        probabilities = network.loss.probabilities(logits.astype(dtype))
         if network.output_shape == (1,):
             return np.hstack([1 - probabilities, probabilities])[:, : len(self.classes_)]
         return probabilities
@@ -67,25 +67,24 @@ class Predictor(ClassifierMixin, BaseEstimator):
         """Write a model file, which holds no code. The command line opens it too."""
         model = self.model_
         parameters = {name: plain(value) for name, value in self.get_params().items()}
-        record = {"parameters": parameters, "pixel_range": self._pixel_range, "dtype": self._dtype}
-        training = model.training | {"estimator": json.loads(json.dumps(record))}
-        models.save(replace(model, training=training), path)
+        state = EstimatorState(parameters, self._pixel_range, str(self._dtype))
+        models.save(replace(model, training=replace(model.training, estimator=state)), path)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Open a file from `save`, or from `inkdigit train`, whose pixels run from 0 to 255."""
         model = models.load(path)
-        record, network = model.training.get("estimator", {}), model.network
-        known = record.get("parameters", {}).keys() & cls().get_params()
-        self = cls(**{name: restored(record["parameters"][name]) for name in known})
+        state, network = model.training.estimator or EstimatorState({}), model.network
+        known = state.parameters.keys() & cls().get_params()
+        self = cls(**{name: restored(state.parameters[name]) for name in known})
         self.classes_ = np.array(model.classes)
-        if model.form.features:
-            self.feature_names_in_ = np.array(model.form.features, object)
+        if model.input_spec.features:
+            self.feature_names_in_ = np.array(model.input_spec.features, object)
         is_pair = len(model.classes) == 2 and type(network.layers[-1]) is nn.Dense
         if is_pair and type(network.loss) is nn.SoftmaxCrossEntropy:
             network = coefficients.one_output(network, network.loss.sharpening)
-        self._dtype = "float32" if record.get("dtype") == "float32" else "float64"
-        self._pixel_range = tuple(record.get("pixel_range", (0, 255)))
+        self._dtype = "float32" if state.dtype == "float32" else "float64"
+        self._pixel_range = state.pixel_range[0], state.pixel_range[1]
         self._adopt(network, model.training)
         self._publish()
         return self
@@ -97,7 +96,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
     def _is_multilabel(self) -> bool:
         return self.n_outputs_ > 1 and self.out_activation_ == "logistic"
 
-    def _adopt(self, network: nn.Network, record: dict[str, Any]) -> None:
+    def _adopt(self, network: nn.Network, record: TrainingRecord) -> None:
         """Start afresh with this network."""
         self._network, self._record = network, record
         self._memory: Memory | None = None
@@ -144,7 +143,9 @@ class Predictor(ClassifierMixin, BaseEstimator):
         self._pixel_range, self._dtype = (0, 255), "float64"
         layers = translation.dense_layers(self, [len(weights[0]), *map(len, biases)])
         loss = nn.BinaryCrossEntropy() if is_logistic else None
-        self._adopt(nn.Network(layers, weights[0].shape[:1], loss, dtype=np.float64), {})
+        self._adopt(
+            nn.Network(layers, weights[0].shape[:1], loss, dtype=np.float64), TrainingRecord()
+        )
 
     def _inputs(self, X: Any, shape: nn.Shape) -> Any:
         prepare = partial(prepared, shape=shape, pixel_range=self._pixel_range)

@@ -7,14 +7,16 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from loky import cpu_count
 
 from inkdigit import nn
-from inkdigit.data import Examples, pixels
+from inkdigit.data import Examples
+from inkdigit.data.images import pixels
 from inkdigit.errors import InkdigitError, require
+from inkdigit.models.engines import DEFAULT_THREADS, precision_for
 from inkdigit.nn import Array
 from inkdigit.training import Settings, recipes
-from inkdigit.training.engines import DEFAULT_THREADS, usable_cores
-from inkdigit.training.scaling import precision_for, standardiser
+from inkdigit.training.scaling import standardiser
 
 ACTIVATIONS = recipes.ACTIVATIONS | {"logistic": nn.Sigmoid(), "identity": None}
 OWN_SCHEDULES = "constant", "invscaling", "adaptive"  # MLPClassifier's, which the watcher follows
@@ -145,7 +147,7 @@ def thread_count(threads: int | None) -> int:
         return threads
     share = os.environ.get("OMP_NUM_THREADS", "")
     return min(
-        usable_cores(),
+        cpu_count(),
         DEFAULT_THREADS,
         max(int(share), 1) if share.isdecimal() else DEFAULT_THREADS,
     )

@@ -1,21 +1,20 @@
 """Comparing the values of one setting, over several seeds."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from inkdigit import models
+from inkdigit import training
 from inkdigit.data import Dataset
-from inkdigit.errors import ChanceWarning, DivergedError, require
+from inkdigit.errors import DivergedError, require
 from inkdigit.experiments.options import StageObserver
-from inkdigit.models.model import recipe_for
 from inkdigit.report import Figure, Table, charts
 from inkdigit.report.page import rendered
 from inkdigit.training import Changes, History, Observer
 from inkdigit.training.divergence import chance_notice
+from inkdigit.training.runs import recipe_for
 
 SETTINGS = ["model", *(part.name for part in fields(Changes) if part.name != "seed")]
 SCORED = "hold-out"  # not "holdout", which is the set that drives early stopping
@@ -105,14 +104,14 @@ def compare(
                 observer.on_stage(f"{setting} {name}, seed {seed}")
             seeded = recipe.changed(Changes(seed=seed))
             try:
-                with warnings.catch_warnings(action="ignore", category=ChanceWarning):
-                    model, history = models.train(
-                        split,
-                        seeded,
-                        threads=threads,
-                        observer=observer or Observer(),
-                        watched={SCORED: held},
-                    )
+                model, history = training.train(
+                    split,
+                    seeded,
+                    threads=threads,
+                    observer=observer or Observer(),
+                    watched={SCORED: held},
+                    warns=False,  # one note covers all the seeds
+                )
             except DivergedError:
                 trials.setdefault(name, []).append(None)
                 continue

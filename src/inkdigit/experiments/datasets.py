@@ -72,4 +72,4 @@ def fitted(dataset: Dataset, model: Model) -> Dataset:
     dataset = dataset.scored_only()
     if (dataset.train.shape, model.network.input_shape) == ((FULL, FULL, 1), (SMALL, SMALL, 1)):
         dataset = replace(dataset, train=shrunk(dataset.train))
-    return data.fit(dataset, model.form)
+    return data.fit(dataset, model.input_spec)

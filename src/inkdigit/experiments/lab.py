@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.data import Dataset, Examples, Form
+from inkdigit.data import Dataset, Examples
 from inkdigit.errors import require
 from inkdigit.experiments import datasets
 from inkdigit.experiments.options import Options, StageObserver
 from inkdigit.models import Evaluation, Model
-from inkdigit.models.descriptions import describe
+from inkdigit.models.engines import engine_for
 from inkdigit.nn import Array
 from inkdigit.report import Recorder
 from inkdigit.training import History, Observer, Recipe, Trainer
-from inkdigit.training.engines import engine_for, score
+from inkdigit.training.runs import untrained
+from inkdigit.training.steps import score
 
 if TYPE_CHECKING:
     from inkdigit.experiments.experiment import Experiment
@@ -81,9 +82,7 @@ class Lab:
 
     def untrained(self, recipe: Recipe, classes: tuple[int | str, ...] | None = None) -> Model:
         classes = classes or self.dataset.classes
-        form = Form.of(replace(self.dataset, train=self.train))
-        record = describe(recipe.settings) | {"inputs": form.record()}
-        return Model(recipe.network(self.train, len(classes)), classes, record)
+        return untrained(replace(self.dataset, train=self.train, classes=classes), recipe)
 
     def fit(
         self,

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit import data, models, nn
-from inkdigit.errors import blaming, require
+from inkdigit.errors import naming, require
 from inkdigit.experiments.datasets import DIGITS
 from inkdigit.models import Model
 from inkdigit.nn import Array
@@ -23,7 +23,7 @@ def load_weights(*paths: str | Path) -> Model:
     if len(paths) == 1 and Path(paths[0]).suffix == ".safetensors":
         return models.load(paths[0])
     arrays = {name: array for path in paths for name, array in data.mat_arrays(path).items()}
-    with blaming(", ".join(map(str, paths))):
+    with naming(", ".join(map(str, paths))):
         return from_matrices(arrays)
 
 
@@ -65,7 +65,7 @@ def from_rows(matrices: list[Array], side: int) -> Model:
 
 
 def sigmoid_network(
-    arrays: Sequence[tuple[Array, ...]], side: int, bias: nn.Start | None, loss: nn.Loss
+    arrays: Sequence[tuple[Array, ...]], side: int, bias: nn.Initialiser | None, loss: nn.Loss
 ) -> Model:
     layers: list[nn.Layer] = [nn.Rescale(), nn.Flatten()]
     for weights, *_ in arrays:

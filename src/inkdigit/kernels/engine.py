@@ -7,16 +7,16 @@ import numpy as np
 from numpy.random import Generator
 
 from inkdigit import nn
-from inkdigit.kernels.online import (
+from inkdigit.kernels.ops.online import (
     FEW_UNITS,
     MANY_EXAMPLES,
     MOST_SUMMED,
     DenseStack,
     is_dense_stack,
 )
-from inkdigit.kernels.optimisers import fused_update
+from inkdigit.kernels.ops.optimisers import fused_update
 from inkdigit.kernels.passes import Pass
-from inkdigit.kernels.team import Team
+from inkdigit.kernels.runtime.threads import Team
 from inkdigit.nn import Array
 from inkdigit.nn.engine import Descent, Engine, Update
 
@@ -34,7 +34,7 @@ class TunedEngine(Engine):
         self.narrow = DenseStack(network, self.team, threads) if is_narrow else None
         self.streamed = MOST_SUMMED if is_narrow else 0
 
-    def scores(self, x: Array) -> Array:
+    def logits(self, x: Array) -> Array:
         return self.pass_for(len(x), x.dtype == np.uint8).predict(x)
 
     def backpropagate(

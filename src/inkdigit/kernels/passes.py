@@ -7,19 +7,19 @@ import numpy as np
 from numpy.random import Generator
 
 from inkdigit import nn
-from inkdigit.kernels.activations import relu, s_curve
-from inkdigit.kernels.convolution import convolution
-from inkdigit.kernels.dense import dense
-from inkdigit.kernels.layout import widen
-from inkdigit.kernels.losses import measure
-from inkdigit.kernels.normalisation import batch_norm
-from inkdigit.kernels.plan import buffer
-from inkdigit.kernels.pooled_convolution import can_fuse, pooled_convolution
-from inkdigit.kernels.pooling import max_pool
-from inkdigit.kernels.recording import Recording, untuned
-from inkdigit.kernels.segmentation import added, copied, pixel_loss, upsample
-from inkdigit.kernels.team import Team
-from inkdigit.kernels.winograd import suits, winograd
+from inkdigit.kernels.ops.activations import relu, s_curve
+from inkdigit.kernels.ops.convolution import convolution
+from inkdigit.kernels.ops.dense import dense
+from inkdigit.kernels.ops.layout import widen
+from inkdigit.kernels.ops.losses import measure
+from inkdigit.kernels.ops.normalisation import batch_norm
+from inkdigit.kernels.ops.pooled_convolution import can_fuse, pooled_convolution
+from inkdigit.kernels.ops.pooling import max_pool
+from inkdigit.kernels.ops.segmentation import added, copied, pixel_loss, upsample
+from inkdigit.kernels.ops.winograd import suits, winograd
+from inkdigit.kernels.runtime.plan import buffer
+from inkdigit.kernels.runtime.recording import Recording, untuned
+from inkdigit.kernels.runtime.threads import Team
 from inkdigit.nn import Array, Backward
 
 Pending = deque[tuple[nn.Layer, nn.Shape]]  # layers still to record, with their output shapes
@@ -43,18 +43,18 @@ class Pass:
             self.x = buffer(*x.shape, dtype=np.uint8)
             plan.call(widen, y=x, x=self.x, line=take_rescale(pending), size=x.size)
 
-        self.scores, backward = record_all(plan, x, pending)
+        self.logits, backward = record_all(plan, x, pending)
 
         if label_shape is not None:
             self.labels, self.shares = buffer(*label_shape, dtype=np.int32), buffer(examples)
             record_loss: Any = pixel_loss if type(network.loss) is nn.PixelCrossEntropy else measure
-            self.losses, dy = record_loss(plan, network.loss, self.scores, self.labels, self.shares)
+            self.losses, dy = record_loss(plan, network.loss, self.logits, self.labels, self.shares)
             backward(dy)
 
     def predict(self, x: Array) -> Array:
         self.x[:] = x.reshape(self.x.shape)
         self.plan.play()
-        return self.scores.copy()
+        return self.logits.copy()
 
     def backpropagate(
         self, x: Array, labels: Array, shares: Array, rng: Generator

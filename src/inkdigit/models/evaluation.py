@@ -10,22 +10,25 @@ from inkdigit.data.dataset import Label
 from inkdigit.display import Displayed
 from inkdigit.nn import Array
 
+MOST_CONFUSED = 1000  # classes; the confusion matrix grows with their square
+
 
 @dataclass(frozen=True)
 class Evaluation(Displayed):
     classes: tuple[Label, ...]
     labels: Array  # each example's true class, as an index into `classes`
-    probabilities: Array  # all 0 for a blank picture, which counts as a mistake
+    predictions: Array  # likewise, and -1 for a blank picture, which counts as a mistake
+    confidences: Array  # the probability of each prediction
     inputs: Array | None = field(default=None, repr=False)  # as the network saw them
-
-    @cached_property
-    def predictions(self) -> Array:
-        """Indices into `classes`, and -1 for a blank picture."""
-        return np.where(self.probabilities.any(axis=1), self.probabilities.argmax(axis=1), -1)
 
     @property
     def accuracy(self) -> float:
         return float((self.predictions == self.labels).mean())
+
+    @property
+    def has_confusion(self) -> bool:
+        """Whether the confusion matrix is small enough to show."""
+        return len(self.classes) <= MOST_CONFUSED
 
     @cached_property
     def confusion(self) -> Array:
@@ -38,7 +41,8 @@ class Evaluation(Displayed):
     def per_class(self) -> dict[Label, float]:
         """The accuracy on each class that has examples."""
         totals = np.bincount(self.labels, minlength=len(self.classes))
-        rows = zip(self.classes, self.confusion.diagonal(), totals, strict=True)
+        hits = np.bincount(self.labels, self.predictions == self.labels, len(self.classes))
+        rows = zip(self.classes, hits, totals, strict=True)
         return {label: float(right / total) for label, right, total in rows if total}
 
     def said(self, row: int) -> Label:
@@ -51,5 +55,5 @@ class Evaluation(Displayed):
             "examples": len(self.labels),
             "classes": self.classes,
             "per_class": self.per_class,
-            "confusion": self.confusion.tolist(),
+            "confusion": self.confusion.tolist() if self.has_confusion else None,
         }

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from inkdigit import nn
 from inkdigit.errors import InkdigitError, needs_extra, require
 from inkdigit.files import replacing
+from inkdigit.models.engines import precision_for
 from inkdigit.models.model import Model
 from inkdigit.nn.convolution import Window, pair
-from inkdigit.training.scaling import precision_for
 
 with needs_extra("onnx", "Exporting to ONNX"):
     import onnx
@@ -91,9 +91,9 @@ def as_onnx(model: Model) -> onnx.ModelProto:
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="inkdigit",
-        doc_string=f"Takes {model.form.in_words()}.",
+        doc_string=f"Takes {model.input_spec.in_words()}.",
     )
-    facts = {"classes": model.classes, "features": model.form.features}
+    facts = {"classes": model.classes, "features": model.input_spec.features}
     helper.set_model_props(exported, {name: json.dumps(fact) for name, fact in facts.items()})
     onnx.checker.check_model(exported, full_check=True)
     return exported
@@ -146,13 +146,13 @@ def add_layer(graph: Graph, layer: nn.Layer, x: str) -> str:
     )
 
 
-def log_odds(graph: Graph, loss: nn.Loss, scores: str) -> str:
-    """What a softmax turns into `loss.probabilities(scores)`."""
+def log_odds(graph: Graph, loss: nn.Loss, logits: str) -> str:
+    """What a softmax turns into `loss.probabilities(logits)`."""
     rule = type(loss).probabilities
     if isinstance(loss, nn.SoftmaxCrossEntropy) and rule is nn.SoftmaxCrossEntropy.probabilities:
-        return graph.add("Mul", scores, graph.constant(loss.sharpening))
+        return graph.add("Mul", logits, graph.constant(loss.sharpening))
     if isinstance(loss, nn.CTC) and rule is nn.CTC.probabilities:
-        return graph.add("Mul", scores, graph.constant(loss.sharpening))
+        return graph.add("Mul", logits, graph.constant(loss.sharpening))
     if rule is nn.Loss.probabilities:  # the log of the sigmoid
-        return graph.add("Neg", graph.add("Softplus", graph.add("Neg", scores)))
+        return graph.add("Neg", graph.add("Softplus", graph.add("Neg", logits)))
     raise InkdigitError(f"cannot export {type(loss).__name__}, which has its own probabilities")

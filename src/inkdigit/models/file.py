@@ -17,6 +17,7 @@ from inkdigit.errors import InkdigitError, require
 from inkdigit.files import replacing
 from inkdigit.models.descriptions import describe, rebuild
 from inkdigit.models.model import Model
+from inkdigit.models.record import TrainingRecord
 
 FORMAT_VERSION = 1
 KEY = "inkdigit"
@@ -37,7 +38,7 @@ def save(model: Model, path: str | Path) -> None:
         "architecture": describe(network.layers[leading:]),
         "loss": describe(network.loss),
         "classes": describe(model.classes),
-        "training": model.training,
+        "training": model.training.stored(),
     }
     with replacing(Path(path)) as draft:
         draft.write_bytes(safetensors.numpy.save(arrays, {KEY: json.dumps(header)}))
@@ -99,7 +100,7 @@ def read_model(file: Any, header: dict[str, Any], custom: tuple[type, ...]) -> M
     for name, array in named_arrays(network.layers).items():
         require(np.isfinite(arrays[name]).all(), f"{name} holds numbers that are not finite")
         array.value[...] = arrays[name]
-    return Model(network, classes, header["training"])
+    return Model(network, classes, TrainingRecord.restored(input_shape, header["training"]))
 
 
 def named_arrays(layers: Sequence[nn.Layer]) -> dict[str, nn.Parameter]:

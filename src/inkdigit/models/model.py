@@ -1,6 +1,6 @@
 """A network together with what is needed to use it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
@@ -10,20 +10,18 @@ from typing import Any
 import numpy as np
 
 from inkdigit import data, nn
-from inkdigit.data import Dataset, Examples, Form, ReadOptions
+from inkdigit.data import Dataset, InputSpec, ReadOptions
 from inkdigit.data.dataset import LABELS_HINT, Label, in_words
-from inkdigit.data.form import is_blank
-from inkdigit.data.images import as_batch, is_picture, numbers
-from inkdigit.data.labels import matched
-from inkdigit.data.pixels import SMALLEST_SIDE, square_side
+from inkdigit.data.images.pixels import square_side
+from inkdigit.data.images.spec import is_blank
+from inkdigit.data.inference.labels import matched
+from inkdigit.data.inputs import as_batch, is_picture, numbers
 from inkdigit.display import Displayed
 from inkdigit.errors import InkdigitError, require
-from inkdigit.models.descriptions import describe
+from inkdigit.models.engines import engine_for, logits_in_chunks
 from inkdigit.models.evaluation import Evaluation
+from inkdigit.models.record import TrainingRecord
 from inkdigit.nn import Array
-from inkdigit.training import PRESETS, Changes, Checkpoint, History, Observer, Recipe, Trainer
-from inkdigit.training.engines import all_scores, engine_for
-from inkdigit.training.recipes import named
 
 PIXEL_SCALE = 1 / 8  # a first layer that shrinks its inputs by more expects 0 to 255
 TEN_HINT = (
@@ -35,50 +33,45 @@ TEN_HINT = (
 class Model(Displayed):
     network: nn.Network
     classes: tuple[Label, ...]
-    training: dict[str, Any] = field(default_factory=dict)  # how it was trained, for the record
+    training: TrainingRecord = field(default_factory=TrainingRecord)
 
     def __post_init__(self) -> None:
         outputs = self.network.output_shape[-1]
         require(len(self.classes) == outputs, f"{len(self.classes)} classes but {outputs} outputs")
 
     @cached_property
-    def form(self) -> Form:
+    def input_spec(self) -> InputSpec:
         """What the training inputs looked like. With no record, images are taken to be MNIST's."""
-        shape, record = self.network.input_shape, self.training.get("inputs")
-        if record is None:
-            side = square_side(prod(shape)) if len(shape) < 3 else 0
-            return Form((side, side, 1) if side else shape)
-        try:
-            return Form.restored(shape, record)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise InkdigitError(f"the model's record of its inputs is damaged: {error}") from error
+        shape = self.network.input_shape
+        side = square_side(prod(shape)) if len(shape) < 3 else 0
+        return self.training.inputs or InputSpec((side, side, 1) if side else shape)
 
     def load_data(self, source: str | Path, options: ReadOptions | None = None) -> Dataset:
         """A path's test split, or all of it if it has none, read and fitted for this model."""
         is_classifier = len(self.network.output_shape) == 1
         require(is_classifier, "this model reads lines of digits: give it to `read --model`")
-        return self.fitted(data.load(source, options, like=self.form))
+        return self.fitted(data.load(source, options, like=self.input_spec))
 
     def fitted(self, dataset: Dataset) -> Dataset:
         """The examples to score, made to look like those that the model learned from."""
         require(len(self.network.output_shape) == 1, "this model reads whole numbers: use `read`")
         dataset = dataset.scored_only()
-        is_unknown = "inputs" not in self.training and not dataset.from_pictures
-        if is_unknown and dataset.train.shape == self.form.shape:
+        is_unknown = not self.training.inputs and not dataset.from_pictures
+        if is_unknown and dataset.train.shape == self.input_spec.shape:
             return dataset  # nothing is known of the model's ink
-        return data.fit(dataset, self.form)
+        return data.fit(dataset, self.input_spec)
 
     def as_seen(self, inputs: Any) -> Array:
         """The batch that the network is given for these inputs.
 
         They may be a batch, one example, a Pillow image, a picture's path, or a list of those.
         """
-        form, wanted = self.form, self.network.input_shape
+        spec, wanted = self.input_spec, self.network.input_shape
         is_array = not (
             is_picture(inputs) or (isinstance(inputs, list) and any(map(is_picture, inputs)))
         )
-        if len(form.shape) == 3 and (self._takes_grey_levels or not is_array):
-            return as_batch(inputs, form)
+        if len(spec.shape) == 3 and (self._takes_grey_levels or not is_array):
+            return as_batch(inputs, spec)
         require(is_array, f"the model takes {in_words(wanted)}, not pictures")
         batch = numbers(inputs)
         if batch.shape in (wanted, (prod(wanted),)) or (*batch.shape, 1) == wanted:
@@ -98,13 +91,13 @@ class Model(Displayed):
         """
         batch = self.as_seen(inputs)
         is_plain_batch = isinstance(inputs, np.ndarray) and inputs.size == batch.size
-        return (self._probabilities if is_plain_batch else self._verdicts)(batch, threads)
+        empty = np.empty((0, *self.network.output_shape), self.network.parameters.dtype)
+        return np.concatenate([empty, *self._probabilities(batch, threads, not is_plain_batch)])
 
     def predict(self, inputs: Any, threads: int | None = None) -> tuple[list[Label | None], Array]:
         """Each input's likeliest class and its probability; for a blank picture, None and 0."""
-        probabilities = self._verdicts(self.as_seen(inputs), threads)
-        labels = [self.classes[row.argmax()] if row.any() else None for row in probabilities]
-        return labels, probabilities.max(axis=1)
+        indices, confidences = self._likeliest(self.as_seen(inputs), threads)
+        return [self.classes[i] if i >= 0 else None for i in indices.tolist()], confidences
 
     def evaluate(self, dataset: Dataset, threads: int | None = None) -> Evaluation:
         """Score the data set's test split, or all of it if it has none."""
@@ -114,8 +107,8 @@ class Model(Displayed):
         stranger = dataset.classes[examples.answers[labels.argmin()]]
         hint = TEN_HINT if stranger == 10 else ""
         require(labels.min() >= 0, f"{dataset.name}: the model has no class {stranger!r}{hint}")
-        verdicts = self._verdicts(examples.inputs, threads)
-        return Evaluation(self.classes, labels, verdicts, examples.inputs)
+        predictions, confidences = self._likeliest(examples.inputs, threads)
+        return Evaluation(self.classes, labels, predictions, confidences, examples.inputs)
 
     @property
     def _takes_grey_levels(self) -> bool:
@@ -123,52 +116,32 @@ class Model(Displayed):
         first = self.network.layers[0]
         if not isinstance(first, nn.Rescale) or isinstance(first.scale, tuple):
             return False
-        return abs(first.scale) < PIXEL_SCALE and len(self.form.shape) == 3
+        return abs(first.scale) < PIXEL_SCALE and len(self.input_spec.shape) == 3
 
-    def _probabilities(self, batch: Array, threads: int | None) -> Array:
-        scores = all_scores(engine_for(self.network, threads), batch)
-        return self.network.loss.probabilities(scores)
+    def _probabilities(
+        self, batch: Array, threads: int | None, spots_blanks: bool
+    ) -> Iterator[Array]:
+        """A chunk at a time. A blank image gets 0s, unless the model learned from such."""
+        spots_blanks &= self._takes_grey_levels and not self.input_spec.takes_blanks
+        for chunk, logits in logits_in_chunks(engine_for(self.network, threads), batch):
+            with np.errstate(all="ignore"):
+                probabilities = self.network.loss.probabilities(logits)
+            if len(overflows := np.argwhere(np.isnan(probabilities))):
+                number = chunk.start + overflows[0, 0] + 1
+                raise InkdigitError(f"example {number} has values too large for the model, or NaN")
+            if spots_blanks:
+                probabilities[is_blank(batch[chunk])] = 0
+            yield probabilities
 
-    def _verdicts(self, batch: Array, threads: int | None) -> Array:
-        """Probabilities, but all 0 for a blank image, unless the model learned from such."""
+    def _likeliest(self, batch: Array, threads: int | None) -> tuple[Array, Array]:
+        """The index of each example's class, or -1 for a blank image; and its probability."""
+        require(len(self.network.output_shape) == 1, "this model reads whole numbers: use `read`")
         require(
             not isinstance(self.network.loss, nn.BinaryCrossEntropy),
             "this model gives several labels an example: open it with inkdigit.Classifier.load",
         )
-        probabilities = self._probabilities(batch, threads)
-        if len(batch) and self._takes_grey_levels and not self.form.takes_blanks:
-            probabilities[is_blank(batch)] = 0
-        return probabilities
-
-
-def usual_preset(dataset: Dataset) -> str:
-    shape = dataset.train.shape
-    return "cnn" if len(shape) == 3 and min(shape[:2]) >= SMALLEST_SIDE else "mlp"
-
-
-def recipe_for(
-    dataset: Dataset, preset: str | None = None, changes: Changes | None = None
-) -> Recipe:
-    """A preset with these changes. Unless they set the epochs, a small data set gets more."""
-    changes = changes or Changes()
-    recipe = named("model", preset or usual_preset(dataset), PRESETS).changed(changes)
-    return recipe.lengthened(len(dataset.train)) if changes.epochs is None else recipe
-
-
-def train(
-    dataset: Dataset,
-    recipe: Recipe,
-    *,
-    threads: int | None = None,
-    observer: Observer | None = None,
-    checkpoint: Checkpoint | None = None,
-    watched: Mapping[str, Examples] | None = None,
-) -> tuple[Model, History]:
-    """Follow a recipe on the data set's training split."""
-    require(dataset.train.labels is not None, f"{dataset.name}: has no labels; {LABELS_HINT}")
-    require(np.ptp(dataset.train.answers), f"{dataset.name}: has only one class to train on")
-    network = recipe.network(dataset.train, len(dataset.classes))
-    trainer = Trainer(network, recipe.settings, threads=threads, observer=observer)
-    history = trainer.fit(dataset.train, watched, checkpoint)
-    record = describe(recipe.settings) | {"inputs": Form.of(dataset).record()}
-    return Model(network, dataset.classes, record), history
+        indices, confidences = [np.empty(0, int)], [np.empty(0, self.network.parameters.dtype)]
+        for rows in self._probabilities(batch, threads, spots_blanks=True):
+            indices.append(np.where(rows.any(axis=1), rows.argmax(axis=1), -1))
+            confidences.append(rows.max(axis=1))
+        return np.concatenate(indices), np.concatenate(confidences)

@@ -12,6 +12,7 @@ from inkdigit.nn.gradient_check import (
     check_loss,
     check_network,
 )
+from inkdigit.nn.initialisers import FanIn, Fill, Gaussian, He, Initialiser, Uniform
 from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic
 from inkdigit.nn.layers import BatchNorm, Dense, Dropout, Flatten, Rescale
 from inkdigit.nn.losses import (
@@ -26,7 +27,6 @@ from inkdigit.nn.optimisers import LBFGS, SGD, Adam, ConjugateGradients, Minimis
 from inkdigit.nn.schedules import Annealing, Constant, InverseSqrt, OneCycle, Schedule
 from inkdigit.nn.segmentation import PixelCrossEntropy, Residual, Upsample
 from inkdigit.nn.sequences import CTC, Frames
-from inkdigit.nn.starts import FanIn, Fill, Gaussian, He, Start, Uniform
 
 __all__ = [
     "CTC",
@@ -50,6 +50,7 @@ __all__ = [
     "Gaussian",
     "GradientCheck",
     "He",
+    "Initialiser",
     "InverseSqrt",
     "Layer",
     "Loss",
@@ -71,7 +72,6 @@ __all__ = [
     "SigmoidCrossEntropy",
     "SoftmaxCrossEntropy",
     "SquaredError",
-    "Start",
     "Statistic",
     "Tanh",
     "Uniform",

@@ -1,6 +1,6 @@
 """The layers that slide a window over an image.
 
-Both cut the image into windows, then treat each window as a simpler layer treats an example.
+Both lay the windows out as rows (im2col), then treat each as a simpler layer treats an example.
 """
 
 from dataclasses import dataclass, field
@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from inkdigit.errors import require
+from inkdigit.nn.initialisers import Fill, He, Initialiser
 from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape
-from inkdigit.nn.starts import Fill, He, Start
 
 Pair = tuple[int, int]
 MAX_WINDOW_NUMBERS = 200_000_000  # in all the windows of one image
@@ -42,7 +42,7 @@ class Window:
         require(area * shape[2] <= MAX_WINDOW_NUMBERS, f"{self} is too large")
         return down, across
 
-    def cut(self, x: Array) -> tuple[Array, Backward]:
+    def im2col(self, x: Array) -> tuple[Array, Backward]:
         """Every window of x: (examples, down, across, pixels of the window, channels)."""
         (top, left), (step_y, step_x) = self.padding, self.stride
         examples, height, width, channels = x.shape
@@ -73,8 +73,8 @@ class Convolution(Layer):
     size: int | Pair = 3
     stride: int | Pair = 1
     padding: int | Pair = 0
-    start: Start = field(default_factory=He)
-    bias_start: Start | None = field(default_factory=Fill)
+    start: Initialiser = field(default_factory=He)
+    bias_start: Initialiser | None = field(default_factory=Fill)
 
     def build(self, shape: Shape) -> Shape:
         require(self.channels >= 1, f"Convolution needs at least one channel, not {self.channels}")
@@ -87,7 +87,7 @@ class Convolution(Layer):
 
     def forward(self, x: Array, rng: Generator | None) -> tuple[Array, Backward]:
         W, b = self.weights.value.reshape(-1, self.channels), self.biases
-        windows, uncut = self.window.cut(x)
+        windows, col2im = self.window.im2col(x)
         rows = windows.reshape(-1, len(W))
         y = rows @ W + (b.value if b else 0)
 
@@ -96,7 +96,7 @@ class Convolution(Layer):
             self.weights.gradient[:] = (rows.T @ dy).reshape(self.weights.shape)
             if b:
                 b.gradient[:] = dy.sum(axis=0)
-            return uncut((dy @ W.T).reshape(windows.shape))
+            return col2im((dy @ W.T).reshape(windows.shape))
 
         return y.reshape(*windows.shape[:3], self.channels), backward
 
@@ -113,13 +113,13 @@ class MaxPool(Layer):
         return (*self.window.places(shape), shape[-1])
 
     def forward(self, x: Array, rng: Generator | None) -> tuple[Array, Backward]:
-        windows, uncut = self.window.cut(x)
+        windows, col2im = self.window.im2col(x)
 
         def backward(dy: Array) -> Array:
             # Only the winner reached the output, so only the winner gets a derivative.
             winners = windows.argmax(axis=3, keepdims=True)
             dwindows = np.zeros_like(windows)
             np.put_along_axis(dwindows, winners, dy[:, :, :, None], axis=3)
-            return uncut(dwindows)
+            return col2im(dwindows)
 
         return windows.max(axis=3), backward

@@ -9,7 +9,7 @@ from inkdigit.nn.network import Network
 from inkdigit.nn.optimisers import Optimiser
 
 Update = Callable[[float, int], None]  # takes the rate and the step's number
-# Takes inputs, labels and a rate for each, steps once for each, and gives their scores and losses.
+# Takes inputs, labels and a rate for each, steps once for each, and gives their logits and losses.
 Descent = Callable[[Array, Array, Array], tuple[Array, Array]]
 
 
@@ -21,7 +21,7 @@ class Engine:
     def __init__(self, network: Network) -> None:
         self.network = network
 
-    def scores(self, x: Array) -> Array:
+    def logits(self, x: Array) -> Array:
         return self.network.forward(x)[0]
 
     def backpropagate(

@@ -78,12 +78,12 @@ def check_layer(layer: Layer, input_shape: Shape = (6,), seed: int = 0) -> Gradi
 def check_loss(
     loss: Loss, shape: Shape = (4,), labels: Array | None = None, seed: int = 0
 ) -> GradientCheck:
-    """Check a loss on random scores of this shape; by default, for one random class an example."""
+    """Check a loss on random logits of this shape; by default, for one random class an example."""
     rng = np.random.default_rng(seed)
     answers = rng.integers(shape[-1], size=EXAMPLES) if labels is None else labels
-    scores = rng.normal(size=(len(answers), *shape))
-    _, claimed = loss.measure(scores, answers)
-    error = compare(claimed, lambda: loss.measure(scores, answers)[0].sum(), scores)
+    logits = rng.normal(size=(len(answers), *shape))
+    _, claimed = loss.measure(logits, answers)
+    error = compare(claimed, lambda: loss.measure(logits, answers)[0].sum(), logits)
     return GradientCheck(type(loss).__name__, error)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from inkdigit.nn.starts import Start
+from inkdigit.nn.initialisers import Initialiser
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
@@ -24,7 +24,7 @@ class Parameter:
     """An array that is learned. `value` and `gradient` are views of the network's flat vectors."""
 
     shape: Shape
-    start: Start
+    initialiser: Initialiser
     penalised: bool = False  # L2 and weight decay shrink weights, and spare biases
     value: Array = field(init=False, repr=False)
     gradient: Array = field(init=False, repr=False)

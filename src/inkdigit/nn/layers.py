@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from inkdigit.errors import require
+from inkdigit.nn.initialisers import Fill, He, Initialiser
 from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic
-from inkdigit.nn.starts import Fill, He, Start
 
 
 @dataclass
@@ -16,8 +16,8 @@ class Dense(Layer):
     """Each unit is a weighted sum of all the inputs, plus a bias unless `bias_start` is None."""
 
     units: int
-    start: Start = field(default_factory=He)
-    bias_start: Start | None = field(default_factory=Fill)
+    start: Initialiser = field(default_factory=He)
+    bias_start: Initialiser | None = field(default_factory=Fill)
 
     def build(self, shape: Shape) -> Shape:
         require(len(shape) == 1, f"Dense takes flat examples, not {shape}: put Flatten before it")

@@ -53,24 +53,24 @@ class Network(Displayed):
 
         rng = np.random.default_rng(seed)
         for array in learned + measured:
-            array.value[...] = array.start.draw(array.shape, rng)
+            array.value[...] = array.initialiser.draw(array.shape, rng)
 
     def forward(self, x: Array, rng: Generator | None = None) -> tuple[Array, Backward]:
-        """The scores for a batch, and the function that carries their derivative back."""
+        """The logits for a batch, and the function that carries their derivative back."""
         x = np.asarray(x, self.parameters.dtype).reshape(len(x), *self.input_shape)
         return chain(self.layers, x, rng)
 
     def backpropagate(
         self, x: Array, labels: Array, shares: Array, rng: Generator | None = None
     ) -> tuple[Array, Array]:
-        """Fill `gradient` for the cost sum(shares * losses). Return the scores and the losses.
+        """Fill `gradient` for the cost sum(shares * losses). Return the logits and the losses.
 
         For the usual mean loss, every example's share is 1 / len(x).
         """
-        scores, backward = self.forward(x, rng)
-        losses, dscores = self.loss.measure(scores, labels)
-        backward(np.einsum("n,n...->n...", shares.astype(dscores.dtype), dscores))
-        return scores, losses
+        logits, backward = self.forward(x, rng)
+        losses, dlogits = self.loss.measure(logits, labels)
+        backward(np.einsum("n,n...->n...", shares.astype(dlogits.dtype), dlogits))
+        return logits, losses
 
     def penalise(self, l2: float) -> float:
         """Add the gradient of l2/2 * sum(weights²) to `gradient`, and return that penalty."""

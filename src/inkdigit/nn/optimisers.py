@@ -126,7 +126,7 @@ class Minimiser:
         iterations: int,
         keep_going: Callable[[], bool],
     ) -> None:
-        """`cost` scores the network and fills its gradient; `keep_going` follows each iteration."""
+        """`cost` logits the network and fills its gradient; `keep_going` follows each iteration."""
         from scipy.optimize import OptimizeResult, minimize
 
         def cost_and_gradient(parameters: Array) -> tuple[float, Array]:

@@ -73,16 +73,16 @@ class PixelCrossEntropy(Loss):
 
     weights: float | tuple[float, ...] = 1.0  # of all channels, or of each
 
-    def measure(self, scores: Array, labels: Array) -> tuple[Array, Array]:
-        target, pixels = labels / FULL, scores[0, ..., 0].size
+    def measure(self, logits: Array, labels: Array) -> tuple[Array, Array]:
+        target, pixels = labels / FULL, logits[0, ..., 0].size
         weights = (labels != IGNORED) * np.asarray(self.weights) / pixels
-        losses = weights * (np.logaddexp(0, scores) - target * scores)
-        return losses.reshape(len(scores), -1).sum(axis=1), weights * (sigmoid(scores) - target)
+        losses = weights * (np.logaddexp(0, logits) - target * logits)
+        return losses.reshape(len(logits), -1).sum(axis=1), weights * (sigmoid(logits) - target)
 
-    def is_right(self, scores: Array, labels: Array) -> Array:
+    def is_right(self, logits: Array, labels: Array) -> Array:
         """Whether 99% of an example's answers lie on the right side of a half."""
-        is_wrong = ((scores > 0) != (labels > FULL // 2)) & (labels != IGNORED)
+        is_wrong = ((logits > 0) != (labels > FULL // 2)) & (labels != IGNORED)
         return np.array([np.count_nonzero(each) <= each.size / 100 for each in is_wrong])
 
-    def probabilities(self, scores: Array) -> Array:
-        return sigmoid(scores)
+    def probabilities(self, logits: Array) -> Array:
+        return sigmoid(logits)

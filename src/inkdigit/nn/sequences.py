@@ -16,7 +16,7 @@ NEVER = -1e30  # the log of a probability of 0, kept finite so that differences 
 
 @dataclass
 class Frames(Layer):
-    """Regroups an example's numbers, in order, into a sequence of frames of `size` scores."""
+    """Regroups an example's numbers, in order, into a sequence of frames of `size` logits."""
 
     size: int
 
@@ -43,15 +43,15 @@ class CTC(Loss):
 
     sharpening: float = 1.0
 
-    def measure(self, scores: Array, labels: Array) -> tuple[Array, Array]:
+    def measure(self, logits: Array, labels: Array) -> tuple[Array, Array]:
         symbols = labels if labels.ndim == 2 else labels[:, 0]
-        log_p, lengths = log_softmax(scores), (symbols != BLANK).sum(axis=1)
+        log_p, lengths = log_softmax(logits), (symbols != BLANK).sum(axis=1)
         # A path moves through these states: blank, first symbol, blank, second symbol, ... blank.
         states = np.full((len(labels), 2 * lengths.max() + 1), BLANK)
         states[:, 1::2] = symbols[:, : lengths.max()]
         emitted = np.take_along_axis(log_p, states[:, None], axis=2)
         if labels.ndim == 3:
-            frame, spans = np.arange(scores.shape[1])[:, None], labels[:, 1:, None, : lengths.max()]
+            frame, spans = np.arange(logits.shape[1])[:, None], labels[:, 1:, None, : lengths.max()]
             emitted[:, :, 1::2][(frame < spans[:, 0]) | (frame > spans[:, 1])] = NEVER
 
         last = 2 * lengths
@@ -61,19 +61,19 @@ class CTC(Loss):
         losses = -np.logaddexp.reduce(through[:, 0], axis=1)
 
         # As in plain cross-entropy, the derivative is p - target; the paths vote on the target.
-        is_class = (states[..., None] == np.arange(scores.shape[2])).astype(scores.dtype)
+        is_class = (states[..., None] == np.arange(logits.shape[2])).astype(logits.dtype)
         target = np.exp(log_softmax(through)) @ is_class
         fits = losses < -NEVER / 2  # a label that is too long for its frames teaches nothing
         return losses * fits, (np.exp(log_p) - target) * fits[:, None, None]
 
-    def is_right(self, scores: Array, labels: Array) -> Array:
-        paths = scores.argmax(axis=2)
+    def is_right(self, logits: Array, labels: Array) -> Array:
+        paths = logits.argmax(axis=2)
         is_kept = (paths != BLANK) & (np.diff(paths, prepend=BLANK) != 0)
         rows = zip(paths, is_kept, labels if labels.ndim == 2 else labels[:, 0], strict=True)
         return np.array([np.array_equal(p[kept], row[row != BLANK]) for p, kept, row in rows])
 
-    def probabilities(self, scores: Array) -> Array:
-        return np.exp(log_softmax(self.sharpening * scores))
+    def probabilities(self, logits: Array) -> Array:
+        return np.exp(log_softmax(self.sharpening * logits))
 
 
 def arrivals(emitted: Array, states: Array, first: Array) -> Array:

@@ -1,7 +1,7 @@
 """Reads handwritten numbers from pictures."""
 
+from inkdigit.files.pages import open_pages
 from inkdigit.reading.forms import Form, Rule
-from inkdigit.reading.pictures import open_pages
 from inkdigit.reading.reader import Reader, read, read_pages
 from inkdigit.reading.results import SURE, Box, Cell, Number, Page, Table
 

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from inkdigit import nn
+from inkdigit.models.engines import DEFAULT_THREADS, engine_for
 from inkdigit.nn import Array
 from inkdigit.nn.engine import Engine
-from inkdigit.training.engines import DEFAULT_THREADS, engine_for
 
 MOST_SHAPES = 12  # each holds buffers of its own
 
@@ -34,7 +34,7 @@ class Predictor:
             if self.patience == 0:
                 self.engine.cache_clear()
             self.patience -= 1
-            return self.engine(image.shape).scores(image[None, :, :, None])[0]
+            return self.engine(image.shape).logits(image[None, :, :, None])[0]
 
     def _engine(self, shape: nn.Shape) -> Engine:
         network = nn.Network(self.layers, (*shape, 1), self.network.loss)

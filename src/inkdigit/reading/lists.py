@@ -1,24 +1,16 @@
 """The user's small spreadsheets: a list of choices, and the labels of crops. Cells stay text."""
 
-import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
-from inkdigit.errors import InkdigitError, require
+from inkdigit.errors import InkdigitError, naming, parsing, require
+from inkdigit.files.text import filled_lines, read_text, separator_of, split_line
 from inkdigit.reading.quantities import NUMBER
 
 Row = tuple[int, list[str]]  # its line number, and its cells
 
-MAX_BYTES = 16 * 2**20
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # that spreadsheets save text in
-SEPARATORS = "\t;|,"
 # The words that head a column of ids, the plainest first.
 ID_WORDS = (
     {"id", "ids", "choice", "choices", "studentid"},
@@ -41,7 +33,7 @@ def read_choices(path: Path) -> list[str]:
 
 def read_roster(path: Path, heading: str | None = None) -> Roster:
     """One number a line, or a table. Its choices are under `heading`, or else under "id"."""
-    with about(path):
+    with naming(path):
         header, body = header_and_body(read_rows(path))
         width = max(len(cells) for _, cells in body)
         header = (header + [""] * width)[:width]
@@ -103,7 +95,7 @@ def id_rank(heading: str) -> int:
 
 def read_labels(path: Path) -> list[tuple[Path, str]]:
     """Each picture's path and number, from the columns "file" and "text". "" is no number."""
-    with about(path):
+    with naming(path):
         rows = read_rows(path)
         headings = [[cell.lower() for cell in cells] for _, cells in rows]
         start = next((i for i, row in enumerate(headings) if {"file", "text"} <= {*row}), None)
@@ -132,45 +124,20 @@ def number_in(row: Row, column: int) -> str:
     return cell
 
 
-def read_text(path: Path) -> str:
-    require(path.stat().st_size <= MAX_BYTES, f"is over the limit of {MAX_BYTES // 2**20} MiB")
-    found = charset_normalizer.from_bytes(path.read_bytes(), threshold=9, cp_isolation=ENCODINGS)
-    require(found and "\0" not in str(found.best()), "is not text; save it as CSV")
-    return str(found.best())
-
-
-def separator_of(lines: list[str]) -> str:
-    """The first that most lines have. The comma of a lone 7,5 is a decimal one."""
-    if declared := re.fullmatch(r"sep=(.)", lines[0]):
-        return declared[1]
-    counts = Counter(mark for line in lines for mark in {*re.sub(r'"[^"]*"', "", line)})
-    separator = next((each for each in SEPARATORS if 2 * counts[each] >= len(lines)), ",")
-    parted = [line.strip() for line in lines if "," in line.rstrip(",")]
-    are_decimals = parted and all(re.fullmatch(r"[-+]?\d*,\d\d?", line) for line in parted)
-    return ";" if separator == "," and are_decimals else separator
-
-
 def read_rows(path: Path) -> list[Row]:
-    """The rows that are not empty."""
-    text = read_text(path)
-    require(text.strip(), "is empty")
-    separator = separator_of([line for line in text.splitlines() if line.strip()])
-    reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
-    rows = [(reader.line_num, [plain(cell) for cell in cells]) for cells in reader]
-    return [(line, cells) for line, cells in rows if any(cells)]
+    """The rows that are not empty. The comma of a lone 7,5 is a decimal one."""
+    lines = list(filled_lines(io.StringIO(read_text(path), newline=None), []))
+    require(lines, "is empty")
+    separator = separator_of([line for _, line in lines])
+    parted = [line.strip() for _, line in lines if "," in line.rstrip(",\n")]
+    if separator == "," and parted and all(re.fullmatch(r"[-+]?\d*,\d\d?", x) for x in parted):
+        separator = ";"
+    with parsing(path):
+        rows = [(number, [*map(plain, split_line(line, separator))]) for number, line in lines]
+    return [(number, row) for number, row in rows if any(row)]
 
 
 def plain(cell: str) -> str:
     """Without the ' or ="..." that keeps a spreadsheet from dropping leading zeros."""
     cell = cell.strip().replace("\N{MINUS SIGN}", "-")
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell.removeprefix("'")
-
-
-@contextmanager
-def about(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InkdigitError(f"{path}: {error.strerror}") from error
-    except (InkdigitError, csv.Error) as error:
-        raise InkdigitError(f"{path}: {error}") from error

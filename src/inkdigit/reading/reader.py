@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from inkdigit.errors import require
+from inkdigit.files.pages import Source, name_of, open_pages
 from inkdigit.nn import Array
 from inkdigit.reading import fields
 from inkdigit.reading.detection import Sheet
@@ -18,7 +19,6 @@ from inkdigit.reading.forms import Form, Rule, read_sheet
 from inkdigit.reading.forms.columns import with_rules
 from inkdigit.reading.geometry import box_around, ink_box
 from inkdigit.reading.orientation import upright_sheet
-from inkdigit.reading.pictures import Source, name_of, open_pages
 from inkdigit.reading.recognition import Hypotheses, Recogniser, choose
 from inkdigit.reading.recognition.decoding import is_number, likeliest
 from inkdigit.reading.results import Cell, Number, Page, Table

@@ -1,6 +1,5 @@
 """The look that all figures share."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -30,8 +29,7 @@ def canvas(title: str, width: float, height: float) -> Iterator[Any]:
     from matplotlib import figure, rcsetup, style  # slow to import
 
     look = STYLE | {"axes.prop_cycle": rcsetup.cycler(color=COLOURS)}
-    with style.context(["default", look]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the page's tables show any script
+    with style.context(["default", look]):
         drawing = figure.Figure((width, height), layout="constrained")
         drawing.suptitle(title, fontweight="bold", wrap=True)
         yield drawing

@@ -10,7 +10,6 @@ from inkdigit.models import Evaluation, Model
 from inkdigit.nn import Array
 from inkdigit.report import charts, pictures
 from inkdigit.report.page import Figure, Section, Table, check_folder, write_page
-from inkdigit.report.recorder import curves_of
 
 MISTAKES = 30
 
@@ -45,7 +44,7 @@ def write_report(
 
 
 def learning(model: Model) -> Section:
-    if not (curves := curves_of(model)):
+    if not (curves := model.training.curves):
         return Section("Learning", "The model file holds no curves from its training.")
     figures = []
     if count := len(curves.fine_losses):
@@ -87,7 +86,7 @@ def mistakes(inputs: Array, evaluation: Evaluation) -> Section:
     wrong = np.flatnonzero(evaluation.predictions != evaluation.labels)
     if not len(wrong):
         return Section(title, "There are no mistakes.")
-    rows = wrong[np.argsort(-evaluation.probabilities[wrong].max(axis=1), kind="stable")[:MISTAKES]]
+    rows = wrong[np.argsort(-evaluation.confidences[wrong], kind="stable")[:MISTAKES]]
     text = "Where the model is wrong yet sure of itself, the label is worth a second look too."
     return Section(title, text, [examples("mistakes", title, inputs, evaluation, rows)])
 
@@ -99,13 +98,13 @@ def examples(
     if inputs.ndim == 4:
         return pictures.predictions(name, title, inputs, evaluation, rows)
     names, labels = evaluation.classes, evaluation.labels
-    confidences = evaluation.probabilities.max(axis=1)
+    confidences = evaluation.confidences
     cells = [(n + 1, names[labels[n]], evaluation.said(n), f"{confidences[n]:.1%}") for n in rows]
     return Table(("Example", "Label", "Prediction", "Confidence"), cells)
 
 
 def weights(model: Model, title: str = "What the first layer looks for") -> Iterator[Section]:
-    if figure := pictures.first_layer(model, model.form.features):
+    if figure := pictures.first_layer(model, model.input_spec.features):
         text = (
             "A large input raises a unit's output where its weight is red, and lowers it where "
             "its weight is blue. The unit responds most to a pattern like its red part."

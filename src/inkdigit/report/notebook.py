@@ -8,7 +8,7 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.data import Dataset, Examples
 from inkdigit.data.dataset import in_words
-from inkdigit.data.table import listed
+from inkdigit.data.formats.table import listed
 from inkdigit.models import Evaluation, Model
 from inkdigit.report import charts, model_report
 from inkdigit.report.networks import layer_table
@@ -38,7 +38,7 @@ def network_parts(network: nn.Network) -> Parts:
 
 @parts_of.register
 def model_parts(model: Model) -> Parts:
-    yield f"A model of {len(model.classes):,} classes, which takes {model.form.in_words()}."
+    yield f"A model of {len(model.classes):,} classes, which takes {model.input_spec.in_words()}."
     yield from parts_of(model.network)
 
 

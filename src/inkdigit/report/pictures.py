@@ -55,7 +55,7 @@ def predictions(
         for axes, row, image in zip(cells, rows, visible(images[rows]), strict=False):
             label, prediction = evaluation.labels[row], evaluation.predictions[row]
             said, truth = short(evaluation.said(row)), short(evaluation.classes[label])
-            caption = f"{said} ({evaluation.probabilities[row].max():.0%})\nlabel {truth}"
+            caption = f"{said} ({evaluation.confidences[row]:.0%})\nlabel {truth}"
             axes.set_title(caption, size=9, color="black" if label == prediction else RED)
             axes.imshow(image)
         for axes in cells:
@@ -86,7 +86,7 @@ def stepper(images: Array, evaluation: Evaluation, rows: Array) -> Stepper:
     rows = rows[: max(MOST_STEPPED_PIXELS // (height * width), 1)]
     sheet = BytesIO()
     imsave(sheet, tiled(visible(images[rows]), ceil(sqrt(len(rows))), 0, 0), format="png")
-    confidences = evaluation.probabilities.max(axis=1).astype(float).round(3)
+    confidences = evaluation.confidences.astype(float).round(3)
     columns = (c[rows].tolist() for c in (evaluation.labels, evaluation.predictions, confidences))
     names = [str(label) for label in evaluation.classes]
     return Stepper(sheet.getvalue(), height, width, names, list(zip(*columns, strict=True)))

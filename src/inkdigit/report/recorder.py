@@ -1,22 +1,16 @@
 """Keeps a run's curves in its model, so that a report on the saved file can draw them."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from inkdigit.models import Model
+from inkdigit.models.record import Curves
 from inkdigit.nn import Array, Network
-from inkdigit.training import Epoch, History, Observer, Score, Settings
+from inkdigit.training import History, Observer, Settings
 
 FEW_EPOCHS = 5  # too few points for a curve, so the loss within each epoch is kept too
 POINTS_AN_EPOCH = 100
-
-
-class Curves(NamedTuple):
-    epochs: list[Epoch]
-    best_epoch: int | None
-    fine_losses: list[float]  # evenly spaced over the run; empty unless it was short
 
 
 class Recorder(Observer):
@@ -46,18 +40,9 @@ class Recorder(Observer):
 
     def with_curves(self, model: Model, history: History) -> Model:
         """The model, with the curves added to the record of its training."""
-        optimiser = model.training.get("optimiser", {}).get("type")
-        has_batches = optimiser in ("SGD", "Adam") and model.training.get("batch_size")
+        settings = model.training.settings
+        optimiser = settings.get("optimiser", {}).get("type")
+        has_batches = optimiser in ("SGD", "Adam") and settings.get("batch_size")
         fine = self.fine_losses if has_batches and len(history.epochs) <= FEW_EPOCHS else []
-        curves = Curves(history.epochs, history.best_epoch, fine)
-        return replace(model, training=model.training | {"curves": curves._asdict()})
-
-
-def curves_of(model: Model) -> Curves | None:
-    """None if the model has no record of them, or a damaged one."""
-    try:
-        epochs, best, fine = Curves(**model.training["curves"])
-        scores = [{name: Score(*map(float, epoch[name])) for name in epochs[0]} for epoch in epochs]
-        return Curves(scores, best and int(best), [*map(float, fine)]) if scores[0] else None
-    except (LookupError, TypeError, ValueError):
-        return None
+        curves = Curves(history.epochs, history.best_epoch, fine) if history.epochs else None
+        return replace(model, training=replace(model.training, curves=curves))

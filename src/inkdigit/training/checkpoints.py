@@ -13,8 +13,8 @@ from safetensors import SafetensorError, safe_open
 
 from inkdigit.errors import InkdigitError, require
 from inkdigit.files import replacing
+from inkdigit.models.record import Score
 from inkdigit.nn import Array
-from inkdigit.training.history import Score
 
 if TYPE_CHECKING:
     from inkdigit.training.trainer import Trainer

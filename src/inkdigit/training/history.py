@@ -1,20 +1,11 @@
 """What a run records, and how it tells whoever is watching."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from inkdigit.display import Displayed
+from inkdigit.models.record import Epoch
 from inkdigit.nn import Array, Network
 from inkdigit.training.settings import Settings
-
-
-class Score(NamedTuple):
-    loss: float  # the mean, without the L2 penalty
-    accuracy: float
-
-
-# Scores by name: "train" (averaged while the weights moved), "holdout", and any set being watched.
-Epoch = dict[str, Score]
 
 
 @dataclass

@@ -9,9 +9,9 @@ from inkdigit.data import Examples
 from inkdigit.errors import DivergedError
 from inkdigit.nn.engine import Engine
 from inkdigit.training.divergence import DivergenceGuard
-from inkdigit.training.engines import backpropagate
 from inkdigit.training.settings import Settings
 from inkdigit.training.snapshots import Snapshot
+from inkdigit.training.steps import backpropagate
 
 STEPS = 60  # in a trial
 LARGEST_BATCH = 256

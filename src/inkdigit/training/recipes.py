@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import require
-from inkdigit.training.scaling import precision_for, standardiser
+from inkdigit.models.engines import precision_for
+from inkdigit.training.scaling import standardiser
 from inkdigit.training.settings import Settings
 
 T = TypeVar("T")
@@ -19,7 +20,12 @@ ACTIVATIONS = {
     "tanh": nn.Tanh(),
     "scaled-tanh": nn.ScaledTanh(),
 }
-STARTS = {"he": nn.He(), "fan-in": nn.FanIn(), "gaussian": nn.Gaussian(), "uniform": nn.Uniform()}
+INITIALISERS = {
+    "he": nn.He(),
+    "fan-in": nn.FanIn(),
+    "gaussian": nn.Gaussian(),
+    "uniform": nn.Uniform(),
+}
 LOSSES = {
     "softmax": nn.SoftmaxCrossEntropy(),
     "sigmoid": nn.SigmoidCrossEntropy(),
@@ -73,8 +79,8 @@ class Recipe:
     settings: Settings
     hidden: tuple[int, ...] = (128,)
     activation: nn.Layer = field(default_factory=nn.ReLU)
-    start: nn.Start = field(default_factory=nn.He)
-    bias_start: nn.Start | None = field(default_factory=nn.Fill)
+    start: nn.Initialiser = field(default_factory=nn.He)
+    bias_start: nn.Initialiser | None = field(default_factory=nn.Fill)
     dropout: float = 0.0
     batch_norm: bool = False  # after each hidden dense layer
     loss: nn.Loss = field(default_factory=nn.SoftmaxCrossEntropy)
@@ -113,7 +119,7 @@ class Recipe:
         given = {name: value for name, value in asdict(changes).items() if value is not None}
         tables: dict[str, Mapping[str, object]] = {
             "activation": ACTIVATIONS,
-            "start": STARTS,
+            "start": INITIALISERS,
             "loss": LOSSES,
             "schedule": SCHEDULES,
             "optimiser": OPTIMISERS,

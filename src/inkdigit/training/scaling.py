@@ -4,8 +4,7 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.data import Examples
-from inkdigit.data.pixels import spread
-from inkdigit.data.table import FAR_FROM_ZERO
+from inkdigit.data.images.pixels import spread
 from inkdigit.nn import Array
 
 SELDOM = 0.1  # a column that is 0 in all but this share of the rows is a rare word or category
@@ -37,12 +36,6 @@ def standardiser(examples: Examples) -> nn.Rescale:
         scale = shared if lead > (-CLEAR_LEAD if has_one_unit else CLEAR_LEAD) else scale
     shift = np.where(filled < SELDOM, 0, -mean * scale)
     return nn.Rescale(tuple(scale.tolist()), tuple(shift.tolist()))
-
-
-def precision_for(scaling: nn.Layer | None) -> str:
-    """float32 is faster, but cannot take a large offset from inputs without losing the rest."""
-    is_far = isinstance(scaling, nn.Rescale) and np.abs(scaling.shift).max() > 8 * FAR_FROM_ZERO
-    return "float64" if is_far else "float32"
 
 
 def moments(examples: Examples) -> tuple[Array, Array, Array]:

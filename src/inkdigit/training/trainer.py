@@ -13,22 +13,27 @@ from threadpoolctl import threadpool_limits
 from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import DivergedError, require
+from inkdigit.models.engines import engine_for, slices
+from inkdigit.models.record import Score
 from inkdigit.nn import Array
 from inkdigit.training.checkpoints import Checkpoint
 from inkdigit.training.divergence import DivergenceGuard, warn_if_guessing
-from inkdigit.training.engines import backpropagate, engine_for, score, slices, summarise
-from inkdigit.training.history import History, Observer, Score
+from inkdigit.training.history import History, Observer
 from inkdigit.training.progress import usual_observer
 from inkdigit.training.rates import rate_advice
 from inkdigit.training.settings import Settings
 from inkdigit.training.snapshots import AverageWeights, BestWeights, Snapshot
+from inkdigit.training.steps import backpropagate, score, summarise
 
 STEPS_A_REPORT = 16
 ONLINE_STEPS_A_CALL = 2048
 
 
 class Trainer:
-    """Trains a network in place. The same seed and thread count give the same network."""
+    """Trains a network in place. The same seed and thread count give the same network.
+
+    With `warns`, a run that ends at chance level gives a `ChanceWarning`.
+    """
 
     def __init__(
         self,
@@ -37,10 +42,11 @@ class Trainer:
         *,
         threads: int | None = None,
         observer: Observer | None = None,
+        warns: bool = True,
     ) -> None:
         settings = settings or Settings()
         self.network, self.settings = network, settings
-        self.observer = observer or usual_observer()
+        self.observer, self.warns = observer or usual_observer(), warns
         self.engine = engine_for(network, threads, self.observer.on_compile)
         self.history = History()
         self.guard = DivergenceGuard()
@@ -79,7 +85,8 @@ class Trainer:
             raise DivergedError(f"{error}. {advice}") from None
         finally:
             self.observer.on_end()
-        warn_if_guessing(self.history, examples)
+        if self.warns:
+            warn_if_guessing(self.history, examples)
         return self.history
 
     def _fit(
@@ -160,17 +167,17 @@ class Trainer:
                 x = settings.augmentation.apply(x, rng)
             if self.online:  # many steps of one example to a call
                 x = np.asarray(x)
-                scores, losses[batch] = self.online(x, labels[batch], rates[batch] * weights[batch])
+                logits, losses[batch] = self.online(x, labels[batch], rates[batch] * weights[batch])
                 self.guard.check_loss(float(losses[batch.start]))
                 self.guard.check_loss(float(losses[batch].max()))
                 self.steps += len(x)
             else:
                 shares = weights[batch] / len(x)
-                scores, losses[batch] = backpropagate(self.engine, x, labels[batch], shares, rng)
+                logits, losses[batch] = backpropagate(self.engine, x, labels[batch], shares, rng)
                 self.guard.check_loss(float(losses[batch].sum()) / len(x))
                 self.steps += 1
                 self.update(float(rates[batch.start // size]), self.steps)
-            right[batch] = self.network.loss.is_right(scores, labels[batch])
+            right[batch] = self.network.loss.is_right(logits, labels[batch])
 
             done = (epoch + batch.start / len(rows)) / settings.epochs
             if settings.averaging and done >= 1 - settings.averaging:
@@ -183,17 +190,17 @@ class Trainer:
         self, minimiser: nn.Minimiser, examples: Examples, watched: Mapping[str, Examples]
     ) -> None:
         labels, shares = examples.answers, relative_weights(examples, slice(None)) / len(examples)
-        scores = losses = np.empty(0)
+        logits = losses = np.empty(0)
 
         def cost() -> float:
-            nonlocal scores, losses
+            nonlocal logits, losses
             self.history.evaluations += 1
             rng = np.random.default_rng(self.settings.seed)  # a line search needs one fixed cost
-            scores, losses = backpropagate(self.engine, examples.inputs, labels, shares, rng)
+            logits, losses = backpropagate(self.engine, examples.inputs, labels, shares, rng)
             return float(losses @ shares) + self.network.penalise(self.settings.l2)
 
         def keep_going() -> bool:
-            right = self.network.loss.is_right(scores, labels)
+            right = self.network.loss.is_right(logits, labels)
             return self._end_epoch(summarise(losses, right, shares), losses, watched)
 
         import_module("scipy.optimize")  # a limit reaches only the libraries that are loaded

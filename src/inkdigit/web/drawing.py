@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from inkdigit.data import Form
+from inkdigit.data import InputSpec
 from inkdigit.data.dataset import in_words
-from inkdigit.data.fitting import reframed
+from inkdigit.data.images.fitting import reframed
 from inkdigit.errors import require
 from inkdigit.models import Model
 from inkdigit.nn import Array
@@ -28,17 +28,17 @@ def check_drawable(model: Model) -> None:
         len(model.network.output_shape) == 1,
         "reads whole numbers, so it is for Read: start with inkdigit serve --recogniser FILE",
     )
-    shape = model.form.shape
+    shape = model.input_spec.shape
     require(len(shape) == 3, f"takes {in_words(shape)}, not pictures, so it cannot see a drawing")
     require(max(shape) <= MAX_SIDE, f"takes pictures over Draw's limit of {MAX_SIDE} pixels a side")
 
 
-def picture_of(strokes: Sequence[Stroke], form: Form) -> Array:
+def picture_of(strokes: Sequence[Stroke], spec: InputSpec) -> Array:
     """(height, width), from 0 to 255."""
-    ink = np.zeros(form.shape[:2], np.float32)
+    ink = np.zeros(spec.shape[:2], np.float32)
     if strokes:
-        ink = reframed(inked(strokes), form.shape[:2], form.fill)
-    return 255 - ink if form.background == "light" else ink
+        ink = reframed(inked(strokes), spec.shape[:2], spec.fill)
+    return 255 - ink if spec.background == "light" else ink
 
 
 def inked(strokes: Sequence[Stroke]) -> Array:
@@ -56,9 +56,9 @@ def inked(strokes: Sequence[Stroke]) -> Array:
 
 def answer(model: Model, strokes: Sequence[Stroke]) -> dict[str, Any]:
     """In plain NumPy, so that the first stroke waits for no compiler."""
-    network, form = model.network, model.form
-    picture = picture_of(strokes, form)
-    x = np.broadcast_to(picture[..., None], form.shape).reshape(1, *network.input_shape)
+    network, spec = model.network, model.input_spec
+    picture = picture_of(strokes, spec)
+    x = np.broadcast_to(picture[..., None], spec.shape).reshape(1, *network.input_shape)
     outputs = [x.astype(network.parameters.dtype)]
     with np.errstate(all="ignore"):
         for layer in network.layers:

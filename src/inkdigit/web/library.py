@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inkdigit import models
-from inkdigit.errors import InkdigitError, blaming
+from inkdigit.errors import InkdigitError, naming
 from inkdigit.models import Model
 from inkdigit.web.drawing import check_drawable
 
@@ -54,7 +54,7 @@ class Library:
 
 def opened(path: Path, name: str) -> Entry:
     model = models.load(path)
-    with blaming(path):
+    with naming(path):
         check_drawable(model)
     return Entry(name, model)
 

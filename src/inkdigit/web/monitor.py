@@ -8,12 +8,12 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.data import Dataset
-from inkdigit.data.pixels import spread
+from inkdigit.data.images.pixels import spread
 from inkdigit.experiments import StageObserver
 from inkdigit.models import Evaluation, Model
+from inkdigit.models.engines import all_logits, engine_for
 from inkdigit.nn import Array
 from inkdigit.training import History, Settings
-from inkdigit.training.engines import all_scores, engine_for
 from inkdigit.web.views import first_weights
 
 News = dict[str, Any]  # what has changed about a run
@@ -72,9 +72,10 @@ class Monitor(StageObserver):
         started, loss = time.perf_counter() - self.engine.setup_seconds, self.model.network.loss
         point = {"stage": self.stage, "epoch": self.earlier_epochs + epochs, "second": self.seconds}
         for name, examples in self.samples.items():
-            scores = all_scores(self.engine, examples.inputs)
-            evaluation = Evaluation(self.model.classes, examples.answers, scores)
-            point[f"{name}_loss"] = float(loss.measure(scores, examples.answers)[0].mean())
+            logits = all_logits(self.engine, examples.inputs)
+            best = logits.argmax(axis=1), loss.probabilities(logits).max(axis=1)
+            evaluation = Evaluation(self.model.classes, examples.answers, *best)
+            point[f"{name}_loss"] = float(loss.measure(logits, examples.answers)[0].mean())
             point[f"{name}_accuracy"] = evaluation.accuracy
         if np.isfinite(list(point.values())).all():  # if not, the trainer will soon say why
             point = {name: round(value, 5) for name, value in point.items()}

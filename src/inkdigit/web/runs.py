@@ -6,8 +6,10 @@ import threading
 from contextlib import suppress
 from itertools import count
 
+from loky import cpu_count
+
 from inkdigit.errors import InkdigitError, require
-from inkdigit.training.engines import DEFAULT_THREADS, usable_cores
+from inkdigit.models.engines import DEFAULT_THREADS
 from inkdigit.web.library import Entry, Library, from_bytes
 from inkdigit.web.monitor import News
 from inkdigit.web.plans import Plan
@@ -71,7 +73,7 @@ class Run:
 class Runs:
     def __init__(self, library: Library, threads: int | None = None) -> None:
         self.library, self.runs, self.numbers = library, dict[str, Run](), count(1)
-        spare = max(usable_cores() - 1, 1)  # one core is left for Draw and the browser
+        spare = max(cpu_count() - 1, 1)  # one core is left for Draw and the browser
         self.threads = threads or min(spare, DEFAULT_THREADS)
 
     def __contains__(self, key: str) -> bool:

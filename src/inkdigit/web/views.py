@@ -70,7 +70,9 @@ def incoming(model: Model, place: int, unit: int) -> Array:
         return planes(weights[..., unit], weights.shape[:3])
     shape = unflattened(model.network, place)
     is_first = place == stages(model.network)[0].start
-    return planes(weights[:, unit], model.form.shape if is_first and len(shape) == 1 else shape)
+    return planes(
+        weights[:, unit], model.input_spec.shape if is_first and len(shape) == 1 else shape
+    )
 
 
 def unit_weights(model: Model, layer: int, unit: int) -> dict[str, Any]:

@@ -7,14 +7,14 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from inkdigit import data, models
+from inkdigit import data, models, training
 from inkdigit.errors import InkdigitError
 from inkdigit.experiments import EXPERIMENTS, Options
 from inkdigit.experiments.lab import Lab
 from inkdigit.experiments.results import Findings
 from inkdigit.models import Model
-from inkdigit.models.model import recipe_for
 from inkdigit.report import Recorder
+from inkdigit.training.runs import recipe_for
 from inkdigit.web.monitor import Monitor, News, view_of
 from inkdigit.web.plans import Plan
 
@@ -41,7 +41,7 @@ def train(plan: Plan, threads: int, monitor: Monitor) -> tuple[Model, News]:
     recipe = recipe_for(dataset, plan.name, plan.changes)
     monitor.on_data(dataset)
     recorder = Recorder(monitor)
-    model, history = models.train(dataset, recipe, threads=threads, observer=recorder)
+    model, history = training.train(dataset, recipe, threads=threads, observer=recorder)
     model = recorder.with_curves(model, history)
     evaluation = model.evaluate(dataset, threads)
     return model, {"accuracy": evaluation.accuracy, "view": view_of(model, evaluation)}

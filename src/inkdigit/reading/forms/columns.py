@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from inkdigit.errors import InkdigitError, blaming, require
+from inkdigit.errors import InkdigitError, naming, require
 from inkdigit.reading.forms.constraints import Rule
 from inkdigit.reading.results import Cell, Page, Table
 
@@ -16,7 +16,7 @@ def parse_columns(options: Iterable[str]) -> dict[int, Rule]:
     """Each is a column's number, a colon, and the keys of a form's field, parted by commas."""
     columns: dict[int, Rule] = {}
     for option in options:
-        with blaming(f"--column {option!r}"):
+        with naming(f"--column {option!r}"):
             number, _, keys = option.partition(":")
             require(re.fullmatch(r"\s*[1-9]\d{0,3}\s*", number), f"must be like {EXAMPLE}")
             require(int(number) not in columns, "that column has its rules already")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from inkdigit.errors import require
 from inkdigit.files import check_writable, replacing
+from inkdigit.files.pages import open_pages
 from inkdigit.reading.forms.form import VERSION, Field
 from inkdigit.reading.forms.proposal import propose_fields
 from inkdigit.reading.overlay import SURE_COLOUR, Label, draw_labels
-from inkdigit.reading.pictures import open_pages
 
 LABELLED, FLAT = "-fields.png", "-flat.png"  # end the names of the pictures beside a form's file
 HEADER = """\

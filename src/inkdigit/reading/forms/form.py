@@ -13,13 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from inkdigit.errors import InkdigitError, blaming, require
+from inkdigit.errors import InkdigitError, naming, require
+from inkdigit.files.pages import open_pages
+from inkdigit.files.text import read_text
 from inkdigit.nn import Array
 from inkdigit.reading.forms.checks import Check, Place
 from inkdigit.reading.forms.constraints import KEYS, Rule, check_keys, is_number
 from inkdigit.reading.forms.template import Template
-from inkdigit.reading.lists import about, id_rank, read_text
-from inkdigit.reading.pictures import open_pages
+from inkdigit.reading.lists import id_rank
 from inkdigit.reading.results import Box
 
 VERSION = 1
@@ -49,7 +50,7 @@ class Form:
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Form":
         path = Path(path)
-        with about(path):
+        with naming(path):
             try:
                 keys = tomllib.loads(read_text(path))
             except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -82,14 +83,14 @@ def form_of(keys: dict[str, Any], folder: Path) -> Form:
     require(described and isinstance(described, dict), "has no fields; add one as [fields.NAME]")
     fields = {}
     for name, own in keys["fields"].items():
-        with blaming(f"field {name}"):
+        with naming(f"field {name}"):
             fields[name] = field_of(own, picture.shape, folder)
     rows = {name: each.rows for name, each in fields.items()}
     require(sum(rows.values()) <= MAX_CELLS, f"is over the limit of {MAX_CELLS:,} cells")
     texts, checks = keys.get("checks", []), []
     for text in texts if isinstance(texts, list) else [texts]:
         require(isinstance(text, str), 'checks must be in quotes, as in ["a + b == total"]')
-        with blaming(f"check {text[:80]!r}"):
+        with naming(f"check {text[:80]!r}"):
             checks.append(Check.parse(text, rows))
     summed = {name for check in checks for name, _ in check.conditions[0].places}
     for name, each in fields.items():

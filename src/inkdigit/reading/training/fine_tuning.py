@@ -1,7 +1,7 @@
 """Adapts a recogniser to the user's own labelled crops."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +9,11 @@ from PIL import Image
 
 from inkdigit import nn
 from inkdigit.errors import require
+from inkdigit.files.pages import open_pages
 from inkdigit.models import Model
 from inkdigit.models.descriptions import describe
 from inkdigit.reading.fields import dark_on_light
 from inkdigit.reading.lists import read_labels
-from inkdigit.reading.pictures import open_pages
 from inkdigit.reading.reader import Reader
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.recognition.crops import HEIGHT
@@ -94,7 +94,7 @@ def fine_tune(
     network.statistics += KEPT * (statistics - network.statistics)
 
     extra = [make_field(sources, rng, "cell") for _ in range(CALIBRATED_ON - len(held))]
-    record = original.training | {"fine_tuning": describe(settings)}
+    record = replace(original.training, fine_tuning=describe(settings))
     tuned = calibrated(Model(network, tuple(ALPHABET), record), held + extra)
     before, after = accuracy(original, held), accuracy(tuned, held)
     best = tuned if after >= before else original

@@ -12,7 +12,7 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.data import Examples
-from inkdigit.models import Model
+from inkdigit.models import Model, TrainingRecord
 from inkdigit.models.descriptions import describe
 from inkdigit.nn import Array
 from inkdigit.reading.detection.maps import Map
@@ -82,7 +82,9 @@ def train_finder(sources: Sources, run: Run, start: Model | None = None) -> Mode
     network = start.network if start else networks.finder_network(PATCH, run.seed)
     settings = run.settings(rate=0.004, batch_size=6)
     run.fit(network, settings, examples)
-    return Model(network, tuple(each.name.lower() for each in Map), describe(settings))
+    return Model(
+        network, tuple(each.name.lower() for each in Map), TrainingRecord(describe(settings))
+    )
 
 
 def train_recogniser(sources: Sources, run: Run, start: Model | None = None) -> Model:
@@ -106,4 +108,4 @@ def train_recogniser(sources: Sources, run: Run, start: Model | None = None) -> 
     if start:
         networks.start_from(network, start)
     run.fit(network, settings, examples)
-    return Model(network, tuple(ALPHABET), describe(settings))
+    return Model(network, tuple(ALPHABET), TrainingRecord(describe(settings)))

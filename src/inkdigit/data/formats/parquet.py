@@ -1,0 +1,66 @@
+"""Parquet, with a column for each feature, or with whole images in one column."""
+
+from functools import partial
+from io import BytesIO
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+import numpy as np
+
+from inkdigit.data.dataset import Array
+from inkdigit.data.formats.pictures import read_pictures
+from inkdigit.data.formats.sources import Entry, check_size
+from inkdigit.data.formats.table import Table, narrowed
+from inkdigit.data.images.spec import InputSpec
+from inkdigit.data.options import ReadOptions
+from inkdigit.errors import InkdigitError, require
+
+CELLS_A_BATCH = 8_000_000
+
+
+def read_parquet(file: IO[bytes], options: ReadOptions, like: InputSpec | None) -> Table:
+    import pyarrow.parquet
+
+    parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False)
+    facts, names = parquet.metadata, parquet.schema_arrow.names
+    groups = [facts.row_group(i) for i in range(facts.num_row_groups)]
+    values = sum(group.column(i).num_values for group in groups for i in range(facts.num_columns))
+    require(facts.num_rows and values, "has no rows")
+    check_size(max(values, sum(group.total_byte_size for group in groups)))
+
+    size = max(CELLS_A_BATCH * facts.num_rows // values, 1)
+    batches = [
+        [as_array(name, column) for name, column in zip(names, batch.columns, strict=True)]
+        for batch in parquet.iter_batches(size, use_threads=False)
+    ]
+    table = Table([np.concatenate(pieces) for pieces in zip(*batches, strict=True)], tuple(names))
+    index_names = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    table.index = {names.index(name) for name in index_names if name in names}
+    for index, column in enumerate(table.columns):
+        if isinstance(column[0], bytes) and b"\0" in column[0]:
+            rows = enumerate(column, 1)
+            files = [Entry(PurePosixPath(), f"row {n}", partial(BytesIO, b)) for n, b in rows]
+            table.columns[index] = read_pictures(files, options, like, table.notes)
+            table.pictures.add(index)
+    return table
+
+
+def as_array(name: str, column: Any) -> Array:
+    import pyarrow as pa
+
+    if pa.types.is_struct(column.type) and column.type.get_field_index("bytes") >= 0:
+        column = column.field("bytes")  # how Hugging Face stores a picture
+    shape = [len(column)]
+    if isinstance(column.type, pa.FixedShapeTensorType):
+        require(not column.null_count, f"column {name!r} has a missing value")
+        return narrowed(column.to_numpy_ndarray())
+    if isinstance(column, pa.ExtensionArray):
+        column = column.storage
+    while hasattr(column.type, "value_field"):  # lists, or lists of lists
+        lengths = column.value_lengths().fill_null(0).to_numpy()
+        if lengths.min() != lengths.max():
+            raise InkdigitError(f"the lists in column {name!r} differ in length")
+        shape.append(lengths[0])
+        column = column.flatten()
+    values = column.to_numpy(zero_copy_only=False).reshape(shape)
+    return narrowed(values) if values.dtype.kind in "iuf" else values

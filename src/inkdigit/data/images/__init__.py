@@ -1,0 +1,1 @@
+"""What images look like, and making new ones look like those that a model learned from."""

@@ -1,0 +1,93 @@
+"""Text and CSV files, as people and their spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import isfinite
+from pathlib import Path
+from typing import IO
+
+from inkdigit.errors import InkdigitError, require
+
+Line = tuple[int, str]  # its number, and its text
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # that spreadsheets save text in
+ANY_MESS = 9  # a list of numbers and names looks like noise to a test that expects prose
+MAX_BYTES = 16 * 2**20  # of a file that is read whole
+SEPARATORS = ("\t", ";", "|", ",")  # the later ones also stand inside cells
+SAMPLE_LINES = 60  # from which the separator and the header are told
+MAX_LINE = 2**24  # characters
+MAX_BLANK_LINES = 2_000_000
+OPEN_QUOTE = re.compile(r'(^|[,;|\t])"[^"]*$')
+HAS_CONTENT = re.compile(r'[^\s,;|"]')
+
+
+@contextmanager
+def decoded(file: IO[bytes]) -> Iterator[IO[str]]:
+    """A data file, which may be too large to hold as text."""
+    try:
+        with io.TextIOWrapper(file, "utf-8-sig") as text:
+            yield text
+    except UnicodeDecodeError:
+        raise InkdigitError("is not UTF-8 text; save it as CSV UTF-8") from None
+
+
+def read_text(path: Path) -> str:
+    """A list or a form's file, in any encoding that a spreadsheet or an editor saves."""
+    from charset_normalizer import from_path
+
+    require(path.stat().st_size <= MAX_BYTES, f"is over the limit of {MAX_BYTES // 2**20} MiB")
+    text = from_path(path, threshold=ANY_MESS, cp_isolation=ENCODINGS).best()
+    require(text is not None and "\0" not in str(text), "is not text; save it as CSV")
+    return str(text)
+
+
+def filled_lines(text: IO[str], empty: list[int]) -> Iterator[Line]:
+    """The lines that hold anything. `empty` gains the numbers of those with only empty cells."""
+    number = blank = 0
+    while line := text.readline(MAX_LINE):
+        first = number = number + 1
+        while '"' in line and line.count('"') % 2 and OPEN_QUOTE.search(line):
+            more, number = text.readline(MAX_LINE), number + 1
+            require(more and number - first < 100, f"line {first}: a quotation mark is not closed")
+            line = line.replace("\n", " ") + more
+        if len(line) >= MAX_LINE or blank > MAX_BLANK_LINES:
+            raise InkdigitError(f"line {first} is too long, or follows too many blank lines")
+        if HAS_CONTENT.search(line):
+            yield first, line
+        else:
+            blank += 1
+            empty += [first] if line.strip(" \r\n") else []
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    line = line.strip().replace("\t", " ") if separator == " " else line
+    return [c.strip() for c in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+
+
+def is_numeric(cell: str) -> bool:
+    """With a decimal point or a decimal comma."""
+    try:
+        return isfinite(float(cell.replace(",", ".")))
+    except ValueError:
+        return False
+
+
+def separator_of(lines: Sequence[str], separators: Sequence[str] = SEPARATORS) -> str:
+    """The first that parts numbers from the rest in most lines, or else that most lines have."""
+    if declared := re.fullmatch(r"sep=(.)\n?", lines[0]):
+        return declared[1]
+    lines, parted, numbered = lines[:SAMPLE_LINES], {}, {}
+    for separator in separators:
+        try:
+            rows = [row for line in lines if len(row := split_line(line, separator)) > 1]
+        except csv.Error:  # a wrong separator can leave a cell too long to handle
+            continue
+        parted[separator] = len(rows)
+        numbered[separator] = sum(any(map(is_numeric, row)) for row in rows)
+    enough = max(len(lines) / 4, *(count / 2 for count in numbered.values()), 0)  # titles are few
+    found = [separator for separator, count in numbered.items() if count >= enough]
+    found += [s for s, count in parted.items() if 2 * count >= len(lines) and s != " "]
+    return found[0] if found else ","

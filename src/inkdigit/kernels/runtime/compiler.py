@@ -1,0 +1,78 @@
+"""Turns annotated Python functions into cached machine code."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numba import cfunc, njit, types
+from numba.core import event
+from numpy.typing import NDArray
+
+# Inside a kernel these are bare pointers: they have no shape and no bounds check.
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+Bytes = NDArray[np.uint8]
+Words = NDArray[np.int64]
+ELEMENTS: dict[object, str] = {Floats: "float32", Ints: "int32", Bytes: "uint8", Words: "int64"}
+
+OPTIONS = {"error_model": "numpy", "_nrt": False}
+
+# Numba's cache misses an edit to a helper in another file, so its entries carry this digest.
+_sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+DIGEST = hashlib.sha256(_sources).hexdigest()[:8]
+
+
+def helper(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function that kernels call."""
+    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+
+
+class Kernel:
+    """A function whose arguments are all machine words, so that a call fits in a row of a table.
+
+    Threads share the work: each calls it with the same arguments but its own `part` of `parts`.
+    """
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        function.__qualname__ += f"_{DIGEST}"
+        self.function = function
+        self.elements = {
+            name: ELEMENTS.get(parameter.annotation)
+            for name, parameter in inspect.signature(function).parameters.items()
+        }
+        self.native: Any = None
+
+    def load(self, on_compile: Callable[[], None]) -> None:
+        """Fetch the machine code from the cache, or else call `on_compile` and make it."""
+        arguments = [
+            types.CPointer(getattr(types, element)) if element else types.int64
+            for element in self.elements.values()
+        ]
+        signature = types.void(*arguments)
+        with event.install_listener("numba:run_pass", Notice(on_compile)):
+            try:
+                native = cfunc(signature, cache=True, **OPTIONS)(self.function)
+            except (RuntimeError, OSError):  # no folder takes a cache, as in a read-only install
+                native = cfunc(signature, **OPTIONS)(self.function)
+        self.native = self.native or native  # another thread may already be running its own copy
+
+
+class Notice(event.Listener):
+    def __init__(self, callback: Callable[[], None]) -> None:
+        self.callback = callback
+
+    def on_start(self, _: event.Event) -> None:
+        self.callback()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@helper
+def share(count: int, part: int, parts: int, grain: int = 1) -> tuple[int, int]:
+    """Where this part's share of `count` items starts and ends, in whole grains."""
+    grains = (count + grain - 1) // grain
+    return grains * part // parts * grain, min(grains * (part + 1) // parts * grain, count)
