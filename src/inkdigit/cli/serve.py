@@ -1,7 +1,5 @@
 """`inkdigit serve`"""
 
-import threading
-import webbrowser
 from pathlib import Path
 from typing import Annotated
 
@@ -32,17 +30,23 @@ def serve(
             help="Threads for training; by default all cores but one.",
         ),
     ] = None,
+    runs: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Keep training runs here, and not in your data folder."),
+    ] = None,
     browser: Annotated[
         bool, switch("--browser/--no-browser", "Open the page, if this runs in a terminal.")
     ] = True,
 ) -> None:
     """Open a page, on this computer only, to draw digits, watch training and check sheets."""
-    from inkdigit.web import server
+    from inkdigit.web import launching, server
 
     def announce(address: str) -> None:
         show(f"inkdigit is at {address}")
         note("Press Ctrl-C to stop.")
-        if browser and results.is_terminal:  # some browsers do not return until they are closed
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        if browser and results.is_terminal:
+            launching.open_privately(address)
 
-    server.serve(port, models or (), recogniser=recogniser, threads=threads, on_ready=announce)
+    server.serve(
+        port, models or (), recogniser=recogniser, threads=threads, runs=runs, on_ready=announce
+    )

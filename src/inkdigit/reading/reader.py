@@ -117,8 +117,11 @@ class Reader:
         return Page((line,) if line else ())
 
     def sheet_page(self, sheet: Sheet, writings: list[Writing]) -> Page:
-        grids, placed = find_tables(sheet, writings)
-        tables = []
+        return self.page_of(sheet, *find_tables(sheet, writings))
+
+    def page_of(self, sheet: Sheet, grids: list[Grid], free: list[Writing]) -> Page:
+        """`free` is the writing that is in none of the grids."""
+        tables, placed = [], list(free)
         for grid in (completed(self.recogniser, sheet, each) for each in grids):
             cells = read_cells(self.recogniser, sheet, grid)
             tables.append(self.table_of(sheet, grid, cells))

@@ -4,7 +4,10 @@ import csv
 import hashlib
 import io
 import zipfile
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
 from typing import Annotated
 
 from PIL import Image
@@ -12,28 +15,24 @@ from pydantic import Base64Bytes, BaseModel, Field
 
 from inkdigit.errors import require
 from inkdigit.escaping import storable
-from inkdigit.reading import Box, Cell, Page, Table, open_pages
+from inkdigit.reading import Box, Cell, Form, Page, Table, open_pages
 from inkdigit.reading.quantities import NUMBER
+from inkdigit.reading.results import Verdict
 from inkdigit.spreadsheets import WRITERS, Entry
 from inkdigit.spreadsheets.entries import crop
+from inkdigit.web.sheets import Text
 
 MAX_COLUMNS = 1000
 CROPS_FOLDER = "checked-crops"
-PNG = b"\x89PNG"
-BLANK = Cell("", 1.0, Box(0, 0, 0, 0))
-
-Text = Annotated[str, Field(max_length=200)]
 
 
 class Item(BaseModel):
     text: Text
-    confidence: Annotated[float, Field(ge=0, le=1)]  # 1 once a person has checked it
-    box: Box
-    crop: Base64Bytes | None = None  # if it is doubtful
-
-    @property
-    def cell(self) -> Cell:
-        return Cell(storable(self.text), self.confidence, self.box)
+    confidence: Annotated[float, Field(ge=0, le=1)]  # 1 unless it is still a doubt
+    note: Annotated[str, Field(max_length=10_000)] = ""
+    value: float | Text | None = None
+    is_words: bool = False
+    crop: Base64Bytes | None = None  # of a doubt or a heading
 
 
 Rows = list[Annotated[list[Item], Field(min_length=1, max_length=MAX_COLUMNS)]]
@@ -42,18 +41,47 @@ Rows = list[Annotated[list[Item], Field(min_length=1, max_length=MAX_COLUMNS)]]
 class Sheet(BaseModel):
     file: Annotated[str, Field(max_length=255)]
     page: Annotated[int, Field(ge=1, le=10**6)]
-    error: Annotated[str, Field(max_length=1000)] | None = None
+    error: Text | None = None
     tables: list[Rows] = []
     lines: Rows = []
+    fields: list[Item] = []
+    checks: list[Verdict] = []
+    same_as: Text | None = None
 
-    @property
-    def entry(self) -> Entry:
+    def entry(self, form: Form | None) -> Entry:
         if self.error:
             return Entry.failed(self.file, self.page, self.error)
-        lines = tuple(tuple(item.cell for item in line) for line in self.lines)
-        page = Page(lines, tuple(map(table_of, self.tables)) or None, self.file, self.page)
-        items = (item for rows in [*self.tables, self.lines] for row in rows for item in row)
-        return Entry(page, {item.box: thumbnail(item.crop) for item in items if item.crop})
+        crops, numbers = {}, count()
+
+        def cell(item: Item) -> Cell:
+            box = Box(next(numbers), 0, 0, 0)  # here it only tells one cell from another
+            if item.crop:
+                crops[box] = thumbnail(item.crop)
+            known = {"is_words": item.is_words, "note": item.note, "value": item.value}
+            return replace(Cell(storable(item.text), item.confidence, box), **known)
+
+        def cells(rows: Rows) -> tuple[tuple[Cell, ...], ...]:
+            return tuple(tuple(map(cell, row)) for row in rows)
+
+        is_even = all(len({*map(len, rows)}) == 1 for rows in self.tables)
+        require(is_even, f"{self.file}: a table has uneven rows")
+        tables = tuple(Table(cells(rows)) for rows in self.tables)
+        page = Page(cells(self.lines), tables or None, self.file, self.page, same_as=self.same_as)
+        if form:
+            require(len(self.fields) == len(form.boxes), f"{self.file}: is of another form")
+            fields = by_field(form, list(map(cell, self.fields)))
+            page = replace(page, fields=fields, checks=tuple(self.checks))
+        return Entry(page, crops)
+
+
+def by_field(form: Form, cells: list[Cell]) -> dict[str, tuple[Cell, ...]]:
+    """With what each field's rule knows of its cells. Whether they are doubts is settled."""
+    fields = dict.fromkeys(form.fields, tuple[Cell, ...]())
+    for (name, _), cell in zip(form.boxes, cells, strict=True):
+        known = form.fields[name].rule.judged(cell)
+        value = known.value if cell.value is None else cell.value
+        fields[name] += (replace(cell, details=known.details, value=value),)
+    return fields
 
 
 class Example(BaseModel):
@@ -61,13 +89,7 @@ class Example(BaseModel):
     crop: Base64Bytes
 
 
-def table_of(rows: Rows) -> Table:
-    width = max(map(len, rows))
-    return Table(tuple((*(i.cell for i in row), *[BLANK] * (width - len(row))) for row in rows))
-
-
 def picture(content: bytes) -> Image.Image:
-    require(content.startswith(PNG), "a crop is not a PNG picture")
     with open_pages(io.BytesIO(content), "a crop") as pages:
         return pages[0]
 
@@ -77,25 +99,29 @@ def thumbnail(content: bytes) -> bytes:
     return crop(image, Cell("", 0, Box(0, 0, *image.size)), margin=0)
 
 
-def spreadsheet(sheets: Sequence[Sheet], suffix: str) -> bytes:
-    WRITERS[suffix]((sheet.entry for sheet in sheets), file := io.BytesIO())
+def spreadsheet(sheets: Sequence[Sheet], suffix: str, form: Form | None) -> bytes:
+    entries = (sheet.entry(form) for sheet in sheets)
+    WRITERS[suffix](entries, file := io.BytesIO(), form)
     return file.getvalue()
 
 
-def crops_folder(examples: Sequence[Example]) -> bytes:
-    """A zip of what `fine-tune` takes. Names follow content, so that folders can be merged."""
-    labelled = {
-        f"{hashlib.sha256(example.crop).hexdigest()[:16]}.png": example
-        for example in examples
-        if not example.text or NUMBER.fullmatch(example.text)
-    }
-    require(labelled, "no numbers are checked yet; confirm or correct some first")
-    csv.writer(labels := io.StringIO()).writerows(
-        [("file", "text"), *((name, example.text) for name, example in labelled.items())]
-    )
+def crops_folder(examples: Sequence[Example]) -> dict[str, bytes]:
+    """The files that `fine-tune` takes. Names follow content, so that folders can be merged."""
+    require(examples, "no numbers are checked yet; confirm or correct some first")
+    files, rows, seen = {}, [("file", "text")], Counter[str]()
+    for example in examples:
+        require(not example.text or NUMBER.fullmatch(example.text), "a label is not a number")
+        seen[stem := hashlib.sha256(example.crop).hexdigest()[:16]] += 1
+        name = f"{stem}-{seen[stem]}.png" if seen[stem] > 1 else f"{stem}.png"
+        picture(example.crop).save(png := io.BytesIO(), "PNG")
+        files[name] = png.getvalue()
+        rows.append((name, example.text))
+    csv.writer(labels := io.StringIO()).writerows(rows)
+    return {"labels.csv": labels.getvalue().encode()} | files
+
+
+def crops_zip(examples: Sequence[Example]) -> bytes:
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr(f"{CROPS_FOLDER}/labels.csv", labels.getvalue())
-        for name, example in labelled.items():
-            picture(example.crop).save(png := io.BytesIO(), "PNG")
-            archive.writestr(f"{CROPS_FOLDER}/{name}", png.getvalue())
+        for name, content in crops_folder(examples).items():
+            archive.writestr(f"{CROPS_FOLDER}/{name}", content)
     return file.getvalue()

@@ -1,14 +1,19 @@
-"""What every request must pass. Any site that the user visits can send some to this computer."""
+"""What every request must pass.
+
+Any site that the user visits can send some to this computer, and so can its other accounts.
+"""
 
 import re
+import secrets
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_UPLOAD_BYTES = 100_000_000
 MAX_MESSAGE_BYTES = 1_000_000  # for a request that carries no file and no readings
-UPLOADS = re.compile(r"/api/(models|read|downloads/.*)")
+UPLOADS = re.compile(r"/api/(models|(setups|forms)/.*|learning|twins|checked-crops.zip)")
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # a tunnel moves the port
 HEADERS = {
     "Content-Security-Policy": (
@@ -16,14 +21,15 @@ HEADERS = {
         "frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
 
 
 class Guard:
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self.app, self.token = app, token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -33,8 +39,18 @@ class Guard:
 
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
-        answer = objection(scope["path"], Headers(scope=scope)) or self.app
+        request = HTTPConnection(scope)
+        answer = objection(scope["path"], request.headers) or self.challenge(request) or self.app
         return await answer(scope, receive, send_with_headers)
+
+    def challenge(self, request: HTTPConnection) -> JSONResponse | None:
+        """The page's own files hold nothing of anyone's, so a reload needs no token."""
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        given = request.query_params.get("token", bearer)
+        is_known = secrets.compare_digest(given.encode(), self.token.encode())
+        if is_known or not request.scope["path"].startswith("/api"):
+            return None
+        return refusal(403, "Open the link that inkdigit serve printed. It is new at each start.")
 
 
 def objection(path: str, headers: Headers) -> JSONResponse | None:

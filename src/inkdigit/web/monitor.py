@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -14,28 +13,32 @@ from inkdigit.models import Evaluation, Model
 from inkdigit.models.engines import all_logits, engine_for
 from inkdigit.nn import Array
 from inkdigit.training import History, Settings
+from inkdigit.web.jobs import News
 from inkdigit.web.views import first_weights
 
-News = dict[str, Any]  # what has changed about a run
-
-SAMPLE = 1000  # examples scored for each point of a curve
-POINTS = 40  # in a quick run; a slow one gets more, but ever further apart
+SAMPLE = 1000  # training examples that are scored for each point of a curve
+FEWEST_POINTS = 12  # in a quick run
+POINTS = 40  # a slow run gets more, but ever further apart
 SHORTEST_PAUSE = 0.3  # seconds of training before such a point
 TRAINING_A_LOOK = 5  # and at least this many times as long as the last point took
 
 
 class Monitor(StageObserver):
-    """Scores fixed samples now and then: an epoch may be the whole run, so its end is too late."""
+    """Scores now and then: an epoch may be the whole run, so its end is too late.
+
+    It scores the whole test set, since good runs differ by less than a sample's error.
+    """
 
     def __init__(self, tell: Callable[[News], None], should_stop: Callable[[], bool]) -> None:
         self.tell, self.should_stop = tell, should_stop
         self.title, self.stage, self.has_stopped = "Training", 0, False
         self.epochs = self.earlier_epochs = 0  # in this stage, and in those before it
+        self.points: list[dict[str, float]] = []
         self.seconds = self.due = self.done = 0.0
 
     def on_data(self, dataset: Dataset) -> None:
-        self.classes, parts = dataset.classes, {"train": dataset.train, "test": dataset.to_score}
-        self.samples = {name: part[spread(len(part), SAMPLE)] for name, part in parts.items()}
+        self.classes, train = dataset.classes, dataset.train
+        self.samples = {"train": train[spread(len(train), SAMPLE)], "test": dataset.to_score}
 
     def on_start(self, network: nn.Network, settings: Settings) -> None:
         self.model = Model(network, self.classes)
@@ -43,6 +46,7 @@ class Monitor(StageObserver):
         self.stage, self.planned = self.stage + 1, settings.epochs
         self.earlier_epochs, self.epochs = self.earlier_epochs + self.epochs, 0
         self.resumed: float | None = None  # the clock waits for any compiling to end
+        self.reached = 0.0
         self.look(0, 0)
 
     def on_compile(self) -> None:
@@ -55,11 +59,12 @@ class Monitor(StageObserver):
         if self.resumed is not None:
             self.seconds += time.perf_counter() - self.resumed
         self.has_stopped = self.should_stop()
-        has_advanced = int(done * POINTS) > int(self.done * POINTS)
-        if has_advanced or self.seconds >= self.due or self.has_stopped:
-            # Under a stopping rule `done` may run ahead, and then says nothing of the epochs.
-            epochs = round(done * self.planned, 6)
-            self.look(epochs if epochs <= self.epochs + 1 else self.epochs, done)
+        has_advanced = int(done * FEWEST_POINTS) > int(self.done * FEWEST_POINTS)
+        # Under a stopping rule `done` may run ahead, and then says nothing of the epochs.
+        epochs = round(done * self.planned, 6)
+        self.reached = epochs if epochs <= self.epochs + 1 else self.epochs
+        if (has_advanced or self.seconds >= self.due) and done < 1 and not self.has_stopped:
+            self.look(self.reached, done)
         self.resumed = time.perf_counter()
         if self.has_stopped:
             raise KeyboardInterrupt
@@ -67,6 +72,11 @@ class Monitor(StageObserver):
     def on_epoch(self, history: History, losses: Array) -> bool:
         self.epochs = len(history.epochs)
         return False
+
+    def on_end(self) -> None:
+        """Only now has the network the weights that are kept."""
+        with np.errstate(all="ignore"):  # it may have diverged
+            self.look(self.reached, 1)
 
     def look(self, epochs: float, done: float) -> None:
         started, loss = time.perf_counter() - self.engine.setup_seconds, self.model.network.loss
@@ -78,9 +88,9 @@ class Monitor(StageObserver):
             point[f"{name}_loss"] = float(loss.measure(logits, examples.answers)[0].mean())
             point[f"{name}_accuracy"] = evaluation.accuracy
         if np.isfinite(list(point.values())).all():  # if not, the trainer will soon say why
-            point = {name: round(value, 5) for name, value in point.items()}
+            self.points.append({name: round(value, 5) for name, value in point.items()})
             progress = {"doing": self.title, "done": min(float(done), 1.0)}
-            self.tell(progress | {"point": point, "view": view_of(self.model, evaluation)})
+            self.tell(progress | {"points": self.points, "view": view_of(self.model, evaluation)})
         spent = time.perf_counter() - self.engine.setup_seconds - started
         pauses = SHORTEST_PAUSE, TRAINING_A_LOOK * spent, self.seconds / POINTS
         self.done, self.due = done, self.seconds + max(pauses)

@@ -47,6 +47,11 @@ class Sheet:
         flat = points.reshape(-1, 2) + self.origin
         return mapped(self.warp.bent(flat), self.to_picture).reshape(points.shape)
 
+    def on_sheet(self, points: Array) -> Array:
+        """The inverse of `in_picture`."""
+        bent = mapped(points.reshape(-1, 2), np.linalg.inv(self.to_picture))
+        return (bent + self.warp.shift(bent) - self.origin).reshape(points.shape)
+
     def crops(self, entries: list[Entry]) -> list[Array]:
         """Dark on light, with the margins that the recogniser expects."""
         frames = self.in_picture(np.reshape([frame_of(entry) for entry in entries], (-1, 4, 2)))

@@ -31,6 +31,11 @@ MISFIT = "does not fit the form: its print or its rules are not the same"
 
 def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
     """Raises an InkdigitError if it is not a sheet of this form."""
+    return checked(form, read_fields(form, image, recogniser))
+
+
+def read_fields(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
+    """Each cell by its own ink and rule, before any check has had its say."""
     template, grey = form.template, np.asarray(image.convert("L"))
     registration = register(template.landmarks, template.focus, grey)
     if registration is None:
@@ -57,6 +62,18 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
                 doubts.setdefault(index, "may be print")
             cells[name, row] = flagged(cell, doubts[index]) if index in doubts else cell
 
+    fields = {
+        name: tuple(cells[name, row] for row in range(field.rows))
+        for name, field in form.fields.items()
+    }
+    fingerprint = fingerprint_of(list(writing.values()), ink.darkness.shape)
+    return Page((), fields=fields, turned=turn_of(places), fingerprint=fingerprint)
+
+
+def checked(form: Form, page: Page) -> Page:
+    """A page from `read_fields`, held to the form's checks and rules."""
+    given = (page.fields or {}).items()
+    cells = {(name, row): cell for name, own in given for row, cell in enumerate(own)}
     rules = {name: field.rule for name, field in form.fields.items()}
     cells, verdicts = apply_checks(form.checks, cells, rules)
     fields = {
@@ -64,8 +81,7 @@ def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
         for name, field in form.fields.items()
     }
     lines = (tuple(cell for cell in own if cell.kind == "number") for own in fields.values())
-    page = Page(tuple(filter(None, lines)), fields=fields, checks=verdicts, turned=turn_of(places))
-    return replace(page, fingerprint=fingerprint_of(list(writing.values()), ink.darkness.shape))
+    return replace(page, lines=tuple(filter(None, lines)), fields=fields, checks=verdicts)
 
 
 def is_within(places: Array, shape: tuple[int, ...]) -> Array:

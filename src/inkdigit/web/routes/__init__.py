@@ -1,9 +1,11 @@
-"""The requests that each of the three tabs makes."""
+"""The requests that the page makes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 from fastapi import Query, Response
 
+DESK = ThreadPoolExecutor(1)  # reads one page at a time, which bounds memory
 FileName = Annotated[str, Query(min_length=1, max_length=255)]  # only ever shown, never opened
 
 

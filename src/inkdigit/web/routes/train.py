@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from inkdigit.errors import InkdigitError
+from inkdigit.errors import require
 from inkdigit.web import plans
 from inkdigit.web.routes import attachment
 from inkdigit.web.runs import Runs
@@ -23,17 +23,16 @@ def routes(runs: Runs) -> APIRouter:
 
     @router.post("/runs")
     async def start(plan: plans.Plan) -> dict[str, Any]:
-        return runs.start(plan).summary
+        return runs.start(plan).summary()
 
     @router.get("/runs/{key}/view")
     async def view(key: str) -> dict[str, Any] | None:
-        return runs[key].view if key in runs else None  # a poll may cross a removal
+        return runs[key].view() if key in runs else None  # a poll may cross a removal
 
     @router.get("/runs/{key}/model")
     async def model(key: str) -> Response:
-        if (file := runs[key].file) is None:
-            raise InkdigitError("that run has no model")
-        return attachment(file, runs[key].file_name)
+        require(runs[key].model.exists(), "that run has no model")
+        return attachment(runs[key].model.read_bytes(), "model.safetensors")
 
     @router.post("/runs/{key}/stop")
     async def stop(key: str) -> None:

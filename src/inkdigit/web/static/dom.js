@@ -28,6 +28,8 @@ export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
+export const DARK = matchMedia("(prefers-color-scheme: dark)");
+
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export async function whileBusy(button, job) {

@@ -1,11 +1,13 @@
 // Colouring the server's tiles: small pictures of signed numbers.
 
 import { fromBase64 } from "./api.js";
-import { html } from "./dom.js";
+import { DARK, html } from "./dom.js";
 
 // The colours of the lowest value, of zero and of the highest.
 export const WEIGHTS = [[33, 102, 172], [250, 250, 250], [190, 30, 45]];
-export const ACTIVATIONS = [[200, 105, 0], [238, 241, 248], [22, 42, 140]];
+const ON_LIGHT = [[200, 105, 0], [238, 241, 248], [22, 42, 140]];
+const ON_DARK = [[255, 173, 102], [40, 46, 60], [180, 198, 255]];
+export const activationColours = () => (DARK.matches ? ON_DARK : ON_LIGHT);
 export const PIXELS = [[0, 0, 0], [0, 0, 0], [255, 255, 255]];
 
 /** Paints one tile on each canvas. */

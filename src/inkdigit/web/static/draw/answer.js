@@ -6,6 +6,18 @@ import { makePointable } from "./unit.js";
 
 const bars = $("#classes");
 
+/** For when the drawing is gone, or the server has not said what it now is. */
+export function forgetAnswer(reason) {
+  write($("#answer"), "");
+  write($("#certainty"), reason);
+  $("#seen").getContext("2d").reset();
+  for (const row of bars.children) {
+    row.classList.remove("best");
+    row.children[1].style.setProperty("--share", 0);
+    write(row.lastChild, "");
+  }
+}
+
 export function showAnswer({ classes, picture, layers }, isBlank, isNewModel) {
   const best = classes.reduce((a, b) => (b.probability > a.probability ? b : a));
   write($("#answer"), isBlank ? "" : best.name);

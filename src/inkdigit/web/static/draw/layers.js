@@ -1,17 +1,18 @@
 // Each hidden layer's activations: a small map for a channel, and a square for a dense unit.
 
 import { $, counted, html } from "../dom.js";
-import { ACTIVATIONS, legend, paint } from "../tiles.js";
+import { activationColours, legend, paint } from "../tiles.js";
 import { makePointable } from "./unit.js";
 
-const RESTING = Array(3).fill(ACTIVATIONS[1]);
 const list = $("#layers");
 
 export function showLayers(layers, isBlank, isNewModel) {
   if (isNewModel) list.replaceChildren(...layers.map(frameFor));
+  const colours = activationColours();
+  $("#activation-legend").replaceChildren(legend(colours, "Negative", "Active"));
   layers.forEach((layer, index) => {
     const canvases = [...list.children[index].querySelectorAll("canvas")];
-    paint(canvases, layer, isBlank ? RESTING : ACTIVATIONS);
+    paint(canvases, layer, isBlank ? Array(3).fill(colours[1]) : colours);
   });
 }
 
@@ -30,5 +31,3 @@ function frameFor({ name, units, shape: [count, height, width] }, index) {
   const detail = html("span", { class: "quiet" }, isMap ? `${size} of ${width}×${height}` : size);
   return html("div", {}, html("h3", {}, `${index + 1}. ${name} `, detail), grid);
 }
-
-$("#activation-legend").append(legend(ACTIVATIONS, "Negative", "Active"));

@@ -1,6 +1,6 @@
 // A square to write on, by pointer or by keyboard. Points are shares of its side.
 
-import { ARROWS, clamp } from "../dom.js";
+import { ARROWS, clamp, DARK } from "../dom.js";
 
 const PEN = 0.045;
 const FINEST = 0.006; // a smaller move adds nothing to the shape
@@ -26,6 +26,7 @@ export class Pad {
     canvas.onlostpointercapture = (event) => {
       if (event.pointerId === this.#pointer) this.#pointer = this.#stroke = null;
     };
+    DARK.addEventListener("change", () => this.#paint());
     canvas.onkeydown = (event) => this.#press(event);
   }
 
@@ -83,7 +84,7 @@ export class Pad {
     const pen = this.canvas.getContext("2d");
     const side = this.canvas.width;
     pen.clearRect(0, 0, side, side);
-    Object.assign(pen, { lineWidth: PEN * side, lineCap: "round", lineJoin: "round", strokeStyle: "#1b2a6b" });
+    Object.assign(pen, { lineWidth: PEN * side, lineCap: "round", lineJoin: "round", strokeStyle: getComputedStyle(this.canvas).color });
     pen.beginPath();
     for (const stroke of this.strokes) {
       pen.moveTo(stroke[0][0] * side - 0.01, stroke[0][1] * side); // so that one point is a dot

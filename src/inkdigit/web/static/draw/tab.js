@@ -1,29 +1,45 @@
 // The Draw tab: sends the strokes as they grow, and shows what comes back.
 
-import { coalesced, get, post, upload } from "../api.js";
-import { $, whileBusy } from "../dom.js";
-import { showAnswer } from "./answer.js";
+import { coalesced, contentOf, get, post, upload } from "../api.js";
+import { $, DARK, onFiles, whileBusy } from "../dom.js";
+import { forgetAnswer, showAnswer } from "./answer.js";
 import { showLayers } from "./layers.js";
 import { Pad } from "./pad.js";
 import { resetUnit } from "./unit.js";
 
+const LATE_MILLISECONDS = 400; // after this, the answer on show would mislead
 const chooser = $("#model");
 let shownModel = null;
+let clearings = 0;
+let late = null;
+
+function forget() {
+  forgetAnswer(pad.strokes.length ? "No answer yet" : "Nothing written");
+  $("#draw-tab").classList.add("stale");
+}
 
 const ask = coalesced(async () => {
-  const [model, strokes] = [chooser.value, pad.strokes];
+  const [model, strokes, cleared] = [chooser.value, pad.strokes, clearings];
   if (!model) return;
   const isBlank = !strokes.length;
+  late ??= setTimeout(forget, LATE_MILLISECONDS); // it still goes off if the request fails
   const answer = await post(`models/${model}/answer`, { strokes });
+  late = clearTimeout(late);
+  if (cleared !== clearings) return;
   const isNew = model !== shownModel;
   shownModel = model;
   showAnswer(answer, isBlank, isNew);
   showLayers(answer.layers, isBlank, isNew);
+  $("#draw-tab").classList.remove("stale");
   if (isNew) resetUnit(model);
 });
 
 const pad = new Pad($("#pad"), () => {
   $("#pad-hint").hidden = pad.strokes.length > 0;
+  if (!pad.strokes.length) {
+    clearings++;
+    forget();
+  }
   ask();
 });
 
@@ -44,11 +60,10 @@ chooser.onchange = () => choose(chooser.value);
 $("#undo-stroke").onclick = () => pad.undo();
 $("#clear-pad").onclick = () => pad.clear();
 $("#open-model").onclick = () => $("#model-file").click();
-$("#model-file").onchange = ({ target }) => {
-  const [file] = target.files;
-  target.value = "";
-  return whileBusy($("#open-model"), async () => {
-    const { key } = await (await upload("models", file)).json();
+onFiles($("#model-file"), ([file]) =>
+  whileBusy($("#open-model"), async () => {
+    const { key } = await (await upload("models", { name: file.name }, await contentOf(file))).json();
     await choose(key);
-  });
-};
+  }),
+);
+DARK.addEventListener("change", ask);

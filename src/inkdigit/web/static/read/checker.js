@@ -62,7 +62,7 @@ function noteOn({ role, text, cell, objection, correction }) {
   if (objection) return `${capitalised(text ? `“${text}”` : "it")} ${objection}. Type it again, or confirm to keep it.`;
   if (correction?.is_moved) return "You checked this place when its cell had another shape.";
   if (role === "added") return "Added by you";
-  const details = text === cell.text ? Object.values(cell.details ?? {}).filter(Boolean) : [];
+  const details = text === cell.text ? (cell.details ?? []).map(([, detail]) => detail) : [];
   const sureness = correction && role === "field" ? "" : `, ${percent(Math.floor(100 * cell.confidence) / 100)} sure`;
   return [`Read as ${wordsFor(correction ? cell.read : cell.text)}${sureness}`, cell.note, ...details].filter(Boolean).join(" · ");
 }

@@ -20,10 +20,10 @@ function say(text, done) {
   $("#learn").disabled = isRunning;
 }
 
-function outcomeOf({ error, state, accuracy_before, accuracy_after, trained_on, held_out, is_better }) {
+function outcomeOf({ error, state, accuracy_before, accuracy_after, trained_on, held_out, is_kept }) {
   if (state !== "finished") return `Learning failed: ${error ?? "it was interrupted"}.`;
   const scores = `Of ${held_out} others that were held out, it read ${percent(accuracy_before)} right before, and ${percent(accuracy_after)} after.`;
-  const next = is_better ? "What you have not confirmed is read again." : "So the reader stays as it was.";
+  const next = is_kept ? "What you have not confirmed is read again." : "So the reader stays as it was.";
   return `The reader learned from ${counted(trained_on, "crop")}. ${scores} ${next}`;
 }
 
@@ -36,7 +36,7 @@ async function look() {
     timer = setTimeout(followLearning, POLL_MILLISECONDS);
     return say("Learning from your corrections. You can go on checking.", job.done ?? 0);
   }
-  if (job.is_better) await changeSettings("the learning", { model: await (await request("learning/model")).blob() });
+  if (job.is_kept) await changeSettings("the learning", { model: await (await request("learning/model")).blob() });
   await remove("learning");
   say(outcomeOf(job));
 }

@@ -70,6 +70,7 @@ function showBar(isBusy) {
   const { form } = settings();
   write($("#open-form"), form ? `Form: ${form.name}` : "Form…");
   write($("#drop-title"), form ? `Drop the sheets of ${form.name} here` : "Drop photos or a PDF here");
+  $("#form-offer").hidden = Boolean(form);
   showDownloads(isBusy);
 }
 

@@ -1,12 +1,23 @@
 // Loss and accuracy curves of every run. The chosen run is bold, and has its training curve too.
 
-import { $, percent, svg } from "../dom.js";
+import { $, clamp, html, percent, svg } from "../dom.js";
 
-const COLOURS = ["#2947b8", "#c8500a", "#14805e", "#a23a9c", "#0b7ca3", "#8a6d00", "#c0284e", "#566070"];
+const ON_LIGHT = ["#2947b8", "#c8500a", "#14805e", "#a23a9c", "#0b7ca3", "#8a6d00", "#c0284e", "#566070"];
+const ON_DARK = ["#93abff", "#ffa35c", "#5fd3a8", "#e891e2", "#5cc8ee", "#dcc04e", "#ff86a3", "#aab4c6"];
 const MARGIN = { left: 44, right: 12, top: 8, bottom: 36 };
+const NAME = { width: 118, height: 13, letters: 9 }; // of a line's label: pixels, and letters of its preset
+const FLOORS = [0.98, 0.95, 0.9, 0.8, 0.5, 0]; // of the scale of accuracy
 let shown = { runs: [], chosen: null };
 
-export const colourOf = (run) => COLOURS[(run.number - 1) % COLOURS.length];
+export function colourOf({ number }) {
+  const index = (number - 1) % ON_LIGHT.length;
+  return `light-dark(${ON_LIGHT[index]}, ${ON_DARK[index]})`;
+}
+
+export function scoreOf({ state, accuracy }) {
+  if (accuracy === undefined) return state;
+  return `${percent(accuracy, 2)}${state === "stopped" ? " stopped" : ""}`;
+}
 
 export function showCharts(runs, chosen) {
   shown = { runs, chosen };
@@ -18,12 +29,12 @@ function redraw() {
   const fitted = shown.runs.filter((run) => run === shown.chosen || !run.error);
   const settled = fitted.flatMap(({ points }) => points.slice(Math.floor(points.length / 8)));
   const values = (name) => settled.flatMap((point) => [point[`test_${name}`], point[`train_${name}`]]);
-  const lowest = settled.length ? Math.min(...values("accuracy")) : 0;
+  const lowest = settled.length ? Math.min(...values("accuracy"), ...fitted.map(({ accuracy }) => accuracy ?? 1)) : 0;
   const highest = settled.length ? Math.max(...values("loss")) : 1;
-  const floor = [0.9, 0.8, 0.5].find((share) => share <= lowest) ?? 0;
+  const floor = FLOORS.find((share) => share <= lowest);
   const accuracies = ticks(1 - floor).map((tick) => floor + tick);
   chart($("#loss-chart"), "loss", ticks(1.2 * highest || 1), String);
-  chart($("#accuracy-chart"), "accuracy", accuracies, percent);
+  chart($("#accuracy-chart"), "accuracy", accuracies, (share) => percent(share, floor > 0.95 ? 1 : 0));
 }
 
 /** Round numbers from 0 to at least `top`. */
@@ -40,7 +51,8 @@ function chart(frame, name, yTicks, labelOf) {
   const across = $("#across");
   const ends = shown.runs.map(({ points }) => points.at(-1)?.[across.value] ?? 0);
   const xTicks = ticks(Math.max(1, ...ends));
-  const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
+  const [left, top, bottom] = [MARGIN.left, MARGIN.top, height - MARGIN.bottom];
+  const right = width - (shown.runs.length ? NAME.width - 36 * (name === "loss") : MARGIN.right);
   const x = (value) => left + ((right - left) * value) / xTicks.at(-1);
   const y = (value) => bottom - ((bottom - top) * (value - yTicks[0])) / (yTicks.at(-1) - yTicks[0]);
   const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor }, text);
@@ -51,7 +63,7 @@ function chart(frame, name, yTicks, labelOf) {
       return `${isJoined ? "L" : "M"}${x(point[across.value]).toFixed(1)} ${y(point[`${set}_${name}`]).toFixed(1)}`;
     });
     const emphasis = run === shown.chosen ? "chosen" : "earlier";
-    return svg("path", { d: steps.join(""), stroke: colourOf(run), class: `${set} ${emphasis}` });
+    return coloured(svg("path", { d: steps.join(""), class: `${set} ${emphasis}` }), "stroke", run);
   };
   const curves = shown.runs.filter((run) => run !== shown.chosen).map((run) => curve(run, "test"));
   if (shown.chosen) curves.push(curve(shown.chosen, "train"), curve(shown.chosen, "test"));
@@ -63,7 +75,56 @@ function chart(frame, name, yTicks, labelOf) {
     ...xTicks.map((tick) => label(x(tick), bottom + 16, "middle", String(tick))),
     label((left + right) / 2, height - 3, "middle", across.selectedOptions[0].text),
     svg("svg", { ...plot, viewBox: Object.values(plot).join(" ") }, ...curves), // which clips them
+    ...names(name, (point) => x(point[across.value]), (value) => clamp(y(value), top, bottom), { right, bottom }),
   );
+  const pointer = svg("line", { class: "pointer", y1: top, y2: bottom });
+  frame.onpointermove = frame.onpointerdown = (event) => {
+    const place = clamp(event.clientX - frame.getBoundingClientRect().left, left, right);
+    for (const end of ["x1", "x2"]) pointer.setAttribute(end, place);
+    frame.append(pointer);
+    showValues(name, ((place - left) / (right - left)) * xTicks.at(-1), event);
+  };
+  frame.onpointerleave = () => {
+    pointer.remove();
+    $("#chart-values").hidden = true;
+  };
+}
+
+function coloured(element, property, run) {
+  element.style[property] = colourOf(run);
+  return element;
+}
+
+/** A dot at each run's final score, and its name, from the highest score down. */
+function names(name, x, y, { right, bottom }) {
+  const finalOf = (run) => (name === "accuracy" && run.accuracy) || run.points.at(-1)[`test_${name}`];
+  const ranked = shown.runs.filter(({ points }) => points.length).sort((a, b) => finalOf(b) - finalOf(a));
+  const pitch = Math.min(NAME.height, bottom / ranked.length);
+  let level = -Infinity;
+  return ranked.flatMap((run, rank) => {
+    level = Math.min(Math.max(y(finalOf(run)) + 4, level + pitch), bottom - (ranked.length - 1 - rank) * pitch);
+    const score = name === "accuracy" ? ` ${percent(finalOf(run), 2)}` : "";
+    const label = svg("text", { x: right + 8, y: level, class: "name" }, `${run.number} ${run.name.slice(0, NAME.letters)}${score}`);
+    const dot = svg("circle", { cx: x(run.points.at(-1)), cy: y(finalOf(run)), r: 3, class: run.state, "stroke-width": 1.5 });
+    if (run.state !== "stopped") coloured(dot, "fill", run);
+    return [coloured(dot, "stroke", run), coloured(label, "fill", run)];
+  });
+}
+
+/** Each run's nearest point to this place on the axis, from the highest value down. */
+function showValues(name, place, { clientX, clientY }) {
+  const [axis, box] = [$("#across").value, $("#chart-values")];
+  const nearest = ({ points }) => points.reduce((a, b) => (Math.abs(b[axis] - place) <= Math.abs(a[axis] - place) ? b : a));
+  const found = shown.runs.filter(({ points }) => points.length).map((run) => [run, nearest(run)]);
+  const rows = found.sort(([, a], [, b]) => b[`test_${name}`] - a[`test_${name}`]).flatMap(([run, point]) => {
+    const value = name === "loss" ? point.test_loss.toFixed(4) : percent(point.test_accuracy, 2);
+    const where = `${axis} ${Number(point[axis].toFixed(2))}`;
+    return [coloured(html("span", {}, `${run.number} ${run.title}, at ${where}`), "color", run), html("b", {}, value)];
+  });
+  box.replaceChildren(...rows);
+  box.hidden = !rows.length;
+  box.style.left = `${clamp(clientX - box.offsetWidth / 2, 4, innerWidth - box.offsetWidth - 20)}px`;
+  box.style.top = `${clientY + 18}px`;
 }
 
 $("#across").onchange = redraw;

@@ -39,11 +39,16 @@ function valueOf(field) {
     throw new Error(`${field.labels[0].firstChild.textContent.trim()}: expected ${expected}, not “${text}”`);
   };
   if (field === activation) return text;
+  const digits = text.replaceAll(",", "");
   if (field.name === "hidden") {
     if (text === "none") return [];
-    return /^\d+([\s,]+\d+)*$/.test(text) ? text.split(/[\s,]+/).map(Number) : refuse("sizes such as 256,64, or none");
+    const sizes = text.replace(/\b(\d),(0\d\d)\b/g, "$1$2"); // no layer's size begins with 0
+    if (/\b\d,\d{3}\b/.test(sizes)) refuse(`${digits} for one layer, or ${text.replaceAll(",", ", ")} for several`);
+    return /^[1-9]\d*([\s,]+[1-9]\d*)*$/.test(sizes) ? sizes.split(/[\s,]+/).map(Number) : refuse("sizes such as 256,64, or none");
   }
-  if (field.inputMode === "numeric") return /^\d+$/.test(text) ? Number(text) : refuse("digits only");
+  const isGrouped = /^[1-9]\d{0,2}(,\d{3})+$/.test(text);
+  if (field.inputMode === "numeric") return isGrouped || /^\d+$/.test(text) ? Number(digits) : refuse("digits only");
+  if (isGrouped) refuse(`${digits} or ${text.replace(",", ".")}`);
   const number = Number(text.replace(",", ".")); // some keypads have only a comma
   return Number.isFinite(number) ? number : refuse("a number such as 0.01");
 }

@@ -1,7 +1,7 @@
 // The list of runs, and the state, actions and command of the chosen one.
 
-import { $, html, percent, write } from "../dom.js";
-import { colourOf } from "./charts.js";
+import { $, capitalised, html, percent, write } from "../dom.js";
+import { colourOf, scoreOf } from "./charts.js";
 
 const list = $("#runs");
 
@@ -9,7 +9,7 @@ export function showRun(run, isStopping) {
   const isRunning = run?.state === "running";
   write($("#run-title"), run ? `Run ${run.number}: ${run.title}` : "Watch a network learn");
   write($("#run-status"), run ? statusOf(run, isStopping) : "Choose a preset or an experiment, and start it.");
-  $("#run-status").className = run?.error ? "error" : "quiet";
+  $("#run-status").className = run?.error ? "error" : ["stopped", "interrupted"].includes(run?.state) ? "cut-short" : "quiet";
   $("#run-progress").hidden = !isRunning;
   if (run?.done) $("#run-progress").value = run.done;
   else $("#run-progress").removeAttribute("value");
@@ -18,7 +18,6 @@ export function showRun(run, isStopping) {
   $("#figures").hidden = !run?.figures;
   if (!run) return;
   $("#try-run").href = `#draw/${run.key}`;
-  $("#download-run").href = `api/runs/${run.key}/model`;
   if ($("#command").textContent !== run.command) {
     const options = run.command.split(/ (?=--)/).flatMap((option) => [" ", html("span", {}, option)]);
     $("#command").replaceChildren(...options.slice(1)); // so that no line ends inside an option
@@ -29,9 +28,10 @@ export function showRun(run, isStopping) {
 }
 
 function statusOf(run, isStopping) {
-  if (run.error) return run.error[0].toUpperCase() + run.error.slice(1);
+  if (run.error) return capitalised(run.error);
+  if (run.state === "interrupted") return "Interrupted before its model could be saved.";
   if (run.state === "running") return `${isStopping ? "Stopping" : run.doing}…`;
-  const accuracy = `Test accuracy ${percent(run.accuracy, 2)}.`;
+  const accuracy = `${run.measure} ${percent(run.accuracy, 2)}.`;
   return run.state === "stopped" ? `Stopped early. ${accuracy} The command runs to the end.` : `Finished. ${accuracy}`;
 }
 
@@ -43,7 +43,7 @@ export function showRunList(runs, chosen, actions) {
   for (const run of runs) {
     const [choose, remove] = (rowOf(run) ?? addRow(run, actions)).children;
     choose.ariaCurrent = run === chosen ? "true" : null;
-    write(choose.lastChild, run.accuracy === undefined ? run.state : percent(run.accuracy, 2));
+    write(choose.lastChild, scoreOf(run));
     remove.disabled = run.state === "running";
   }
 }
@@ -54,7 +54,7 @@ function addRow(run, actions) {
   const choose = html("button", { title: run.title }, swatch, html("span", {}, run.title), html("b"));
   const remove = html("button", { "aria-label": `Remove run ${run.number}`, title: "Remove" }, "×");
   choose.onclick = () => actions.choose(run.key);
-  remove.onclick = () => actions.remove(run.key);
+  remove.onclick = () => actions.remove(run);
   const row = html("li", { "data-key": run.key }, choose, remove);
   list.prepend(row);
   return row;

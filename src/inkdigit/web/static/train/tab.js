@@ -1,7 +1,8 @@
 // The Train tab: starts and stops runs, and follows them while they last.
 
-import { coalesced, get, post, request } from "../api.js";
-import { $, whileBusy } from "../dom.js";
+import { coalesced, get, post, remove as discard, request } from "../api.js";
+import { $, saveAs, whileBusy } from "../dom.js";
+import { ask, persistent } from "../messages.js";
 import { showCharts } from "./charts.js";
 import { readPlan, setUpForm } from "./form.js";
 import { showRun, showRunList } from "./runs.js";
@@ -15,10 +16,13 @@ let timer = null;
 
 const running = () => runs.find((run) => run.state === "running");
 
-const refresh = coalesced(async () => {
+const shownRun = () => runs.find(({ key }) => key === chosen) ?? runs.at(-1);
+
+async function look() {
   clearTimeout(timer);
+  await setUpForm();
   runs = await get("runs");
-  const run = runs.find(({ key }) => key === chosen) ?? runs.at(-1);
+  const run = shownRun();
   const view = run && (await get(`runs/${run.key}/view`));
   $("#start").disabled = Boolean(running());
   $("#stop").disabled = !running();
@@ -27,20 +31,20 @@ const refresh = coalesced(async () => {
   showCharts(runs, run);
   showView(view);
   if (running() && !$("#train-tab").hidden) timer = setTimeout(refresh, POLL_MILLISECONDS);
-});
-
-export async function enter() {
-  await setUpForm();
-  await refresh();
 }
+
+const refresh = persistent(coalesced(look));
+
+export const enter = refresh;
 
 function choose(key) {
   chosen = key;
   return refresh();
 }
 
-async function remove(key) {
-  await request(`runs/${key}`, { method: "DELETE" });
+async function remove({ key, number }) {
+  if (!(await ask(`Remove run ${number}, with its model? This cannot be undone.`, "Remove"))) return;
+  await discard(`runs/${key}`);
   await refresh();
 }
 
@@ -57,7 +61,13 @@ $("#plan").onsubmit = (event) => {
   });
 };
 
+$("#download-run").onclick = async () => {
+  const { key, name, number } = shownRun();
+  saveAs(`${name}-run-${number}.safetensors`, await (await request(`runs/${key}/model`)).blob());
+};
+
 $("#stop").onclick = async () => {
-  stopping = running().key;
-  await post(`runs/${stopping}/stop`);
+  const { key } = running();
+  await post(`runs/${key}/stop`, {});
+  stopping = key;
 };

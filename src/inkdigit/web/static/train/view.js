@@ -31,7 +31,7 @@ function matrix(classes, confusion) {
 function cell(count, share, isRight) {
   const element = html("td", {}, count ? String(count) : "");
   const strength = isRight ? share : Math.min(1, 1.6 * Math.sqrt(share)); // so that rare mistakes show
-  element.style.background = `rgb(${isRight ? "41 71 184" : "200 70 10"} / ${strength})`;
+  element.style.background = `rgb(${isRight ? "51 84 204" : "200 70 10"} / ${strength})`;
   if (strength > 0.65) element.style.color = "white";
   return element;
 }

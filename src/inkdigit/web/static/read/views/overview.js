@@ -18,7 +18,7 @@ export function statusOf(sheet) {
   return sheet.doubts.length ? `${sheet.doubts.length} to check` : sheet.failed.length ? "fails a check" : "ok";
 }
 
-const detailsOf = (item) => Object.entries(item.cell.details ?? {});
+const detailsOf = (item) => item.cell.details ?? [];
 
 function rowOf(sheet, { open, remove }) {
   const status = statusOf(sheet);

@@ -1,0 +1,61 @@
+"""The settings that a stack is read with. The page keeps them, and sends them when asked."""
+
+from typing import Annotated
+
+from pydantic import Base64Bytes, BaseModel, Field
+
+from inkdigit.errors import require
+from inkdigit.reading import Reader
+from inkdigit.reading.expectations import Expectation
+from inkdigit.reading.lists import read_choices
+from inkdigit.reading.recognition import Recogniser
+from inkdigit.reading.words import engine
+from inkdigit.web.forms import Draft
+from inkdigit.web.uploads import File, on_disk
+
+MOST_KEPT = 4  # each may hold a form's maps and a model
+MAX_PATTERNS = 100
+
+
+class UnknownSetupError(Exception):
+    pass
+
+
+class Setup(BaseModel):
+    form: Draft | None = None
+    patterns: Annotated[list[str], Field(max_length=MAX_PATTERNS)] = []
+    choices: File | None = None
+    words: bool = False
+    model: Base64Bytes | None = None
+
+    def reader(self, recogniser: Recogniser) -> Reader:
+        if self.words:
+            engine()  # so that a missing extra is said now, and not for each page
+        if self.model:
+            with on_disk(self.model, "the learned model") as path:
+                recogniser = Recogniser.load(path)
+        if self.form:
+            form = self.form.form()
+            require(form.template.has_landmarks, "the picture has too little print to be matched")
+            return Reader(recogniser, form=form, words=self.words)
+        choices = []
+        if self.choices:
+            with on_disk(self.choices.content, self.choices.name) as path:
+                choices = read_choices(path)
+        expected = Expectation(self.patterns, choices) if self.patterns or choices else None
+        return Reader(recogniser, True, expected, words=self.words)
+
+
+class Setups:
+    def __init__(self, recogniser: Recogniser) -> None:
+        self.recogniser, self.readers = recogniser, dict[str, Reader]()
+
+    def __getitem__(self, key: str) -> Reader:
+        if reader := self.readers.get(key):
+            return reader
+        raise UnknownSetupError
+
+    def add(self, key: str, setup: Setup) -> None:
+        reader = setup.reader(self.recogniser)
+        others = [pair for pair in self.readers.items() if pair[0] != key]
+        self.readers = dict([*others, (key, reader)][-MOST_KEPT:])
