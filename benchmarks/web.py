@@ -11,6 +11,7 @@ import json
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -26,8 +27,11 @@ SEVEN = np.r_[np.linspace((0.25, 0.2), (0.75, 0.2), 40), np.linspace((0.75, 0.2)
 
 @contextmanager
 def serving():
-    command = [sys.executable, "-m", "inkdigit", "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    command = [sys.executable, "-m", "inkdigit", "serve", "--port", "0", "--runs"]
+    with (
+        tempfile.TemporaryDirectory() as runs,
+        subprocess.Popen([*command, runs], stdout=subprocess.PIPE, text=True) as server,
+    ):
         try:
             yield server.stdout.readline().split()[-1]
         finally:
@@ -35,7 +39,9 @@ def serving():
 
 
 def connect(address):
-    return httpx.Client(base_url=address, timeout=PATIENCE, trust_env=False)
+    base, _, token = address.partition("?token=")
+    headers = {"Authorization": f"Bearer {token}"}
+    return httpx.Client(base_url=base, headers=headers, timeout=PATIENCE, trust_env=False)
 
 
 def stroke(client, rng):
@@ -60,8 +66,8 @@ def follow_runs(client, rng):
 
 
 def read_sheet(client, rng):
-    answer = client.post("api/read?name=sample.jpg", content=SAMPLE.read_bytes()).raise_for_status()
-    if error := json.loads(answer.text).get("error"):
+    answer = client.post("api/setups/default/file?name=sample.jpg", content=SAMPLE.read_bytes())
+    if error := json.loads(answer.raise_for_status().text).get("error"):
         raise ValueError(error)
 
 

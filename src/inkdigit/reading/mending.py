@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from PIL import Image
@@ -37,7 +37,7 @@ def read_area(reader: Reader, image: Image.Image, turned: int, area: Box) -> Pag
     """With one table, of all that is written in this area."""
     sheet, writings = analysed_or_refused(reader, image, turned)
     centres = sheet.in_picture(np.reshape([(w.entry.x, w.entry.y) for w in writings], (-1, 2)))
-    inside = [w for w, c in zip(writings, centres, strict=True) if area.holds(Box(*c, 0, 0))]
+    inside = list(compress(writings, are_in(area, centres)))
     numbers = {each for each in inside if each.is_number}
     require(numbers, "no numbers were found in that area")
     whole = (
@@ -139,11 +139,15 @@ def cut_at(xs: list[float], writings: list[Writing], reader: Reader, sheet: Shee
     return kept + read_entries(reader.recogniser, sheet, pieces)
 
 
+def are_in(area: Box, points: Array) -> Array:
+    return np.asarray(((points >= area[:2]) & (points <= area.corners[2])).all(axis=-1))
+
+
 def within(grid: Grid, area: Box, sheet: Sheet) -> Grid:
     """Less the empty rows and columns of its rules that lie outside the area."""
     middles = (np.convolve(edges, [0.5, 0.5], "valid") for edges in (grid.xs, grid.ys))
     centres = sheet.in_picture(np.stack(np.meshgrid(*middles), axis=2))
-    is_kept = ((centres >= area[:2]) & (centres <= np.add(area[:2], area[2:]))).all(axis=2)
+    is_kept = are_in(area, centres)
     is_kept[tuple(zip(*grid.cells, strict=True))] = True
     rows, columns = (np.flatnonzero(is_kept.any(axis=axis)).tolist() for axis in (1, 0))
     cells = {(r - rows[0], c - columns[0]): cell for (r, c), cell in grid.cells.items()}

@@ -57,8 +57,8 @@ class Sheet(BaseModel):
             box = Box(next(numbers), 0, 0, 0)  # here it only tells one cell from another
             if item.crop:
                 crops[box] = thumbnail(item.crop)
-            known = {"is_words": item.is_words, "note": item.note, "value": item.value}
-            return replace(Cell(storable(item.text), item.confidence, box), **known)
+            known = item.model_dump(include={"is_words", "note", "value"})
+            return Cell(storable(item.text), item.confidence, box, **known)
 
         def cells(rows: Rows) -> tuple[tuple[Cell, ...], ...]:
             return tuple(tuple(map(cell, row)) for row in rows)

@@ -110,7 +110,7 @@ def proposed(content: bytes, name: str, words: bool) -> Keys:
 
 
 def opened(files: Iterable[File]) -> Keys:
-    """From a form's file and others, loose or zipped: the `form`, or the names that are `missing`."""
+    """From a form's files, loose or zipped: the `form`, or the names that are `missing`."""
     contents = {bare(name): content for file in files for name, content in unpacked(file).items()}
     found = [name for name in contents if name.lower().endswith(".toml")]
     require(len(found) == 1, "choose one form's .toml file, with its picture and its lists")

@@ -48,7 +48,7 @@ class Guard:
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         given = request.query_params.get("token", bearer)
         is_known = secrets.compare_digest(given.encode(), self.token.encode())
-        if is_known or not request.scope["path"].startswith("/api"):
+        if is_known or not request.scope["path"].startswith("/api/"):
             return None
         return refusal(403, "Open the link that inkdigit serve printed. It is new at each start.")
 

@@ -54,7 +54,7 @@ class Runs:
         run = Run(self.folder / f"run-{secrets.token_hex(6)}")
         with naming(self.folder):
             run.folder.mkdir(0o700, parents=True)
-        news = {
+        news: News = {
             "format": FORMAT,
             "number": earlier[-1]["number"] + 1 if earlier else 1,
             "name": plan.name,

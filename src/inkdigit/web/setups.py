@@ -13,6 +13,7 @@ from inkdigit.reading.words import engine
 from inkdigit.web.forms import Draft
 from inkdigit.web.uploads import File, on_disk
 
+DEFAULT = "default"  # the key of the settings that a page starts with
 MOST_KEPT = 4  # each may hold a form's maps and a model
 MAX_PATTERNS = 100
 
@@ -53,6 +54,8 @@ class Setups:
     def __getitem__(self, key: str) -> Reader:
         if reader := self.readers.get(key):
             return reader
+        if key == DEFAULT:
+            return Setup().reader(self.recogniser)
         raise UnknownSetupError
 
     def add(self, key: str, setup: Setup) -> None:

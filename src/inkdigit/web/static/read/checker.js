@@ -8,6 +8,7 @@ import { isReading } from "./reading.js";
 import { twinOf } from "./review.js";
 import { whenChanged } from "./screen.js";
 import { doubts, sheets } from "./stack.js";
+import { abridged } from "./views/numbers.js";
 import { shownTogether } from "./views/values.js";
 
 const UPCOMING = 4;
@@ -64,13 +65,15 @@ function noteOn({ role, text, cell, objection, correction }) {
   if (role === "added") return "Added by you";
   const details = text === cell.text ? (cell.details ?? []).map(([, detail]) => detail) : [];
   const sureness = correction && role === "field" ? "" : `, ${percent(Math.floor(100 * cell.confidence) / 100)} sure`;
-  return [`Read as ${wordsFor(correction ? cell.read : cell.text)}${sureness}`, cell.note, ...details].filter(Boolean).join(" · ");
+  return [`Read as ${wordsFor(correction ? cell.read : cell.text)}${sureness}`, ...details, abridged(cell.note ?? "")].filter(Boolean).join(" · ");
 }
 
 const showCrop = whenChanged(async (sheetId, name) => {
   $("#crop-frame").replaceChildren(); // the last number's picture must never stand over this one's text
   if (!name) return;
-  const crop = await inContext(inHand().item);
+  const { clientWidth, clientHeight } = $("#crop-frame");
+  const size = [clientWidth || 400, clientHeight || 150].map((side) => Math.round(side * devicePixelRatio));
+  const crop = await inContext(inHand().item, size);
   const { item } = inHand();
   if (item?.sheet.id === sheetId && item.name === name) $("#crop-frame").replaceChildren(crop);
 });

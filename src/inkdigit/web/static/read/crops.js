@@ -4,7 +4,7 @@ import { html } from "../dom.js";
 import { axesOf, centreOf, cornersOf } from "./corners.js";
 
 const MOST_DECODED = 6; // pages, as each takes tens of megabytes
-const CONTEXT = 0.55; // of a cell's shorter side: enough to show writing that runs over its edge
+const CONTEXT = 0.35; // of a cell's shorter side: enough to show writing that runs over its edge
 const MARGIN = 0.25; // of the writing's height, in a crop to learn from
 const LEVEL = 0.09; // the slope, about 5 degrees, up to which an upright box fits the writing
 const decoded = new Map();
@@ -21,36 +21,42 @@ function bitmapOf({ id, picture }) {
   return bitmap;
 }
 
-/** A canvas of what lies within the corners, with a margin that is this share of the shorter side. */
-async function cut(sheet, corners, { margin, most = [1600, 400], outline }) {
+/**
+ * A canvas of what lies within the corners, with a margin that is this share of the shorter side.
+ * With `unveiled`, a smaller margin, it fills `most` with the surroundings, under a veil.
+ */
+async function cut(sheet, corners, { margin, most = [1600, 400], unveiled }) {
   const bitmap = await bitmapOf(sheet);
-  const [across, down] = axesOf(corners);
-  const [width, height] = [across, down].map((axis) => Math.max(Math.hypot(...axis), 1));
-  const room = 2 * margin * Math.min(width, height);
-  const zoom = Math.min(outline ? Infinity : bitmap.width / sheet.size[0], most[0] / (width + room), most[1] / (height + room));
-  const canvas = html("canvas", { width: Math.ceil(zoom * (width + room)), height: Math.ceil(zoom * (height + room)) });
+  const axes = axesOf(corners);
+  const sides = axes.map((axis) => Math.max(Math.hypot(...axis), 1));
+  const sidesWith = (share) => sides.map((side) => side + 2 * share * Math.min(...sides));
+  const zoom = Math.min(unveiled ? Infinity : bitmap.width / sheet.size[0], ...sidesWith(margin).map((side, axis) => most[axis] / side));
+  const [width, height] = unveiled ? most : sidesWith(margin).map((side) => Math.ceil(zoom * side));
+  const canvas = html("canvas", { width, height });
   const pen = canvas.getContext("2d", { willReadFrequently: true });
   Object.assign(pen, { fillStyle: "white", imageSmoothingQuality: "high" });
-  pen.fillRect(0, 0, canvas.width, canvas.height);
-  const frame = new DOMMatrix([...across.map((x) => x / width), ...down.map((x) => x / height), ...centreOf(corners)]);
-  pen.setTransform(new DOMMatrix([zoom, 0, 0, zoom, canvas.width / 2, canvas.height / 2]).multiply(frame.inverse()));
+  pen.fillRect(0, 0, width, height);
+  const frame = new DOMMatrix([...axes.flatMap((axis, index) => axis.map((x) => x / sides[index])), ...centreOf(corners)]);
+  pen.setTransform(new DOMMatrix([zoom, 0, 0, zoom, width / 2, height / 2]).multiply(frame.inverse()));
   pen.drawImage(bitmap, 0, 0, ...sheet.size);
-  if (!outline) return canvas;
-  pen.resetTransform(); // the surroundings are veiled, and no line is drawn that could hide a point
-  const rim = (zoom * room * outline) / 2;
+  if (!unveiled) return canvas;
+  const [wide, tall] = sidesWith(unveiled).map((side) => zoom * side);
+  pen.resetTransform(); // no outline is drawn, as one could hide a decimal point
   pen.fillStyle = "rgb(40 50 80 / .28)";
-  pen.rect(0, 0, canvas.width, canvas.height);
-  pen.roundRect(rim, rim, canvas.width - 2 * rim, canvas.height - 2 * rim, 4);
+  pen.rect(0, 0, width, height);
+  pen.roundRect((width - wide) / 2, (height - tall) / 2, wide, tall, 4);
   pen.fill("evenodd");
   return canvas;
 }
 
 const isTight = ({ role }) => role === "number" || role === "added";
 
-export const inContext = (item) =>
-  cut(item.sheet, item.corners, { margin: CONTEXT * (isTight(item) ? 1.5 : 1), most: [1000, 340], outline: isTight(item) ? 0.7 : 0.92 });
+export function inContext(item, most) {
+  const unveiled = isTight(item) ? MARGIN : 0.04;
+  return cut(item.sheet, item.corners, { margin: CONTEXT + unveiled, most, unveiled });
+}
 
-export const thumbnail = (item) => cut(item.sheet, item.corners, { margin: isTight(item) ? MARGIN : 0.1, most: [360, 96] });
+export const thumbnail = (item) => cut(item.sheet, item.corners, { margin: isTight(item) ? MARGIN : 0.1, most: [420, 128] });
 
 /** The writing alone, unless the reader's box may have missed some of it, or is askew. */
 export function example(item) {

@@ -68,8 +68,8 @@ function showBar(isBusy) {
     Object.assign($(`#${way}`), { disabled: !step, title: step ? `${$(`#${way}`).textContent} ${step.label}` : "" });
   }
   const { form } = settings();
-  write($("#open-form"), form ? `Form: ${form.name}` : "Form…");
-  write($("#drop-title"), form ? `Drop the sheets of ${form.name} here` : "Drop photos or a PDF here");
+  write($("#open-form"), form ? `Form: ${form.name}.toml` : "Form…");
+  write($("#drop-title"), form ? "Drop the form’s sheets here" : "Drop photos or a PDF here");
   $("#form-offer").hidden = Boolean(form);
   showDownloads(isBusy);
 }

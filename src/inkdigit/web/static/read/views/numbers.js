@@ -24,7 +24,10 @@ export function markChosen(item, within) {
   reveal(element, within);
 }
 
-export const failureOf = ({ check, rows }) => (rows ? `${check} (row ${rows.join(", ")})` : check);
+/** A long sum, by its ends. */
+export const abridged = (text) => text.replace(/ \+ (?:[^\s+;]+ \+ ){4,}/g, " + … + ");
+
+export const failureOf = ({ check, rows }) => abridged(check) + (rows ? ` (row ${rows.join(", ")})` : "");
 
 const table = (rows) => html("table", {}, ...rows.map((cells) => html("tr", {}, ...cells)));
 

@@ -23,7 +23,7 @@ const detailsOf = (item) => item.cell.details ?? [];
 function rowOf(sheet, { open, remove }) {
   const status = statusOf(sheet);
   if (rows.get(sheet)?.status === status) return rows.get(sheet);
-  const failures = sheet.failed.map((check) => html("div", { class: "error", title: failureOf(check) }, `✗ ${failureOf(check)}`));
+  const failures = sheet.failed.map((check) => html("div", { class: "error", title: check.check }, `✗ ${failureOf(check)}`));
   const isAmiss = remarkOn(sheet) || failures.length;
   const numbers = sheet.items.filter(({ text, isWords }) => text && !isWords).length;
   const values = sheet.fields.flatMap((item) => [

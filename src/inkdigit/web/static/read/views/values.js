@@ -1,6 +1,7 @@
 // All the crops that were read as one value, side by side, so that a stray stands out.
 
 import { $, button, html, write } from "../../dom.js";
+import { axesOf } from "../corners.js";
 import { showThumbnail } from "../crops.js";
 import { select } from "../hand.js";
 import { WORDS } from "../item.js";
@@ -38,7 +39,10 @@ const showCrops = whenChanged((...items) => {
   const cards = items.map((item) => {
     const caption = item.state === "sure" ? "" : item.state === "doubtful" ? "?" : item.text === chosen ? "✓" : `→ ${item.text || "empty"}`;
     const attributes = { class: `crop-card ${item.state}`, title: `${item.sheet.title} ${item.label}` };
-    return Object.assign(button(attributes, () => select(item), html("span"), html("b", {}, caption)), { item });
+    const card = button(attributes, () => select(item), html("span"), html("b", {}, caption));
+    const [width, height] = axesOf(item.corners).map((axis) => Math.hypot(...axis));
+    card.style.setProperty("--shape", width / height); // now, so that nothing moves as the crops come
+    return Object.assign(card, { item });
   });
   $("#value-crops").replaceChildren(...cards);
   items.forEach((item, index) => showThumbnail(item, cards[index].firstChild));
