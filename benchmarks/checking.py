@@ -88,10 +88,14 @@ def check_stack(browser, link, folder):
 
 def report_keystrokes(browser, link, forms):
     scores = {name: check_stack(browser, link, forms / name) for name in STACKS}
-    print("| Stack | Numbers | Doubts met | Corrected | Errors not flagged | Keys to check ", end="")
+    print(
+        "| Stack | Numbers | Doubts met | Corrected | Errors not flagged | Keys to check ", end=""
+    )
     print("| Keys to type | Share | Share, if empty cells take a Tab |\n" + "|---" * 9 + "|")
     for name, s in (scores | {"all": sum(scores.values(), Counter())}).items():
-        counts = (s[key] for key in ("numbers", "doubts", "corrected", "unflagged", "keys", "typing"))
+        counts = (
+            s[key] for key in ("numbers", "doubts", "corrected", "unflagged", "keys", "typing")
+        )
         shares = s["keys"] / s["typing"], s["keys"] / (s["typing"] + s["passing over"])
         print(f"| {name} | {' | '.join(map(str, counts))} | {shares[0]:.1%} | {shares[1]:.1%} |")
 

@@ -3,12 +3,18 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
 from PIL import Image, ImageDraw
 
-PATIENCE = 300  # seconds; the first training run compiles its kernels
+sys.path.insert(0, str(Path(__file__).parent))
+from web_driving import Desk
+
+PATIENCE = int(
+    __import__("os").environ.get("P", 300)
+)  # seconds; the first training run compiles its kernels
 BROWSERS = "chromium", "chromium-browser", "google-chrome"
 QUIET = "--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"
 
@@ -16,18 +22,23 @@ QUIET = "--disable-gpu", "--disable-quic", "--disable-background-networking", "-
 @contextmanager
 def serving(folder, *arguments):
     """A client of `inkdigit serve`, which must then end cleanly at Ctrl-C."""
-    command = [sys.executable, "-m", "inkdigit", "serve", "--port", "0", *map(str, arguments)]
+    command = [sys.executable, "-m", "inkdigit", "serve", "--port", "0", "--runs", "runs"]
+    command += map(str, arguments)
     with (
         (folder / "server.log").open("w+") as log,
         subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=log) as server,
     ):
         try:
-            address = server.stdout.readline().decode().rpartition(" ")[2].strip()
-            assert address, (folder / "server.log").read_text()
-            with httpx.Client(base_url=address, timeout=PATIENCE, trust_env=False) as client:
+            link = server.stdout.readline().decode().rpartition(" ")[2].strip()
+            assert link, (folder / "server.log").read_text()
+            address, _, token = link.partition("?token=")
+            options = {"headers": {"Authorization": f"Bearer {token}"}, "trust_env": False}
+            with httpx.Client(base_url=address, timeout=PATIENCE, **options) as client:
+                client.link, client.process = link, server
                 yield client
-            server.send_signal(signal.SIGINT)
-            assert server.wait(PATIENCE) == 0
+            if server.poll() is None:
+                server.send_signal(signal.SIGINT)
+                assert server.wait(PATIENCE) == 0
             assert "Traceback" not in (folder / "server.log").read_text()
         finally:
             server.kill()
@@ -65,20 +76,36 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, client):
-    """Fails the test at any console error, and at any request to another host."""
+def visit(browser, client):
+    """Opens the printed link. An error in the page, or a request to another host, fails the test."""
     address, faults, requests = str(client.base_url), [], []
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+
+    def on_console(line):
+        if line.type == "error" and not line.text.startswith("Failed to load resource"):
+            faults.append(line.text)
+
+    def visit(tab, **device):
+        context = browser.new_context(**{"viewport": {"width": 1366, "height": 860}} | device)
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
         context.set_default_timeout(1000 * PATIENCE)
-        context.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        context.on("console", on_console)
         context.on("weberror", lambda fault: faults.append(fault.error))
         context.on("request", lambda request: requests.append(request.url))
         page = context.new_page()
-        page.goto(address)
-        yield page
-        assert page.locator("#messages").inner_text() == ""
+        page.goto(f"{client.link}#{tab}")
+        return page
+
+    yield visit
+    for context in browser.contexts:
+        faults += filter(None, (page.inner_text("#messages") for page in context.pages))
+        context.close()
     assert faults == []
     assert [url for url in requests if not url.removeprefix("blob:").startswith(address)] == []
+
+
+@pytest.fixture
+def desk(visit):
+    return Desk(visit("read"))
 
 
 @pytest.fixture(scope="session")

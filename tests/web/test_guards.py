@@ -1,10 +1,15 @@
+import queue
 import socket
 import subprocess
 import sys
+import webbrowser
 from http.client import HTTPConnection
+from pathlib import Path
 
+import httpx
 import pytest
 
+from inkdigit.web import launching
 from inkdigit.web.server import listening
 
 
@@ -35,6 +40,29 @@ def test_the_page_may_be_linked_to_and_tunnelled_but_not_framed(client):
     assert client.get("api/runs", headers=tunnelled).status_code == 200
 
 
+@pytest.mark.parametrize("token", ["", "wrong", "é"])
+def test_another_account_gets_nothing_without_the_token(client, token):
+    with httpx.Client(base_url=client.base_url, params={"token": token}, trust_env=False) as other:
+        for path in "runs", "models", "choices", "learning", "learning/model":
+            assert other.get(f"api/{path}").status_code == 403
+        for path in "runs", "setups/default", "setups/default/file", "forms/proposal", "learning":
+            assert other.post(f"api/{path}", json={"name": "mlp"}).status_code == 403
+        page = other.get("")
+        assert client.link.partition("=")[2] not in page.text + str(page.headers)
+    assert httpx.get(client.link.replace("?", "api/runs?"), trust_env=False).json() == []
+
+
+def test_the_browser_is_not_given_the_token_as_an_argument(monkeypatch, tmp_path):
+    opened = queue.Queue()
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    monkeypatch.setattr(webbrowser, "open", opened.put)
+    launching.open_privately("http://127.0.0.1:8428/?token=secret")
+    (file,) = tmp_path.iterdir()
+    assert opened.get(timeout=60) == file.as_uri()
+    assert "?token=secret" in file.read_text()
+    assert file.stat().st_mode & 0o077 == 0
+
+
 def test_it_listens_on_loopback_only():
     with listening(0) as listener:
         assert listener.getsockname()[0] == "127.0.0.1"
@@ -43,10 +71,10 @@ def test_it_listens_on_loopback_only():
 @pytest.mark.parametrize(
     ("path", "headers", "status"),
     [
-        ("/api/read?name=a", {"Content-Length": "100000001"}, 413),
+        ("/api/setups/default/file?name=a", {"Content-Length": "100000001"}, 413),
         ("/api/models?name=a", {"Content-Length": "100000001"}, 413),
         ("/api/runs", {"Content-Length": "1000001"}, 413),
-        ("/api/read?name=a", {"Transfer-Encoding": "chunked"}, 411),
+        ("/api/setups/default/file?name=a", {"Transfer-Encoding": "chunked"}, 411),
     ],
 )
 def test_too_much_is_refused_before_it_is_sent(client, path, headers, status):
@@ -63,6 +91,10 @@ def test_no_request_reaches_a_file_by_its_path(client, saved_model):
     assert "is not a model file" in named.json()["error"]
     plan = client.post("api/runs", json={"name": "mlp", "data": str(saved_model)})
     assert plan.status_code == 400
+    fields = [{"name": "a", "box": [0, 0, 9, 9]}]
+    form = {"name": "f", "picture": str(saved_model), "fields": fields, "files": []}
+    assert client.post("api/forms/faults", json=form).json()["error"].endswith("is missing")
+    assert "no longer kept" in client.delete("api/runs/%2e%2e").json()["error"]
 
 
 def test_a_port_in_use_is_named(inkdigit):

@@ -1,27 +1,25 @@
 import io
 import json
-from base64 import b64decode
+from base64 import b64decode, b64encode
 
 import openpyxl
 import pytest
 from PIL import Image
+from web_driving import saved
 
 from inkdigit.reading import Box, Cell, Number, Page, Table, read
 from inkdigit.web import sheets
 
 
-def upload(client, content, name="sheet"):
-    answer = client.post("api/read", params={"name": name}, content=content)
+def upload(client, content, name="sheet", **more):
+    answer = client.post("api/setups/default/file", params={"name": name} | more, content=content)
     return [json.loads(line) for line in answer.text.splitlines()]
 
 
-def saved(image, kind, **options):
-    image.save(file := io.BytesIO(), kind, **options)
-    return file.getvalue()
-
-
 def texts(found):
-    rows = [row for table in found["tables"] for row in table] + found["lines"]
+    rows = [row for table in found["reading"]["tables"] for row in table] + found["reading"][
+        "lines"
+    ]
     return sorted(text for row in rows for item in row for text in item["text"].split())
 
 
@@ -37,6 +35,9 @@ def test_each_page_of_a_pdf_is_a_sheet(client, sheet):
     pdf = saved(blank, "PDF", save_all=True, append_images=[sheet], resolution=200)
     found = upload(client, pdf)
     assert [(each["page"], bool(texts(each))) for each in found] == [(1, False), (2, True)]
+    assert [each["page"] for each in upload(client, pdf, first=2)] == [2]
+    (cut,) = upload(client, pdf[: len(pdf) // 2], "cut.pdf")
+    assert cut["error"] == "cut.pdf: is damaged or cut short"
 
 
 @pytest.mark.parametrize(
@@ -59,22 +60,53 @@ def test_each_number_is_set_out_once():
     inside, outside = Number("5", 1, Box(10, 10, 8, 9)), Number("5", 1, Box(10, 90, 8, 9))
     row = Cell("5", 1, Box(0, 0, 50, 30)), Cell("", 1, Box(50, 0, 50, 30))
     found = sheets.set_out(Page(((inside,), (outside,)), (Table((row,)),)))
-    assert [cell["ink"] for cell in found["tables"][0][0]] == [inside.box, None]
+    assert [cell.get("ink") for cell in found["tables"][0][0]] == [inside.box, None]
     assert [[number["ink"] for number in line] for line in found["lines"]] == [[outside.box]]
 
 
 def test_a_workbook_holds_numbers_outside_tables_and_failed_pages_and_no_formula(client):
     def item(text):
-        return {"text": text, "confidence": 1, "box": [0, 0, 9, 9]}
+        return {"text": text, "confidence": 1}
 
     good = {"file": "=a", "page": 1, "tables": [[[item("=1+1")]]], "lines": [[item("0007")]]}
     failed = {"file": "b.pdf", "page": 2, "error": "b.pdf: is damaged"}
-    answer = client.post("api/downloads/numbers.xlsx", json=[good, failed])
+    answer = client.post("api/setups/default/numbers.xlsx", json=[good, failed])
     rows = openpyxl.load_workbook(io.BytesIO(answer.content))["Numbers"]
     words = {cell.value for row in rows for cell in row if cell.data_type == "s"}
     assert {"=a", "=1+1", "0007", "not read: is damaged"} <= words
 
 
 def test_crops_need_a_checked_number(client):
-    answer = client.post("api/downloads/checked-crops.zip", json=[{"text": "ten", "crop": ""}])
+    answer = client.post("api/checked-crops.zip", json=[])
     assert "no numbers are checked" in answer.json()["error"]
+
+
+def sent(name, content):
+    return {"name": name, "content": b64encode(content).decode()}
+
+
+@pytest.mark.parametrize(
+    ("setup", "cause"),
+    [
+        ({"patterns": ["("]}, "(: is not a pattern"),
+        ({"choices": sent("list.csv", b"names\nonly\n")}, "list.csv: holds no numbers"),
+        ({"model": b64encode(b"not a model").decode()}, "the learned model: is not a model"),
+    ],
+)
+def test_bad_settings_are_refused_by_the_names_that_the_user_knows(client, setup, cause):
+    assert client.post("api/setups/bad", json=setup).json()["error"].startswith(cause)
+    assert client.post("api/setups/bad/file?name=a").status_code == 409
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.toml", b"= 1", "a.toml: is not a form file in TOML"),
+        ("a.toml", b"fields = 3", "a.toml: needs a line such as picture"),
+        ("a.zip", b"PK", "a.zip: is damaged or cut short"),
+        ("a.jpg", b"", "choose one form's .toml file"),
+    ],
+)
+def test_a_bad_form_is_named_with_the_cause(client, name, content, cause):
+    answer = client.post("api/forms/opened", json=[sent(name, content)])
+    assert answer.json()["error"].startswith(cause)

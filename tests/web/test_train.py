@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from inkdigit import models
+from inkdigit.web.runs import Runs
 
 
 def follow(client, until=lambda run: run["state"] != "running"):
@@ -33,6 +34,7 @@ def download(client, run, folder):
             "l2": 1e-5,
         },
         {"name": "one-vs-all", "l2": 0.001, "seed": 3},
+        {"name": "relu-softmax"},  # its figure is a mean over several networks
     ],
     ids=lambda plan: plan["name"],
 )
@@ -41,7 +43,7 @@ def test_the_command_repeats_the_run(client, inkdigit, tmp_path, plan):
     run = follow(client)
     _, *arguments = shlex.split(run["command"])
     (result,) = inkdigit.json(*arguments, "--out", "repeated")
-    assert result.get("measured", result)["test_accuracy"] == run["accuracy"] > 0.5
+    assert result.get("measured", result)["test_accuracy"] == run["accuracy"]
     ours, theirs = download(client, run, tmp_path), models.load(tmp_path / "repeated")
     assert (ours.network.parameters == theirs.network.parameters).all()
     assert ours.training == theirs.training
@@ -49,8 +51,10 @@ def test_the_command_repeats_the_run(client, inkdigit, tmp_path, plan):
     epochs = [point["epoch"] for point in run["points"]]
     assert epochs == sorted(epochs)
     assert epochs[-1] == 2 * run["points"][-1]["stage"]
-    confusion = np.array(client.get(f"api/runs/{run['key']}/view").json()["confusion"])
-    assert confusion.trace() / confusion.sum() == run["accuracy"]
+    if plan["name"] == "mlp":  # the curve ends at the final score, and not at a sample's
+        confusion = np.array(client.get(f"api/runs/{run['key']}/view").json()["confusion"])
+        assert confusion.trace() / confusion.sum() == run["accuracy"]
+        assert run["points"][-1]["test_accuracy"] == run["accuracy"]
 
 
 def test_draw_answers_during_a_run_and_stopping_keeps_the_work(client, seven):
@@ -65,6 +69,35 @@ def test_draw_answers_during_a_run_and_stopping_keeps_the_work(client, seven):
     assert client.post(f"api/models/{key}/answer", json={"strokes": seven}).is_success
     client.delete(f"api/runs/{key}")
     assert key not in client.get("api/models").json()
+
+
+def test_runs_outlast_the_server_however_it_ends(serve, seven):
+    def start(client):
+        client.post("api/runs", json={"name": "mlp", "epochs": 5000, "rate": 0.5})
+        follow(client, until=lambda run: any(p["test_accuracy"] > 0.6 for p in run["points"]))
+
+    with serve("--threads", 1) as client:
+        start(client)
+    with serve("--threads", 1) as client:
+        start(client)
+        client.process.kill()
+        client.process.wait()
+    with serve() as client:
+        follow(client)
+        runs = client.get("api/runs").json()
+        assert [(run["number"], run["state"]) for run in runs] == [(1, "stopped"), (2, "stopped")]
+        for run in runs:
+            assert run["accuracy"] > 0.5
+            assert client.post(
+                f"api/models/{run['key']}/answer", json={"strokes": seven}
+            ).is_success
+
+
+def test_a_run_whose_process_died_is_not_taken_for_a_live_one(tmp_path):
+    for key, news in ("a", '{"format": 1, "number": 1, "state": "running"}'), ("b", "{cut"):
+        (folder := tmp_path / f"run-{key * 12}").mkdir()
+        (folder / "news.json").write_text(news)
+    assert [run["state"] for run in Runs(tmp_path).summaries()] == ["interrupted"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,107 @@
+"""Making a form and checking its stack, in headless Chromium with the real reader."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pytest
+from web_driving import download, expect
+
+from inkdigit.reading import Form, Rule
+
+QUIZ = Path(__file__).parents[2] / "docs" / "quiz"
+
+
+def test_a_form_is_made_without_a_text_editor(desk, tmp_path):
+    page, names = desk.page, desk.page.locator("#field-names label")
+
+    def trace(*points):
+        desk.trace(*points, selector="#form-picture")
+
+    def set_rule(name, text):
+        page.fill(f"#field-rules [name={name}]", text)
+        desk.press("Tab")
+
+    page.click("#start-form")
+    page.set_input_files("#form-sheet", QUIZ / "blank.png")
+    expect(page.locator("#form-desk")).to_be_visible()
+    trace((400, 200))
+    set_rule("name", "student")
+    page.set_input_files("#field-list", QUIZ / "class.csv")
+    expect(page.locator("#field-list-file")).to_have_text("Remove list")
+    page.click("#keep-fields")
+    expect(names).to_have_text(["student"])
+
+    trace((60, 380), (160, 440))  # drawn, then moved, and then sized by its corner
+    trace((100, 400), (90, 390))
+    trace((150, 430), (182, 450))
+    set_rule("name", "q1")
+    set_rule("max", "ten")
+    expect(page.locator("#field-error")).to_contain_text("expected a number")
+    set_rule("max", "10")
+    page.fill("#repeat-times", "4")
+    page.click("#repeat-right")
+    page.click("#add-sum")
+    trace((640, 410))
+    set_rule("name", "the total")
+    set_rule("max", "")
+    expect(names).to_have_text(["student", "q1", "q2", "q3", "q4", "the total"])
+    page.click("#delete-fields")
+    expect(page.locator("#form-error")).to_contain_text("there is no field 'the total'")
+    page.click("#undo")
+    expect(page.locator("#form-error")).to_be_hidden()
+
+    zipped = download(page, "#save-form")
+    zipfile.ZipFile(zipped).extractall(tmp_path)
+    form = Form.load(tmp_path / "form.toml")
+    assert [check.text for check in form.checks] == ["q1 + q2 + q3 + q4 == 'the total'"]
+    assert form.fields["q2"].box == pytest.approx((182, 370, 132, 80), abs=4)
+    assert form.fields["q4"].rule == Rule("number", max=10)
+    assert form.fields["student"].rule.headings == ("name", "group")
+
+    page.click("#delete-fields")
+    desk.choose({"form.zip": zipped.read_bytes()}, "#form-files")
+    expect(names).to_have_count(6)
+
+
+def test_a_stack_gives_a_row_a_sheet_and_its_checks_follow_corrections(desk, sheet):
+    page, rows = desk.page, desk.page.locator("#sheet-rows tr")
+
+    def correct(row, column, text):
+        rows.nth(row).locator("td").nth(column).click()
+        desk.enter(text)
+        desk.settle()
+
+    page.click("#start-form")
+    page.set_input_files("#form-files", [QUIZ / "quiz.toml", QUIZ / "blank.png"])
+    expect(page.locator("#form-status")).to_contain_text("also needs class.csv")
+    page.set_input_files("#form-files", QUIZ / "class.csv")
+    page.click("#use-form")
+    expect(page.locator("#drop-zone")).to_be_visible()
+    sheet.save(other := io.BytesIO(), "PNG")
+    photos = {f"{n}.jpg": (QUIZ / "photos" / f"{n}.jpg").read_bytes() for n in (1, 3, 5)}
+    desk.add(photos | {"6.png": other.getvalue()})
+    expect(rows.nth(2)).to_contain_text("same sheet as 1.jpg")
+    expect(rows.nth(3)).to_contain_text("not read: is not a sheet of this form")
+
+    for column, text in (1, "041737"), (4, "8"), (5, "6"), (6, "9"), (7, "7"), (8, "31"):
+        correct(1, column, text)
+    expect(rows.nth(1).locator(".status")).to_contain_text("✗ q1 + q2 + q3 + q4 == total")
+    assert desk.rows()[1][2:6] == ["check", "q1 + q2 + q3 + q4 == total", "041737", "Student 1"]
+    correct(1, 4, "11")
+    expect(rows.nth(1).locator("td").nth(4)).to_have_text("11?")
+    rows.nth(1).locator("td").nth(4).click()
+    expect(page.locator("#item-note")).to_contain_text("is over 10")
+    correct(1, 4, "9")
+    expect(rows.nth(1).locator(".status")).to_have_text("ok")
+
+    page.click("#open-form")
+    page.get_by_label("total", exact=True).check()
+    page.fill("#field-name", "sum")
+    page.click("#use-form")
+    expect(page.locator("#sheet-headings")).to_contain_text("sum")
+    desk.settle()
+    workbook = openpyxl.load_workbook(io.BytesIO(download(page, "#download-xlsx").read_bytes()))
+    row = [cell.value for cell in workbook["Numbers"][3]]
+    assert row == ["3.jpg", 1, "ok", None, "041737", "Student 1", "B", 9, 6, 9, 7, 31]

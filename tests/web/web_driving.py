@@ -1,0 +1,116 @@
+"""Working the page as a person would."""
+
+import csv
+import io
+import json
+import zipfile
+from base64 import b64encode
+
+from PIL import Image
+from playwright.sync_api import expect
+
+SIZE = 800, 600
+
+
+def drag(page, selector, strokes):
+    """Points are shares of the element."""
+    page.locator(selector).scroll_into_view_if_needed()
+    box = page.locator(selector).bounding_box()
+    for stroke in strokes:
+        first, *rest = [
+            (box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in stroke
+        ]
+        page.mouse.move(*first)
+        page.mouse.down()
+        for point in rest:
+            page.mouse.move(*point, steps=4)
+        page.mouse.up()
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def download(page, selector):
+    with page.expect_download() as started:
+        page.click(selector)
+    return started.value.path()
+
+
+def saved(image, kind="PNG", **options):
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def line_of(*numbers, y=90):
+    """Each is a text and a confidence. They stand 100 pixels apart."""
+
+    def number(x, text, confidence):
+        corners = [[x, y], [x + 60, y], [x + 60, y + 60], [x, y + 60]]
+        found = {"text": text, "confidence": confidence, "sure": confidence >= 0.9}
+        return found | {"corners": corners, "ink": [x, y, 60, 60]}
+
+    return [number(100 * place, *each) for place, each in enumerate(numbers, 1)]
+
+
+class Desk:
+    """The Read tab."""
+
+    def __init__(self, page):
+        self.page, self.field = page, page.locator("#item-text")
+        self.cells, self.count = page.locator("#numbers td"), page.locator("#to-check")
+
+    def settle(self):
+        expect(self.page.locator("#desk")).to_be_visible()
+        expect(self.page.locator("#read-tab [aria-busy]")).to_have_count(0)
+
+    def choose(self, files, selector="#sheet-files"):
+        given = [{"name": name, "mimeType": "", "buffer": each} for name, each in files.items()]
+        self.page.set_input_files(selector, given)
+
+    def add(self, files):
+        rows = self.page.locator("#reading")
+        with self.page.expect_response("**/file?*"):
+            self.choose(files)
+        expect(rows).to_be_hidden()
+        self.settle()
+
+    def add_as_read(self, **readings):
+        """Files of these names, with these tables or lines in place of the reader's."""
+        picture = b64encode(saved(Image.effect_noise(SIZE, 9), "JPEG", quality=5)).decode()
+
+        def answer(route):
+            name = route.request.url.partition("name=")[2].partition("&")[0]
+            reading = {"turned": 0, "tables": [], "lines": []} | readings[name]
+            page = {"page": 1, "pages": 1, "size": SIZE, "picture": picture, "reading": reading}
+            route.fulfill(body=json.dumps(page) + "\n")
+
+        self.page.route("**/file?*", answer)
+        self.add({name: name.encode() for name in readings})
+        self.page.unroute("**/file?*")
+
+    def press(self, *keys):
+        press(self.page, *keys)
+
+    def enter(self, text):
+        self.page.keyboard.type(text)
+        self.press("Enter")
+
+    def trace(self, *points, selector="#picture"):
+        """Clicks one point of the picture, or drags through several. They are in its pixels."""
+        image = self.page.locator(f"{selector} image")
+        width, height = (float(image.get_attribute(side)) for side in ("width", "height"))
+        drag(self.page, f"{selector} image", [[(x / width, y / height) for x, y in points]])
+
+    def rows(self):
+        with download(self.page, "#download-csv").open(encoding="utf-8-sig") as file:
+            return list(csv.reader(file))[1:]
+
+    def values(self):
+        return [row[5:] for row in self.rows()]
+
+    def labels(self):
+        with zipfile.ZipFile(download(self.page, "#download-crops")) as archive:
+            rows = csv.DictReader(io.StringIO(archive.read("checked-crops/labels.csv").decode()))
+            return [(row["text"], archive.read(f"checked-crops/{row['file']}")) for row in rows]
