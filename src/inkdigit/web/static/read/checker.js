@@ -124,10 +124,12 @@ function reset() {
 }
 
 field.oninput = () => keep(field.value, true);
-field.onblur = () => document.hasFocus() && leave();
+// Not on losing the focus, which also happens when the page is closed in the middle of a number.
+addEventListener("mousedown", ({ target }) => target.closest("#item-text, .keeps-keyboard") || leave());
 field.onkeydown = (event) => {
   const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (event.key === "Escape") reset();
+  if (event.key === "Tab") leave();
   if (!direction) return;
   event.preventDefault();
   if (!event.shiftKey) return step(direction);

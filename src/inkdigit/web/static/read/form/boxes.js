@@ -45,6 +45,7 @@ const pointOf = (event) => viewer.pointOf(event).map((value, axis) => clamp(Math
 
 frame.onpointerdown = (event) => {
   if (event.button || viewer.isAsking) return;
+  frame.focus({ preventScroll: true }); // so that a name that is being typed is taken first
   const start = pointOf(event);
   const gripped = chosen().find(({ box: [x, y, width, height] }) => Math.hypot(x + width - start[0], y + height - start[1]) < GRIP * scale());
   const under = least(draft().fields.filter(({ box }) => holds(cornersOf(box), start)), ({ box }) => box[2] * box[3]);
