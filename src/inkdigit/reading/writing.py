@@ -14,6 +14,7 @@ from inkdigit.reading.recognition.recogniser import place_of
 from inkdigit.reading.results import NOT_A_NUMBER
 
 FINDERS_SAY = 0.5  # the power of the finder's odds of a number; it sees less than the recogniser
+STRANGE_HAND = 0.01  # the share of numbers that the recogniser firmly takes for words
 LIKELY_WORD = 0.2  # the probability of words from which a number may be none
 LEGIBLE = 0.3  # and the probability of numbers below which it may be none
 WEAK = 0.7  # on the map of text; what is weak or pale may be a smudge, or the paper's other side
@@ -118,6 +119,7 @@ def with_finders_opinion(hypotheses: Hypotheses, entry: Entry) -> Hypotheses:
     odds = ((entry.numeric + 0.02) / (1.02 - entry.numeric)) ** FINDERS_SAY
     weighed = {text: p * (odds if is_number(text) else 1) for text, p in hypotheses.items()}
     rest = max(1 - sum(hypotheses.values()), 0) * max(odds, 1)
+    rest += STRANGE_HAND * odds * hypotheses.get(NOT_A_NUMBER, 0)
     return mixed([(weighed, 1 / (sum(weighed.values()) + rest))])
 
 

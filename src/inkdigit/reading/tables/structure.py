@@ -20,7 +20,8 @@ A_LIST = 3  # numbers in one cell, beside other lines, that are rows; alone, it 
 SLIVER = 1.25  # heights; an empty row or column that is thinner is the gap in a double rule
 MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the rules are no table's
 OVERSHOOT = 0.6  # heights that writing may run past a rule, and still keep to its cell
-MOST_STRADDLING = 0.55  # and the share of numbers that lie across a rule, as on squared paper
+ON_A_RULE = 0.2  # heights; writing whose middle is this near a rule may belong to either row
+MOST_STRADDLING = 0.55  # the share of numbers that lie across a rule, as on squared paper
 
 
 def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list[Writing]]:
@@ -29,6 +30,7 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
     frames = find_frames(sheet.horizontal, sheet.vertical, sheet.height)
     # A small table may stand inside the frame of a whole form.
     for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
+        frame = without_false_columns(frame, Grid.of(frame.xs, frame.ys, free), sheet.height)
         grid = Grid.of(frame.xs, frame.ys, free)
         if not is_respected(grid, sheet.height):
             continue
@@ -52,6 +54,20 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
     return sorted(grids, key=lambda grid: (grid.ys[0], grid.xs[0])), list(free)
 
 
+def without_false_columns(frame: Frame, grid: Grid, height: float) -> Frame:
+    """A line in the empty rows parts no columns if the numbers of the others lie across it."""
+    across = np.zeros(frame.is_ruled.shape, bool)
+    filled = np.zeros(grid.shape, bool)
+    for (row, column), cell in grid.cells.items():
+        for entry in (each.entry for each in cell if each.is_likely_number):
+            reach = entry.left + OVERSHOOT * height, entry.right - OVERSHOOT * height
+            across[row, slice(*np.searchsorted(frame.xs, reach))] = True
+            filled[row, column] = True
+    parted = (filled[:, :-1] & filled[:, 1:]).sum(axis=0)
+    is_real = np.r_[True, (across & ~frame.is_ruled).sum(axis=0)[1:-1] <= parted + 1, True]
+    return Frame(np.array(frame.xs)[is_real].tolist(), frame.ys, frame.is_ruled[:, is_real])
+
+
 def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
     """A number that runs well across a rule may be two numbers, or belong on its other side."""
 
@@ -63,7 +79,9 @@ def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
             & frame.is_ruled[row, column : column + 2]
             & is_inner
         )
-        return across_a_rule(writing) if crosses.any() else writing
+        inner = grid.ys[max(row, 1) : min(row + 2, grid.shape[0])]
+        is_between = any(abs(writing.entry.y - y) < ON_A_RULE * height for y in inner)
+        return across_a_rule(writing) if crosses.any() or is_between else writing
 
     cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}
     return Grid(grid.xs, grid.ys, cells)

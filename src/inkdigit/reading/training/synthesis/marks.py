@@ -114,7 +114,13 @@ QUICK_HALVES = (
     "40 21 23 53|53 15 36 28 49 88",
     "30 23 44 14|14 46 29|29 79",
     "21 24 43|50 35 28|47 38 68 96",
+    "10 12 23 51|51 34 17|17 57 96",  # the stroke and the 2 run together into a zigzag
+    "11 13 33 51|51 35 18|18 48 97",
+    "20 13 42|42 25 17 38 97",
+    "10 13 24 41|41 25 18|18 57 95",
+    "20 22 33 52|52 26|26 46 38|38 68 97",
 )
+QUICK_JITTER = 0.3  # grid steps; more would lose the small tick that tells such a half from a 2
 
 
 def mark(character: str, rng: Rng) -> Glyph:
@@ -138,10 +144,13 @@ def blot(rng: Rng) -> Glyph:
 
 def half(one: Glyph, two: Glyph, rng: Rng) -> Glyph:
     """From a writer's own 1 and 2: stacked, slanted or in a row; or else in a quick scrawl."""
-    style = rng.weighted(stacked=2, slanted=4, row=1.5, quick=3)
+    style = rng.weighted(stacked=2, slanted=4, row=1.5, quick=4.5)
     if style == "quick":
-        size = rng.uniform(1.0, 1.7) * np.array([rng.uniform(0.6, 1.15), 1])
-        path = draw_path(rng.choice(QUICK_HALVES), rng.arrays)
+        size = rng.uniform(0.85, 1.7) * np.array([rng.uniform(0.6, 1.15), 1])
+        path = draw_path(rng.choice(QUICK_HALVES), rng.arrays, QUICK_JITTER)
+        if rng.maybe(0.3):  # the pen trails off
+            tail = np.array([rng.uniform(0.2, 0.9), rng.uniform(-0.2, 0.05)])
+            path[-1] = np.vstack([path[-1], path[-1][-1] + tail / 2, path[-1][-1] + tail])
         return Glyph.of([(s - 0.5) * size + (0, rng.uniform(0.45, 0.75)) for s in path])
     small = rng.uniform(0.6, 0.95) if style == "row" else rng.uniform(0.4, 0.8)
     if style == "stacked":

@@ -222,9 +222,9 @@ PATHS = {
 JITTER = 0.42  # grid steps
 
 
-def draw_path(path: str, rng: Generator) -> list[Array]:
+def draw_path(path: str, rng: Generator, jitter: float = JITTER) -> list[Array]:
     """One shaky performance of a path, as strokes of (x, y) points, on a grid of height 1."""
-    shaken = np.moveaxis(np.indices((10, 10)), 0, -1) + rng.normal(0, JITTER, (10, 10, 2))
+    shaken = np.moveaxis(np.indices((10, 10)), 0, -1) + rng.normal(0, jitter, (10, 10, 2))
     strokes = [[shaken[divmod(int(xy), 10)] for xy in stroke.split()] for stroke in path.split("|")]
     return [spline(len(points)) @ np.array(points) / 9 for points in strokes]
 
