@@ -14,6 +14,7 @@ from inkdigit.reading.recognition import Hypotheses, Recogniser, choose
 from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
 from inkdigit.reading.recognition.decoding import mixed
 from inkdigit.reading.results import NOT_A_NUMBER, SURE
+from inkdigit.reading.writing import STRANGE_HAND
 
 NOTHING: Hypotheses = {"": 1.0}
 SMALLEST = 22  # pixels of the frame, for a digit; it is 3 mm on an A4 sheet
@@ -138,7 +139,7 @@ def on_one_sheet(cells: list[Hypotheses]) -> list[Hypotheses]:
         own, p = choose(cell)
         priors = {text: prod(factors.get(m, UNUSUAL) for m in marks_in(text)) for text in cell}
         priors |= {NOT_A_NUMBER: NO_NUMBER}
-        unlisted = max(1 - sum(cell.values()), 0)
+        unlisted = max(1 - sum(cell.values()), 0) + STRANGE_HAND * cell.get(NOT_A_NUMBER, 0)
         total = sum(cell[text] * priors[text] for text in cell) + UNUSUAL * unlisted
         is_clear = p >= SURE and own != NOT_A_NUMBER
         weighed.append(cell if is_clear else {t: cell[t] * priors[t] / total for t in cell})

@@ -116,7 +116,7 @@ def not_a_number(rng: Rng) -> str:
 
 
 NOTATIONS: dict[Callable[[Rng], str], float] = {
-    half_mark: 7,
+    half_mark: 8,
     out_of: 2.5,
     time: 1.5,
     date: 2,
