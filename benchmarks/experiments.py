@@ -147,7 +147,7 @@ def race(name, rounds, dtype):
     (plain, options), experiment = RACES[name], EXPERIMENTS[name]
     if name == "tricks":
         experiment = replace(experiment, recipe=dict(tricks.recipes())["tuned"])
-    lab = Lab(experiment, experiment.data(), options, None, Observer())
+    lab = Lab(experiment, experiment.recipe, experiment.data(), options, None, Observer())
     recipe = tricks.summed(lab.recipe, len(lab.train)) if name == "tricks" else lab.recipe
     network, labels = lab.untrained(recipe).network, lab.train.answers
     X, _ = network.layers[0].forward(lab.train.inputs.reshape(len(labels), -1).astype(dtype), None)

@@ -54,7 +54,8 @@ def parsing(file: object) -> Iterator[None]:
 def ignore_library_warnings() -> None:
     """Those that a user cannot act on. Filters are global, so only our own processes set them."""
     warnings.filterwarnings("ignore", module="PIL|openpyxl")  # odd metadata and styles
-    warnings.filterwarnings("ignore", "Glyph|Sending large graph")  # from Matplotlib and Dask
+    # From Matplotlib, Dask and loky.
+    warnings.filterwarnings("ignore", "Glyph|Sending large graph|A worker (stopped|was restarted)")
 
 
 @contextmanager

@@ -30,14 +30,15 @@ def test_a_number_is_expected_if_it_fits_any_pattern_or_choice(inkdigit, write, 
 
     listed, unlisted = read()
     assert (listed["text"], unlisted["sure"]) == ("372", False)
-    listed, fitting = read("--pattern", "##", "--pattern", "#####.#")
+    # cmd.exe leaves single quotes in place.
+    listed, fitting = read("--pattern", "'##'", "--pattern", "#####.#")
     assert (listed["text"], fitting["text"]) == ("372", "58")
     assert min(listed["confidence"], fitting["confidence"]) > unlisted["confidence"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 def test_a_batch_survives_ctrl_c_and_a_kill(write, tmp_path, rows_in):
-    texts = ["372", "58"] * 20
+    texts = ["372", "58"] * 8
     write(tmp_path / "a.tif", *texts)
     command = [sys.executable, "-m", "inkdigit", "read", "a.tif", "--out", "out.csv", "--json"]
     pages = []

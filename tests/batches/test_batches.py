@@ -1,5 +1,6 @@
 import os
-from contextlib import closing
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,9 +9,9 @@ import pytest
 
 from inkdigit import models
 from inkdigit.batches import batch, read_batch, work
-from inkdigit.batches.journal import Journal
 from inkdigit.errors import InkdigitError
 from inkdigit.reading.expectations import Expectation
+from inkdigit.reading.forms.columns import parse_columns
 from inkdigit.reading.recognition.recogniser import SHIPPED, Recogniser
 
 
@@ -94,12 +95,12 @@ def test_a_resumed_workbook_is_the_same_as_one_made_at_once(stopped, reader):
     assert sorted(os.listdir()) == ["in", "log", "out.xlsx", "whole.xlsx"]  # noqa: PTH208
 
 
-@pytest.mark.parametrize("lost", [1, 20])
-def test_a_torn_last_page_is_read_again(stopped, reader, rows_in, lost):
+def test_a_damaged_journal_is_named_and_can_be_replaced(stopped, reader, rows_in):
     stopped()
-    os.truncate("out.csv.partial", Path("out.csv.partial").stat().st_size - lost)
-    read_batch("in", reader, out="out.csv")
-    assert shades_read(reader) == [3, 4, 5]
+    os.truncate("out.csv.partial", Path("out.csv.partial").stat().st_size // 2)
+    with pytest.raises(InkdigitError, match=r"out\.csv\.partial: .*damaged.*--overwrite"):
+        read_batch("in", reader, out="out.csv")
+    read_batch("in", reader, out="out.csv", overwrite=True)
     assert [cell for *_, cell in rows_in("out.csv")] == list("12345")
 
 
@@ -138,10 +139,53 @@ def test_other_settings_never_resume(stopped, reader, option, change):
     assert shades_read(reader) == [1, 2, 3, 4, 5]
 
 
-def test_two_batches_cannot_share_an_output(stopped, reader):
+def test_two_batches_cannot_share_an_output(stopped, stand_ins, reader):
     stopped()
-    with closing(Journal(Path("out.csv.partial"))), pytest.raises(InkdigitError, match="another"):
-        read_batch("in", reader, out="out.csv", overwrite=True)
+
+    class Rival(stand_ins.Listener):
+        def on_start(self, pages, already_read):
+            with pytest.raises(InkdigitError, match="another batch"):
+                read_batch("in", reader, out="out.csv", overwrite=True)
+            self.was_refused = True
+
+    assert read_batch("in", reader, out="out.csv", observer=(rival := Rival())).pages == 5
+    assert rival.was_refused
+
+
+def test_an_output_that_appears_meanwhile_is_kept_and_so_is_the_work(stand_ins, reader, rows_in):
+    class Rival(stand_ins.Listener):
+        def on_page(self, entry, title):
+            Path("out.csv").write_text("mine")
+
+    stand_ins.shades("a.png", 1)
+    with pytest.raises(InkdigitError, match=r"is in out-2\.csv"):
+        read_batch("a.png", reader, out="out.csv", observer=Rival())
+    assert (Path("out.csv").read_text(), rows_in("out-2.csv")) == ("mine", [("a.png", 1, "1")])
+
+
+def test_the_class_list_is_never_replaced(stand_ins, reader):
+    Path("class.csv").write_text("id\n12\n")
+    reader = replace(reader, columns=parse_columns(["1: choices='class.csv'"]))
+    with pytest.raises(InkdigitError, match="one of the inputs"):
+        read_batch("a.png", reader, out="class.csv", overwrite=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx"])
+def test_any_file_name_is_read_and_drawn(stand_ins, reader, no_workers, out):
+    stems = "x" * 249, "x" * 248 + "y", "七" * 83, os.fsdecode(b"caf\xe9")
+    for stem in stems:
+        stand_ins.shades(f"in/{stem}.png", 1)
+    assert read_batch("in", reader, out=out, overlay="drawn").pages == len(stems)
+    assert len(list(Path("drawn").iterdir())) == len(stems)
+
+
+def test_a_script_needs_no_guard_for_its_workers(write, tmp_path):
+    write(tmp_path / "a.tif", "372", "58", "14")
+    script = "from inkdigit.batches import read_batch\nprint(read_batch('a.tif', workers=1).cells)"
+    (tmp_path / "script.py").write_text(script)
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
+    assert (done.stdout.split(), done.stderr) == ([b"3"], b"")
 
 
 @pytest.mark.parametrize("mine", ["out.csv", "out.csv.partial"])

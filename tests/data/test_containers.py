@@ -182,7 +182,7 @@ def npy_header(shape):
         (b"PK\3\4 no more", "damaged"),
         (b"PAR1 no more", "damaged"),
         (b"MATLAB 5.0 no more", "damaged"),
-        (b"\1\2\0\4", "is not IDX"),
+        (b"\1\2\0\4", "none of these formats: IDX"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

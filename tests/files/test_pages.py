@@ -1,14 +1,16 @@
 import io
 import shutil
 import struct
+import warnings
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import open_pages
@@ -37,7 +39,7 @@ def assert_is_corner(pixels):
     ("name", "mode"),
     [
         *[("a.jpg", "RGB"), ("a.jpg", "CMYK"), ("a.png", "P"), ("a.png", "1"), ("a.png", "LA")],
-        *[("a.webp", "RGB"), ("a.bmp", "L"), ("a.tif", "F"), ("a.gif", "P")],
+        *[("a.webp", "RGB"), ("a.bmp", "L"), ("a.tif", "F"), ("a.gif", "P"), ("a.avif", "RGB")],
     ],
 )
 def test_formats_open_alike_whatever_they_are_named(tmp_path, name, mode):
@@ -106,6 +108,41 @@ def test_pages_come_in_any_order_up_to_the_limit(tmp_path, monkeypatch, name):
     monkeypatch.setattr("inkdigit.files.pages.MAX_PAGES", 2)
     with pytest.raises(InkdigitError, match="limit of 2 pages"):
         first_page(tmp_path / name)
+
+
+def test_damaged_exif_does_not_cost_the_photo(tmp_path):
+    def tag(number, kind, value):
+        return struct.pack("<HHI4s", number, kind, 1, value)
+
+    # A good orientation, and then a resolution that is text where a fraction belongs.
+    tags = tag(0x0112, 3, b"\6") + tag(0x011A, 2, b"x")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(4)
+    Image.fromarray(np.rot90(corner())).save(tmp_path / "a.jpg", exif=exif)
+    assert_is_corner(first_page(tmp_path / "a.jpg"))
+
+
+def test_a_preview_in_a_tiff_is_no_page(tmp_path):
+    page, preview = Image.fromarray(corner()), Image.new("L", (8, 6))
+    with TiffImagePlugin.AppendingTiffWriter(tmp_path / "a.tif", new=True) as file:
+        for frame, subfile_type in (preview, 1), (page, 0), (preview, 1):
+            frame.save(file, "TIFF", tiffinfo={254: subfile_type})
+            file.newFrame()
+    with open_pages(tmp_path / "a.tif") as pages:
+        assert len(pages) == 1
+    assert_is_corner(first_page(tmp_path / "a.tif"))
+
+
+def test_a_photo_that_mentions_pdf_is_still_a_photo(tmp_path):
+    Image.fromarray(corner()).save(tmp_path / "a.jpg", comment="Made from %PDF-1.7")
+    assert_is_corner(first_page(tmp_path / "a.jpg"))
+
+
+def test_threads_open_pdfs_at_once_and_leave_the_warning_filters_alone(tmp_path):
+    Image.fromarray(corner()).save(tmp_path / "a.pdf", resolution=200)
+    expected, filters = first_page(tmp_path / "a.pdf"), list(warnings.filters)
+    with ThreadPoolExecutor(8) as pool:
+        assert all((p == expected).all() for p in pool.map(first_page, [tmp_path / "a.pdf"] * 400))
+    assert warnings.filters == filters
 
 
 def test_a_huge_pdf_page_is_drawn_at_a_bounded_size(tmp_path):

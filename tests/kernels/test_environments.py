@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_array_equal
 
-from inkdigit import training
+from inkdigit import nn, training
+from inkdigit.models.engines import engine_for
 from inkdigit.training import PRESETS, Changes, Trainer
 
 RECIPE = PRESETS["cnn"].changed(Changes(epochs=1))
@@ -63,8 +64,19 @@ def test_training_needs_no_cache_folder(inkdigit, monkeypatch):
     assert result["test_accuracy"] > 0.9
 
 
-def test_only_the_first_run_compiles(inkdigit, monkeypatch, tmp_path):
+def test_a_run_compiles_only_what_is_not_whole_in_the_cache(inkdigit, monkeypatch, tmp_path):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     arguments = "train", "--model", "mlp", "--epochs", 1
     assert "Compiling" in inkdigit(*arguments).stderr
     assert inkdigit.json(*arguments)[0]["compile_seconds"] == 0
+
+    for pattern in "*adam*.nbi", "*transpose*.nbc":  # as a power cut leaves them
+        (damaged,) = (tmp_path / "cache").rglob(pattern)
+        damaged.write_bytes(b"")
+    seconds = [inkdigit.json(*arguments)[0]["compile_seconds"] for _ in range(3)]
+    assert seconds[0] > 0 == seconds[-1]
+
+
+def test_threads_follow_the_cores_that_the_process_may_use(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky counts this as it does a container's quota
+    assert engine_for(nn.Network([nn.Dense(2)], (1,))).threads.size == 1

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from loky import cpu_count
@@ -14,10 +15,9 @@ from inkdigit.batches.overlays import Overlays, is_overlay
 from inkdigit.batches.pools import Pool, Processes, ThisProcess, in_order
 from inkdigit.batches.work import Job
 from inkdigit.errors import require
-from inkdigit.files import check_writable
+from inkdigit.files import check_folder_writable, check_writable, replacing
 from inkdigit.reading import Reader
 from inkdigit.reading.forms import Duplicates
-from inkdigit.reading.forms.drafting import is_beside_form
 from inkdigit.spreadsheets import WRITERS, Entry
 
 MAX_WORKERS = 256
@@ -73,13 +73,10 @@ def read_batch(
     scheduler: str | None = None,
     observer: Observer | None = None,
 ) -> Summary:
-    """Read files and folders into `out`, a .csv or .xlsx file, going on where a run left off.
-
-    Workers import the main script, so a script calls this under `if __name__ == "__main__":`.
-    """
+    """Read files and folders into `out`, a .csv or .xlsx file, resuming an unfinished run."""
     reader, observer = reader or Reader(), observer or Observer()
     out, overlay = (None if path is None else Path(path) for path in (out, overlay))
-    check_options(out, overlay, overwrite, workers, scheduler)
+    check_options(reader, out, overlay, overwrite, workers, scheduler)
     summary, failures, seen = Summary(), dict[str, Entry](), Duplicates()
     with ExitStack() as stack:
         journal = stack.enter_context(closing(Journal(journal_path(out)))) if out else None
@@ -106,13 +103,15 @@ def read_batch(
                 observer.on_page(entry, task.title)
 
         if out and journal and summary.pages:
-            check_writable(out, overwrite=overwrite)  # again, for hours may have passed
-            WRITERS[out.suffix.lower()](entries_of(documents, journal, failures), out, reader.form)
+            entries = entries_of(documents, journal, failures)
+            with replacing(out, overwrite=overwrite) as draft, draft.open("wb") as file:
+                WRITERS[out.suffix.lower()](entries, file, reader.form)
             journal.is_needed = False
     return summary
 
 
 def check_options(
+    reader: Reader,
     out: Path | None,
     overlay: Path | None,
     overwrite: bool,
@@ -121,9 +120,12 @@ def check_options(
 ) -> None:
     if out:
         require(out.suffix.lower() in WRITERS, f"{out}: the name must end in .csv or .xlsx")
-        check_writable(out, overwrite=overwrite)
+        fields = reader.form.fields.values() if reader.form else ()
+        rules = [*reader.columns.values(), *(field.rule for field in fields)]
+        lists = (rule.choices.path for rule in rules if rule.choices)
+        check_writable(out, overwrite=overwrite, inputs=lists)
     if overlay:
-        require(overlay.is_dir() or not overlay.exists(), f"{overlay}: is not a folder")
+        check_folder_writable(overlay)
     if workers is not None:
         require(1 <= workers <= MAX_WORKERS, f"--workers is from 1 to {MAX_WORKERS}, not {workers}")
         require(scheduler is None, "give --workers or --scheduler: a cluster has its own workers")
@@ -132,9 +134,16 @@ def check_options(
 def find_documents(
     paths: AnyPath | Iterable[AnyPath], out: Path | None, overlay: Path | None, observer: Observer
 ) -> list[Document]:
+    own = (out.name, journal_path(out).name, f"{journal_path(out).name}-wal") if out else ()
+    has_forms = cache(lambda folder: any(folder.glob("*.toml")))
+
     def is_output(path: Path) -> bool:
-        is_out = out is not None and path.name in (out.name, journal_path(out).name)
-        return is_out or is_beside_form(path) or (overlay is not None and is_overlay(path, overlay))
+        if has_forms(path.parent):
+            from inkdigit.reading.forms.drafting import is_beside_form  # slow to import
+
+            if is_beside_form(path):
+                return True
+        return path.name in own or (overlay is not None and is_overlay(path, overlay))
 
     search = Search(is_output)
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -156,12 +165,12 @@ def take_up(
     """Count the pages that an earlier run read from files that are unchanged. Gives their keys."""
     keys = []
     for task in tasks_of(documents):
-        if task.key in journal.offsets:
+        if task.key in journal.keys:
             summary.count(marked(journal[task.key], task, seen))
             keys.append(task.key)
     if keys:
         observer.on_note(f"Resuming from {journal.path}; pages already read: {len(keys):,}")
-    if stale := len(journal.offsets) - len(set(keys)):
+    if stale := len(journal.keys) - len(set(keys)):
         observer.on_note(f"Pages not kept, as their files have changed or gone: {stale:,}")
     return set(keys)
 

@@ -1,6 +1,5 @@
 """A pool of Dask workers. They are sent the model and the files, so they need share no disk."""
 
-import pickle
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
@@ -11,7 +10,7 @@ from weakref import WeakSet
 
 from inkdigit.batches.documents import Document, Task
 from inkdigit.batches.pools import AHEAD, Promise
-from inkdigit.batches.work import Job, Outcome, put_away, work
+from inkdigit.batches.work import Job, Outcome, forget, work
 from inkdigit.errors import InkdigitError, naming, needs_extra, require
 
 with needs_extra("cluster", "--scheduler"):
@@ -29,7 +28,7 @@ class Cluster:
             get_address_host_port(address)
         except (ValueError, NotImplementedError):
             raise InkdigitError(f"{address!r} is not an address like tcp://host:8786") from None
-        self.address, self.pickled_job, self.on_note = address, pickle.dumps(job), on_note
+        self.address, self.pickled_job, self.on_note = address, job.pickled(), on_note
         with self.talking():
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         self.futures: WeakSet[Future] = WeakSet()
@@ -88,7 +87,7 @@ class Cluster:
         with suppress(InkdigitError), self.talking():
             if self.client.status == "running":
                 self.restart()
-                self.client.run(put_away, on_error="ignore")
+                self.client.run(forget, on_error="ignore")
         self.client.close()
 
     @contextmanager

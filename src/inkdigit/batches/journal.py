@@ -1,15 +1,15 @@
-"""The pages of an unfinished batch, kept as they come: a line of settings, then a line a page."""
+"""The pages of an unfinished batch, kept as they come in an SQLite database."""
 
 import hashlib
 import json
+import os
+import sqlite3
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-
-import portalocker
 
 from inkdigit.errors import InkdigitError, require
 from inkdigit.models.file import named_arrays
@@ -18,6 +18,12 @@ from inkdigit.reading.results import Verdict
 from inkdigit.spreadsheets import Entry
 
 CELL_LISTS = "corners", "alternatives", "details"  # tuples of pairs, which JSON makes lists
+NOT_A_JOURNAL = "is in the way, and is damaged or is no unfinished batch of this version"
+UNREADABLE = sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR  # no such table
+
+
+class UnreadableError(InkdigitError):
+    pass
 
 
 def journal_path(out: Path) -> Path:
@@ -44,77 +50,75 @@ def settings_of(reader: Reader, overlay: Path | None) -> dict[str, Any]:
 
 
 class Journal:
-    """Only where each page lies in the file is held in memory."""
+    """Only the pages' keys are held in memory."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.file = path, path.open("a+b")
-        self.offsets: dict[str, int] = {}
+        self.path, self.keys = path, set[str]()
         self.is_needed = True
+        self.connect()
+
+    def connect(self) -> None:
         try:
-            portalocker.lock(self.file, portalocker.LOCK_EX | portalocker.LOCK_NB)
-        except portalocker.AlreadyLocked:
-            self.file.close()
-            raise InkdigitError(f"{path}: another batch is writing it") from None
-        except portalocker.LockException:
-            pass  # some network drives have no locks
+            self.database = sqlite3.connect(self.path, timeout=0, isolation_level=None)
+        except sqlite3.Error as error:
+            raise InkdigitError(f"{self.path}: cannot write: {error}") from error
+        self.run("PRAGMA locking_mode = EXCLUSIVE")  # from first use, it keeps other batches out
 
     def resume(self, settings: dict[str, Any], *, overwrite: bool) -> str | None:
         """Take up the pages that are there. If they had to be dropped, say why."""
-        self.file.seek(0)
-        first, obstacle = self.file.readline(2**20), None
-        if first and (obstacle := difference(first, settings)):
+        if obstacle := self.obstacle(settings):
             require(overwrite, f"{self.path}: {obstacle}; to start afresh, add --overwrite")
-        if obstacle or not first:
-            self.file.truncate(0)
-            self.write(settings)
-        else:
-            self.index(len(first))
-        self.is_needed = bool(self.offsets)
+            self.database.close()
+            self.path.unlink()
+            self.connect()
+        self.is_needed = False
+        if not self.run("SELECT name FROM sqlite_master"):
+            self.run("PRAGMA journal_mode = WAL")
+            self.run("BEGIN")
+            self.run("CREATE TABLE pages (key BLOB PRIMARY KEY, entry TEXT)")
+            self.run("CREATE TABLE batch AS SELECT ? AS settings", json.dumps(settings))
+            self.run("COMMIT")
+        self.run("PRAGMA synchronous = NORMAL")  # a power cut may lose pages, but damages none
+        self.keys = {os.fsdecode(key) for (key,) in self.run("SELECT key FROM pages")}
+        self.is_needed = bool(self.keys)
         return obstacle
 
-    def index(self, offset: int) -> None:
-        """A kill or a power cut may have torn the end off, so stop at the first bad line."""
-        for line in self.file:
-            try:
-                require(line.endswith(b"\n"), "is cut short")
-                record = json.loads(line)
-                entry_of(record)
-                self.offsets[record["key"]] = offset
-            except (ValueError, LookupError, TypeError):
-                break
-            offset += len(line)
-        self.file.truncate(offset)
+    def obstacle(self, settings: dict[str, Any]) -> str | None:
+        try:
+            if not self.run("SELECT name FROM sqlite_master"):
+                return None
+            if self.run("PRAGMA quick_check") != [("ok",)]:
+                return NOT_A_JOURNAL
+            earlier = json.loads(self.run("SELECT settings FROM batch")[0][0])
+        except UnreadableError:
+            return NOT_A_JOURNAL
+        changed = " and ".join(name for name in settings if earlier.get(name) != settings[name])
+        return f"is an unfinished batch with a different {changed}" if changed else None
 
     def add(self, key: str, entry: Entry) -> None:
         crops = [(box, b64encode(crop).decode()) for box, crop in entry.crops.items()]
-        self.offsets[key] = self.write({"key": key, "page": asdict(entry.page), "crops": crops})
+        record = json.dumps({"page": asdict(entry.page), "crops": crops})
+        self.run("REPLACE INTO pages VALUES (?, ?)", os.fsencode(key), record)
         self.is_needed = True
 
-    def write(self, record: dict[str, Any]) -> int:
-        try:
-            offset = self.file.seek(0, 2)
-            self.file.write(json.dumps(record).encode() + b"\n")
-            self.file.flush()
-        except OSError as error:
-            raise InkdigitError(f"{self.path}: cannot write: {error.strerror}") from error
-        return offset
-
     def __getitem__(self, key: str) -> Entry:
-        self.file.seek(self.offsets[key])
-        return entry_of(json.loads(self.file.readline()))
+        ((record,),) = self.run("SELECT entry FROM pages WHERE key = ?", os.fsencode(key))
+        return entry_of(json.loads(record))
+
+    def run(self, statement: str, *values: object) -> list[Any]:
+        try:
+            return self.database.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode in UNREADABLE:
+                raise UnreadableError(f"{self.path}: {NOT_A_JOURNAL}") from error
+            is_busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+            cause = "another batch is writing it" if is_busy else f"cannot write: {error}"
+            raise InkdigitError(f"{self.path}: {cause}") from error
 
     def close(self) -> None:
-        self.file.close()
+        self.database.close()
         if not self.is_needed:
             self.path.unlink(missing_ok=True)
-
-
-def difference(first_line: bytes, settings: dict[str, Any]) -> str | None:
-    if not first_line.startswith(b'{"inkdigit": ') or not first_line.endswith(b"}\n"):
-        return "is in the way, and is not an unfinished batch"
-    earlier = json.loads(first_line)
-    changed = " and ".join(name for name in settings if earlier.get(name) != settings[name])
-    return f"is an unfinished batch with a different {changed}" if changed else None
 
 
 def entry_of(record: dict[str, Any]) -> Entry:

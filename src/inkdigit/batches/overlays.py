@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from inkdigit.batches.documents import Document, Task
-from inkdigit.files import replacing, unused_name
+from inkdigit.files import shortened, unused_name, write_bytes
+
+LONGEST_ENDING = len("-page-5000-read-99999-99999.png")
 
 
 def is_overlay(path: Path, folder: Path) -> bool:
@@ -19,16 +21,16 @@ class Overlays:
         self.folder, self.overwrite = folder, overwrite
         # Namesakes are numbered in advance, so that a resumed batch gives them the same numbers.
         seen = Counter[str]()
-        self.endings: dict[str, str] = {}
+        self.names: dict[str, tuple[str, str]] = {}
         for file in dict.fromkeys(document.file for document in documents):
-            seen[stem := Path(file).stem.casefold()] += 1
-            self.endings[file] = f"-read-{seen[stem]}.png" if seen[stem] > 1 else "-read.png"
+            stem = shortened(Path(file).stem, LONGEST_ENDING)
+            seen[key := stem.casefold()] += 1
+            self.names[file] = stem, f"-read-{seen[key]}.png" if seen[key] > 1 else "-read.png"
 
     def save(self, task: Task, png: bytes) -> Path:
-        file, page = task.document.file, f"-page-{task.page}" * (task.document.pages > 1)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        path = self.folder / (Path(file).stem + page + self.endings[file])
+        stem, ending = self.names[task.document.file]
+        path = self.folder / (stem + f"-page-{task.page}" * (task.document.pages > 1) + ending)
         path = path if self.overwrite else unused_name(path)
-        with replacing(path) as draft:
-            draft.write_bytes(png)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        write_bytes(path, png, overwrite=self.overwrite)
         return path

@@ -1,24 +1,27 @@
 """Sharing pages among workers, and getting them back in order even if a worker dies."""
 
-import multiprocessing
 import os
-import pickle
 import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
-from functools import partial
-from multiprocessing.connection import Connection
-from typing import Any, Protocol
+from functools import cache, partial
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Protocol
+
+from loky import ProcessPoolExecutor
 
 from inkdigit.batches.documents import Task
-from inkdigit.batches.work import Job, Outcome, Shelf, work
-from inkdigit.errors import InkdigitError
+from inkdigit.batches.work import Job, OpenFile, Outcome, work
+from inkdigit.errors import ignore_library_warnings
+from inkdigit.files import write_bytes
 
 AHEAD = 4  # pages handed out for each worker, so that one slow page leaves no core idle
-SPAWN = multiprocessing.get_context("spawn")  # a fork would copy other threads' locks
+WORKERS_ENVIRONMENT = {"PYTHONFAULTHANDLER": ""}  # a crash is reported with its page, in one line
 
 Promise = Callable[[], Outcome]  # waits for the outcome, or raises BrokenExecutor
 
@@ -78,13 +81,13 @@ class ThisProcess:
     window = 1
 
     def __init__(self, job: Job) -> None:
-        self.job, self.shelf = job, Shelf()
+        self.job, self.file = job, OpenFile()
 
     def submit(self, task: Task) -> Promise:
-        return partial(self.job.do, task, self.shelf)
+        return partial(self.job.do, task, self.file)
 
     def close(self) -> None:
-        self.shelf.clear()
+        self.file.clear()
 
     restart = close
 
@@ -92,52 +95,52 @@ class ThisProcess:
 class Processes:
     def __init__(self, job: Job, workers: int) -> None:
         self.workers, self.window = workers, AHEAD * workers
-        # Shared, since a large argument would make each worker's start wait for the one before.
-        self.job = SPAWN.RawArray("c", len(pickled := pickle.dumps(job)))
-        self.job.raw = pickled
+        # In a file, since a large argument would make each worker's start wait for the one before.
+        self.folder = TemporaryDirectory(ignore_cleanup_errors=True)
+        write_bytes(job_file := Path(self.folder.name, "job"), job.pickled())
+        self.work = partial(work_from, job_file)
         self.start()
 
     def start(self) -> None:
-        self.far_end, self.lifeline = SPAWN.Pipe(duplex=False)
-        self.executor = ProcessPoolExecutor(self.workers, SPAWN, set_up, (self.job, self.far_end))
+        self.far_end, self.lifeline = Pipe(duplex=False)
+        self.executor = ProcessPoolExecutor(
+            self.workers, initializer=set_up, initargs=(self.far_end,), env=WORKERS_ENVIRONMENT
+        )
 
     def submit(self, task: Task) -> Promise:
         try:
             with interrupts_held():
-                return self.executor.submit(work_here, task).result
+                return self.executor.submit(self.work, task).result
         except BrokenExecutor:
             return broken
 
     def restart(self) -> None:
-        self.close()
+        self.stop()
         self.start()
-        try:
-            with interrupts_held():
-                sign_of_life = self.executor.submit(os.getpid)
-            sign_of_life.result()
-        except BrokenExecutor:
-            raise InkdigitError(
-                "the workers cannot start; a Python script must start a batch "
-                'under `if __name__ == "__main__":`'
-            ) from None
 
     def close(self) -> None:
+        self.stop()
+        self.folder.cleanup()
+
+    def stop(self) -> None:
         self.lifeline.close()
         self.executor.shutdown()
         self.far_end.close()
+
+
+read_once = cache(Path.read_bytes)
+
+
+def work_from(job_file: Path, task: Task) -> Outcome:
+    return work(read_once(job_file), task)
 
 
 def broken() -> Outcome:
     raise BrokenExecutor
 
 
-workers_job = b""
-
-
-def set_up(job: Any, lifeline: Connection) -> None:
+def set_up(lifeline: Connection) -> None:
     """A worker ends when the batch lets go of the lifeline, as it does even if it is killed."""
-    global workers_job
-    workers_job = job.raw
 
     def watch() -> None:
         try:
@@ -146,11 +149,8 @@ def set_up(job: Any, lifeline: Connection) -> None:
             os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    ignore_library_warnings()
     threading.Thread(target=watch, daemon=True).start()
-
-
-def work_here(task: Task) -> Outcome:
-    return work(workers_job, task)
 
 
 @contextmanager

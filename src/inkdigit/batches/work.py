@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+import cloudpickle
 import cv2
 from PIL import Image
 from threadpoolctl import threadpool_limits
@@ -31,11 +32,11 @@ class Outcome:
         return Outcome(Entry.failed(file, task.page, message))
 
 
-class Shelf:
+class OpenFile:
     """Keeps the last file open, since opening a long one for each page would take square time."""
 
     def __init__(self) -> None:
-        self.lock = threading.RLock()  # PDFium takes one thread at a time
+        self.lock = threading.RLock()  # a cluster's worker may have several threads
         self.stack = ExitStack()
         self.document: Document | None = None
         self.pages: Pages = []
@@ -63,10 +64,14 @@ class Job:
     with_crops: bool
     with_overlay: bool
 
-    def do(self, task: Task, shelf: Shelf, content: bytes | None = None) -> Outcome:
+    def pickled(self) -> bytes:
+        """By value where need be, as workers do not import a script that defines a reader."""
+        return cloudpickle.dumps(self)
+
+    def do(self, task: Task, file: OpenFile, content: bytes | None = None) -> Outcome:
         """`content` is the file's bytes, for a worker that cannot see the file."""
         try:
-            image = shelf.image(task, content)
+            image = file.image(task, content)
             page = replace(self.reader.read_page(image), file=task.document.file, page=task.page)
             entry = Entry.of(page, image) if self.with_crops else Entry(page)
             if not self.with_overlay:
@@ -81,22 +86,22 @@ class Job:
             return Outcome.failed(task, f"inkdigit failed on this page ({error!r})")
 
 
-WORKERS_SHELF = Shelf()
+WORKERS_FILE = OpenFile()
 
 
 def work(pickled_job: bytes, task: Task, content: bytes | None = None) -> Outcome:
     """What a worker process runs."""
-    return taken_up(pickled_job).do(task, WORKERS_SHELF, content)
+    return job_of(pickled_job).do(task, WORKERS_FILE, content)
 
 
 @lru_cache(maxsize=1)
-def taken_up(pickled_job: bytes) -> Job:
+def job_of(pickled_job: bytes) -> Job:
     threadpool_limits(1)  # the other cores have pages of their own
     cv2.setNumThreads(1)
     return pickle.loads(pickled_job)
 
 
-def put_away() -> None:
+def forget() -> None:
     """A cluster's workers outlive the batch, and should keep none of it."""
-    WORKERS_SHELF.clear()
-    taken_up.cache_clear()
+    WORKERS_FILE.clear()
+    job_of.cache_clear()

@@ -23,11 +23,12 @@ from inkdigit.cli.reproduce import StageDisplay, show_table
 from inkdigit.errors import InkdigitError
 from inkdigit.experiments.comparison import SETTINGS
 from inkdigit.experiments.options import flag
-from inkdigit.files import replacing
+from inkdigit.files import write_bytes
 from inkdigit.training import Changes
 from inkdigit.training.recipes import named
 
 BY_FLAG = {flag(name).removeprefix("--"): name for name in SETTINGS}
+CHART = "comparison.png"
 TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
 
 
@@ -56,8 +57,8 @@ def compare(
     name = named("setting", setting, BY_FLAG)
     texts = values if name == "hidden" else " ".join(values).replace(",", " ").split()
     parsed = [value_of(name, text) for text in texts]
-    out = png_path(out, "comparison.png", overwrite)
     dataset = datasets.load(data, read_options)
+    png_path(out, CHART, overwrite, dataset.files)
     with progress_bar() as progress:
         comparison = experiments.compare(
             dataset,
@@ -78,8 +79,8 @@ def compare(
     for line in comparison.notes:
         note(line)
     if comparison.trials:
-        with replacing(out) as draft:
-            draft.write_bytes(comparison.chart().png)
+        out = out or png_path(None, CHART, overwrite)  # another run may have taken the name
+        write_bytes(out, comparison.chart().png, overwrite=overwrite)
         note(f"Drew the chart in {out}")
     if comparison.interrupted:
         note("Interrupted; these figures are for the runs that finished.")

@@ -25,7 +25,11 @@ def show(result: RenderableType) -> None:
 
 
 def show_json(result: Mapping[str, Any]) -> None:
-    print(json.dumps(result))
+    """JSON has no NaN or infinity, so they become null."""
+    try:
+        print(json.dumps(result, allow_nan=False))
+    except ValueError:
+        print(json.dumps(json.loads(json.dumps(result), parse_constant=lambda _: None)))
 
 
 def note(message: str) -> None:

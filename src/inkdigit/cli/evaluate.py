@@ -54,9 +54,8 @@ def class_table(evaluation: models.Evaluation) -> Table:
     table = Table(box=box.SIMPLE_HEAD, caption=caption, pad_edge=False, collapse_padding=True)
     for heading in "Class", "Accuracy", *shown:
         table.add_column(printable(heading), justify="right", overflow="fold")
-    per_class = evaluation.per_class
-    for label, counts in zip(evaluation.classes, evaluation.confusion, strict=True):
-        if label in per_class:
-            cells = (str(count or ".") for count in counts[: len(shown)])
-            table.add_row(printable(label), f"{per_class[label]:.2%}", *cells)
+    counts = dict(zip(shown, evaluation.confusion, strict=True)) if shown else {}
+    for label, accuracy in evaluation.per_class.items():
+        cells = (str(count or ".") for count in counts.get(label, ()))
+        table.add_row(printable(label), f"{accuracy:.2%}", *cells)
     return table

@@ -20,11 +20,11 @@ def export(
 ) -> None:
     """Write a model as ONNX, preprocessing included, to run it without inkdigit."""
     require(out.suffix.lower() == ".onnx", f"{out}: the export is ONNX; end its name in .onnx")
-    check_writable(out, overwrite=overwrite)
+    check_writable(out, overwrite=overwrite, inputs=[model_file])
     model = models.load(model_file)
     from inkdigit.models.exporting import IR_VERSION, OPSET, export_onnx
 
-    export_onnx(model, out)
+    export_onnx(model, out, overwrite=overwrite)
     shape = ("batch", *model.network.input_shape)
     if as_json:
         show_json(

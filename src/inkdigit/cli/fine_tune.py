@@ -28,17 +28,17 @@ def fine_tune(
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Teach the reader your own handwriting, from labelled crops."""
+    """Train the reader on your own handwriting, from labelled crops."""
     from inkdigit.reading.training import fine_tuning
 
-    check_writable(out, overwrite=overwrite)
+    check_writable(out, overwrite=overwrite, inputs=folder.glob("*"))
     epochs = fine_tuning.EPOCHS if epochs is None else epochs
     with progress_bar() as progress:
         display = TrainingDisplay(progress, "Fine-tuning", epochs)
         result = fine_tuning.fine_tune(
             folder, model=model, epochs=epochs, seed=seed, threads=threads, observer=display
         )
-    models.save(result.model, out)
+    models.save(result.model, out, overwrite=overwrite)
 
     if not result.is_kept:
         note("Fine-tuning read the held-out crops worse, so the saved model is the original.")

@@ -13,7 +13,7 @@ from inkdigit.cli.options import DataPath, Json, Overwrite, png_path, takes_read
 from inkdigit.data.dataset import in_words
 from inkdigit.data.formats.table import listed
 from inkdigit.escaping import printable
-from inkdigit.files import replacing
+from inkdigit.files import write_bytes
 from inkdigit.report.samples import sample_grid
 
 MOST_CLASSES = 60  # --json lists them all
@@ -34,14 +34,13 @@ def inspect(
     as_json: Json = False,
 ) -> None:
     """Tell how a data set is understood, and draw a labelled grid of its images."""
-    out = png_path(out, "samples.png", overwrite)
     dataset = data.load(path, read_options)
     summary, has_images = dataset.summary(), len(dataset.train.shape) == 3
     if not as_json:
         describe(summary)
     if has_images:
-        with replacing(out) as draft:
-            draft.write_bytes(sample_grid(dataset))
+        out = png_path(out, "samples.png", overwrite, dataset.files)
+        write_bytes(out, sample_grid(dataset), overwrite=overwrite)
     if as_json:
         show_json(summary | {"grid": str(out) if has_images else None})
     else:

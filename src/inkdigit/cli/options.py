@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from inkdigit.data import ReadOptions
+from inkdigit.data.formats.registry import NAMES
 from inkdigit.errors import InkdigitError, require
 from inkdigit.files import check_writable, unused_name
 from inkdigit.training import PRESETS, Changes, recipes
@@ -21,7 +22,7 @@ def switch(flag: str, text: str) -> Any:
     return Option(flag, metavar="", help=text)
 
 
-FORMATS = "IDX, CSV, Excel, Parquet, ARFF, LIBSVM, .npz, .npy, .mat, or a folder of pictures"
+FORMATS = f"{NAMES}, or a folder of pictures"
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file from `inkdigit train`.")]
 Data = Annotated[str, Option(metavar="mnist|PATH", help=f"MNIST, or {FORMATS}.")]
 DataPath = Annotated[str, Argument(metavar="PATH", help=f"{FORMATS}; or mnist.")]
@@ -146,12 +147,11 @@ takes_changes = offered_as("changes", CHANGES, parse_changes)
 takes_read_options = offered_as("read_options", READ_OPTIONS, parse_read_options)
 
 
-def png_path(given: Path | None, usual: str, overwrite: bool) -> Path:
+def png_path(given: Path | None, usual: str, overwrite: bool, inputs: Iterable[str] = ()) -> Path:
     """Where to draw: the given file, once checked, or else the usual name or a free one like it."""
-    if given is None:
-        return Path(usual) if overwrite else unused_name(Path(usual))
+    given = given or (Path(usual) if overwrite else unused_name(Path(usual)))
     require(given.suffix.lower() == ".png", f"{given}: the picture is a PNG; end its name in .png")
-    check_writable(given, overwrite=overwrite)
+    check_writable(given, overwrite=overwrite, inputs=inputs)
     return given
 
 

@@ -23,7 +23,7 @@ from inkdigit.data import Dataset, ReadOptions
 from inkdigit.data.answers import write_answers
 from inkdigit.errors import require
 from inkdigit.escaping import printable
-from inkdigit.files import check_writable, replacing
+from inkdigit.files import check_writable, write_bytes
 from inkdigit.report import pictures
 from inkdigit.report.canvas import short
 
@@ -51,7 +51,7 @@ def predict(
     """Give each example's label, and the model's confidence in it."""
     if out:
         require(out.suffix.lower() in (".csv", ".txt", ""), f"{out}: the answers are CSV; use .csv")
-        check_writable(out, overwrite=overwrite)
+        check_writable(out, overwrite=overwrite, inputs=[model_file, *paths])
     model = models.load(model_file)
     if seen:
         require(
@@ -59,6 +59,8 @@ def predict(
         )
         seen = png_path(seen, "", overwrite)
     datasets = [model.load_data(path, replace(read_options, keeps_rows=True)) for path in paths]
+    for output in filter(None, (out, seen)):  # only now is it known which files the paths hold
+        check_writable(output, overwrite=overwrite, inputs=(f for d in datasets for f in d.files))
     for decision in dict.fromkeys(line for dataset in datasets for line in dataset.notes):
         note(decision)
     ids = [name for dataset in datasets for name in names_in(dataset, len(paths) > 1)]
@@ -68,11 +70,13 @@ def predict(
     rows = list(zip(ids, labels, confidences.tolist(), strict=True))
 
     if out:
-        write_answers(out, ids, labels, confidences if with_confidence else None)
+        write_answers(
+            out, ids, labels, confidences if with_confidence else None, overwrite=overwrite
+        )
         note(f"Wrote {len(labels):,} answers to {out}")
     if seen:
-        with replacing(seen) as draft:
-            draft.write_bytes(pictures.seen(inputs, [caption(*row) for row in rows]).png)
+        drawn = pictures.seen(inputs, [caption(*row) for row in rows])
+        write_bytes(seen, drawn.png, overwrite=overwrite)
         note(f"Drew what the network saw in {seen}")
     if as_json:
         for example, label, confidence in rows:

@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 from inkdigit.cli.console import INTERRUPTED, note
 from inkdigit.cli.options import Json, Overwrite, switch
 from inkdigit.errors import require
+from inkdigit.files import check_writable
 
 KNOWN = "What you expect (a number that fits none of these is doubtful)"
 BATCHES = "Many pages"
@@ -17,7 +18,7 @@ BATCHES = "Many pages"
 def read(
     pictures: Annotated[
         list[str],
-        Argument(metavar="PICTURE", help="JPEG, PNG, WebP, BMP, HEIC, TIFF, PDF, or a folder."),
+        Argument(metavar="PICTURE", help="JPEG, PNG, HEIC, TIFF, PDF and the like, or a folder."),
     ],
     table: Annotated[bool, switch("--table", "Give the rows and columns of each table.")] = False,
     form: Annotated[
@@ -45,7 +46,7 @@ def read(
         Option(
             "--pattern",
             metavar="PATTERN",
-            help="A mask such as '##.#', in which # is a digit, or a regular expression. "
+            help='A mask such as "##.#", in which # is a digit, or a regular expression. '
             "May be repeated.",
             rich_help_panel=KNOWN,
         ),
@@ -63,7 +64,7 @@ def read(
         Option(
             "--column",
             metavar="RULES",
-            help="Rules for one column of a table, such as '2: min=0, max=10, step=0.5'. "
+            help='Rules for one column of a table, such as "2: min=0, max=10, step=0.5". '
             "May be repeated.",
             rich_help_panel=KNOWN,
         ),
@@ -99,13 +100,17 @@ def read(
     require(not form or not (patterns or choices), "put patterns and choices in the form's file")
     require(table or not columns, "--column needs --table")
     require(table or form or not words, "--words needs --table or --form")
+    if out:
+        check_writable(out, overwrite=overwrite, inputs=[choices, model])
     if words:
         from inkdigit.reading.words import engine
 
         engine()  # so that a missing extra is said once, and not for each page
     expected = None
     if patterns or choices:
-        expected = Expectation(patterns or (), read_choices(choices) if choices else ())
+        # cmd.exe passes single quotes on, and no number holds one.
+        patterns = [pattern.strip("'") for pattern in patterns or ()]
+        expected = Expectation(patterns, read_choices(choices) if choices else ())
     reader = Reader(
         Recogniser.load(model),
         table,

@@ -107,9 +107,11 @@ def reproduce(
     if out and is_all:
         require(out.is_dir() or not out.exists(), f"{out}: is a file, and all needs a folder")
         out.mkdir(parents=True, exist_ok=True)
-    for file in files.values():
-        check_writable(file, overwrite=overwrite)
     dataset = datasets.load(data, read_options) if data else None
+    for file in files.values():
+        check_writable(
+            file, overwrite=overwrite, inputs=[data, *(dataset.files if dataset else ())]
+        )
     options = replace(options, changes=changes, data=dataset)
 
     results = []
@@ -123,7 +125,7 @@ def reproduce(
         results.append(result)
         show_result(result, as_json)
         if out:
-            models.save(result.model, files[experiment.name])
+            models.save(result.model, files[experiment.name], overwrite=overwrite)
             note(f"Saved the model to {files[experiment.name]}")
         if result.interrupted:
             note("Interrupted; these figures are for the work so far.")

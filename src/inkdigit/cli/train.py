@@ -61,10 +61,10 @@ def train(
         resumes or overwrite or not stopped.exists(),
         f"{stopped}: holds a stopped run; go on with --resume, or start again with --overwrite",
     )
-    check_writable(out, overwrite=overwrite or resumes)
     if folder:
         report.check_folder(folder, overwrite=overwrite)
     dataset = datasets.load(data, read_options)
+    check_writable(out, overwrite=overwrite or resumes, inputs=[data, *dataset.files])
     dataset = dataset.without_test() if changes.holdout == 0 else dataset.with_test()
     preset = preset or usual_preset(dataset)
     recipe = recipe_for(dataset, preset, changes)
@@ -84,7 +84,7 @@ def train(
         )
     model = recorder.with_curves(model, history)
     out = out if is_named or resumes else unused_name(out)  # another run may have taken the name
-    models.save(model, out)
+    models.save(model, out, overwrite=overwrite or resumes)
 
     if not history.interrupted:
         stopped.unlink(missing_ok=True)

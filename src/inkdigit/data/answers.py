@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
-from inkdigit.escaping import inert
+from inkdigit.escaping import inert, storable
 from inkdigit.files import replacing
 
 
@@ -13,11 +13,19 @@ def write_answers(
     ids: Iterable[object],
     labels: Iterable[object],
     confidences: Iterable[float] | None = None,
+    *,
+    overwrite: bool = True,
 ) -> None:
-    columns = {"ImageId": map(inert, ids), "Label": ("" if c is None else inert(c) for c in labels)}
+    def cell(value: object) -> str:
+        return "" if value is None else inert(storable(str(value)))
+
+    columns = {"ImageId": map(cell, ids), "Label": map(cell, labels)}
     if confidences is not None:
         columns["Confidence"] = map("{:.4f}".format, confidences)
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with (
+        replacing(path, overwrite=overwrite) as draft,
+        draft.open("w", encoding="utf-8", newline="") as file,
+    ):
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
         writer.writerows(zip(*columns.values(), strict=True))

@@ -99,6 +99,7 @@ class Dataset(Displayed):
     features: tuple[str, ...] = ()  # a table's column names, if it has a header
     ids: Array | None = None  # the file's own name for each example of `to_score`
     from_pictures: bool = False  # then each image may differ in paper, pen and size
+    files: tuple[str, ...] = field(default=(), repr=False)  # that it was read from
     fitted_to: object = field(default=None, repr=False)  # the `InputSpec`, once it has been fitted
 
     @property

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit.data.dataset import Array, Dataset, Examples, in_words
+from inkdigit.data.formats.arrays import read_idx
 from inkdigit.data.formats.pictures import fits_on_reading
-from inkdigit.data.formats.registry import read_idx
 from inkdigit.data.formats.sources import Entry
 from inkdigit.data.formats.table import listed, needs_float64
 from inkdigit.data.images import pixels
@@ -45,7 +45,7 @@ def load(
 ) -> Dataset:
     """Read "mnist", a file, an archive or a folder. `notes` on the result tells what was decided.
 
-    `like` is the form that a model expects. It settles doubts, such as whether a column is a
+    `like` is what a model expects. It settles doubts, such as whether a column is a
     label. Picture files are fitted to it as they are read; for arrays, `fit` does that.
     """
     options = options or ReadOptions()
@@ -58,7 +58,7 @@ def load(
     with naming(path):
         require(path.exists(), "no such file or folder")
         require(path.is_dir() or path.is_file(), "is not an ordinary file; save it to one first")
-        parts = gather(path, options, like, notes)
+        parts, files = gather(path, options, like, notes)
         for part in parts:
             pixels.check_finite(part.inputs)
         is_fitted = parts[0].from_pictures and fits_on_reading(options, like)
@@ -85,6 +85,7 @@ def load(
         features=parts[0].features if parts[0].inputs.ndim == 2 else (),
         ids=parts[-1].ids,
         from_pictures=parts[0].from_pictures,
+        files=tuple(file.shown for file in files),
         fitted_to=like if is_fitted else None,
     )
 

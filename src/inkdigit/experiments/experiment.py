@@ -5,15 +5,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 
 from inkdigit import nn
-from inkdigit.data import Dataset, Examples
+from inkdigit.data import Dataset
 from inkdigit.data.dataset import LABELS_HINT
 from inkdigit.errors import require
-from inkdigit.experiments.lab import Lab
-from inkdigit.experiments.options import Options, flag
+from inkdigit.experiments.lab import Design, Lab
+from inkdigit.experiments.options import OPT_IN, Options, flag
 from inkdigit.experiments.results import Findings, Result
 from inkdigit.training import Changes, Observer, Recipe
 
-EXTRAS = {"weights", "threshold", "image", "seeds", "rungs"}
 TRAINING = {part.name for part in fields(Changes)} - {"seed"} | {
     "lambda_",
     "spread",
@@ -24,19 +23,17 @@ TEST_SHARE, MOST_TESTED = 0.2, 3000  # so Kaggle's 42,000 digits leave 39,000 to
 
 
 @dataclass(frozen=True)
-class Experiment:
+class Experiment(Design):
     name: str
     summary: str
     data: Callable[[], Dataset]
     recipe: Recipe
     procedure: Callable[[Lab], Findings]
     published: Mapping[str, float]
-    lambda_: float = 0.0
-    train_examples: int | None = None  # at most
-    arrange: Callable[[Examples], Examples] = lambda examples: examples
     needs_test: bool = False  # then some of the user's data is set aside, if it has no test split
-    takes: tuple[str, ...] = ()  # which of `EXTRAS` mean something here
-    fixed: tuple[str, ...] = ()  # which changes do not
+    takes: tuple[str, ...] = ()  # which options of `OPT_IN` mean something here
+    fixed: tuple[str, ...] = ()  # which other options do not
+    fixed_by_weights: tuple[str, ...] = ()  # nor these, if trained weights are given
 
     def run(
         self,
@@ -49,8 +46,10 @@ class Experiment:
         options, started = options or Options(), time.perf_counter()
         unused = ", ".join(sorted(map(flag, self.unused(options))))
         require(not unused, f"{unused}: would have no effect on this run of {self.name}")
-        lab = Lab(self, self._dataset(options), options, threads, observer or Observer())
-        if options.given - {"seed", "weights", "threshold", "image", "rungs"}:
+        lab = Lab(
+            self, self.recipe, self._dataset(options), options, threads, observer or Observer()
+        )
+        if options.given - {"seed", *self.takes}:
             lab.notes.append("The published figures are for the original's data and settings.")
         found = self.procedure(lab)
         return Result(
@@ -68,9 +67,9 @@ class Experiment:
 
     def unused(self, options: Options) -> set[str]:
         """Those of the given options that would change nothing."""
-        unused = EXTRAS - set(self.takes) | set(self.fixed)
-        if options.weights and "threshold" in self.takes:  # the weights stand in for training
-            unused |= TRAINING | {"threshold"}
+        unused = OPT_IN - set(self.takes) | set(self.fixed)
+        if options.weights:
+            unused |= set(self.fixed_by_weights)
         recipe = self.recipe.changed(options.without(unused | STEPPING).changes)
         if isinstance(recipe.settings.optimiser, nn.Minimiser):
             unused |= STEPPING

@@ -83,5 +83,6 @@ EXPERIMENT = Experiment(
     measure,
     published={"train_accuracy": 0.9994, "test_accuracy": 0.9240, "train_seconds": 22},
     lambda_=0.3,
+    tests_on_holdout=True,
     fixed=("test_examples",),
 )

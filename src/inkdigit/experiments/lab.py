@@ -1,8 +1,8 @@
 """One run of an experiment: its data and settings as the user changed them, and its training."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,6 @@ from inkdigit.training import History, Observer, Recipe, Trainer
 from inkdigit.training.runs import untrained
 from inkdigit.training.steps import score
 
-if TYPE_CHECKING:
-    from inkdigit.experiments.experiment import Experiment
-
 # From the model and an epoch's losses, how near the end is; above 1, training stops.
 StoppingRule = Callable[[Model, Array], float]
 
@@ -31,43 +28,53 @@ class Run(NamedTuple):
     history: History
 
 
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """How the original chose its examples and its regularisation."""
+
+    lambda_: float = 0.0
+    train_examples: int | None = None  # at most
+    arrange: Callable[[Examples], Examples] = lambda examples: examples
+    tests_on_holdout: bool = False  # some originals call their hold-out the test set
+
+
 class Lab:
     def __init__(
         self,
-        experiment: "Experiment",
+        design: Design,
+        recipe: Recipe,
         dataset: Dataset,
         options: Options,
         threads: int | None,
         observer: Observer,
     ) -> None:
-        self.experiment, self.dataset, self.options = experiment, dataset, options
+        self.design, self.dataset, self.options = design, dataset, options
         self.threads, self.observer = threads, observer
         self.notes, self.train_seconds, self.interrupted = list(dataset.notes), 0.0, False
 
-        settings, pool = experiment.recipe.changed(options.changes).settings, dataset.train
+        settings, pool = recipe.changed(options.changes).settings, dataset.train
         self.seed, self.holdout = settings.seed, None
         if share := (options.holdout_examples or 0) / len(pool) or settings.holdout:
             require(share < 1, f"--holdout-examples must be below the {len(pool):,} that there are")
             kept, held = pool.split(share, self.seed)
             pool, self.holdout = pool[kept], pool[held]
-        count = options.train_examples or experiment.train_examples
-        self.train = datasets.first(experiment.arrange(pool), count)
+        count = options.train_examples or design.train_examples
+        self.train = datasets.first(design.arrange(pool), count)
         self.test = dataset.test and datasets.first(dataset.test, options.test_examples)
         for name, examples in ("train", self.train), ("test", self.test):
             wanted, found = getattr(options, f"{name}_examples") or 0, len(examples or ())
             require(
                 wanted <= found, f"--{name}-examples is {wanted:,}, but there are only {found:,}"
             )
-        self.lambda_ = experiment.lambda_ if options.lambda_ is None else options.lambda_
+        self.lambda_ = design.lambda_ if options.lambda_ is None else options.lambda_
         if options.changes.l2 is not None:
             self.lambda_ = options.changes.l2 * len(self.train)
-        self.recipe = self.changed(experiment.recipe)
+        self.recipe = self.changed(recipe)
 
     @property
     def unseen(self) -> Examples:
-        """The test set. An experiment that has no use for one calls its hold-out by that name."""
-        tests_on_holdout = "test_examples" in self.experiment.fixed
-        return (self.holdout if tests_on_holdout else self.test) or self.train
+        """What the experiment calls its test set."""
+        return (self.holdout if self.design.tests_on_holdout else self.test) or self.train
 
     def changed(self, original: Recipe) -> Recipe:
         """A recipe with the user's changes, and with lambda turned into L2."""
@@ -108,7 +115,7 @@ class Lab:
         if isinstance(self.observer, StageObserver):
             self.observer.on_stage(title)
             self.observer.on_data(Dataset(title, model.classes, train, labelled(self.unseen)))
-        recorder = Referee(self.observer, model, rule)
+        recorder = Stopper(self.observer, model, rule)
         trainer = Trainer(model.network, recipe.settings, threads=self.threads, observer=recorder)
         history = trainer.fit(train, sets)
         self.train_seconds += history.train_seconds
@@ -142,7 +149,7 @@ class Lab:
         return loss + model.network.penalise(lambda_ / len(examples))
 
 
-class Referee(Recorder):
+class Stopper(Recorder):
     """Stops a run when its rule says so, and takes the rule's word for the progress."""
 
     def __init__(self, observer: Observer, model: Model, rule: StoppingRule | None) -> None:

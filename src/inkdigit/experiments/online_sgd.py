@@ -10,7 +10,7 @@ from inkdigit import nn
 from inkdigit.data.dataset import Label
 from inkdigit.errors import require
 from inkdigit.experiments import datasets, sections
-from inkdigit.experiments.experiment import Experiment
+from inkdigit.experiments.experiment import TRAINING, Experiment
 from inkdigit.experiments.lab import Lab
 from inkdigit.experiments.results import Findings
 from inkdigit.models import Model
@@ -164,4 +164,5 @@ EXPERIMENT = Experiment(
     arrange=datasets.interleaved,
     needs_test=True,
     takes=("weights", "threshold", "image"),
+    fixed_by_weights=(*TRAINING, "threshold"),
 )

@@ -1,7 +1,7 @@
 """What a user may change about an experiment, and how they may watch it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from math import inf
 from typing import Any
 
@@ -24,23 +24,17 @@ class Options:
     test_examples: int | None = None
     lambda_: float | None = None  # L2 as the course counts it: l2 = lambda / examples
     spread: float | None = None  # a Gaussian start's deviation, or a uniform one's limit
-    weights: Model | None = None  # feedforward, backprop and online-sgd
-    threshold: float | None = None  # online-sgd
-    image: tuple[str, int] | None = None  # online-sgd: a class, and a number within it from 1
-    seeds: int | None = None  # relu-softmax
-    rungs: tuple[str, ...] | None = None  # tricks
+    _: KW_ONLY  # an experiment takes those below only if it says so
+    weights: Model | None = None  # already trained
+    threshold: float | None = None  # of a stopping rule
+    image: tuple[str, int] | None = None  # to show: a class, and a number within it from 1
+    seeds: int | None = None  # runs to average
+    rungs: tuple[str, ...] | None = None  # the steps of a ladder to run
 
     def __post_init__(self) -> None:
-        for name in (
-            "train_examples",
-            "holdout_examples",
-            "test_examples",
-            "threshold",
-            "seeds",
-            "spread",
-        ):
-            value = getattr(self, name)
-            require(value is None or 0 < value < inf, f"{flag(name)} must be above 0, not {value}")
+        for name, value in vars(self).items():
+            if isinstance(value, int | float) and name != "lambda_":
+                require(0 < value < inf, f"{flag(name)} must be above 0, not {value}")
         require(0 <= (self.lambda_ or 0) < inf, f"--lambda must be 0 or more, not {self.lambda_}")
         for pair in {"lambda_", "l2"}, {"holdout_examples", "holdout"}:
             require(
@@ -58,6 +52,9 @@ class Options:
             return replace(thing, **{name: None for name in names if name in vars(thing)})
 
         return replace(unset(self), changes=unset(self.changes))
+
+
+OPT_IN = {part.name for part in fields(Options) if part.kw_only}
 
 
 def flag(name: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from inkdigit.errors import InkdigitError, naming, require
 
+LONGEST_NAME = 255  # bytes, on the usual file systems
 LOCKED = "cannot be replaced, as it is open in another program or read-only"
 
 
@@ -29,11 +30,22 @@ def check_writable(
                 path.open("r+b").close()  # Windows refuses this while Excel has the file
             except PermissionError:
                 raise InkdigitError(LOCKED) from None
-        try:  # not with tempfile, which on Windows retries without end if it is refused
-            (probe := draft_for(path)).touch(exist_ok=False)
-            probe.unlink()
-        except OSError as error:
-            raise InkdigitError(f"cannot write in {path.parent}: {error.strerror}") from error
+        probe(path.parent)
+
+
+def check_folder_writable(folder: Path) -> None:
+    """The same for a folder of outputs, which may still have to be made."""
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    require(nearest.is_dir(), f"{nearest}: is a file, not a folder")
+    probe(nearest)
+
+
+def probe(folder: Path) -> None:
+    try:  # not with tempfile, which on Windows retries without end if it is refused
+        (draft := draft_for(folder / "probe")).touch(exist_ok=False)
+        draft.unlink()
+    except OSError as error:
+        raise InkdigitError(f"cannot write in {folder}: {error.strerror}") from error
 
 
 def is_same(path: Path, other: str | Path) -> bool:
@@ -68,7 +80,7 @@ def replacing(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
             rename(draft, path, overwrite)
         except (FileExistsError, PermissionError) as error:
             cause = "was made by another run" if isinstance(error, FileExistsError) else LOCKED
-            rename(draft, kept := unused_name(path), overwrite=False)
+            kept = set_aside(draft, path)
             raise InkdigitError(f"{path}: {cause}; this run's result is in {kept}") from error
     except OSError as error:
         raise InkdigitError(f"{path}: cannot write: {error.strerror or error}") from error
@@ -77,10 +89,24 @@ def replacing(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
             draft.unlink()
 
 
+def set_aside(draft: Path, path: Path) -> Path:
+    while True:
+        with suppress(FileExistsError):  # yet another run took that name too
+            rename(draft, kept := unused_name(path, taken=[path]), overwrite=False)
+            return kept
+
+
 def rename(draft: Path, path: Path, overwrite: bool) -> None:
     if not overwrite:
         path.touch(exist_ok=False)  # of two runs at once, only one can create it
     draft.replace(path)
+
+
+def shortened(stem: str, spare: int) -> str:
+    """Cut so that a name still fits with `spare` more characters."""
+    while len(os.fsencode(stem)) + spare > LONGEST_NAME:
+        stem = stem[:-1]
+    return stem
 
 
 def draft_for(path: Path) -> Path:

@@ -16,7 +16,7 @@ from inkdigit.kernels.ops.online import (
 )
 from inkdigit.kernels.ops.optimisers import fused_update
 from inkdigit.kernels.passes import Pass
-from inkdigit.kernels.runtime.threads import Team
+from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.nn import Array
 from inkdigit.nn.engine import Descent, Engine, Update
 
@@ -28,10 +28,10 @@ class TunedEngine(Engine):
         self, network: nn.Network, threads: int, on_compile: Callable[[], None] = lambda: None
     ) -> None:
         super().__init__(network)
-        self.team = Team(threads, on_compile)
-        self.pass_for = lru_cache(maxsize=6)(partial(Pass, network, self.team))
+        self.threads = ThreadPool(threads, on_compile)
+        self.pass_for = lru_cache(maxsize=6)(partial(Pass, network, self.threads))
         is_narrow = is_dense_stack(network, FEW_UNITS)
-        self.narrow = DenseStack(network, self.team, threads) if is_narrow else None
+        self.narrow = DenseStack(network, self.threads, threads) if is_narrow else None
         self.streamed = MOST_SUMMED if is_narrow else 0
 
     def logits(self, x: Array) -> Array:
@@ -47,16 +47,18 @@ class TunedEngine(Engine):
 
     def updater(self, optimiser: nn.Optimiser, state: Array, l2: float) -> Update:
         if type(optimiser) is nn.SGD or type(optimiser) is nn.Adam:
-            return fused_update(self.team, self.network, optimiser, state, l2)
+            return fused_update(self.threads, self.network, optimiser, state, l2)
         return super().updater(optimiser, state, l2)
 
     def online_descent(self) -> Descent | None:
-        return DenseStack(self.network, self.team).descend if is_dense_stack(self.network) else None
+        return (
+            DenseStack(self.network, self.threads).descend if is_dense_stack(self.network) else None
+        )
 
     @property
     def setup_seconds(self) -> float:
-        return self.team.setup_seconds
+        return self.threads.setup_seconds
 
     @property
     def compile_seconds(self) -> float:
-        return self.team.setup_seconds if self.team.has_compiled else 0.0
+        return self.threads.setup_seconds if self.threads.has_compiled else 0.0

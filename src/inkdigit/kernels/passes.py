@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from inkdigit import nn
-from inkdigit.kernels.ops.activations import relu, s_curve
+from inkdigit.kernels.ops.activations import relu, sigmoidal
 from inkdigit.kernels.ops.convolution import convolution
 from inkdigit.kernels.ops.dense import dense
-from inkdigit.kernels.ops.layout import widen
+from inkdigit.kernels.ops.layout import to_floats
 from inkdigit.kernels.ops.losses import measure
 from inkdigit.kernels.ops.normalisation import batch_norm
 from inkdigit.kernels.ops.pooled_convolution import can_fuse, pooled_convolution
@@ -19,7 +19,7 @@ from inkdigit.kernels.ops.segmentation import added, copied, pixel_loss, upsampl
 from inkdigit.kernels.ops.winograd import suits, winograd
 from inkdigit.kernels.runtime.plan import buffer
 from inkdigit.kernels.runtime.recording import Recording, untuned
-from inkdigit.kernels.runtime.threads import Team
+from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.nn import Array, Backward
 
 Pending = deque[tuple[nn.Layer, nn.Shape]]  # layers still to record, with their output shapes
@@ -31,17 +31,17 @@ class Pass:
     def __init__(
         self,
         network: nn.Network,
-        team: Team,
+        threads: ThreadPool,
         examples: int,
         from_bytes: bool,
         label_shape: nn.Shape | None = None,
     ) -> None:
-        self.plan = plan = Recording(team, training=label_shape is not None)
+        self.plan = plan = Recording(threads, training=label_shape is not None)
         pending = deque(zip(network.layers, network.shapes[1:], strict=True))
         self.x = x = buffer(examples, *network.input_shape)
         if from_bytes:
             self.x = buffer(*x.shape, dtype=np.uint8)
-            plan.call(widen, y=x, x=self.x, line=take_rescale(pending), size=x.size)
+            plan.call(to_floats, y=x, x=self.x, line=take_rescale(pending), size=x.size)
 
         self.logits, backward = record_all(plan, x, pending)
 
@@ -53,7 +53,7 @@ class Pass:
 
     def predict(self, x: Array) -> Array:
         self.x[:] = x.reshape(self.x.shape)
-        self.plan.play()
+        self.plan.run()
         return self.logits.copy()
 
     def backpropagate(
@@ -134,7 +134,7 @@ def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Bac
         case nn.ReLU():
             return relu(plan, x)
         case nn.Sigmoid() | nn.Tanh() | nn.ScaledTanh():
-            return s_curve(plan, x, layer)
+            return sigmoidal(plan, x, layer)
         case nn.Flatten():
             return x.reshape(len(x), -1), lambda dy: dy.reshape(x.shape)
         case nn.Dropout() if not plan.training:

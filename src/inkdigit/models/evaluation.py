@@ -37,6 +37,17 @@ class Evaluation(Displayed):
         np.add.at(counts, (self.labels, self.predictions), self.predictions >= 0)
         return counts
 
+    def most_confused(self, count: int) -> "Evaluation":
+        """Only the classes that are in the most mistakes, and the examples that stay among them."""
+        pairs = np.column_stack([self.labels, self.predictions])
+        mistaken = pairs[(self.labels != self.predictions) & (self.predictions >= 0)]
+        mistakes = np.bincount(mistaken.ravel(), minlength=len(self.classes))
+        kept = np.sort(np.argsort(-mistakes, kind="stable")[:count])
+        rows = np.isin(pairs, kept).all(axis=1)
+        labels, predictions = np.searchsorted(kept, pairs[rows]).T
+        classes = tuple(self.classes[index] for index in kept)
+        return Evaluation(classes, labels, predictions, self.confidences[rows])
+
     @property
     def per_class(self) -> dict[Label, float]:
         """The accuracy on each class that has examples."""

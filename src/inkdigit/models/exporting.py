@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from inkdigit import nn
 from inkdigit.errors import InkdigitError, needs_extra, require
-from inkdigit.files import replacing
+from inkdigit.escaping import storable
+from inkdigit.files import write_bytes
 from inkdigit.models.engines import precision_for
 from inkdigit.models.model import Model
 from inkdigit.nn.convolution import Window, pair
@@ -51,11 +52,9 @@ class Graph:
         return self.add("Transpose", y, perm=CHANNELS_LAST)
 
 
-def export_onnx(model: Model, path: str | Path) -> None:
-    """Write the model, with its preprocessing, replacing any file at `path` in one step."""
-    content = as_onnx(model).SerializeToString()
-    with replacing(Path(path)) as draft:
-        draft.write_bytes(content)
+def export_onnx(model: Model, path: str | Path, *, overwrite: bool = True) -> None:
+    """Write the model, with its preprocessing."""
+    write_bytes(Path(path), as_onnx(model).SerializeToString(), overwrite=overwrite)
 
 
 def as_onnx(model: Model) -> onnx.ModelProto:
@@ -73,7 +72,7 @@ def as_onnx(model: Model) -> onnx.ModelProto:
         graph.add("Softmax", log_odds(graph, network.loss, x), name="probabilities", axis=-1)
 
     are_numbers = all(isinstance(label, int) for label in model.classes)
-    names = model.classes if are_numbers else [str(label) for label in model.classes]
+    names = model.classes if are_numbers else [storable(str(label)) for label in model.classes]
     best = graph.add("ArgMax", "probabilities", axis=-1, keepdims=0)
     graph.add(
         "Gather", graph.constant(names, np.int64 if are_numbers else object), best, name="label"

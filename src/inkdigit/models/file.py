@@ -13,8 +13,8 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from inkdigit import nn
-from inkdigit.errors import InkdigitError, require
-from inkdigit.files import replacing
+from inkdigit.errors import InkdigitError, naming, require
+from inkdigit.files import write_bytes
 from inkdigit.models.descriptions import describe, rebuild
 from inkdigit.models.model import Model
 from inkdigit.models.record import TrainingRecord
@@ -25,8 +25,8 @@ MAX_FILE_BYTES = 2**30
 MAX_LAYERS = 1000
 
 
-def save(model: Model, path: str | Path) -> None:
-    """Write the model, replacing any file at `path` in one step."""
+def save(model: Model, path: str | Path, *, overwrite: bool = True) -> None:
+    """Write the model in one step, so that a failure leaves any earlier file whole."""
     network = model.network
     arrays = {name: array.value for name, array in named_arrays(network.layers).items()}
     require(all(np.isfinite(a).all() for a in arrays.values()), "the weights are not all finite")
@@ -40,36 +40,27 @@ def save(model: Model, path: str | Path) -> None:
         "classes": describe(model.classes),
         "training": model.training.stored(),
     }
-    with replacing(Path(path)) as draft:
-        draft.write_bytes(safetensors.numpy.save(arrays, {KEY: json.dumps(header)}))
+    content = safetensors.numpy.save(arrays, {KEY: json.dumps(header)})
+    write_bytes(Path(path), content, overwrite=overwrite)
 
 
 def load(path: str | Path, custom: Iterable[type] = ()) -> Model:
     """Open a model file. `custom` lists the classes of any layers or loss of your own in it."""
-    path = Path(path)
-    try:
-        require(
-            path.is_file(), "is a folder, not a model file" if path.is_dir() else "no such file"
-        )
+    with naming(path := Path(path)):
+        require(not path.is_dir(), "is a folder, not a model file")
+        require(path.is_file(), "no such file")
         require(path.stat().st_size <= MAX_FILE_BYTES, "is over the 1 GiB limit for a model file")
-        with safe_open(path, "numpy") as file:
-            require(
-                KEY in (file.metadata() or {}), "is a safetensors file, but not an inkdigit model"
-            )
-            return read_model(file, json.loads(file.metadata()[KEY]), tuple(custom))
-    except (InkdigitError, OSError) as error:
-        raise InkdigitError(f"{path}: {error}") from error
-    except SafetensorError as error:
-        raise InkdigitError(f"{path}: is not a model file, or is cut short ({error})") from error
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as e:
-        raise InkdigitError(f"{path}: the model's description is damaged ({e!r})") from e
+        try:
+            with safe_open(path, "numpy") as file:
+                entries = file.metadata() or {}
+                require(KEY in entries, "is a safetensors file, but not an inkdigit model")
+                return read_model(file, json.loads(entries[KEY]), tuple(custom))
+        except (InkdigitError, MemoryError, OSError):
+            raise
+        except SafetensorError as error:
+            raise InkdigitError(f"is not a model file, or is cut short ({error})") from error
+        except Exception as error:  # a description may be wrong in any way
+            raise InkdigitError(f"the model's description is damaged ({error!r})") from error
 
 
 def read_model(file: Any, header: dict[str, Any], custom: tuple[type, ...]) -> Model:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from inkdigit.errors import InkdigitError, naming, parsing, require
@@ -25,6 +25,7 @@ class Roster:
 
     headings: tuple[str, ...]
     rows: dict[str, tuple[str, ...]]
+    path: Path | None = field(default=None, repr=False, compare=False)
 
 
 def read_choices(path: Path) -> list[str]:
@@ -46,7 +47,7 @@ def read_roster(path: Path, heading: str | None = None) -> Roster:
                 choice, details = number_in((line, cells), column), tuple(cells[i] for i in others)
                 known = zip(rows.get(choice, details), details, strict=True)
                 rows[choice] = tuple(a if a == b else f"{a} or {b}" for a, b in known)
-        return Roster(tuple(header[i] or f"column {i + 1}" for i in others), rows)
+        return Roster(tuple(header[i] or f"column {i + 1}" for i in others), rows, path)
 
 
 def header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:

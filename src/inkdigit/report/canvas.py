@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
 
+from inkdigit.escaping import storable
 from inkdigit.report.page import Figure
 
 BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#b3261e", "#666666"
@@ -31,7 +32,7 @@ def canvas(title: str, width: float, height: float) -> Iterator[Any]:
     look = STYLE | {"axes.prop_cycle": rcsetup.cycler(color=COLOURS)}
     with style.context(["default", look]):
         drawing = figure.Figure((width, height), layout="constrained")
-        drawing.suptitle(title, fontweight="bold", wrap=True)
+        drawing.suptitle(storable(title), fontweight="bold", wrap=True)
         yield drawing
 
 
@@ -42,5 +43,5 @@ def finished(name: str, drawing: Any) -> Figure:
 
 
 def short(name: object) -> str:
-    text = " ".join(str(name).split())
+    text = storable(" ".join(str(name).split()))
     return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 1]}…"

@@ -134,6 +134,9 @@ def per_class(name: str, series: Mapping[str, Mapping[Label, float]]) -> Figure:
 
 
 def confusion(name: str, title: str, evaluation: Evaluation) -> Figure:
+    if not evaluation.has_confusion:
+        evaluation = evaluation.most_confused(MOST_COUNTED)
+        title += f", for the {MOST_COUNTED} classes that are confused most"
     counts, classes = evaluation.confusion, evaluation.classes
     with canvas(title, 6.4, 5.4) as drawing:
         axes = drawing.subplots()

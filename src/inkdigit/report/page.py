@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from inkdigit.errors import require
-from inkdigit.files import check_writable, replacing
+from inkdigit.files import check_folder_writable, check_writable, write_bytes
 
 PAGE = "index.html"
 FIGURES = "[0-9][0-9]-*.png"
@@ -51,12 +50,8 @@ class Section:
 
 def check_folder(folder: str | Path, *, overwrite: bool = False) -> None:
     """Fail now, before any long work, if a report could not or should not be written there."""
-    folder = Path(folder)
-    first_missing = folder / PAGE
-    while not first_missing.parent.exists():
-        first_missing = first_missing.parent
-    require(first_missing.parent.is_dir(), f"{first_missing.parent}: is a file, not a folder")
-    for path in first_missing, *folder.glob(FIGURES):
+    check_folder_writable(folder := Path(folder))
+    for path in *folder.glob(PAGE), *folder.glob(FIGURES):
         check_writable(path, overwrite=overwrite)
 
 
@@ -82,6 +77,5 @@ def write_page(
     files = {f"{n:02}-{figure.name}.png": figure.png for n, figure in enumerate(figures, 1)}
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in (files | {PAGE: page.encode(errors="replace")}).items():
-        with replacing(folder / name) as draft:
-            draft.write_bytes(content)
+        write_bytes(folder / name, content, overwrite=overwrite)
     return folder / PAGE

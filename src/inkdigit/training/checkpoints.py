@@ -5,19 +5,16 @@ import time
 import zlib
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from inkdigit.errors import InkdigitError, require
-from inkdigit.files import replacing
+from inkdigit.files import write_bytes
 from inkdigit.models.record import Score
 from inkdigit.nn import Array
-
-if TYPE_CHECKING:
-    from inkdigit.training.trainer import Trainer
+from inkdigit.training.state import RunState
 
 
 class Checkpoint:
@@ -27,53 +24,50 @@ class Checkpoint:
         self.path, self.data, self.every_seconds = path, data, every_seconds
         self.written = time.monotonic()
 
-    def save_if_due(self, trainer: "Trainer") -> None:
+    def save_if_due(self, run: RunState) -> None:
         if time.monotonic() - self.written < self.every_seconds:
             return
         facts = {
-            "run": self._fingerprint(trainer),
-            "epochs": trainer.history.epochs,
-            "train_seconds": trainer.history.train_seconds,
-            "steps": trainer.steps,
-            "averaged": trainer.average.count,
-            "best": (trainer.best.loss, trainer.best.epoch),
-            "guard": asdict(trainer.guard),
+            "run": self._fingerprint(run),
+            "epochs": run.history.epochs,
+            "train_seconds": run.history.train_seconds,
+            "steps": run.steps,
+            "averaged": run.average.count,
+            "best": (run.best.loss, run.best.epoch),
+            "guard": asdict(run.guard),
         }
-        with replacing(self.path) as draft:
-            draft.write_bytes(
-                safetensors.numpy.save(arrays_of(trainer), {"run": json.dumps(facts)})
-            )
+        write_bytes(self.path, safetensors.numpy.save(arrays_of(run), {"run": json.dumps(facts)}))
         self.written = time.monotonic()
 
-    def restore(self, trainer: "Trainer") -> None:
-        """Bring a new trainer to where the checkpoint was written, if there is one."""
+    def restore(self, run: RunState) -> None:
+        """Bring a new run to where the checkpoint was written, if there is one."""
         if not self.path.exists():
             return
         try:
             with safe_open(self.path, "numpy") as file:
                 facts = json.loads(file.metadata()["run"])
                 require(
-                    facts["run"] == self._fingerprint(trainer),
+                    facts["run"] == self._fingerprint(run),
                     f"{self.path}: is from a run with other settings or data; repeat that command",
                 )
-                for name, array in arrays_of(trainer).items():
+                for name, array in arrays_of(run).items():
                     array[:] = file.get_tensor(name)
         except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
             raise InkdigitError(f"{self.path}: is not a checkpoint, or is damaged") from error
-        trainer.history.epochs = [{k: Score(*v) for k, v in e.items()} for e in facts["epochs"]]
-        trainer.history.train_seconds = facts["train_seconds"]
-        trainer.steps, trainer.average.count = facts["steps"], facts["averaged"]
-        trainer.best.loss, trainer.best.epoch = facts["best"]
-        vars(trainer.guard).update(facts["guard"])
+        run.history.epochs = [{k: Score(*v) for k, v in e.items()} for e in facts["epochs"]]
+        run.history.train_seconds = facts["train_seconds"]
+        run.steps, run.average.count = facts["steps"], facts["averaged"]
+        run.best.loss, run.best.epoch = facts["best"]
+        vars(run.guard).update(facts["guard"])
 
-    def _fingerprint(self, trainer: "Trainer") -> list[int]:
-        run = repr((trainer.settings, trainer.network.layers, trainer.network.loss)).encode()
-        return [zlib.crc32(run), *(zlib.crc32(np.ascontiguousarray(a).data) for a in self.data)]
+    def _fingerprint(self, run: RunState) -> list[int]:
+        plan = repr((run.settings, run.network.layers, run.network.loss)).encode()
+        return [zlib.crc32(plan), *(zlib.crc32(np.ascontiguousarray(a).data) for a in self.data)]
 
 
-def arrays_of(trainer: "Trainer") -> dict[str, Array]:
-    holders = {"now": trainer.network, "best": trainer.best, "average": trainer.average}
-    return {"optimiser": trainer.state} | {
+def arrays_of(run: RunState) -> dict[str, Array]:
+    holders = {"now": run.network, "best": run.best, "average": run.average}
+    return {"optimiser": run.state} | {
         f"{name}.{vector}": getattr(holder, vector)
         for name, holder in holders.items()
         for vector in ("parameters", "statistics")

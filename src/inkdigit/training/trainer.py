@@ -17,19 +17,20 @@ from inkdigit.models.engines import engine_for, slices
 from inkdigit.models.record import Score
 from inkdigit.nn import Array
 from inkdigit.training.checkpoints import Checkpoint
-from inkdigit.training.divergence import DivergenceGuard, warn_if_guessing
+from inkdigit.training.divergence import warn_if_guessing
 from inkdigit.training.history import History, Observer
 from inkdigit.training.progress import usual_observer
 from inkdigit.training.rates import rate_advice
 from inkdigit.training.settings import Settings
-from inkdigit.training.snapshots import AverageWeights, BestWeights, Snapshot
+from inkdigit.training.snapshots import Snapshot
+from inkdigit.training.state import RunState
 from inkdigit.training.steps import backpropagate, score, summarise
 
 STEPS_A_REPORT = 16
 ONLINE_STEPS_A_CALL = 2048
 
 
-class Trainer:
+class Trainer(RunState):
     """Trains a network in place. The same seed and thread count give the same network.
 
     With `warns`, a run that ends at chance level gives a `ChanceWarning`.
@@ -45,15 +46,10 @@ class Trainer:
         warns: bool = True,
     ) -> None:
         settings = settings or Settings()
-        self.network, self.settings = network, settings
+        super().__init__(network, settings)
         self.observer, self.warns = observer or usual_observer(), warns
         self.engine = engine_for(network, threads, self.observer.on_compile)
-        self.history = History()
-        self.guard = DivergenceGuard()
-        self.best, self.average = BestWeights(network), AverageWeights(network)
-        self.steps = 0
         if isinstance(settings.optimiser, nn.Optimiser):
-            self.state = settings.optimiser.initial_state(network)
             self.update = self.engine.updater(settings.optimiser, self.state, settings.l2)
         extras = settings.l2, settings.averaging, settings.augmentation
         is_online = settings.batch_size == 1 and settings.optimiser == nn.SGD() and not any(extras)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import compress
 
 import numpy as np
 
@@ -16,7 +17,10 @@ MARKS = {
     ",": re.compile(r"(?<![^;|\s])(-?\d+,\d+)(?![^;|\s])"),
     ".": re.compile(r"(?<![^;|\s])(-?[1-9]\d{0,2}\.\d{3})(?![^;|\s])"),
 }
-MAY_HOLD_CODE = re.compile(r"(?<![\d.])(?:0\d|\d{16})")
+# Other digits than 0 become 1, signs become points, and all else becomes a space.
+OUTLINE = bytes(
+    dict(zip(b"0123456789.+-", b"0111111111...", strict=True)).get(c, ord(" ")) for c in range(256)
+)
 EDGE_CHARACTERS = 48  # of a wide row, in which its id and label are sought
 FEWEST_PIXELS = 64
 CHARACTERS_IN_CACHE = 100_000
@@ -43,10 +47,11 @@ class BlockParser:
 
     def find_codes(self, lines: list[str]) -> None:
         """Keep the columns that hold any `CODE` as text."""
-        is_wide = self.width >= FEWEST_PIXELS
-        for line in lines:
-            ends = f"{line[:EDGE_CHARACTERS]}.{line[-EDGE_CHARACTERS:]}" if is_wide else line
-            if MAY_HOLD_CODE.search(ends):
+        samples = lines
+        if self.width >= FEWEST_PIXELS:
+            samples = [f"{line[:EDGE_CHARACTERS]}.{line[-EDGE_CHARACTERS:]}" for line in lines]
+        if may_hold_code("\n".join(samples)):
+            for line in compress(lines, map(may_hold_code, samples)):
                 row = split_line(line, self.separator)[: self.width]
                 self.texts.update(i for i, cell in enumerate(row) if CODE.fullmatch(cell))
 
@@ -130,6 +135,12 @@ class BlockParser:
                 return narrowed(np.array(numbers, float))
         self.texts.add(index)
         return np.array(column, object)
+
+
+def may_hold_code(text: str) -> bool:
+    """Several times faster than a search for `CODE`."""
+    outline = f" {text}".encode().translate(OUTLINE)
+    return b" 00" in outline or b" 01" in outline or b" " + b"1" * 16 in outline.replace(b"0", b"1")
 
 
 def plain_bytes(lines: list[str], separator: str, width: int) -> Array | None:

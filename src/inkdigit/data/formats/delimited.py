@@ -1,5 +1,6 @@
 """Delimited text, as programs and spreadsheets save it."""
 
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -9,7 +10,7 @@ import numpy as np
 
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.blocks import BlockParser
-from inkdigit.data.formats.sources import check_size
+from inkdigit.data.formats.sources import check_size, head
 from inkdigit.data.formats.table import LABEL_NAMES, MISSING, Table, is_number, listed, narrowed
 from inkdigit.errors import require
 from inkdigit.files.text import (
@@ -23,6 +24,12 @@ from inkdigit.files.text import (
 )
 
 BLOCK_CHARACTERS = 2**23
+
+
+def is_text(file: IO[bytes]) -> bool:
+    """UTF-16 counts too, so that its error says how to save it."""
+    start = head(file)
+    return b"\0" not in start or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
 
 
 def read_delimited(text: IO[str]) -> Table:

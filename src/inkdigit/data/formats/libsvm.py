@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from inkdigit.data.formats.sources import check_size
+from inkdigit.data.formats.sources import check_size, head
 from inkdigit.data.formats.table import Table, narrowed
 from inkdigit.data.images.pixels import SMALLEST_SIDE, is_smooth, spread
 from inkdigit.data.images.spec import InputSpec
@@ -31,8 +31,9 @@ class SparseTable(Table):
     has_zero: bool = False
 
 
-def is_libsvm(start: bytes) -> bool:
-    return bool(FIRST_ROW.search(start))
+def is_libsvm(file: IO[bytes]) -> bool:
+    start = head(file)
+    return b"\0" not in start and bool(FIRST_ROW.search(start))
 
 
 def read_libsvm(text: IO[str]) -> SparseTable:

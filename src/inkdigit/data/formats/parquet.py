@@ -1,24 +1,18 @@
 """Parquet, with a column for each feature, or with whole images in one column."""
 
-from functools import partial
-from io import BytesIO
-from pathlib import PurePosixPath
 from typing import IO, Any
 
 import numpy as np
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.formats.pictures import read_pictures
-from inkdigit.data.formats.sources import Entry, check_size
+from inkdigit.data.formats.sources import check_size
 from inkdigit.data.formats.table import Table, narrowed
-from inkdigit.data.images.spec import InputSpec
-from inkdigit.data.options import ReadOptions
 from inkdigit.errors import InkdigitError, require
 
 CELLS_A_BATCH = 8_000_000
 
 
-def read_parquet(file: IO[bytes], options: ReadOptions, like: InputSpec | None) -> Table:
+def read_parquet(file: IO[bytes]) -> Table:
     import pyarrow.parquet
 
     parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False)
@@ -36,12 +30,6 @@ def read_parquet(file: IO[bytes], options: ReadOptions, like: InputSpec | None) 
     table = Table([np.concatenate(pieces) for pieces in zip(*batches, strict=True)], tuple(names))
     index_names = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
     table.index = {names.index(name) for name in index_names if name in names}
-    for index, column in enumerate(table.columns):
-        if isinstance(column[0], bytes) and b"\0" in column[0]:
-            rows = enumerate(column, 1)
-            files = [Entry(PurePosixPath(), f"row {n}", partial(BytesIO, b)) for n, b in rows]
-            table.columns[index] = read_pictures(files, options, like, table.notes)
-            table.pictures.add(index)
     return table
 
 

@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from io import BytesIO
 from math import prod
+from pathlib import PurePosixPath
 
 import numpy as np
 from PIL import Image
 
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.sources import Entry, check_size
+from inkdigit.data.formats.table import Table
 from inkdigit.data.images.fitting import fit_each, framed
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.options import ReadOptions
@@ -58,6 +62,16 @@ def read_pictures(
     for image, picture in zip(images, pictures, strict=True):
         image[:] = picture if picture.shape == image.shape else framed(picture, image.shape) + 0.5
     return images
+
+
+def decode_pictures(table: Table, options: ReadOptions, like: InputSpec | None) -> None:
+    """Turn each column whose cells are picture files into images."""
+    for index, column in enumerate(table.columns):
+        if isinstance(column[0], bytes) and b"\0" in column[0]:
+            rows = enumerate(column, 1)
+            files = [Entry(PurePosixPath(), f"row {n}", partial(BytesIO, b)) for n, b in rows]
+            table.columns[index] = read_pictures(files, options, like, table.notes)
+            table.pictures.add(index)
 
 
 def read_picture(entry: Entry, longest: int) -> tuple[Array, tuple[int, int]]:

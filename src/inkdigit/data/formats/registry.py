@@ -1,17 +1,19 @@
-"""Opens a file by what it holds, whatever it is called."""
+"""The formats of data files. A file is opened by what it holds, whatever it is called."""
 
-from math import prod
-from typing import IO
-
-import numpy as np
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import IO, Any
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.formats import matlab
 from inkdigit.data.formats.arff import is_arff, read_arff
-from inkdigit.data.formats.delimited import read_delimited
+from inkdigit.data.formats.arrays import is_idx, read_idx, read_npy
+from inkdigit.data.formats.delimited import is_text, read_delimited
 from inkdigit.data.formats.libsvm import is_libsvm, read_libsvm
+from inkdigit.data.formats.matlab import is_mat, read_mat
 from inkdigit.data.formats.parquet import read_parquet
-from inkdigit.data.formats.sources import PICKLE, PYTORCH, Entry, check_size, head
+from inkdigit.data.formats.pictures import decode_pictures
+from inkdigit.data.formats.sources import PICKLE, PYTORCH, Entry, head
 from inkdigit.data.formats.table import Table
 from inkdigit.data.formats.workbook import read_workbook
 from inkdigit.data.images.spec import InputSpec
@@ -21,8 +23,32 @@ from inkdigit.files.text import decoded
 
 Contents = dict[str, Array | Table]  # by name; a file's only content has the name ""
 
-IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
-PIECE = 2**22  # bytes read at once, so that unpacking needs no second copy of the whole
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    endings: str  # by which its files are picked out in a folder
+    recognises: Callable[[IO[bytes]], bool]  # it leaves the file at its start
+    read: Callable[[Any], Array | Table | Mapping[str, Array | Table]]
+    is_text: bool = False  # then `read` is given text, and else bytes
+
+
+def starts_with(magic: bytes) -> Callable[[IO[bytes]], bool]:
+    return lambda file: head(file).startswith(magic)
+
+
+# The first that recognises a file reads it.
+FORMATS = (
+    Format("IDX", "", is_idx, read_idx),
+    Format("Excel", "", starts_with(b"PK"), read_workbook),
+    Format("NumPy", "npy npz", starts_with(b"\x93NUMPY"), read_npy),
+    Format("Parquet", "parquet", starts_with(b"PAR1"), read_parquet),
+    Format("MATLAB", "mat h5 hdf5", is_mat, read_mat),
+    Format("ARFF", "arff", is_arff, read_arff, is_text=True),
+    Format("LIBSVM", "libsvm svm svmlight", is_libsvm, read_libsvm, is_text=True),
+    Format("CSV", "csv tsv txt dat data train test tra tes", is_text, read_delimited, is_text=True),
+)
+NAMES = ", ".join(each.name for each in FORMATS)
 # By their endings too, as old pickles have no mark of their own.
 PICKLES = dict.fromkeys([".pkl", ".pickle", ".joblib"], PICKLE) | {".pt": PYTORCH, ".pth": PYTORCH}
 REFUSALS = {
@@ -38,64 +64,32 @@ REFUSALS = {
 
 def read_contents(entry: Entry, options: ReadOptions, like: InputSpec | None) -> Contents:
     with entry.open() as file:
-        for ending, refusal in PICKLES.items():
-            require(ending not in entry.path.suffixes[-2:], refusal)
-        start = head(file)
-        require(start, "is empty")
+        found = format_of(entry, file)
+        with decoded(file) if found.is_text else nullcontext(file) as source:
+            content = found.read(source)
+        if isinstance(content, Table):
+            decode_pictures(content, options, like)
+    if found.read is read_idx and "labels" in entry.path.name:
+        content = first_column(content)
+    return dict(content) if isinstance(content, Mapping) else {"": content}
+
+
+def first_column(labels: Any) -> Array:
+    """QMNIST follows each label with its writer and more."""
+    return labels[:, 0] if labels.ndim == 2 and labels.max() > 1 else labels
+
+
+def format_of(entry: Entry, file: IO[bytes]) -> Format:
+    for ending, refusal in PICKLES.items():
+        require(ending not in entry.path.suffixes[-2:], refusal)
+    require(start := head(file), "is empty")
+    found = next((each for each in FORMATS if each.recognises(file)), None)
+    if found is None or found.read is read_delimited:
         for signs, refusal in REFUSALS.items():
             require(not start.lstrip().lower().startswith(signs), refusal)
         require(start[257:262] != b"ustar", "is a tar archive; unpack it first")
-        if len(start) > 3 and start[:2] == b"\0\0" and start[2] in IDX_TYPES:
-            array = read_idx(file)
-            has_details = "labels" in entry.path.name and array.ndim == 2 and array.max() > 1
-            return {"": array[:, 0] if has_details else array}  # QMNIST adds the writer and more
-        if start.startswith(b"PK"):
-            return dict(read_workbook(file))
-        if start.startswith(b"\x93NUMPY"):
-            return {"": read_npy(file)}
-        if start.startswith(b"PAR1"):
-            return {"": read_parquet(file, options, like)}
-        if matlab.is_mat(file) or (entry.path.suffix == ".mat" and b"\0" in start):
-            return dict(matlab.read_mat(file))
-        if b"\0" in start and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise InkdigitError("is not IDX, text, Excel, Parquet, NumPy, MATLAB or HDF5 data")
-        read = read_arff if is_arff(file) else read_libsvm if is_libsvm(start) else read_delimited
-        with decoded(file) as text:
-            return {"": read(text)}
-
-
-def read_idx(file: IO[bytes], most: int | None = None) -> Array:
-    """An IDX array, or its first `most` rows."""
-    _, _, kind, axes = file.read(4)
-    shape = [int.from_bytes(file.read(4)) for _ in range(axes)]
-    require(shape and prod(shape), "is empty or cut short")
-    values = read_values(file, (most or shape[0], *shape[1:]), np.dtype(IDX_TYPES[kind]))
-    require(most or not file.read(1), f"holds more than the {shape[0]:,} rows in its header")
-    return values
-
-
-def read_npy(file: IO[bytes]) -> Array:
-    npy = np.lib.format
-    is_old = npy.read_magic(file) == (1, 0)
-    shape, by_columns, dtype = (npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0)(
-        file
-    )
-    require(
-        not dtype.hasobject,
-        "holds pickled objects, which could run any code when opened; "
-        "save numbers, or text with .astype(str)",
-    )
-    return (
-        read_values(file, shape[::-1], dtype).T if by_columns else read_values(file, shape, dtype)
-    )
-
-
-def read_values(file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> Array:
-    check_size(prod(shape) * dtype.itemsize)
-    raw = np.empty(prod(shape) * dtype.itemsize, np.uint8)
-    for start in range(0, len(raw), PIECE):
-        piece = raw[start : start + PIECE]
-        content = file.read(len(piece))
-        require(len(content) == len(piece), f"is cut short: its header promises {shape} values")
-        piece[:] = np.frombuffer(content, np.uint8)
-    return raw.view(dtype).reshape(shape).astype(dtype.newbyteorder("="), copy=False)
+    if found is None and entry.path.suffix == ".mat":  # version 4 has no mark of its own
+        return next(each for each in FORMATS if each.read is read_mat)
+    if found is None:
+        raise InkdigitError(f"is in none of these formats: {NAMES}")
+    return found

@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing
 from typing import IO, Any
 
 from inkdigit.data.formats.delimited import read_delimited
@@ -13,7 +12,7 @@ from inkdigit.data.formats.table import Table, is_number
 from inkdigit.errors import naming, require
 
 
-def read_workbook(file: IO[bytes]) -> Iterator[tuple[str, Table]]:
+def read_workbook(file: IO[bytes]) -> dict[str, Table]:
     """The visible sheets that hold numbers, by name; a lone one has the name ""."""
     from openpyxl import load_workbook
 
@@ -21,9 +20,13 @@ def read_workbook(file: IO[bytes]) -> Iterator[tuple[str, Table]]:
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         texts = {sheet.title: text for sheet in sheets if (text := as_csv(sheet))}
     require(texts, "has no sheet with numbers in it")
+    if len(texts) == 1:
+        return {"": read_delimited(*texts.values())}
+    tables = {}
     for title, text in texts.items():
-        with naming(f"sheet {title!r}") if len(texts) > 1 else nullcontext():
-            yield title if len(texts) > 1 else "", read_delimited(text)
+        with naming(f"sheet {title!r}"):
+            tables[title] = read_delimited(text)
+    return tables
 
 
 def as_csv(sheet: Any) -> IO[str] | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.formats.registry import read_idx
+from inkdigit.data.formats.arrays import read_idx
 from inkdigit.data.formats.sources import Entry
 from inkdigit.data.images.fitting import reframed
 from inkdigit.data.images.pixels import grey, spread

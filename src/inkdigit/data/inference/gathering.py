@@ -10,7 +10,7 @@ import numpy as np
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.libsvm import widen
 from inkdigit.data.formats.pictures import is_picture
-from inkdigit.data.formats.registry import PICKLES, Contents, read_contents
+from inkdigit.data.formats.registry import FORMATS, PICKLES, Contents, read_contents
 from inkdigit.data.formats.sources import Entry, check_size, entries, unzipped
 from inkdigit.data.formats.table import Table
 from inkdigit.data.images.spec import InputSpec
@@ -20,10 +20,8 @@ from inkdigit.data.inference.folders import names_pictures, picture_parts
 from inkdigit.data.options import ReadOptions
 from inkdigit.errors import require
 
-DATA_FILE = re.compile(
-    r"(.*ubyte|.*idx\d.*|.*\.(csv|tsv|txt|dat|data|train|test|tra|tes|arff|libsvm|svm|svmlight|"
-    r"parquet|npy|npz|mat|h5|hdf5|zip))(\.gz|\.bz2|\.xz)?"
-)
+DATA_ENDINGS = "|".join(ending for each in FORMATS for ending in each.endings.split())
+DATA_FILE = re.compile(rf"(.*ubyte|.*idx\d.*|.*\.({DATA_ENDINGS}|zip))(\.gz|\.bz2|\.xz)?")
 NOT_DATA = re.compile(r"readme|licen[cs]e|submission|mapping|requirements|sums")
 ENDINGS = re.compile(r"(\.(npy|gz|bz2|xz|zip))+$")
 SHARD = re.compile(r"-\d+-of-\d+[^.]*")
@@ -40,7 +38,8 @@ PARTNERS = (
 
 def gather(
     path: Path, options: ReadOptions, like: InputSpec | None, notes: list[str]
-) -> list[Part]:
+) -> tuple[list[Part], list[Entry]]:
+    """The splits, and the files that they came from."""
     with ExitStack() as stack:
         files = entries(path, stack)
         pictures = [file for file in files if is_picture(file)]
@@ -49,10 +48,9 @@ def gather(
             # Beside other data files, a workbook is most often their description.
             spare = [file for file in files if {".xlsx", *PICKLES} & {*file.path.suffixes}]
             files = without_details([file for file in files if is_data(file)]) or spare
-        if pictures and (not files or len(pictures) > len(files) + 3 or files == pictures):
-            return picture_parts(pictures, others, options, like, notes)
-        if len(files) == 1 and pictures and names_pictures(files[0], pictures):
-            return picture_parts(pictures, others, options, like, notes)
+        are_most = not files or len(pictures) > len(files) + 3 or files == pictures
+        if pictures and (are_most or (len(files) == 1 and names_pictures(files[0], pictures))):
+            return picture_parts(pictures, others, options, like, notes), pictures
         require(files, "holds no data files or pictures")
         require(len(files) <= MAX_DATA_FILES, f"holds over {MAX_DATA_FILES} data files; name one")
         if labels := label_file(path, options):
@@ -75,7 +73,7 @@ def gather(
                     size += sum(array.nbytes for array in arrays)
                     check_size(size)
     widen(contents, like, notes)
-    return find_parts(contents, options, like, notes)
+    return find_parts(contents, options, like, notes), files
 
 
 def is_data(file: Entry) -> bool:

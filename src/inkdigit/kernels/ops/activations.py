@@ -1,9 +1,11 @@
 """ReLU, and the S-shaped activations."""
 
-import numpy as np
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from inkdigit import nn
-from inkdigit.kernels.runtime.compiler import Floats, Kernel, helper, share
+from inkdigit.kernels.runtime.arguments import Floats
+from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.plan import Plan, buffer
 from inkdigit.kernels.vectors import LANES, filled, load, store, where
 from inkdigit.nn import Array, Backward
@@ -11,17 +13,17 @@ from inkdigit.nn import Array, Backward
 
 def relu(plan: Plan, x: Array) -> tuple[Array, Backward]:
     """In place. The layer before can spare the outputs that are lost, as they get no gradient."""
-    plan.call(gate, x=x, key=x, size=x.size)
+    plan.call(relu_mask, x=x, key=x, size=x.size)
 
     def backward(dy: Array) -> Array:
-        plan.call(gate, x=dy, key=x, size=x.size)
+        plan.call(relu_mask, x=dy, key=x, size=x.size)
         return dy
 
     return x, backward
 
 
 @Kernel
-def gate(part: int, parts: int, x: Floats, key: Floats, size: int) -> None:
+def relu_mask(part: int, parts: int, x: Floats, key: Floats, size: int) -> None:
     """Zero x wherever `key` is not positive. Multiplying lets a NaN through, to be noticed."""
     first, end = share(size, part, parts, LANES)
     for i in range(first, end, LANES):
@@ -29,16 +31,23 @@ def gate(part: int, parts: int, x: Floats, key: Floats, size: int) -> None:
         store(x, i, load(x, i) * where(keys > 0, filled(keys, 1.0), 0))
 
 
-def curve_of(layer: nn.Layer) -> Floats:
-    """The a, b and c that make this activation a tanh(bx) + c."""
+class Curve(NamedTuple):
+    """The activation a tanh(bx) + c."""
+
+    a: float
+    b: float
+    c: float
+
+
+def curve_of(layer: nn.Layer) -> Curve:
     if isinstance(layer, nn.ScaledTanh):
-        return np.array([layer.a, layer.b, 0], np.float32)
-    return np.array([0.5, 0.5, 0.5] if isinstance(layer, nn.Sigmoid) else [1, 1, 0], np.float32)
+        return Curve(layer.a, layer.b, 0)
+    return Curve(0.5, 0.5, 0.5) if isinstance(layer, nn.Sigmoid) else Curve(1, 1, 0)
 
 
-def s_curve(plan: Plan, x: Array, layer: nn.Layer) -> tuple[Array, Backward]:
+def sigmoidal(plan: Plan, x: Array, layer: nn.Layer) -> tuple[Array, Backward]:
     y, slope = buffer(*x.shape), buffer(*x.shape)
-    plan.call(bend, y=y, slope=slope, x=x, curve=curve_of(layer), size=x.size)
+    plan.call(scaled_tanh, y=y, slope=slope, x=x, curve=[curve_of(layer)], size=x.size)
 
     def backward(dy: Array) -> Array:
         plan.call(scale_by, x=dy, factors=slope, size=x.size)
@@ -48,10 +57,10 @@ def s_curve(plan: Plan, x: Array, layer: nn.Layer) -> tuple[Array, Backward]:
 
 
 @Kernel
-def bend(
-    part: int, parts: int, y: Floats, slope: Floats, x: Floats, curve: Floats, size: int
+def scaled_tanh(
+    part: int, parts: int, y: Floats, slope: Floats, x: Floats, curve: Sequence[Curve], size: int
 ) -> None:
-    a, b, c = curve[0], curve[1], curve[2]
+    a, b, c = curve[0]
     first, end = share(size, part, parts, LANES)
     for i in range(first, end, LANES):
         t = tanh(b * load(x, i))

@@ -1,12 +1,16 @@
 """Convolution as a matrix product whose left-hand rows are the image's windows."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.ops.gemm import TILE, Gathered, Matrix, product
+from inkdigit.kernels.ops.gemm import TILE, Gathered, Matrix, gemm
 from inkdigit.kernels.ops.im2col import copy, corners_of, inside, padded, pixels_of, taps_of
 from inkdigit.kernels.ops.layout import sum_rows, take
-from inkdigit.kernels.runtime.compiler import Floats, Ints, Kernel, share
+from inkdigit.kernels.runtime.arguments import Floats, Ints
+from inkdigit.kernels.runtime.compiler import Kernel, share
 from inkdigit.kernels.runtime.plan import Plan, buffer, table
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import at
@@ -15,48 +19,56 @@ from inkdigit.nn import Array, Backward
 BLOCK = 96  # windows whose pixels and gradients stay in the first-level cache together
 
 
+class Windows(NamedTuple):
+    """The im2col matrix, without the copying: entry (i, k) is x[corners[i] + taps[k]]."""
+
+    x: Floats
+    corners: Ints
+    height: int
+    taps: Ints
+    depth: int
+    channels: int  # of the output
+
+
 def convolution(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, Backward]:
     window, W, needs_dx = layer.window, layer.weights, plan.needs_dx
     image = padded(plan, x, window.padding)
     corners = corners_of(image, window.size, window.stride)
-    y = slide(plan, image, corners, W.value, bias_of(layer))
+    y = convolved(plan, image, corners, W.value, bias_of(layer))
 
     def backward(dy: Array) -> Array:
-        partials = buffer(plan.team.size, *W.shape)
-        geometry = geometry_of(image, corners, W.value)
-        plan.call(correlate, partials=partials, dy=dy, zeros=buffer(layer.channels), **geometry)
+        partials = buffer(plan.threads.size, *W.shape)
+        windows = windows_of(image, corners, W.value)
+        plan.call(
+            correlate, partials=partials, dy=dy, zeros=buffer(layer.channels), windows=windows
+        )
         add_up(plan, W.gradient, partials)
         bias_gradient(plan, layer, dy)
         if not needs_dx:
             return x
 
-        # dx is a convolution too: of dy, spread back out to the windows' places, by W turned round.
+        # dx is a convolution too: of dy, spread back out to the windows' places, by W flipped.
         (height, width), (step_y, step_x) = window.size, window.stride
         spread = buffer(len(x), image.shape[1] + height - 1, image.shape[2] + width - 1, y.shape[3])
         places = pixels_of(spread)[:, height - 1 :: step_y, width - 1 :: step_x]
         copy(plan, spread, places[:, : y.shape[1], : y.shape[2]], dy, pixels_of(dy), y.shape[3])
         dx_corners = inside(corners_of(spread, window.size), window.padding)
-        return slide(plan, spread, dx_corners, turned(plan, W.value), buffer(x.shape[3]))
+        return convolved(plan, spread, dx_corners, flipped(plan, W.value), buffer(x.shape[3]))
 
     return y, backward
 
 
-def slide(plan: Plan, image: Array, corners: Array, weights: Array, bias: Array) -> Array:
+def convolved(plan: Plan, image: Array, corners: Array, weights: Array, bias: Array) -> Array:
     y = buffer(*corners.shape, len(bias))
-    plan.call(convolve, y=y, weights=weights, bias=bias, **geometry_of(image, corners, weights))
+    plan.call(
+        convolve, y=y, weights=weights, bias=bias, windows=windows_of(image, corners, weights)
+    )
     return y
 
 
-def geometry_of(image: Array, corners: Array, weights: Array) -> dict[str, Array | int]:
+def windows_of(image: Array, corners: Array, weights: Array) -> list[Windows]:
     taps = taps_of(image, (weights.shape[0], weights.shape[1]))
-    return {
-        "x": image,
-        "corners": table(corners),
-        "windows": corners.size,
-        "taps": table(taps),
-        "depth": taps.size,
-        "channels": weights.shape[-1],
-    }
+    return [Windows(image, table(corners), corners.size, table(taps), taps.size, weights.shape[-1])]
 
 
 def bias_of(layer: nn.Convolution) -> Array:
@@ -73,7 +85,7 @@ def add_up(plan: Plan, total: Array, terms: Array) -> Array:
     return total
 
 
-def turned(plan: Plan, weights: Array) -> Array:
+def flipped(plan: Plan, weights: Array) -> Array:
     """The weights that carry dy back to dx: upside down, and with inputs and outputs swapped."""
     return rearranged(plan, weights, numbered(weights)[::-1, ::-1].swapaxes(2, 3))
 
@@ -90,42 +102,24 @@ def rearranged(plan: Plan, x: Array, sources: Array, y: Array | None = None) -> 
 
 @Kernel
 def convolve(
-    part: int,
-    parts: int,
-    y: Floats,
-    x: Floats,
-    weights: Floats,
-    bias: Floats,
-    corners: Ints,
-    windows: int,
-    taps: Ints,
-    depth: int,
-    channels: int,
+    part: int, parts: int, y: Floats, weights: Floats, bias: Floats, windows: Sequence[Windows]
 ) -> None:
-    first, end = share(windows, part, parts, TILE)
+    x, corners, height, taps, depth, channels = windows[0]
+    first, end = share(height, part, parts, TILE)
     rows = Gathered(x, at(corners, first), taps, end - first, depth)
     out = Matrix(at(y, first * channels), channels)
-    product(out, Matrix(bias, 0), rows, Matrix(weights, channels), channels)
+    gemm(out, Matrix(bias, 0), rows, Matrix(weights, channels), channels)
 
 
 @Kernel
 def correlate(
-    part: int,
-    parts: int,
-    partials: Floats,
-    x: Floats,
-    dy: Floats,
-    zeros: Floats,
-    corners: Ints,
-    windows: int,
-    taps: Ints,
-    depth: int,
-    channels: int,
+    part: int, parts: int, partials: Floats, dy: Floats, zeros: Floats, windows: Sequence[Windows]
 ) -> None:
     """This part's term of the weights' gradient: windows.T @ dy, by swapping the two tables."""
-    first, end = share(windows, part, parts)
+    x, corners, height, taps, depth, channels = windows[0]
+    first, end = share(height, part, parts)
     out, start = Matrix(at(partials, part * depth * channels), channels), Matrix(zeros, 0)
     for block in range(first, end, BLOCK):
         columns = Gathered(x, taps, at(corners, block), depth, min(BLOCK, end - block))
-        product(out, start, columns, Matrix(at(dy, block * channels), channels), channels)
+        gemm(out, start, columns, Matrix(at(dy, block * channels), channels), channels)
         start = out

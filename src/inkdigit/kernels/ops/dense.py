@@ -3,7 +3,7 @@
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.ops.gemm import multiply
+from inkdigit.kernels.ops.gemm import blocked_gemm
 from inkdigit.kernels.ops.layout import sum_rows, transpose
 from inkdigit.kernels.runtime.plan import Plan, buffer, table
 from inkdigit.kernels.runtime.recording import Recording
@@ -28,7 +28,7 @@ def dense(plan: Recording, x: Array, layer: nn.Dense) -> tuple[Array, Backward]:
 def matmul(plan: Plan, c: Array, a: Array, b: Array, bias: Array | None = None) -> Array:
     (height, depth), width = a.shape, b.shape[1]
     plan.call(
-        multiply,
+        blocked_gemm,
         c=c,
         a=a,
         b=b,

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from inkdigit.kernels.runtime.compiler import Floats, Ints, Kernel, helper, share
+from inkdigit.kernels.runtime.arguments import Floats, Ints
+from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.vectors import (
     LANES,
     WIDE,
@@ -43,7 +44,7 @@ class Gathered(NamedTuple):
 
 
 @helper
-def product(c: Matrix, start: Matrix, a: Gathered, b: Matrix, width: int) -> None:
+def gemm(c: Matrix, start: Matrix, a: Gathered, b: Matrix, width: int) -> None:
     """c = start + a @ b, a tile at a time. A short last tile repeats its last row."""
     last = a.height - 1
     for i0 in range(0, a.height, TILE):
@@ -73,7 +74,7 @@ def product(c: Matrix, start: Matrix, a: Gathered, b: Matrix, width: int) -> Non
 
 
 @helper
-def sparse_product(c: Matrix, start: Matrix, a: Gathered, panel: Floats, width: int) -> None:
+def sparse_gemm(c: Matrix, start: Matrix, a: Gathered, panel: Floats, width: int) -> None:
     """The same for one panel and consecutive columns, visiting only the non-zero entries of a."""
     in_range = -1 if a.depth == WIDE else (1 << a.depth) - 1
     for i in range(a.height):
@@ -97,7 +98,7 @@ def density(a: Floats, size: int) -> float:
 
 
 @Kernel
-def multiply(
+def blocked_gemm(
     part: int,
     parts: int,
     c: Floats,
@@ -126,6 +127,6 @@ def multiply(
                 store(panel, row * WIDE, load_wide(b, (k + row) * width + j))
             start = out if k else Matrix(at(bias, j), 0)
             if sparse_cost < (across + LANES - 1) // LANES:
-                sparse_product(out, start, block, panel, across)
+                sparse_gemm(out, start, block, panel, across)
             else:
-                product(out, start, block, Matrix(panel, WIDE), across)
+                gemm(out, start, block, Matrix(panel, WIDE), across)

@@ -1,6 +1,7 @@
 """Kernels that move numbers about."""
 
-from inkdigit.kernels.runtime.compiler import Bytes, Floats, Ints, Kernel, helper, share
+from inkdigit.kernels.runtime.arguments import Bytes, Floats, Ints
+from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.vectors import (
     LANES,
     NARROW,
@@ -14,7 +15,7 @@ from inkdigit.kernels.vectors import (
 
 
 @Kernel
-def widen(part: int, parts: int, y: Floats, x: Bytes, line: Floats, size: int) -> None:
+def to_floats(part: int, parts: int, y: Floats, x: Bytes, line: Floats, size: int) -> None:
     """Bytes to floats, along the line y = scale * x + shift."""
     scale, shift = line[0], line[1]
     first, end = share(size, part, parts, LANES)

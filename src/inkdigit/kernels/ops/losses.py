@@ -1,11 +1,14 @@
 """The loss at the end of a plan."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.runtime.compiler import Floats, Ints, Kernel, helper, share
+from inkdigit.kernels.runtime.arguments import Floats, Ints
+from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.plan import Plan, buffer
 from inkdigit.kernels.vectors import at
 from inkdigit.nn import Array
@@ -14,6 +17,16 @@ LOSSES = nn.SoftmaxCrossEntropy, nn.SigmoidCrossEntropy, nn.SquaredError
 SOFTMAX, SIGMOID, SQUARED = range(len(LOSSES))
 MOST_CLASSES = 1000  # `measure_one` multiplies as many numbers, of up to 2 each
 NEGLIGIBLE = 1e-20  # smaller numbers lead to denormal ones, which are slow
+
+
+class Criterion(NamedTuple):
+    kind: int  # its place in LOSSES
+    classes: int
+    smoothing: float
+
+
+def criterion_of(loss: nn.Loss, classes: int) -> Criterion:
+    return Criterion(LOSSES.index(type(loss)), classes, getattr(loss, "smoothing", 0))
 
 
 def has_kernel(loss: nn.Loss, shape: nn.Shape) -> bool:
@@ -38,10 +51,8 @@ def measure(
             logits=logits,
             labels=labels,
             shares=shares,
-            smoothing=np.array([getattr(loss, "smoothing", 0)], np.float32),
-            kind=LOSSES.index(type(loss)),
+            criterion=[criterion_of(loss, logits.shape[1])],
             examples=len(logits),
-            classes=logits.shape[1],
         )
     else:
         plan.then(in_numpy)
@@ -57,22 +68,20 @@ def measure_all(
     logits: Floats,
     labels: Ints,
     shares: Floats,
-    smoothing: Floats,
-    kind: int,
+    criterion: Sequence[Criterion],
     examples: int,
-    classes: int,
 ) -> None:
+    classes = criterion[0].classes
     first, end = share(examples, part, parts)
     for n in range(first, end):
         z, dz = at(logits, n * classes), at(dlogits, n * classes)
-        losses[n] = measure_one(dz, z, classes, labels[n], shares[n], kind, smoothing[0])
+        losses[n] = measure_one(dz, z, labels[n], shares[n], criterion[0])
 
 
 @helper
-def measure_one(
-    step: Floats, z: Floats, classes: int, label: int, rate: float, kind: int, smoothing: float
-) -> float:
+def measure_one(step: Floats, z: Floats, label: int, rate: float, criterion: Criterion) -> float:
     """Give the loss, and set `step` to the rate times its derivative."""
+    kind, classes, smoothing = criterion
     top, total, loss = z[0], 1.0, 0.0
     if kind == SOFTMAX:
         total = 0.0

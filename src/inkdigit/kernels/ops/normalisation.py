@@ -3,7 +3,8 @@
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.runtime.compiler import Floats, Kernel, share
+from inkdigit.kernels.runtime.arguments import Floats
+from inkdigit.kernels.runtime.compiler import Kernel, share
 from inkdigit.kernels.runtime.plan import buffer
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import LANES, filled, load, store_first
@@ -40,13 +41,13 @@ def batch_norm(plan: Recording, x: Array, layer: nn.BatchNorm) -> tuple[Array, B
     def backward(dy: Array) -> Array:
         plan.call(moments, sums=sums, u=dy, u0=buffer(width), v=x, v0=mean, **sizes)
         plan.then(set_backward_factors)
-        plan.call(blend, y=dy, u=dy, v=x, v0=mean, factors=factors, **sizes)
+        plan.call(affine, y=dy, u=dy, v=x, v0=mean, factors=factors, **sizes)
         return dy
 
     if plan.training:  # measured from a typical value, so that a large mean costs no precision
         plan.call(moments, sums=sums, u=x, u0=first_row, v=x, v0=first_row, **sizes)
     plan.then(set_forward_factors)
-    plan.call(blend, y=y, u=x, v=x, v0=mean, factors=factors, **sizes)
+    plan.call(affine, y=y, u=x, v=x, v0=mean, factors=factors, **sizes)
     return y, backward
 
 
@@ -78,7 +79,7 @@ def moments(
 
 
 @Kernel
-def blend(
+def affine(
     part: int,
     parts: int,
     y: Floats,

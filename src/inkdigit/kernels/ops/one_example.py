@@ -1,13 +1,12 @@
-"""The pieces of backpropagation through dense layers, for a single example.
+"""The pieces of backpropagation through dense layers, for a single example."""
 
-A layer is four numbers: its inputs, its width, whether it has biases, and where its weights start.
-The width is its units padded to whole vectors, and the biases follow the weights as one more row.
-"""
+from typing import NamedTuple
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from inkdigit.kernels.ops.activations import tanh
-from inkdigit.kernels.runtime.compiler import Floats, Ints, helper
+from inkdigit.kernels.ops.activations import Curve, tanh
+from inkdigit.kernels.runtime.arguments import Floats, Ints
+from inkdigit.kernels.runtime.compiler import helper
 from inkdigit.kernels.vectors import (
     LANES,
     NARROW,
@@ -23,41 +22,48 @@ from inkdigit.kernels.vectors import (
     where,
 )
 
-FIELDS = 4
+
+class Layer(NamedTuple):
+    """The biases follow the weights as one more row."""
+
+    inputs: int
+    width: int  # its units, padded to whole vectors
+    has_biases: int
+    offset: int  # where its weights start
 
 
 @helper
-def weigh(y: Floats, x: Floats, weights: Floats, layer: Ints, lit: Ints) -> None:
-    """y = x @ W + b. `lit` is left with the count of non-zero inputs, and then their indices."""
-    inputs, width, W, count = layer[0], layer[1], at(weights, layer[3]), 0
+def dense_forward(y: Floats, x: Floats, weights: Floats, layer: Layer, nonzero: Ints) -> None:
+    """y = x @ W + b. `nonzero` gets the count of such inputs, and then their indices."""
+    inputs, width, W, count = layer.inputs, layer.width, at(weights, layer.offset), 0
     for k in range(0, inputs, WIDE):
         pending = bits(load_wide(x, k) != 0) & (-1 if inputs - k >= WIDE else (1 << inputs - k) - 1)
         while pending:
             count += 1
-            lit[count] = k + trailing_zeros(pending)
+            nonzero[count] = k + trailing_zeros(pending)
             pending &= pending - 1
-    lit[0] = count
+    nonzero[0] = count
     whole = (width + LANES) // WIDE * WIDE  # a wide vector pays even when a quarter is wasted
     for j in range(0, whole, WIDE):
         sums = load_wide(W, inputs * width + j)
         for index in range(1, count + 1):
-            sums += x[lit[index]] * load_wide(W, lit[index] * width + j)
+            sums += x[nonzero[index]] * load_wide(W, nonzero[index] * width + j)
         store(y, j, sums)
     for j in range(whole, width, LANES):
         odd = load(W, inputs * width + j)
         even = filled(odd, 0.0)  # two sums, so that one need not wait for the other
         for index in range(1, count, 2):
-            odd += x[lit[index]] * load(W, lit[index] * width + j)
-            even += x[lit[index + 1]] * load(W, lit[index + 1] * width + j)
+            odd += x[nonzero[index]] * load(W, nonzero[index] * width + j)
+            even += x[nonzero[index + 1]] * load(W, nonzero[index + 1] * width + j)
         if count % 2:
-            odd += x[lit[count]] * load(W, lit[count] * width + j)
+            odd += x[nonzero[count]] * load(W, nonzero[count] * width + j)
         store(y, j, odd + even)
 
 
 @helper
-def activate(y: Floats, slope: Floats, curve: Floats, width: int) -> None:
+def activate(y: Floats, slope: Floats, curve: Curve, width: int) -> None:
     """a tanh(by) + c, or ReLU if a and b are 0."""
-    a, b, c = curve[0], curve[1], curve[2]
+    a, b, c = curve
     for j in range(0, width, LANES):
         z = load(y, j)
         if a == 0 and b == 0:
@@ -70,10 +76,12 @@ def activate(y: Floats, slope: Floats, curve: Floats, width: int) -> None:
 
 
 @helper
-def pass_back(earlier: Floats, slope: Floats, step: Floats, weights: Floats, layer: Ints) -> None:
+def dense_backward(
+    earlier: Floats, slope: Floats, step: Floats, weights: Floats, layer: Layer
+) -> None:
     """The chain rule: the step of the layer before is slope * (W @ step)."""
-    width, W = layer[1], at(weights, layer[3])
-    for k in range(layer[0]):
+    width, W = layer.width, at(weights, layer.offset)
+    for k in range(layer.inputs):
         sums = load(W, k * width) * load(step, 0)
         for j in range(LANES, width, LANES):
             sums += load(W, k * width + j) * load(step, j)
@@ -81,21 +89,21 @@ def pass_back(earlier: Floats, slope: Floats, step: Floats, weights: Floats, lay
 
 
 @helper
-def move(weights: Floats, step: Floats, x: Floats, layer: Ints, lit: Ints) -> None:
+def update(weights: Floats, step: Floats, x: Floats, layer: Layer, nonzero: Ints) -> None:
     """W -= outer(x, step) and b -= step."""
-    inputs, width, W, count = layer[0], layer[1], at(weights, layer[3]), lit[0]
+    inputs, width, W, count = layer.inputs, layer.width, at(weights, layer.offset), nonzero[0]
     whole = width // WIDE * WIDE
     for j in range(0, whole, WIDE):
         wide = load_wide(step, j)
         for index in range(1, count + 1):
-            row = at(W, lit[index] * width + j)
-            store(row, 0, load_wide(row, 0) - x[lit[index]] * wide)
+            row = at(W, nonzero[index] * width + j)
+            store(row, 0, load_wide(row, 0) - x[nonzero[index]] * wide)
     for j in range(whole, width, LANES):
         narrow = load(step, j)
         for index in range(1, count + 1):
-            row = at(W, lit[index] * width + j)
-            store(row, 0, load(row, 0) - x[lit[index]] * narrow)
-    for j in range(0, width if layer[2] else 0, LANES):
+            row = at(W, nonzero[index] * width + j)
+            store(row, 0, load(row, 0) - x[nonzero[index]] * narrow)
+    for j in range(0, width if layer.has_biases else 0, LANES):
         store(W, inputs * width + j, load(W, inputs * width + j) - load(step, j))
 
 
@@ -110,8 +118,8 @@ def added_up(vector: Floats, like: Floats) -> float:
 
 
 @helper
-def weigh_across(y: Floats, x: Floats, weights: Floats, units: int, width: int) -> None:
-    """`weigh` for a lone layer with too few units to fill a vector, stored with a row a unit."""
+def dense_forward_across(y: Floats, x: Floats, weights: Floats, units: int, width: int) -> None:
+    """For a lone layer with too few units to fill a vector, stored with a row a unit."""
     for unit in range(units):
         row = at(weights, unit * width)
         sums = load(x, 0) * load(row, 0)
@@ -121,7 +129,7 @@ def weigh_across(y: Floats, x: Floats, weights: Floats, units: int, width: int) 
 
 
 @helper
-def move_across(weights: Floats, step: Floats, x: Floats, units: int, width: int) -> None:
+def update_across(weights: Floats, step: Floats, x: Floats, units: int, width: int) -> None:
     for unit in range(units):
         row, factor = at(weights, unit * width), step[unit]
         for k in range(0, width, LANES):

@@ -4,25 +4,28 @@ That suits two jobs for which matrix products do poorly: gradient descent with o
 and the gradient of a network that has only a few units a layer.
 """
 
+from collections.abc import Sequence
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.ops.activations import curve_of
-from inkdigit.kernels.ops.losses import LOSSES, has_kernel, measure_one
+from inkdigit.kernels.ops.activations import Curve, curve_of
+from inkdigit.kernels.ops.losses import Criterion, criterion_of, has_kernel, measure_one
 from inkdigit.kernels.ops.one_example import (
-    FIELDS,
+    Layer,
     activate,
-    move,
-    move_across,
-    pass_back,
-    weigh,
-    weigh_across,
+    dense_backward,
+    dense_forward,
+    dense_forward_across,
+    update,
+    update_across,
 )
-from inkdigit.kernels.runtime.compiler import Bytes, Floats, Ints, Kernel, share
+from inkdigit.kernels.runtime.arguments import Bytes, Floats, Ints
+from inkdigit.kernels.runtime.compiler import Kernel, share
 from inkdigit.kernels.runtime.plan import Plan, buffer, table
-from inkdigit.kernels.runtime.threads import Team
+from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.kernels.vectors import LANES, WIDE, at
 from inkdigit.nn import Array
 
@@ -31,6 +34,31 @@ FEW_UNITS = 2 * LANES
 VERY_FEW_UNITS = 4  # a lone layer of so few runs its vectors along the inputs instead
 MANY_EXAMPLES = 256  # enough to pay for copying the weights in and the gradient out
 MOST_SUMMED = 2**16  # examples whose gradients a float32 adds up with little rounding
+
+
+class Stack(NamedTuple):
+    weights: Floats
+    layers: Sequence[Layer]
+    curves: Sequence[Curve]  # the activation after each layer but the last
+    criterion: Sequence[Criterion]
+    scaling: Floats  # each input's scale, and then each one's shift
+    work: Floats  # for each thread and layer three rows: its outputs, their slopes, and its step
+    nonzero: Ints
+    room: int  # in a row of `work` or `nonzero`
+    depth: int
+    size: int  # of the padded weights
+    is_across: int
+
+
+class Batch(NamedTuple):
+    x: Floats
+    pixels: Bytes  # in place of x, if `has_bytes`
+    has_bytes: int
+    labels: Ints
+    rates: Floats
+    logits: Floats
+    losses: Floats
+    examples: int
 
 
 def split(network: nn.Network) -> tuple[nn.Rescale, list[nn.Layer]]:
@@ -54,9 +82,12 @@ def is_dense_stack(network: nn.Network, most_units: float = np.inf) -> bool:
 class DenseStack:
     """Works on a padded copy of the network's weights, which it takes anew at each call."""
 
-    def __init__(self, network: nn.Network, team: Team, parts: int = 1) -> None:
+    def __init__(self, network: nn.Network, threads: ThreadPool, parts: int = 1) -> None:
         scaling, layers = split(network)
-        self.team, self.dense = team, [layer for layer in layers if isinstance(layer, nn.Dense)]
+        self.threads, self.dense = (
+            threads,
+            [layer for layer in layers if isinstance(layer, nn.Dense)],
+        )
         inputs = np.array([layer.weights.shape[0] for layer in self.dense])
         rows, columns = inputs + 1, np.array([layer.units for layer in self.dense])
         self.is_across = len(columns) == 1 and columns[0] <= VERY_FEW_UNITS
@@ -68,18 +99,21 @@ class DenseStack:
         self.weight_views, self.sum_views = self.views(self.weights), self.views(self.sums[0])
 
         has_biases = [layer.biases is not None for layer in self.dense]
-        curves = [np.zeros(3) if type(a) is nn.ReLU else curve_of(a) for a in layers[1::2]]
-        line = [np.broadcast_to(n, network.input_shape) for n in (scaling.scale, scaling.shift)]
+        scales = [np.broadcast_to(n, network.input_shape) for n in (scaling.scale, scaling.shift)]
         room = int(max(prod(network.input_shape), *self.widths)) // WIDE * WIDE + 2 * WIDE
-        self.sizes = room, len(self.dense), self.dense[-1].units, LOSSES.index(type(network.loss))
-        self.fixed: dict[str, Array] = {
-            "weights": self.weights,
-            "layers": table(np.column_stack([inputs, self.widths, has_biases, self.offsets[:-1]])),
-            "curves": np.append(curves, getattr(network.loss, "smoothing", 0)).astype(np.float32),
-            "line": np.ascontiguousarray(line, np.float32),
-            "work": buffer(parts, 3 * len(self.dense) + 1, room),
-            "lit": buffer(parts, len(self.dense), room, dtype=np.int32),
-        }
+        self.stack = Stack(
+            weights=self.weights,
+            layers=list(map(Layer, inputs, self.widths, has_biases, self.offsets)),
+            curves=[Curve(0, 0, 0) if type(a) is nn.ReLU else curve_of(a) for a in layers[1::2]],
+            criterion=[criterion_of(network.loss, self.dense[-1].units)],
+            scaling=np.ascontiguousarray(scales, np.float32),
+            work=buffer(parts, 3 * len(self.dense) + 1, room),
+            nonzero=buffer(parts, len(self.dense), room, dtype=np.int32),
+            room=room,
+            depth=len(self.dense),
+            size=len(self.weights),
+            is_across=int(self.is_across),
+        )
 
     def views(self, padded: Array) -> list[tuple[nn.Parameter, Array]]:
         """Each parameter, and its place in a padded vector."""
@@ -112,87 +146,69 @@ class DenseStack:
     def _run(self, x: Array, labels: Array, rates: Array, moved: Array) -> tuple[Array, Array]:
         for parameter, view in self.weight_views:
             view[:] = parameter.value
-        x = np.ascontiguousarray(x, np.uint8 if x.dtype == np.uint8 else np.float32)
-        x = x.reshape(len(x), self.dense[0].weights.shape[0])
-        logits = np.empty((len(x), self.dense[-1].units), np.float32)
-        losses = np.empty(len(x), np.float32)
-        plan = Plan(self.team)
-        plan.call(
-            step_through,
-            moved=moved,
-            x=0 if x.dtype == np.uint8 else x,
-            pixels=x if x.dtype == np.uint8 else 0,
+        has_bytes, x = x.dtype == np.uint8, x.reshape(len(x), self.dense[0].weights.shape[0])
+        batch = Batch(
+            x=np.ascontiguousarray(x[:0] if has_bytes else x, np.float32),
+            pixels=np.ascontiguousarray(x if has_bytes else x[:0], np.uint8),
+            has_bytes=has_bytes,
             labels=table(labels),
             rates=rates.astype(np.float32),
-            logits=logits,
-            losses=losses,
-            sizes=table([*self.sizes, *moved.shape, len(x), x.itemsize, self.is_across]),
-            **self.fixed,
+            logits=np.empty((len(x), self.dense[-1].units), np.float32),
+            losses=np.empty(len(x), np.float32),
+            examples=len(x),
         )
-        plan.play()
-        return logits, losses
+        plan = Plan(self.threads)
+        plan.call(step_through, moved=moved, workers=len(moved), stack=[self.stack], batch=[batch])
+        plan.run()
+        return batch.logits, batch.losses
 
 
 @Kernel
 def step_through(
     part: int,
     parts: int,
-    weights: Floats,
     moved: Floats,
-    layers: Ints,
-    curves: Floats,
-    line: Floats,
-    x: Floats,
-    pixels: Bytes,
-    labels: Ints,
-    rates: Floats,
-    logits: Floats,
-    losses: Floats,
-    work: Floats,
-    lit: Ints,
-    sizes: Ints,
+    workers: int,
+    stack: Sequence[Stack],
+    batch: Sequence[Batch],
 ) -> None:
-    """Subtract each example's rate times its gradient from `moved`, which has a row a thread.
-
-    In `work`, each layer has three rows: its outputs, their slopes, and its step.
-    """
-    room, depth, classes, loss = sizes[0], sizes[1], sizes[2], sizes[3]
-    workers, size, examples, has_bytes = sizes[4], sizes[5], sizes[6], sizes[7] == 1
+    """Subtract each example's rate times its gradient from `moved`, which has a row a worker."""
+    weights, layers, curves, criterion, scale, work, nonzero, room, depth, size, across = stack[0]
+    x, pixels, has_bytes, labels, rates, logits, losses, examples = batch[0]
     if part >= workers:
         return
-    inputs, last, moved = layers[0], depth - 1, at(moved, part * size)
-    work, lit = at(work, part * (3 * depth + 1) * room), at(lit, part * depth * room)
-    example, shift = at(work, 3 * depth * room), at(line, inputs)
-    is_across, smoothing = sizes[8], curves[3 * last]
-    example[inputs] = layers[2]  # across, a bias is the weight of one more input, which is 1
+    inputs, classes, last = layers[0].inputs, criterion[0].classes, depth - 1
+    work, nonzero = at(work, part * (3 * depth + 1) * room), at(nonzero, part * depth * room)
+    moved, example, shift = at(moved, part * size), at(work, 3 * depth * room), at(scale, inputs)
+    example[inputs] = layers[0].has_biases  # across, a bias is the weight of one more input
     first, end = share(examples, part, min(parts, workers))
     for n in range(first, end):
         if has_bytes:
             row = at(pixels, n * inputs)
             for k in range(inputs):
-                example[k] = row[k] * line[k] + shift[k]
+                example[k] = row[k] * scale[k] + shift[k]
         else:
             values = at(x, n * inputs)
             for k in range(inputs):
-                example[k] = values[k] * line[k] + shift[k]
+                example[k] = values[k] * scale[k] + shift[k]
         y = example
         for i in range(depth):
             below, y = y, at(work, 3 * i * room)
-            if is_across:
-                weigh_across(y, below, weights, classes, layers[1])
+            if across:
+                dense_forward_across(y, below, weights, classes, layers[0].width)
             else:
-                weigh(y, below, weights, at(layers, FIELDS * i), at(lit, i * room))
+                dense_forward(y, below, weights, layers[i], at(nonzero, i * room))
             if i < last:
-                activate(y, at(y, room), at(curves, 3 * i), layers[FIELDS * i + 1])
+                activate(y, at(y, room), curves[i], layers[i].width)
         for k in range(classes):
             logits[n * classes + k] = y[k]
-        losses[n] = measure_one(at(y, 2 * room), y, classes, labels[n], rates[n], loss, smoothing)
+        losses[n] = measure_one(at(y, 2 * room), y, labels[n], rates[n], criterion[0])
         for i in range(last, -1, -1):
             below = at(work, 3 * (i - 1) * room) if i else example
-            layer, step = at(layers, FIELDS * i), at(work, (3 * i + 2) * room)
+            step = at(work, (3 * i + 2) * room)
             if i:
-                pass_back(at(below, 2 * room), at(below, room), step, weights, layer)
-            if is_across:
-                move_across(moved, step, below, classes, layers[1])
+                dense_backward(at(below, 2 * room), at(below, room), step, weights, layers[i])
+            if across:
+                update_across(moved, step, below, classes, layers[0].width)
             else:
-                move(moved, step, below, layer, at(lit, i * room))
+                update(moved, step, below, layers[i], at(nonzero, i * room))

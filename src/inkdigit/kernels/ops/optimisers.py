@@ -1,11 +1,15 @@
 """An optimiser's step, L2 included, in one pass over the flat vectors."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.runtime.compiler import Floats, Kernel, helper, share
+from inkdigit.kernels.runtime.arguments import Floats, struct
+from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.plan import Plan
-from inkdigit.kernels.runtime.threads import Team
+from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.kernels.vectors import LANES, absolute, load, sqrt, store_first, where
 from inkdigit.nn import Array
 from inkdigit.nn.engine import Update
@@ -13,21 +17,37 @@ from inkdigit.nn.engine import Update
 TINY = 1e-30
 
 
+class SgdStep(NamedTuple):
+    l2: float
+    momentum: float
+    rate: float
+    look_ahead: float  # the rate for the gradient itself, as Nesterov has it
+
+
+class AdamStep(NamedTuple):
+    l2: float
+    kept: float  # of each weight, after decay
+    beta1: float
+    beta2: float
+    rate: float
+    epsilon: float
+
+
 def fused_update(
-    team: Team, network: nn.Network, optimiser: nn.SGD | nn.Adam, state: Array, l2: float
+    threads: ThreadPool, network: nn.Network, optimiser: nn.SGD | nn.Adam, state: Array, l2: float
 ) -> Update:
-    plan, settings = Plan(team), np.zeros((2, 6), np.float32)
-    # Weights are penalised and biases are not, so each half gets its own call and settings.
+    is_adam = isinstance(optimiser, nn.Adam)
+    plan, steps = Plan(threads), np.zeros((2, 1), struct(AdamStep if is_adam else SgdStep))
+    # Weights are penalised and biases are not, so each half gets its own call and step.
     halves = slice(network.penalised), slice(network.penalised, None)
-    for half, half_settings in zip(halves, settings, strict=True):
+    for half, half_step in zip(halves, steps, strict=True):
         plan.call(
-            adam if isinstance(optimiser, nn.Adam) else descend,
+            adam if is_adam else sgd,
             parameters=network.parameters[half],
             gradient=network.gradient[half],
-            m=state[0, half],
-            v=state[-1, half],
-            settings=half_settings,
+            step=half_step,
             size=network.parameters[half].size,
+            **dict(zip("mv", state[:, half], strict=False)),
         )
 
     def update(rate: float, step: int) -> None:
@@ -35,12 +55,12 @@ def fused_update(
             beta1, beta2, kept = optimiser.beta1, optimiser.beta2, 1 - rate * optimiser.weight_decay
             root = (1 - beta2**step) ** 0.5  # both corrections fold into the rate and epsilon
             common = beta1, beta2, rate * root / (1 - beta1**step), optimiser.epsilon * root
-            settings[:] = (l2, kept, *common), (0, 1, *common)
+            steps[0, 0], steps[1, 0] = AdamStep(l2, kept, *common), AdamStep(0, 1, *common)
         else:
             momentum = optimiser.momentum
             rates = (rate * momentum, rate) if optimiser.nesterov else (rate, 0)
-            settings[:, :4] = (l2, momentum, *rates), (0, momentum, *rates)
-        plan.play()
+            steps[0, 0], steps[1, 0] = SgdStep(l2, momentum, *rates), SgdStep(0, momentum, *rates)
+        plan.run()
 
     return update
 
@@ -52,16 +72,16 @@ def flushed(x: Floats) -> Floats:
 
 
 @Kernel
-def descend(
+def sgd(
     part: int,
     parts: int,
     parameters: Floats,
     gradient: Floats,
     m: Floats,
-    settings: Floats,
+    step: Sequence[SgdStep],
     size: int,
 ) -> None:
-    l2, momentum, rate, look_ahead = settings[0], settings[1], settings[2], settings[3]
+    l2, momentum, rate, look_ahead = step[0]
     first, end = share(size, part, parts, LANES)
     for i in range(first, end, LANES):
         p = load(parameters, i)
@@ -79,11 +99,10 @@ def adam(
     gradient: Floats,
     m: Floats,
     v: Floats,
-    settings: Floats,
+    step: Sequence[AdamStep],
     size: int,
 ) -> None:
-    l2, kept, beta1, beta2 = settings[0], settings[1], settings[2], settings[3]
-    rate, epsilon = settings[4], settings[5]
+    l2, kept, beta1, beta2, rate, epsilon = step[0]
     first, end = share(size, part, parts, LANES)
     for i in range(first, end, LANES):
         p = load(parameters, i)

@@ -1,30 +1,34 @@
 """A convolution and the max-pooling after it, as one step.
 
-Forward, the unpooled image never leaves the cache. Backward, only the pools' winners have a
+Forward, the unpooled image never leaves the cache. Backward, only the pools' maxima have a
 gradient, and after ReLU only some of those, so only their windows are visited.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from inkdigit import nn
 from inkdigit.kernels.ops.convolution import (
+    Windows,
     add_up,
     bias_gradient,
     bias_of,
-    geometry_of,
     numbered,
     rearranged,
+    windows_of,
 )
-from inkdigit.kernels.ops.gemm import TILE, Gathered, Matrix, product
+from inkdigit.kernels.ops.gemm import TILE, Gathered, Matrix, gemm
 from inkdigit.kernels.ops.im2col import corners_of, cropped, padded, taps_of
-from inkdigit.kernels.ops.pooling import clear, contest, pools_of
-from inkdigit.kernels.runtime.compiler import Floats, Ints, Kernel, helper, share
+from inkdigit.kernels.ops.pooling import clear, max_of, pools_of
+from inkdigit.kernels.runtime.arguments import Floats, Ints
+from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.plan import buffer, table
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import NARROW, at, load_narrow, stack, store
 from inkdigit.nn import Array, Backward
 
-BLOCK = 144  # pools whose winners are listed at a time
+BLOCK = 144  # pools whose maxima are listed at a time
 GROUP = 6 * NARROW  # numbers of a window that are held in registers at a time
 
 
@@ -42,32 +46,32 @@ def pooled_convolution(
     corners = pools_of(corners_of(image, window.size, window.stride), pooling)
     examples, down, across, area = corners.shape
     y = buffer(examples, down, across, channels)
-    winners = buffer(*y.shape, dtype=np.int32)
+    argmax = buffer(*y.shape, dtype=np.int32)
     plan.call(
         convolve_and_pool,
         y=y,
-        winners=winners,
+        argmax=argmax,
         weights=W.value,
         bias=bias_of(layer),
-        scratch=buffer(plan.team.size, TILE * area + 1, channels),
-        rivals=table(np.arange(TILE * area) * channels),
+        scratch=buffer(plan.threads.size, TILE * area + 1, channels),
+        places=table(np.arange(TILE * area) * channels),
         area=area,
-        **geometry_of(image, corners, W.value),
+        windows=windows_of(image, corners, W.value),
     )
 
     def backward(dy: Array) -> Array:
         starts, lanes = vectors_covering(taps_of(image, window.size))
         weight_numbers = numbered(W.value).reshape(-1, channels).T
         sources = np.where(lanes >= 0, weight_numbers[:, lanes], -1)
-        partials = buffer(plan.team.size, *sources.shape)
+        partials = buffer(plan.threads.size, *sources.shape)
         dimage = buffer(*image.shape) if needs_dx else image
         plan.call(
-            follow_winners,
+            backward_from_argmax,
             partials=partials,
             dx=dimage,
             x=image,
             dy=dy,
-            winners=winners,
+            argmax=argmax,
             weights=rearranged(plan, W.value, sources) if needs_dx else partials,
             starts=table(starts),
             covered=lanes.size,
@@ -106,42 +110,38 @@ def convolve_and_pool(
     part: int,
     parts: int,
     y: Floats,
-    winners: Ints,
-    x: Floats,
+    argmax: Ints,
     weights: Floats,
     bias: Floats,
     scratch: Floats,
-    rivals: Ints,
+    places: Ints,
     area: int,
-    corners: Ints,
-    windows: int,
-    taps: Ints,
-    depth: int,
-    channels: int,
+    windows: Sequence[Windows],
 ) -> None:
-    """The corners come pool by pool, and a winner is named by its window's corner."""
+    """The corners come pool by pool, and an argmax is given as its window's corner."""
+    x, corners, height, taps, depth, channels = windows[0]
     unpooled = at(scratch, part * (TILE * area + 1) * channels)
-    first, end = share(windows // area, part, parts, TILE)
+    first, end = share(height // area, part, parts, TILE)
     for block in range(first, end, TILE):
         pools = min(TILE, end - block)
         rows = Gathered(x, at(corners, block * area), taps, pools * area, depth)
         out = Matrix(unpooled, channels)
-        product(out, Matrix(bias, 0), rows, Matrix(weights, channels), channels)
+        gemm(out, Matrix(bias, 0), rows, Matrix(weights, channels), channels)
         for p in range(pools):
             here = (block + p) * channels
-            places, names = at(rivals, p * area), at(rows.rows, p * area)
-            contest(at(y, here), at(winners, here), unpooled, places, names, area, channels)
+            own, labels = at(places, p * area), at(rows.rows, p * area)
+            max_of(at(y, here), at(argmax, here), unpooled, own, labels, area, channels)
 
 
 @Kernel
-def follow_winners(
+def backward_from_argmax(
     part: int,
     parts: int,
     partials: Floats,
     dx: Floats,
     x: Floats,
     dy: Floats,
-    winners: Ints,
+    argmax: Ints,
     weights: Floats,
     starts: Ints,
     covered: int,
@@ -153,7 +153,7 @@ def follow_winners(
     """Weights and their gradients lie as (channels, covered). With `dx_size` 0, dx is left out."""
     dweights = at(partials, part * channels * covered)
     clear(dweights, channels * covered)
-    corners, gradients = stack(winners, BLOCK), stack(dy, BLOCK)
+    corners, gradients = stack(argmax, BLOCK), stack(dy, BLOCK)
     first, end = share(examples, part, parts)
     for example in range(first, end):
         clear(at(dx, example * dx_size), dx_size)
@@ -162,26 +162,26 @@ def follow_winners(
                 count = 0
                 for p in range(block, min(block + BLOCK, (example + 1) * pools)):
                     gradient = dy[p * channels + channel]
-                    corners[count], gradients[count] = winners[p * channels + channel], gradient
+                    corners[count], gradients[count] = argmax[p * channels + channel], gradient
                     count += gradient != 0
                 for lane in range(0, covered, GROUP):
                     group, here = at(starts, lane // NARROW), channel * covered + lane
-                    collect(at(dweights, here), x, group, corners, gradients, count)
+                    add_to_dweights(at(dweights, here), x, group, corners, gradients, count)
                     if dx_size:
-                        deposit(at(weights, here), dx, group, corners, gradients, count)
+                        add_to_dx(at(weights, here), dx, group, corners, gradients, count)
 
 
 @helper
-def collect(
+def add_to_dweights(
     sums: Floats, x: Floats, starts: Ints, corners: Ints, gradients: Floats, count: int
 ) -> None:
-    """Add each winner's window, times its gradient, to one group of a weight gradient."""
+    """Add each maximum's window, times its gradient, to one group of a weight gradient."""
     x0, x1, x2 = at(x, starts[0]), at(x, starts[1]), at(x, starts[2])
     x3, x4, x5 = at(x, starts[3]), at(x, starts[4]), at(x, starts[5])
     s0, s1, s2 = load_narrow(sums, 0), load_narrow(sums, 8), load_narrow(sums, 16)
     s3, s4, s5 = load_narrow(sums, 24), load_narrow(sums, 32), load_narrow(sums, 40)
-    for winner in range(count):
-        corner, gradient = corners[winner], gradients[winner]
+    for i in range(count):
+        corner, gradient = corners[i], gradients[i]
         s0 += gradient * load_narrow(x0, corner)
         s1 += gradient * load_narrow(x1, corner)
         s2 += gradient * load_narrow(x2, corner)
@@ -194,16 +194,16 @@ def collect(
 
 
 @helper
-def deposit(
+def add_to_dx(
     weights: Floats, dx: Floats, starts: Ints, corners: Ints, gradients: Floats, count: int
 ) -> None:
-    """Add one group of weights, times each winner's gradient, to that winner's window of dx."""
+    """Add one group of weights, times each maximum's gradient, to its window of dx."""
     d0, d1, d2 = at(dx, starts[0]), at(dx, starts[1]), at(dx, starts[2])
     d3, d4, d5 = at(dx, starts[3]), at(dx, starts[4]), at(dx, starts[5])
     w0, w1, w2 = load_narrow(weights, 0), load_narrow(weights, 8), load_narrow(weights, 16)
     w3, w4, w5 = load_narrow(weights, 24), load_narrow(weights, 32), load_narrow(weights, 40)
-    for winner in range(count):
-        corner, gradient = corners[winner], gradients[winner]
+    for i in range(count):
+        corner, gradient = corners[i], gradients[i]
         store(d0, corner, load_narrow(d0, corner) + gradient * w0)
         store(d1, corner, load_narrow(d1, corner) + gradient * w1)
         store(d2, corner, load_narrow(d2, corner) + gradient * w2)

@@ -1,27 +1,28 @@
-"""Max-pooling. Each output notes where its winner lay, so the backward pass goes straight there."""
+"""Max-pooling. Each output notes its argmax, so the backward pass goes straight there."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from inkdigit import nn
 from inkdigit.kernels.ops.im2col import pixels_of
-from inkdigit.kernels.runtime.compiler import Floats, Ints, Kernel, helper, share
+from inkdigit.kernels.runtime.arguments import Floats, Ints
+from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.plan import Plan, buffer, table
 from inkdigit.kernels.vectors import LANES, at, filled, load, store_first, where
 from inkdigit.nn import Array, Backward
 
 
 def max_pool(plan: Plan, x: Array, layer: nn.MaxPool) -> tuple[Array, Backward]:
-    rivals = pools_of(pixels_of(x), layer)
-    examples, down, across, area = rivals.shape
+    places = pools_of(pixels_of(x), layer)
+    examples, down, across, area = places.shape
     y = buffer(examples, down, across, x.shape[-1])
-    winners = buffer(*y.shape, dtype=np.int32)
+    argmax = buffer(*y.shape, dtype=np.int32)
     sizes = {"examples": examples, "pools": down * across, "channels": x.shape[-1]}
-    plan.call(pool, y=y, winners=winners, x=x, rivals=table(rivals), area=area, **sizes)
+    plan.call(pool, y=y, argmax=argmax, x=x, places=table(places), area=area, **sizes)
 
     def backward(dy: Array) -> Array:
         dx = buffer(*x.shape)
-        plan.call(unpool, dx=dx, dy=dy, winners=winners, image_size=x[0].size, **sizes)
+        plan.call(unpool, dx=dx, dy=dy, argmax=argmax, image_size=x[0].size, **sizes)
         return dx
 
     return y, backward
@@ -35,19 +36,19 @@ def pools_of(grid: Array, layer: nn.MaxPool) -> Array:
 
 
 @helper
-def contest(
-    y: Floats, winners: Ints, x: Floats, rivals: Ints, names: Ints, area: int, channels: int
+def max_of(
+    y: Floats, argmax: Ints, x: Floats, places: Ints, labels: Ints, area: int, channels: int
 ) -> None:
-    """One pool: for each channel, the largest of x at `rivals`, and that rival's name."""
+    """One pool: for each channel, the largest of x at `places`, and the label of that place."""
     for j in range(0, channels, LANES):
-        best = load(x, rivals[0] + j)
-        winner = filled(best, names[0])
-        for rival in range(1, area):
-            value = load(x, rivals[rival] + j)
-            winner = where(value > best, names[rival], winner)
+        best = load(x, places[0] + j)
+        label = filled(best, labels[0])
+        for i in range(1, area):
+            value = load(x, places[i] + j)
+            label = where(value > best, labels[i], label)
             best = where(value > best, value, best)
         store_first(y, j, best, channels - j)
-        store_first(winners, j, winner, channels - j)
+        store_first(argmax, j, label, channels - j)
 
 
 @Kernel
@@ -55,9 +56,9 @@ def pool(
     part: int,
     parts: int,
     y: Floats,
-    winners: Ints,
+    argmax: Ints,
     x: Floats,
-    rivals: Ints,
+    places: Ints,
     examples: int,
     pools: int,
     area: int,
@@ -65,8 +66,8 @@ def pool(
 ) -> None:
     first, end = share(examples * pools, part, parts)
     for p in range(first, end):
-        places = at(rivals, p * area)
-        contest(at(y, p * channels), at(winners, p * channels), x, places, places, area, channels)
+        own = at(places, p * area)
+        max_of(at(y, p * channels), at(argmax, p * channels), x, own, own, area, channels)
 
 
 @Kernel
@@ -75,7 +76,7 @@ def unpool(
     parts: int,
     dx: Floats,
     dy: Floats,
-    winners: Ints,
+    argmax: Ints,
     examples: int,
     image_size: int,
     pools: int,
@@ -86,7 +87,7 @@ def unpool(
         clear(at(dx, example * image_size), image_size)
         for p in range(example * pools, (example + 1) * pools):
             for channel in range(channels):
-                dx[winners[p * channels + channel] + channel] += dy[p * channels + channel]
+                dx[argmax[p * channels + channel] + channel] += dy[p * channels + channel]
 
 
 @helper

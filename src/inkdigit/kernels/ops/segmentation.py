@@ -8,7 +8,8 @@ from inkdigit import nn
 from inkdigit.kernels.ops.im2col import copy, pixels_of
 from inkdigit.kernels.ops.losses import NEGLIGIBLE
 from inkdigit.kernels.ops.pooling import pools_of
-from inkdigit.kernels.runtime.compiler import Floats, Ints, Kernel, share
+from inkdigit.kernels.runtime.arguments import Floats, Ints
+from inkdigit.kernels.runtime.compiler import Kernel, share
 from inkdigit.kernels.runtime.plan import Plan, buffer, table
 from inkdigit.kernels.vectors import LANES, load, store, store_first
 from inkdigit.nn import Array, Backward

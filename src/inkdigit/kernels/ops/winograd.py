@@ -4,18 +4,19 @@ A 4x4 tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is a 6x6 ti
 * multiplies entry by entry. Summed over channels, each of the 36 entries is one matrix product.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from inkdigit import nn
-from inkdigit.kernels.ops.convolution import add_up, bias_gradient, bias_of, turned
+from inkdigit.kernels.ops.convolution import add_up, bias_gradient, bias_of, flipped
 from inkdigit.kernels.ops.dense import matmul
-from inkdigit.kernels.ops.gemm import TILE, Gathered, Matrix, product
+from inkdigit.kernels.ops.gemm import TILE, Gathered, Matrix, gemm
 from inkdigit.kernels.ops.im2col import pixels_of
-from inkdigit.kernels.runtime.compiler import Floats, Ints, Kernel, helper, share
+from inkdigit.kernels.runtime.arguments import Floats, Ints
+from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.plan import Plan, buffer, table
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import LANES, NARROW, at, mixer
@@ -40,6 +41,20 @@ EVERYWHERE = 7  # the entry that A carries, unchanged, to all 16 outputs: the bi
 BLOCK = 24  # tiles that are transformed at a time
 
 
+class Tiling(NamedTuple):
+    y: Floats
+    x: Floats
+    y_tiles: Ints  # where each pixel of each tile lies
+    x_tiles: Ints
+    tiles: int
+    inputs: int  # channels
+    outputs: int
+    scratch: Floats
+    planes: Ints  # where each of the 36 entries starts in the scratch
+    rows: Ints
+    columns: Ints
+
+
 def suits(layer: nn.Convolution) -> bool:
     """With few channels, the transforms cost more than they save."""
     window, channels = layer.window, layer.weights.shape[2:]
@@ -50,27 +65,27 @@ def suits(layer: nn.Convolution) -> bool:
 def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, Backward]:
     W, padding, needs_dx = layer.weights, layer.window.padding, plan.needs_dx
     y = buffer(len(x), *layer.window.places(x.shape[1:]), layer.channels)
-    slide(plan, y, x, padding, W.value, bias_of(layer))
+    convolved(plan, y, x, padding, W.value, bias_of(layer))
 
     def backward(dy: Array) -> Array:
-        partials = buffer(plan.team.size, ENTRIES, W.value[0, 0].size)
-        plan.call(correlate_tiles, partials=partials, **tiling(plan, dy, x, padding))
+        partials = buffer(plan.threads.size, ENTRIES, W.value[0, 0].size)
+        plan.call(correlate_tiles, partials=partials, tiling=tiling_of(plan, dy, x, padding))
         dtransformed = add_up(plan, buffer(*partials.shape[1:]), partials)
         matmul(plan, W.gradient, constant(np.kron(G, G).T), dtransformed)
         bias_gradient(plan, layer, dy)
         if not needs_dx:
             return x
         dx, dy_padding = buffer(*x.shape), (2 - padding[0], 2 - padding[1])
-        slide(plan, dx, dy, dy_padding, turned(plan, W.value), buffer(x.shape[3]))
+        convolved(plan, dx, dy, dy_padding, flipped(plan, W.value), buffer(x.shape[3]))
         return dx
 
     return y, backward
 
 
-def slide(plan: Plan, y: Array, x: Array, padding: Pair, weights: Array, bias: Array) -> None:
+def convolved(plan: Plan, y: Array, x: Array, padding: Pair, weights: Array, bias: Array) -> None:
     transformed = buffer(ENTRIES, weights[0, 0].size)
     matmul(plan, transformed, constant(np.kron(G, G)), weights.reshape(9, -1))
-    plan.call(convolve_tiles, weights=transformed, bias=bias, **tiling(plan, y, x, padding))
+    plan.call(convolve_tiles, weights=transformed, bias=bias, tiling=tiling_of(plan, y, x, padding))
 
 
 def constant(values: Array) -> Array:
@@ -79,7 +94,7 @@ def constant(values: Array) -> Array:
     return room
 
 
-def tiling(plan: Plan, y: Array, x: Array, padding: Pair) -> dict[str, Array | int]:
+def tiling_of(plan: Plan, y: Array, x: Array, padding: Pair) -> list[Tiling]:
     down, across = -(-y.shape[1] // 4), -(-y.shape[2] // 4)
 
     def tiles(images: Array, margin: Pair) -> Ints:
@@ -91,19 +106,20 @@ def tiling(plan: Plan, y: Array, x: Array, padding: Pair) -> dict[str, Array | i
 
     inputs, outputs = x.shape[3], y.shape[3]
     plane = (BLOCK * (inputs + outputs) // LANES | 1) * LANES  # odd in cache lines, to spread them
-    return {
-        "y": y,
-        "x": x,
-        "y_tiles": tiles(y, (0, 0)),
-        "x_tiles": tiles(x, padding),
-        "tiles": len(x) * down * across,
-        "inputs": inputs,
-        "outputs": outputs,
-        "scratch": buffer(plan.team.size, ENTRIES + 2, plane),
-        "planes": table(np.arange(ENTRIES) * plane),
-        "rows": table(np.arange(BLOCK) * inputs),
-        "columns": table(np.arange(inputs)),
-    }
+    tiling = Tiling(
+        y=y,
+        x=x,
+        y_tiles=tiles(y, (0, 0)),
+        x_tiles=tiles(x, padding),
+        tiles=len(x) * down * across,
+        inputs=inputs,
+        outputs=outputs,
+        scratch=buffer(plan.threads.size, ENTRIES + 2, plane),
+        planes=table(np.arange(ENTRIES) * plane),
+        rows=table(np.arange(BLOCK) * inputs),
+        columns=table(np.arange(inputs)),
+    )
+    return [tiling]
 
 
 class Tile(NamedTuple):
@@ -125,7 +141,7 @@ def line(tile: Tile, i: int, step: int) -> tuple[Floats, ...]:
     return (*first, pixel(tile, i + 3 * step), pixel(tile, i + 4 * step), pixel(tile, i + 5 * step))
 
 
-def sandwich(matrix: Array) -> Callable[..., None]:
+def transform_by(matrix: Array) -> Callable[..., None]:
     """A function that sets target = matrix @ source @ matrix.T for each channel, via `middle`."""
     (after, before), mix = matrix.shape, mixer(matrix)
 
@@ -143,7 +159,7 @@ def sandwich(matrix: Array) -> Callable[..., None]:
     return transform
 
 
-transform_x, transform_dy, recover_y = sandwich(B_T), sandwich(A_T.T), sandwich(A_T)
+transform_x, transform_dy, recover_y = transform_by(B_T), transform_by(A_T.T), transform_by(A_T)
 
 
 @helper
@@ -156,22 +172,9 @@ def workspace(scratch: Floats, planes: Ints, part: int, inputs: int) -> tuple[Fl
 
 @Kernel
 def convolve_tiles(
-    part: int,
-    parts: int,
-    y: Floats,
-    x: Floats,
-    weights: Floats,
-    bias: Floats,
-    y_tiles: Ints,
-    x_tiles: Ints,
-    tiles: int,
-    inputs: int,
-    outputs: int,
-    scratch: Floats,
-    planes: Ints,
-    rows: Ints,
-    columns: Ints,
+    part: int, parts: int, weights: Floats, bias: Floats, tiling: Sequence[Tiling]
 ) -> None:
+    y, x, y_tiles, x_tiles, tiles, inputs, outputs, scratch, planes, rows, columns = tiling[0]
     xs, ys, zeros, unwanted = workspace(scratch, planes, part, inputs)
     first, end = share(tiles, part, parts, TILE)
     for block in range(first, end, BLOCK):
@@ -183,30 +186,16 @@ def convolve_tiles(
             out = Matrix(at(ys, planes[entry]), outputs)
             left = Gathered(at(xs, planes[entry]), rows, columns, count, inputs)
             right = Matrix(at(weights, entry * inputs * outputs), outputs)
-            product(out, Matrix(bias if entry == EVERYWHERE else zeros, 0), left, right, outputs)
+            gemm(out, Matrix(bias if entry == EVERYWHERE else zeros, 0), left, right, outputs)
         for t in range(count):
             tile = Tile(at(ys, t * outputs), planes, zeros)
             recover_y(Tile(y, at(y_tiles, (block + t) * ENTRIES), unwanted), tile, tile, outputs)
 
 
 @Kernel
-def correlate_tiles(
-    part: int,
-    parts: int,
-    partials: Floats,
-    y: Floats,
-    x: Floats,
-    y_tiles: Ints,
-    x_tiles: Ints,
-    tiles: int,
-    inputs: int,
-    outputs: int,
-    scratch: Floats,
-    planes: Ints,
-    rows: Ints,
-    columns: Ints,
-) -> None:
+def correlate_tiles(part: int, parts: int, partials: Floats, tiling: Sequence[Tiling]) -> None:
     """This part's term of the transformed weights' gradient. Here `y` holds dy."""
+    y, x, y_tiles, x_tiles, tiles, inputs, outputs, scratch, planes, rows, columns = tiling[0]
     xs, ys, zeros, _ = workspace(scratch, planes, part, inputs)
     first, end = share(tiles, part, parts)
     for block in range(first, end, BLOCK):
@@ -220,4 +209,4 @@ def correlate_tiles(
             out = Matrix(at(partials, (part * ENTRIES + entry) * inputs * outputs), outputs)
             left = Gathered(at(xs, planes[entry]), columns, rows, inputs, count)
             right = Matrix(at(ys, planes[entry]), outputs)
-            product(out, out if block > first else Matrix(zeros, 0), left, right, outputs)
+            gemm(out, out if block > first else Matrix(zeros, 0), left, right, outputs)

@@ -3,21 +3,17 @@
 import hashlib
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numba import cfunc, njit, types
 from numba.core import event
-from numpy.typing import NDArray
+from numba.core.caching import FunctionCache
 
-# Inside a kernel these are bare pointers: they have no shape and no bounds check.
-Floats = NDArray[np.float32]
-Ints = NDArray[np.int32]
-Bytes = NDArray[np.uint8]
-Words = NDArray[np.int64]
-ELEMENTS: dict[object, str] = {Floats: "float32", Ints: "int32", Bytes: "uint8", Words: "int64"}
+from inkdigit.kernels.runtime.arguments import numba_type
 
+MOST_ARGUMENTS = 12  # after `part` and `parts`
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 # Numba's cache misses an edit to a helper in another file, so its entries carry this digest.
@@ -39,23 +35,20 @@ class Kernel:
     def __init__(self, function: Callable[..., None]) -> None:
         function.__qualname__ += f"_{DIGEST}"
         self.function = function
-        self.elements = {
-            name: ELEMENTS.get(parameter.annotation)
-            for name, parameter in inspect.signature(function).parameters.items()
-        }
+        self.kinds = {n: p.annotation for n, p in inspect.signature(function).parameters.items()}
+        if len(self.kinds) - 2 > MOST_ARGUMENTS or float in self.kinds.values():
+            raise TypeError(f"{function.__name__}: put floats and further arguments in a record")
         self.native: Any = None
 
     def load(self, on_compile: Callable[[], None]) -> None:
         """Fetch the machine code from the cache, or else call `on_compile` and make it."""
-        arguments = [
-            types.CPointer(getattr(types, element)) if element else types.int64
-            for element in self.elements.values()
-        ]
-        signature = types.void(*arguments)
+        signature = types.void(*map(numba_type, self.kinds.values()))
         with event.install_listener("numba:run_pass", Notice(on_compile)):
             try:
                 native = cfunc(signature, cache=True, **OPTIONS)(self.function)
-            except (RuntimeError, OSError):  # no folder takes a cache, as in a read-only install
+            except Exception:  # the cache is damaged, or no folder takes one
+                with suppress(RuntimeError, OSError):
+                    FunctionCache(self.function).flush()  # so that the next run fills it anew
                 native = cfunc(signature, **OPTIONS)(self.function)
         self.native = self.native or native  # another thread may already be running its own copy
 

@@ -1,4 +1,4 @@
-"""A recording of kernel calls on fixed buffers, to be played once a batch."""
+"""A recording of kernel calls on fixed buffers, to be run once a batch."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from inkdigit.errors import require
-from inkdigit.kernels.runtime.compiler import Ints, Kernel
-from inkdigit.kernels.runtime.threads import ROW, Team
+from inkdigit.kernels.runtime.arguments import Ints, packed
+from inkdigit.kernels.runtime.compiler import Kernel
+from inkdigit.kernels.runtime.threads import ROW, ThreadPool
 from inkdigit.nn import Array
 from inkdigit.nn.memory import aligned_zeros
 
@@ -26,29 +27,23 @@ def table(offsets: ArrayLike) -> Ints:
 
 
 class Plan:
-    def __init__(self, team: Team) -> None:
-        self.team = team
+    def __init__(self, threads: ThreadPool) -> None:
+        self.threads = threads
         self.steps: list[Callable[[], Any]] = []
         self.rows: list[list[int]] = []
         self.arrays: list[Array] = []  # a tape holds bare addresses, so their owners are kept here
 
-    def call(self, kernel: Kernel, **arguments: Array | int) -> None:
-        row = [self.team.address(kernel)]
-        for name, element in list(kernel.elements.items())[2:]:
-            value = arguments[name]
-            if isinstance(value, np.ndarray):
-                assert value.dtype == element and value.flags.c_contiguous, name
-                self.arrays.append(value)
-                value = value.ctypes.data
-            row.append(value)
-        self.rows.append(row + [0] * (ROW - len(row)))
+    def call(self, kernel: Kernel, **arguments: object) -> None:
+        """Record a call. The thread pool supplies its first two arguments, `part` and `parts`."""
+        words = packed(dict(list(kernel.kinds.items())[2:]), arguments, self.arrays)
+        self.rows.append([self.threads.address(kernel), *words] + [0] * (ROW - 1 - len(words)))
 
     def then(self, step: Callable[[], Any]) -> None:
         """Record a step in Python, between kernel calls."""
         self._end_tape()
         self.steps.append(step)
 
-    def play(self) -> None:
+    def run(self) -> None:
         self._end_tape()
         for step in self.steps:
             step()
@@ -57,4 +52,4 @@ class Plan:
         if self.rows:
             tape, self.rows = np.array(self.rows, np.int64), []
             self.arrays.append(tape)
-            self.steps.append(partial(self.team.play, tape.ctypes.data, len(tape)))
+            self.steps.append(partial(self.threads.run, tape.ctypes.data, len(tape)))

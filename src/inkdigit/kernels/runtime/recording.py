@@ -8,16 +8,16 @@ from numpy.random import Generator
 
 from inkdigit import nn
 from inkdigit.kernels.runtime.plan import Plan, buffer
-from inkdigit.kernels.runtime.threads import Team
+from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.nn import Array, Backward
 
 
 class Recording(Plan):
-    def __init__(self, team: Team, *, training: bool) -> None:
-        super().__init__(team)
+    def __init__(self, threads: ThreadPool, *, training: bool) -> None:
+        super().__init__(threads)
         self.training = training
         self.needs_dx = False  # true from the first layer with parameters onwards
-        self.rng: Generator | None = None  # set before each play
+        self.rng: Generator | None = None  # set before each run
 
 
 def untuned(plan: Recording, x: Array, layer: nn.Layer, shape: nn.Shape) -> tuple[Array, Backward]:

@@ -1,9 +1,9 @@
 # mypy: allow-untyped-defs
-"""Threads that play a tape of kernel calls together.
+"""A thread pool that runs a tape of kernel calls.
 
-The leader offers each helper one part of a call, does its own part, then takes back any part that
-has not been picked up. So a helper that is slow to get a core, or lost in a fork, holds nobody up,
-and the result never depends on who did what.
+The main thread offers each worker one part of a call, does its own part, then takes back any part
+that has not been picked up. So a worker that is slow to get a core, or lost in a fork, holds nobody
+up, and the result never depends on who did what.
 """
 
 import ctypes
@@ -17,37 +17,37 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from inkdigit.kernels.runtime.compiler import Kernel, Words, helper
+from inkdigit.kernels.runtime.arguments import Words
+from inkdigit.kernels.runtime.compiler import MOST_ARGUMENTS, Kernel, helper
 from inkdigit.kernels.vectors import at
 
-ARGUMENTS = 16
-ROW = 1 + ARGUMENTS  # on a tape: a kernel's address, then its arguments after `part` and `parts`
-SLOT = 16  # words a thread on the board, so that no two threads share a cache line
+ROW = 1 + MOST_ARGUMENTS  # on a tape: a kernel's address, then its arguments
+SLOT = 16  # words for each thread, so that no two threads share a cache line
 IDLE, OFFERED, TAKEN = 0, 1, 2  # a slot's first word; its second is the row on offer
 SPINS = 2_000  # looks at a slot before letting another thread have the core
-PATIENCE = 2_000  # rounds of that before an idle helper ends: a few milliseconds
+IDLE_ROUNDS = 2_000  # rounds of that before an idle worker ends: a few milliseconds
 
 if sys.platform == "win32":
-    GIVE_WAY = ctypes.cast(ctypes.windll.kernel32.SwitchToThread, ctypes.c_void_p).value
+    YIELD = ctypes.cast(ctypes.windll.kernel32.SwitchToThread, ctypes.c_void_p).value
 else:
-    GIVE_WAY = ctypes.cast(ctypes.CDLL(None).sched_yield, ctypes.c_void_p).value
+    YIELD = ctypes.cast(ctypes.CDLL(None).sched_yield, ctypes.c_void_p).value
 
 
-class Team:
-    """Helpers start when there is work and end when it dries up, so a team needs no closing."""
+class ThreadPool:
+    """Workers start when there is work and end when it dries up, so a pool needs no closing."""
 
     def __init__(self, size: int, on_compile: Callable[[], None]) -> None:
         self.size = size
         self.on_compile = on_compile
-        self.board = np.zeros(size * SLOT, np.int64)
-        self.helpers: dict[int, threading.Thread] = {}
+        self.slots = np.zeros(size * SLOT, np.int64)
+        self.workers: dict[int, threading.Thread] = {}
         self.has_compiled = False
         self.setup_seconds = 0.0
-        self.lead, self.assist = (
-            ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(kernel.elements))(self.address(kernel))
-            for kernel in (lead, assist)
+        self.main_loop, self.worker_loop = (
+            ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(kernel.kinds))(self.address(kernel))
+            for kernel in (main_loop, worker_loop)
         )
-        self.board_address = self.board.ctypes.data
+        self.slots_address = self.slots.ctypes.data
 
     def address(self, kernel: Kernel) -> int:
         if kernel.native is None:
@@ -56,15 +56,15 @@ class Team:
             self.setup_seconds += time.perf_counter() - started
         return kernel.native.address
 
-    def play(self, tape: int, rows: int) -> None:
+    def run(self, tape: int, rows: int) -> None:
         for part in range(1, self.size):
-            if part not in self.helpers or not self.helpers[part].is_alive():
-                self.helpers[part] = threading.Thread(target=self._assist, args=(part,))
-                self.helpers[part].start()
-        self.lead(self.size, self.board_address, tape, rows, GIVE_WAY)
+            if part not in self.workers or not self.workers[part].is_alive():
+                self.workers[part] = threading.Thread(target=self._work, args=(part,))
+                self.workers[part].start()
+        self.main_loop(self.size, self.slots_address, tape, rows, YIELD)
 
-    def _assist(self, part: int) -> None:
-        self.assist(part, self.size, self.board_address, GIVE_WAY)
+    def _work(self, part: int) -> None:
+        self.worker_loop(part, self.size, self.slots_address, YIELD)
 
     def _announce(self) -> None:
         if not self.has_compiled:
@@ -73,42 +73,42 @@ class Team:
 
 
 @Kernel
-def lead(parts: int, board: Words, tape: Words, rows: int, give_way: int) -> None:
+def main_loop(parts: int, slots: Words, tape: Words, rows: int, yield_core: int) -> None:
     for row in range(rows):
         for part in range(1, parts):
-            board[part * SLOT + 1] = address_of(at(tape, row * ROW))
-            publish(at(board, part * SLOT), OFFERED)
+            slots[part * SLOT + 1] = address_of(at(tape, row * ROW))
+            atomic_store(at(slots, part * SLOT), OFFERED)
         call(address_of(at(tape, row * ROW)), 0, parts)
         for part in range(1, parts):
-            slot = at(board, part * SLOT)
+            slot = at(slots, part * SLOT)
             take_if_offered(slot, part, parts)
             while not arrives(slot, IDLE):
-                call_bare(give_way)
+                call_bare(yield_core)
 
 
 @Kernel
-def assist(part: int, parts: int, board: Words, give_way: int) -> None:
-    slot, waits = at(board, part * SLOT), 0
-    while waits < PATIENCE:
+def worker_loop(part: int, parts: int, slots: Words, yield_core: int) -> None:
+    slot, waits = at(slots, part * SLOT), 0
+    while waits < IDLE_ROUNDS:
         if arrives(slot, OFFERED):
             take_if_offered(slot, part, parts)
             waits = 0
         else:
-            call_bare(give_way)
+            call_bare(yield_core)
             waits += 1
 
 
 @helper
 def take_if_offered(slot: Words, part: int, parts: int) -> None:
-    if swap(slot, OFFERED, TAKEN):
+    if compare_and_swap(slot, OFFERED, TAKEN):
         call(slot[1], part, parts)
-        publish(slot, IDLE)
+        atomic_store(slot, IDLE)
 
 
 @helper
 def arrives(slot: Words, state: int) -> bool:
     spins = 0
-    while spins < SPINS and observe(slot) != state:
+    while spins < SPINS and atomic_load(slot) != state:
         spins += 1
     return spins < SPINS
 
@@ -117,12 +117,12 @@ WORD = ir.IntType(64)
 
 
 @intrinsic
-def observe(_, slot):
+def atomic_load(_, slot):
     return types.int64(slot), lambda _, builder, __, xs: builder.load_atomic(xs[0], "acquire", 8)
 
 
 @intrinsic
-def publish(_, slot, state):
+def atomic_store(_, slot, state):
     def emit(context, builder, signature, arguments):
         builder.store_atomic(arguments[1], arguments[0], "release", 8)
 
@@ -130,7 +130,7 @@ def publish(_, slot, state):
 
 
 @intrinsic
-def swap(_, slot, expected, state):
+def compare_and_swap(_, slot, expected, state):
     def emit(context, builder, signature, arguments):
         return builder.extract_value(builder.cmpxchg(*arguments, "seq_cst"), 1)
 
