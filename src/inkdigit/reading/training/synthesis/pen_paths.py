@@ -149,6 +149,7 @@ PATHS = {
         "50 22 06 19 47 45 26 28",  # a small loop, nearly filled
         "40 13 07 29 57 55 37 49 78",
         "70 32 06 19 48 56 45",  # left open
+        "60 30 10|10 15 19|19 39 69|69 67 65|65 35 15",  # squared
     ],
     "7": [
         "00 30 60|60 44 29",
@@ -222,9 +223,9 @@ PATHS = {
 JITTER = 0.42  # grid steps
 
 
-def draw_path(path: str, rng: Generator) -> list[Array]:
+def draw_path(path: str, rng: Generator, jitter: float = JITTER) -> list[Array]:
     """One shaky performance of a path, as strokes of (x, y) points, on a grid of height 1."""
-    shaken = np.moveaxis(np.indices((10, 10)), 0, -1) + rng.normal(0, JITTER, (10, 10, 2))
+    shaken = np.moveaxis(np.indices((10, 10)), 0, -1) + rng.normal(0, jitter, (10, 10, 2))
     strokes = [[shaken[divmod(int(xy), 10)] for xy in stroke.split()] for stroke in path.split("|")]
     return [spline(len(points)) @ np.array(points) / 9 for points in strokes]
 
