@@ -45,12 +45,15 @@ class Progress(Observer):
     def __init__(self, reporter: Reporter) -> None:
         self.reporter, self.told = reporter, 0.0
 
+    def on_compile(self) -> None:
+        self.reporter.tell({"doing": "Compiling for this processor, which later runs skip"})
+
     def on_progress(self, done: float) -> None:
         if self.reporter.should_stop():
             raise KeyboardInterrupt
         if done > self.told + STEP:
             self.told = float(done)
-            self.reporter.tell({"done": self.told})
+            self.reporter.tell({"done": self.told, "doing": None})
 
 
 def learn(

@@ -15,6 +15,7 @@ const UPCOMING = 4;
 const UNSEEN_MILLISECONDS = 200; // nobody has taken in a picture that has been up for less
 const field = $("#item-text");
 let shown = {};
+let typedIn = null; // the turn of the last keystroke
 
 export const wordsFor = (text) => ({ "": "empty", [WORDS]: "words (#)" })[text] ?? text;
 
@@ -89,13 +90,14 @@ const showUpcoming = whenChanged((...items) => {
 
 function keep(text, isDraft) {
   const { item, ink, turn } = inHand();
+  if (isDraft) typedIn = turn;
   item?.correct(text, { isDraft, ink, run: turn });
 }
 
 /** Leaving a number that was typed confirms it, as in a spreadsheet. */
 function leave() {
-  const { item } = inHand();
-  if (item?.correction?.is_draft && item.text === field.value.trim()) keep(field.value, false);
+  const { item, turn } = inHand();
+  if (typedIn === turn && item?.correction?.is_draft) keep(field.value, false);
 }
 
 function step(direction) {

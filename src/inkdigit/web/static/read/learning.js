@@ -34,7 +34,7 @@ async function look() {
   if (job.state === "running") {
     clearTimeout(timer);
     timer = setTimeout(followLearning, POLL_MILLISECONDS);
-    return say("Learning from your corrections. You can go on checking.", job.done ?? 0);
+    return say(`${job.doing ?? "Learning from your corrections"}. You can go on checking.`, job.done ?? 0);
   }
   if (job.is_kept) await changeSettings("the learning", { model: await (await request("learning/model")).blob() });
   await remove("learning");
