@@ -23,6 +23,8 @@ CLEARANCE = 0.1  # heights that a crop keeps from a rule or a neighbour
 WAIST = 0.6  # of the width above and below it, where the cores of two lines touch
 RULED_THROUGH = 0.7  # of a core's height, by a rule that parts it
 SLOPED = 2.5  # heights; a shorter core shows its writer's wobble, not a slope
+CERTAIN = 0.85  # the strength of an entry that is plainly text
+TEXTURE, FEWEST_SPECKS = 10, 300  # weak entries for each of those, and besides, on no real page
 ECHO = 0.5  # the share of an entry that, if it lies in stronger ones, makes it theirs
 
 
@@ -84,7 +86,13 @@ def entries_in(maps: Array) -> list[Entry]:
     near = cv2.dilate((text > LIKELY).view(np.uint8), np.ones((3, 3), np.uint8))
     cores += [Core(x, y) for x, y in components((text > FAINT) & (near == 0), FEWEST_FAINT)]
     entries = [entry_of(maps, core) for core in joined(maps, cores)]
-    return without_echoes(entries, text.shape)
+    return without_echoes(without_texture(entries), text.shape)
+
+
+def without_texture(entries: list[Entry]) -> list[Entry]:
+    """Speckle and halftone give weak entries by the thousand, and none of them is writing."""
+    firm = [entry for entry in entries if entry.strength > CERTAIN]
+    return firm if len(entries) > TEXTURE * len(firm) + FEWEST_SPECKS else entries
 
 
 def joined(maps: Array, cores: list[Core]) -> Iterator[Core]:

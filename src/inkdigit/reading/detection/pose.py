@@ -7,15 +7,14 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection.components import LIKELY
-from inkdigit.reading.detection.entries import Entry, entries_in
+from inkdigit.reading.detection.entries import CERTAIN, Entry, entries_in
 from inkdigit.reading.detection.finder import Finder
 from inkdigit.reading.detection.maps import WORKING_HEIGHT, Map
 from inkdigit.reading.geometry import resized
 
 SIDES = 1100, 300, 100, 2200  # pixels on the longer side at each look: the last is for tiny writing
 MOST_ZOOM = 3.0  # enlarging further shows nothing new
-CERTAIN = 0.85  # the strength of an entry that is plainly text
-ENOUGH = 8  # such entries, after which there is no need to look at another size
+ENOUGH = 8  # certain entries, after which there is no need to look at another size
 TALLEST = 56  # pixels; the finder has seen little writing that is taller
 LEAST_PRINT = 8.5  # pixels; print is kept this tall, however large the handwriting beside it
 MOST_FOR_PRINT = 1.6  # times that a page is enlarged for that

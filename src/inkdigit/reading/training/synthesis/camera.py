@@ -73,6 +73,8 @@ def blemishes(page: Page) -> list[Array]:
     if rng.maybe(0.2):
         layers.append(paper.stain(shape, rng) * rng.uniform(0.1, 0.8))
     if rng.maybe(0.07):
+        layers.append(speckle(page) * rng.uniform(0.4, 1))
+    if rng.maybe(0.07):
         layers.append(logos(page) * rng.uniform(0.04, 0.2))
     if rng.maybe(0.12):  # the other side shows through
         back = cv2.resize(np.maximum(page.pen, page.print), shape)[:, ::-1].copy()
@@ -87,6 +89,14 @@ def blemishes(page: Page) -> list[Array]:
             cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 1.3)) * np.float32(darkness / 255)
         )
     return layers
+
+
+def speckle(page: Page) -> Array:
+    """The dust of a worn copier."""
+    rng = page.rng
+    count = int(page.side / rng.uniform(1, min(1 + page.height / 8, 3.5)))
+    dots = rng.arrays.random((count, count)) < rng.triangular(0.002, 0.06, 0.01)
+    return cv2.resize(dots.astype(np.float32), (page.side, page.side))
 
 
 def logos(page: Page) -> Array:
