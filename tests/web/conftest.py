@@ -12,9 +12,7 @@ from PIL import Image, ImageDraw
 sys.path.insert(0, str(Path(__file__).parent))
 from web_driving import Desk
 
-PATIENCE = int(
-    __import__("os").environ.get("P", 300)
-)  # seconds; the first training run compiles its kernels
+PATIENCE = 600  # seconds; the first training run compiles its kernels
 BROWSERS = "chromium", "chromium-browser", "google-chrome"
 QUIET = "--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"
 
@@ -77,7 +75,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser, client):
-    """Opens the printed link. An error in the page, or a request to another host, fails the test."""
+    """Opens the printed link. An error in the page, or a request elsewhere, fails the test."""
     address, faults, requests = str(client.base_url), [], []
 
     def on_console(line):
