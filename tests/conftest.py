@@ -40,6 +40,12 @@ def samples():
     return Path(folder).resolve()
 
 
+@pytest.fixture
+def benchmarks(monkeypatch):
+    """Makes the benchmarks' generators and measures importable."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+
+
 @pytest.fixture(scope="session")
 def saved_model():
     return Path(__file__).parent / "fixtures" / "format-1.safetensors"

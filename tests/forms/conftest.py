@@ -17,9 +17,3 @@ def quiz(tmp_path):
 @pytest.fixture(scope="session")
 def form():
     return Form.load(ROOT / "docs" / "quiz" / "quiz.toml")
-
-
-@pytest.fixture
-def benchmarks(monkeypatch):
-    """Makes the benchmarks' generators and measures importable."""
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")

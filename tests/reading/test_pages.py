@@ -141,6 +141,7 @@ def test_blank_pages_give_no_numbers(paper):
         paper().rule(ys=range(50, 700, 50)).image,
         paper().rule(range(100, 801, 100), range(100, 601, 50)).image,
         np.zeros((300, 300), np.uint8),
+        np.where(np.random.default_rng(0).random((600, 800)) < 0.04, 30, 245).astype(np.uint8),
         np.random.default_rng(0).normal(200, 6, (600, 800)).astype(np.uint8),
     ]
     assert [read(blank).text for blank in blanks] == [""] * len(blanks)

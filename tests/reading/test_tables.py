@@ -67,6 +67,13 @@ def test_a_number_that_runs_across_a_rule_is_not_sure(paper):
     assert not any(cell.sure for cell in row[:2])
 
 
+def test_a_line_down_the_unused_rows_parts_no_column(paper):
+    rows = [["37258", "46"], ["90864", "72"], ["49253", "58"], *[["", ""]] * 4]
+    sheet = paper().rule(XS[:3], range(100, 661, 80)).write_rows(rows)
+    sheet.pen.line((192, 340, 192, 660), 30, 2)
+    assert tables_in(sheet.image) == [rows]
+
+
 def test_lined_paper_with_a_margin_is_read_by_alignment(paper):
     rows = [["372", "58", "9086"], ["46", "2604", "73"], ["4925", "36", "20"]]
     sheet = paper().rule(ys=range(20, 700, 80), grey=150).rule((60, 90), (0, 700), grey=150)

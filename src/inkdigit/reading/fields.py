@@ -1,6 +1,7 @@
 """Small pictures that are cropped around one line, and so need no finder."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,24 +26,27 @@ RIM = 0.15  # of a field, on each side, where its borders and its neighbours lie
 PLAINLY = 2.0  # times further that light ink must stand out, as most ink is dark
 
 
-def read_field(recogniser: Recogniser, grey: Array) -> Writing | None:
-    """In pixels of the picture. None if it seems to hold more than one line."""
+class Glance(NamedTuple):
+    writing: Writing  # in pixels of the picture
+    is_one_line: bool  # or else the finder should have a look
+
+
+def read_field(recogniser: Recogniser, grey: Array) -> Glance:
     grey = dark_on_light(grey)
     ink, crop = ink_of(grey), trimmed(grey)
     x, y, width, height = np.array(cv2.boundingRect(ink)) * len(grey) / len(ink)
     entry = Entry(x, y, x + width, y + height) if width else Entry(0, 0, *grey.shape[::-1])
     (line,) = recogniser.read([crop])
-    if not is_one_line(ink) and "½" not in likeliest(line.whole)[0]:  # a fraction has two levels
-        return None
-    return Writing(entry, line.whole, parts=parts_of(line, crop, entry, 0, grey.shape[1]))
+    writing = Writing(entry, line.whole, parts=parts_of(line, crop, entry, 0, grey.shape[1]))
+    return Glance(writing, is_one_line(ink) or "½" in writing.text)  # a fraction has two levels
 
 
 def close_up(recogniser: Recogniser, grey: Array, found: list[Writing]) -> Writing | None:
     """A larger picture that one number fills, if it reads better whole than the finder read it."""
     if len(found) > MOST_PIECES or not is_on_paper(grey):
         return None
-    whole = read_field(recogniser, resized(grey, TALLEST / len(grey)))
-    if not whole or whole.parts:
+    whole, is_field = read_field(recogniser, resized(grey, TALLEST / len(grey)))
+    if not is_field or whole.parts:
         return None
     own, *others = (likeliest(each.hypotheses)[1] * each.is_number for each in (whole, *found))
     if own <= max(min(others, default=0), LEAST_CLOSE_UP):

@@ -100,13 +100,15 @@ class Reader:
     def read_grey(self, grey: Array) -> Page:
         if len(grey) < SMALLEST:
             return Page(())
-        is_small = len(grey) <= fields.TALLEST
-        if is_small and (found := fields.read_field(self.recogniser, grey)):
-            return self.field_page(found, grey)
+        glance = fields.read_field(self.recogniser, grey) if len(grey) <= fields.TALLEST else None
+        if glance and glance.is_one_line:
+            return self.field_page(glance.writing, grey)
         sheet = upright_sheet(self.recogniser, grey)
         writings = read_entries(self.recogniser, sheet, sheet.entries) if sheet else []
         writings = [each for each in writings if each.is_written]
-        if not is_small and (found := fields.close_up(self.recogniser, grey, writings)):
+        if glance and not any(each.is_likely_number for each in writings):
+            return self.field_page(glance.writing, grey)  # its second line was a mark
+        if not glance and (found := fields.close_up(self.recogniser, grey, writings)):
             return self.field_page(found, grey)
         return self.sheet_page(sheet, writings) if sheet and has_writing(writings) else Page(())
 

@@ -1,0 +1,55 @@
+"""The shipped reader's figures on a quick sample of the real sets. Each floor is a few points
+under what it scores on that sample, so that a worse reader fails and another processor does not."""
+
+import runpy
+
+import pytest
+
+from inkdigit.reading import SURE, read
+
+EVERY_FIFTH = slice(0, None, 5)
+
+
+def figures_of(samples, name, part):
+    scorer = runpy.run_path(str(samples.parent / "tools" / "score_pages.py"))
+    truths = sorted((samples / "evaluate" / name).glob("*.truth.csv"))[part]
+    pages = (read(path.with_suffix("").with_suffix(""), table=True) for path in truths)
+    counts = [scorer["count"](page.as_json()) for page in pages]
+    return scorer["summary"](counts), counts
+
+
+def test_real_pages(samples):
+    figures, _ = figures_of(samples, "pages", EVERY_FIFTH)
+    assert figures["right"] >= 0.82
+    assert figures["right and sure"] >= 0.6
+    assert figures["precision of sure"] >= 0.97
+    assert figures["lost with no flag"] <= 0.03
+    assert figures["false alarms"] <= 0.1
+    assert figures["stray lines"] <= 0.05
+
+
+def test_every_situation(samples):
+    _, counts = figures_of(samples, "situations", slice(None))
+    assert len(counts) == 16
+    assert min(each["right"] / each["numbers"] for each in counts) >= 0.8
+    assert sum(each["sure"] - each["sure and right"] for each in counts) <= 2
+
+
+@pytest.mark.parametrize(
+    ("name", "least_right", "least_sure"),
+    [
+        ("logbook-cells", 0.85, 0.5),
+        ("exam-marks", 0.85, 0.5),
+        ("register-numbers", 0.8, 0.5),
+        ("cheque-amounts", 0.85, 0.5),
+        ("swiss-digits", 0.98, 0.9),
+    ],
+)
+def test_real_crops(samples, benchmarks, monkeypatch, name, least_right, least_sure):
+    from confidence import outcomes
+
+    monkeypatch.setenv("INKDIGIT_SAMPLES", str(samples))
+    right, confidence = outcomes(name, limit=150)
+    assert right.mean() >= least_right
+    assert (confidence >= SURE).mean() >= least_sure
+    assert right[confidence >= SURE].mean() >= 0.96
