@@ -18,7 +18,7 @@ FEWEST_PEERS = 3  # other cells of a column, before it is evidence
 CUSTOM = 0.8  # the share of a column from which a notation is its rule
 LEGIBLE = 0.4  # the probability from which a cell is evidence for the others
 CLEAR = 0.98  # ink this certain is not changed by its column
-# A column of words, a mixed one and one of numbers: the share of numbers in it, and how usual it is.
+# Columns of words, of both and of numbers: the share of numbers in each, and how usual it is.
 KINDS = {0.01: 0.3, 0.5: 0.2, 0.95: 0.5}
 AMONG_WORDS = 0.1  # the share of numbers in a column, below which one is a surprise
 MISREAD = 0.02  # how well any ink fits either kind, so that no one cell decides
