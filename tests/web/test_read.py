@@ -50,6 +50,14 @@ def test_a_bad_file_is_named_with_the_cause(client, content, cause):
     assert cause in found["error"]
 
 
+def test_a_fault_on_one_page_does_not_hold_up_the_next(sheet, monkeypatch):
+    answers = iter([{"lines": []}])
+    monkeypatch.setattr(sheets, "read", lambda *_: next(answers))
+    tiff = saved(sheet, "TIFF", save_all=True, append_images=[sheet, sheet])
+    found = sheets.read_upload(None, tiff, "a.tiff")
+    assert ["a fault" in page.get("error", "") for page in found] == [False, True, True]
+
+
 def test_too_many_pages_are_refused_at_once(client):
     dot = Image.new("L", (1, 1))
     (found,) = upload(client, saved(dot, "TIFF", save_all=True, append_images=[dot] * 200))

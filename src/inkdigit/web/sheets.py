@@ -1,5 +1,6 @@
 """An uploaded file's pages, each read and set out for a person to check."""
 
+import traceback
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
@@ -11,6 +12,7 @@ from PIL import Image
 from pydantic import Base64Bytes, BaseModel, Field
 
 from inkdigit.errors import InkdigitError, require
+from inkdigit.files.pages import Pages
 from inkdigit.files.pictures import check_size
 from inkdigit.reading import Box, Cell, Form, Number, Page, Reader, mending, open_pages
 from inkdigit.reading.forms.checks import Place
@@ -42,20 +44,22 @@ def read_upload(reader: Reader, content: bytes, name: str, first: int = 1) -> Ge
             )
             require(first <= len(pages), f"{name}: has no page {first}")
             for index in range(first - 1, len(pages)):
-                place = {"page": index + 1, "pages": len(pages)}
-                try:
-                    image = pages[index]
-                except InkdigitError as error:
-                    yield place | {"error": in_plain_words(error)}
-                    continue
-                picture = b64encode(as_jpeg(shrunk(image))).decode()
-                yield place | {
-                    "size": image.size,
-                    "picture": picture,
-                    "reading": read(reader, image),
-                }
+                yield {"page": index + 1, "pages": len(pages)} | read_page(reader, pages, index)
     except InkdigitError as error:
         yield {"page": first, "error": in_plain_words(error)}
+
+
+def read_page(reader: Reader, pages: Pages, index: int) -> Json:
+    found: Json = {}
+    try:
+        image = pages[index]
+        found = {"size": image.size, "picture": b64encode(as_jpeg(shrunk(image))).decode()}
+        return found | {"reading": read(reader, image)}
+    except InkdigitError as error:
+        return {"error": in_plain_words(error)}
+    except Exception:  # a broken answer would be asked for again and again, and hold up the rest
+        traceback.print_exc()
+        return found | {"error": "met a fault in inkdigit, which the server's terminal shows"}
 
 
 def shrunk(image: Image.Image) -> Image.Image:

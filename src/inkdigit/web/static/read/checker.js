@@ -5,10 +5,10 @@ import { inContext, showThumbnail } from "./crops.js";
 import { goBack, goToNextDoubt, inHand, select, stepAmong, take, upcoming } from "./hand.js";
 import { WORDS } from "./item.js";
 import { isReading } from "./reading.js";
-import { twinOf } from "./review.js";
 import { whenChanged } from "./screen.js";
 import { doubts, sheets } from "./stack.js";
 import { abridged } from "./views/numbers.js";
+import { isAmiss } from "./views/overview.js";
 import { shownTogether } from "./views/values.js";
 
 const UPCOMING = 4;
@@ -35,11 +35,14 @@ export function showChecker() {
   write($("#item-place"), item ? [item.sheet.title, item.label].filter(Boolean).join(" · ") : "");
   write($("#item-note"), item ? noteOn(item) : "");
   $("#item-note").className = item?.objection ? "error" : "quiet";
-  showCrop(item?.sheet.id, item?.name);
+  showCrop(item?.id);
   showUpcoming(...upcoming().slice(0, UPCOMING));
   if (!isNew) return;
   field.inputMode = item?.cell.takes_words || item?.cell.is_words ? "text" : "decimal";
-  if (wantsFocus) field.focus();
+  if (wantsFocus) {
+    field.focus({ preventScroll: true });
+    $("#crop-frame").scrollIntoView({ block: "nearest" }); // on a phone, it may be far above
+  }
   if (document.activeElement === field) field.select();
 }
 
@@ -51,7 +54,7 @@ function moveOnIfSettled() {
 
 function showCount(item) {
   const left = doubts().length;
-  const amiss = sheets().filter((sheet) => sheet.remark || sheet.failed.length || twinOf(sheet)).length;
+  const amiss = sheets().filter(isAmiss).length;
   const done = isReading() ? "Reading…" : "Nothing doubtful is left";
   write($("#to-check"), left ? `${counted(left, "doubt")} to check` : done);
   $("#to-check").className = left ? "doubtful" : "checked";
@@ -69,14 +72,13 @@ function noteOn({ role, text, cell, objection, correction }) {
   return [`Read as ${wordsFor(correction ? cell.read : cell.text)}${sureness}`, ...details, abridged(cell.note ?? "")].filter(Boolean).join(" · ");
 }
 
-const showCrop = whenChanged(async (sheetId, name) => {
+const showCrop = whenChanged(async (id) => {
   $("#crop-frame").replaceChildren(); // the last number's picture must never stand over this one's text
-  if (!name) return;
+  if (!id) return;
   const { clientWidth, clientHeight } = $("#crop-frame");
   const size = [clientWidth || 400, clientHeight || 150].map((side) => Math.round(side * devicePixelRatio));
   const crop = await inContext(inHand().item, size);
-  const { item } = inHand();
-  if (item?.sheet.id === sheetId && item.name === name) $("#crop-frame").replaceChildren(crop);
+  if (inHand().item?.id === id) $("#crop-frame").replaceChildren(crop);
 });
 
 const showUpcoming = whenChanged((...items) => {

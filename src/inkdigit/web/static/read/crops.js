@@ -4,6 +4,7 @@ import { html } from "../dom.js";
 import { axesOf, centreOf, cornersOf } from "./corners.js";
 
 const MOST_DECODED = 6; // pages, as each takes tens of megabytes
+const MOST_THUMBNAILS = 600;
 const CONTEXT = 0.35; // of a cell's shorter side: enough to show writing that runs over its edge
 const MARGIN = 0.25; // of the writing's height, in a crop to learn from
 const LEVEL = 0.09; // the slope, about 5 degrees, up to which an upright box fits the writing
@@ -69,21 +70,22 @@ export function example(item) {
 
 export const encoded = (canvas, type) => canvas.toDataURL(type).split(",")[1];
 
-const drawn = new WeakMap(); // by corners, which last as long as their reading
+const drawn = new Map();
 let drawing = Promise.resolve();
 
 /** Cuts thumbnails one at a time, and only for elements that are still on the screen by then. */
 export function showThumbnail(item, frame) {
   const show = () => {
-    const source = drawn.get(item.corners);
+    const source = drawn.get(item.id);
     const copy = html("canvas", { width: source.width, height: source.height });
     copy.getContext("2d").drawImage(source, 0, 0);
     frame.replaceChildren(copy);
   };
-  if (drawn.has(item.corners)) return show();
-  drawing = drawing.finally(async () => {
+  if (drawn.has(item.id)) return show();
+  drawing = Promise.allSettled([drawing]).then(async () => {
     if (!frame.isConnected) return;
-    drawn.set(item.corners, await thumbnail(item));
+    drawn.set(item.id, await thumbnail(item));
     show();
+    if (drawn.size > MOST_THUMBNAILS) drawn.delete(drawn.keys().next().value);
   });
 }

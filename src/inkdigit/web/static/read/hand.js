@@ -3,7 +3,6 @@
 import { redraw } from "./screen.js";
 import { doubts, sheetAt, sheets } from "./stack.js";
 
-const idOf = (item) => `${item.sheet.id}/${item.name}`;
 const skipped = new Set(); // they wait until the other doubts are done
 let trail = []; // the way back, in case of a slip
 let held = { sheetId: sessionStorage.getItem("page") };
@@ -33,16 +32,16 @@ export function takeSheet(sheet) {
 export function upcoming() {
   const { item } = inHand();
   const others = doubts().filter((other) => other !== item);
-  return [false, true].flatMap((isLate) => others.filter((other) => skipped.has(idOf(other)) === isLate));
+  return [false, true].flatMap((isLate) => others.filter((other) => skipped.has(other.id) === isLate));
 }
 
 export function goToNextDoubt(options) {
   const { item } = inHand();
   if (item) trail = [...trail.slice(-500), item];
-  if (item?.state === "doubtful") skipped.add(idOf(item));
-  if (doubts().every((each) => skipped.has(idOf(each)))) {
+  if (item?.state === "doubtful") skipped.add(item.id);
+  if (doubts().every((each) => skipped.has(each.id))) {
     skipped.clear();
-    if (item?.state === "doubtful") skipped.add(idOf(item));
+    if (item?.state === "doubtful") skipped.add(item.id);
   }
   select(upcoming()[0] ?? doubts()[0], options);
 }
@@ -51,7 +50,7 @@ export function goBack() {
   let item = null;
   while (!item && trail.length) item = current(trail.pop());
   item ??= upcoming().at(-1) ?? inHand().item;
-  if (item) skipped.delete(idOf(item));
+  if (item) skipped.delete(item.id);
   select(item);
 }
 

@@ -19,6 +19,7 @@ export class Item {
   /** `role` is "cell", "field", "number" or "added". */
   constructor(sheet, cell, role, label = "") {
     Object.assign(this, { sheet, cell, role, label, corners: cell.corners, name: keyOf(cell.corners) });
+    this.id = `${sheet.id}/${this.name}`;
   }
 
   /** Works out its text and its state, once it has all its corrections. */
@@ -74,7 +75,7 @@ export class Item {
     const isKept = !isDraft && text === this.text && Boolean(this.objection || this.correction?.is_kept);
     const correction = { text, ink, corners: this.corners, read: this.cell.read, is_draft: isDraft, is_kept: isKept };
     if (this.role === "added") correction.added_to = this.sheet.reading.id;
-    return [...this.erasure, [`${this.sheet.id}/${this.name}`, correction]];
+    return [...this.erasure, [this.id, correction]];
   }
 
   /** Back to what was read. A number that was added goes altogether. */

@@ -18,13 +18,14 @@ import { nextStep, takeStep } from "./storage/history.js";
 import { opened } from "./storage/store.js";
 import { isTaking, showProgress } from "./uploads.js";
 import { showNumbers } from "./views/numbers.js";
-import { remarkOn, showOverview, statusOf } from "./views/overview.js";
+import { isAmiss, remarkOn, showOverview, statusOf } from "./views/overview.js";
 import { showPicture } from "./views/picture.js";
 import { showValues } from "./views/values.js";
 
 const keepReviewing = persistent(() => review().then(redraw));
 let view = null; // once the person has chosen one
 let wasReading = true;
+let seen = Infinity; // how many sheets there were before the latest came
 
 export async function enter() {
   await opened();
@@ -44,6 +45,7 @@ function draw() {
   if (isReviewing()) keepReviewing();
   if (wasReading && !isBusy) startOnDoubts();
   wasReading = isBusy;
+  if (!isBusy) seen = sheets().length;
   $("#desk").ariaBusy = isBusy || isReviewing() ? "true" : null;
   $("#form-editor").hidden = !isEditing();
   $("#drop-zone").hidden = isEditing() || sheets().length > 0;
@@ -58,7 +60,8 @@ function draw() {
 function startOnDoubts() {
   const { item } = inHand();
   const isTyping = document.activeElement.matches("input, textarea") || $("dialog[open]");
-  if ((item && (isTyping || item.state === "doubtful")) || !doubts().length) return;
+  if (item && (isTyping || item.state === "doubtful")) return;
+  if (!doubts().length) return sheets().length > seen && take(undefined, { sheetId: sheets()[seen].id });
   take(doubts()[0], { wantsFocus: !isTyping && matchMedia("(pointer: fine)").matches }); // a phone's keyboard would hide the page
 }
 
@@ -82,6 +85,7 @@ function showDesk() {
     button.ariaPressed = button.value === shown;
     $(`#${button.value}-view`).hidden = button.value !== shown;
   }
+  write($("#amiss"), String(sheets().filter(isAmiss).length || ""));
   $("#numbers-card").hidden = shown !== "page";
   showChecker();
   const { sheet, item } = inHand();

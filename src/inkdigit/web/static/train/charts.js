@@ -5,7 +5,7 @@ import { $, clamp, html, percent, svg } from "../dom.js";
 const ON_LIGHT = ["#2947b8", "#c8500a", "#14805e", "#a23a9c", "#0b7ca3", "#8a6d00", "#c0284e", "#566070"];
 const ON_DARK = ["#93abff", "#ffa35c", "#5fd3a8", "#e891e2", "#5cc8ee", "#dcc04e", "#ff86a3", "#aab4c6"];
 const MARGIN = { left: 44, right: 12, top: 8, bottom: 36 };
-const NAME = { width: 118, height: 13, letters: 9 }; // of a line's label: pixels, and letters of its preset
+const LETTER = { width: 7, height: 13 }; // pixels, at most, in a line's name
 const FLOORS = [0.98, 0.95, 0.9, 0.8, 0.5, 0]; // of the scale of accuracy
 let shown = { runs: [], chosen: null };
 
@@ -52,7 +52,8 @@ function chart(frame, name, yTicks, labelOf) {
   const ends = shown.runs.map(({ points }) => points.at(-1)?.[across.value] ?? 0);
   const xTicks = ticks(Math.max(1, ...ends));
   const [left, top, bottom] = [MARGIN.left, MARGIN.top, height - MARGIN.bottom];
-  const right = width - (shown.runs.length ? NAME.width - 36 * (name === "loss") : MARGIN.right);
+  const ranked = rankedBy(name);
+  const right = width - MARGIN.right - LETTER.width * Math.max(0, ...ranked.map(({ text }) => text.length));
   const x = (value) => left + ((right - left) * value) / xTicks.at(-1);
   const y = (value) => bottom - ((bottom - top) * (value - yTicks[0])) / (yTicks.at(-1) - yTicks[0]);
   const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor }, text);
@@ -75,7 +76,7 @@ function chart(frame, name, yTicks, labelOf) {
     ...xTicks.map((tick) => label(x(tick), bottom + 16, "middle", String(tick))),
     label((left + right) / 2, height - 3, "middle", across.selectedOptions[0].text),
     svg("svg", { ...plot, viewBox: Object.values(plot).join(" ") }, ...curves), // which clips them
-    ...names(name, (point) => x(point[across.value]), (value) => clamp(y(value), top, bottom), { right, bottom }),
+    ...names(ranked, (point) => x(point[across.value]), (value) => clamp(y(value), top, bottom), { right, bottom }),
   );
   const pointer = svg("line", { class: "pointer", y1: top, y2: bottom });
   frame.onpointermove = frame.onpointerdown = (event) => {
@@ -95,19 +96,24 @@ function coloured(element, property, run) {
   return element;
 }
 
-/** A dot at each run's final score, and its name, from the highest score down. */
-function names(name, x, y, { right, bottom }) {
-  const finalOf = (run) => (name === "accuracy" && run.accuracy) || run.points.at(-1)[`test_${name}`];
-  const ranked = shown.runs.filter(({ points }) => points.length).sort((a, b) => finalOf(b) - finalOf(a));
-  const pitch = Math.min(NAME.height, bottom / ranked.length);
+/** The runs that have a line, each with its name and its final score, from the highest down. */
+function rankedBy(name) {
+  const ranked = shown.runs.filter(({ points }) => points.length).map((run) => {
+    const score = (name === "accuracy" && run.accuracy) || run.points.at(-1)[`test_${name}`];
+    return { run, score, text: `${run.number} ${run.name}${name === "accuracy" ? ` ${percent(score, 2)}` : ""}` };
+  });
+  return ranked.sort((a, b) => b.score - a.score);
+}
+
+/** A dot at each final score, hollow if the run was stopped, and names that keep clear of each other. */
+function names(ranked, x, y, { right, bottom }) {
+  const pitch = Math.min(LETTER.height, bottom / ranked.length);
   let level = -Infinity;
-  return ranked.flatMap((run, rank) => {
-    level = Math.min(Math.max(y(finalOf(run)) + 4, level + pitch), bottom - (ranked.length - 1 - rank) * pitch);
-    const score = name === "accuracy" ? ` ${percent(finalOf(run), 2)}` : "";
-    const label = svg("text", { x: right + 8, y: level, class: "name" }, `${run.number} ${run.name.slice(0, NAME.letters)}${score}`);
-    const dot = svg("circle", { cx: x(run.points.at(-1)), cy: y(finalOf(run)), r: 3, class: run.state, "stroke-width": 1.5 });
+  return ranked.flatMap(({ run, score, text }, rank) => {
+    level = Math.min(Math.max(y(score) + 4, level + pitch), bottom - (ranked.length - 1 - rank) * pitch);
+    const dot = svg("circle", { cx: x(run.points.at(-1)), cy: y(score), r: 3, class: run.state, "stroke-width": 1.5 });
     if (run.state !== "stopped") coloured(dot, "fill", run);
-    return [coloured(dot, "stroke", run), coloured(label, "fill", run)];
+    return [coloured(dot, "stroke", run), coloured(svg("text", { x: right + 8, y: level, class: "name" }, text), "fill", run)];
   });
 }
 

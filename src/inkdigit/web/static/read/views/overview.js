@@ -13,6 +13,8 @@ let pages = 1;
 
 export const remarkOn = (sheet) => sheet.remark || (twinOf(sheet) ? `same sheet as ${twinOf(sheet).title}` : "");
 
+export const isAmiss = (sheet) => Boolean(remarkOn(sheet) || sheet.failed.length);
+
 export function statusOf(sheet) {
   if (remarkOn(sheet)) return remarkOn(sheet);
   return sheet.doubts.length ? `${sheet.doubts.length} to check` : sheet.failed.length ? "fails a check" : "ok";
@@ -24,7 +26,6 @@ function rowOf(sheet, { open, remove }) {
   const status = statusOf(sheet);
   if (rows.get(sheet)?.status === status) return rows.get(sheet);
   const failures = sheet.failed.map((check) => html("div", { class: "error", title: check.check }, `✗ ${failureOf(check)}`));
-  const isAmiss = remarkOn(sheet) || failures.length;
   const numbers = sheet.items.filter(({ text, isWords }) => text && !isWords).length;
   const values = sheet.fields.flatMap((item) => [
     cellOf(item),
@@ -32,7 +33,7 @@ function rowOf(sheet, { open, remove }) {
   ]);
   const row = html(
     "tr",
-    { class: isAmiss ? "amiss" : "" },
+    { class: isAmiss(sheet) ? "amiss" : "" },
     html("th", { scope: "row" }, button({ "aria-label": `Remove ${sheet.title}`, title: "Remove" }, () => remove([sheet]), "×"), button({ title: sheet.title }, () => open(sheet), sheet.title)),
     html("td", { class: "status" }, html("div", {}, status), ...failures),
     ...(values.length ? values : [html("td", { class: "detail", colspan: 999 }, numbers ? counted(numbers, "number") : "")]),
