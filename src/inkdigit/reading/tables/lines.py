@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import fmean, median
 
 from inkdigit.reading.writing import Writing
@@ -60,7 +60,8 @@ def in_rows(columns: Sequence[Sequence[Writing]], height: float) -> list[Row]:
     rows: list[Row] = []
 
     def level_near(row: Row, column: int) -> float:
-        return fmean(level_of(row[c]) for c in sorted(row, key=lambda c: abs(c - column))[:2])
+        outward = (c for step in range(len(stacks)) for c in {column - step, column + step})
+        return fmean(level_of(row[c]) for c in islice(filter(row.__contains__, outward), 2))
 
     for column in sorted(range(len(stacks)), key=lambda c: abs(c - fullest)):
         rows.sort(key=lambda row: level_near(row, column))
