@@ -107,3 +107,10 @@ def test_bad_labels_name_the_line(tmp_path, text, cause):
     (tmp_path / "a.png").touch()
     with pytest.raises(InkdigitError, match=cause):
         read_labels(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize("name", ["闺厕溉巴闺厕溉巴闺", "Ζωή", "Åsa", "ŞÇĞ"])
+def test_a_name_in_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
+    path = tmp_path / "class.csv"
+    path.write_text(f"id,name\n41,{name}\n" + "".join(f"{n},Student\n" for n in range(9)), "utf-8")
+    assert read_roster(path).rows["41"] == (name,)

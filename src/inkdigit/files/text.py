@@ -39,7 +39,8 @@ def read_text(path: Path) -> str:
     from charset_normalizer import from_path
 
     require(path.stat().st_size <= MAX_BYTES, f"is over the limit of {MAX_BYTES // 2**20} MiB")
-    text = from_path(path, threshold=ANY_MESS, cp_isolation=ENCODINGS).best()
+    fitting = from_path(path, threshold=ANY_MESS, cp_isolation=ENCODINGS)
+    text = min(fitting, key=lambda each: each.encoding != "utf_8", default=None)  # never by chance
     require(text is not None and "\0" not in str(text), "is not text; save it as CSV")
     return str(text)
 
