@@ -8,7 +8,7 @@ demo: .venv/.installed
 	$(BIN)/inkdigit read --table docs/images/sample.jpg
 
 test: .venv/.installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

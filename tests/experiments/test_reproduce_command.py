@@ -1,14 +1,8 @@
 import pytest
 
-NAMES = [
-    "one-vs-all",
-    "feedforward",
-    "backprop",
-    "online-sgd",
-    "relu-softmax",
-    "holdout-cg",
-    "tricks",
-]
+from inkdigit.experiments import EXPERIMENTS
+
+NAMES = list(EXPERIMENTS)
 
 
 def test_with_no_name_it_lists_them(inkdigit):
@@ -18,7 +12,7 @@ def test_with_no_name_it_lists_them(inkdigit):
 def test_all_ends_with_one_table_and_saves_models_that_evaluate_opens(inkdigit):
     done = inkdigit("reproduce", "all", "--epochs", 2, "--train-examples", 300, "--out", "models")
     assert done.returncode == 0, done.stderr
-    assert [line.split()[0] for line in done.stdout.strip().splitlines()[-7:]] == NAMES
+    assert [line.split()[0] for line in done.stdout.strip().splitlines()[-len(NAMES) :]] == NAMES
     assert sorted(path.stem for path in (inkdigit.folder / "models").iterdir()) == sorted(NAMES)
     assert inkdigit.json("evaluate", "models/feedforward.safetensors")[0]["accuracy"] > 0.92
 

@@ -21,6 +21,7 @@ from inkdigit.kernels.runtime.plan import buffer
 from inkdigit.kernels.runtime.recording import Recording, untuned
 from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.nn import Array, Backward
+from inkdigit.nn.layer import chain_rule
 
 Pending = deque[tuple[nn.Layer, nn.Shape]]  # layers still to record, with their output shapes
 
@@ -81,13 +82,7 @@ def record_all(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Back
         plan.needs_dx |= has_parameters
         if plan.needs_dx:
             backwards.append(layer_backward)
-
-    def backward(dy: Array) -> Array:
-        for layer_backward in reversed(backwards):
-            dy = layer_backward(dy)
-        return dy
-
-    return x, backward
+    return x, lambda dy: chain_rule(backwards, dy)
 
 
 def residual(plan: Recording, x: Array, layer: nn.Residual) -> tuple[Array, Backward]:

@@ -55,15 +55,16 @@ class Layer(ABC):
 
 
 def chain(layers: Sequence[Layer], x: Array, rng: Generator | None) -> tuple[Array, Backward]:
-    """Each layer's forward in turn, and the chain rule: each layer's backward, last to first."""
+    """Each layer's forward in turn."""
     backwards = []
     for layer in layers:
-        x, layer_backward = layer.forward(x, rng)
-        backwards.append(layer_backward)
+        x, backward = layer.forward(x, rng)
+        backwards.append(backward)
+    return x, lambda dy: chain_rule(backwards, dy)
 
-    def backward(dy: Array) -> Array:
-        for layer_backward in reversed(backwards):
-            dy = layer_backward(dy)
-        return dy
 
-    return x, backward
+def chain_rule(backwards: Sequence[Backward], dy: Array) -> Array:
+    """Each layer's backward, from the last to the first."""
+    for backward in reversed(backwards):
+        dy = backward(dy)
+    return dy
