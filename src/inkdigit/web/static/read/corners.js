@@ -28,6 +28,14 @@ export const areaOf = (corners) => Math.abs(cross(...axesOf(corners)));
 export const holds = (corners, point) =>
   areaOf(corners) > 0 && corners.every((corner, index) => cross(minus(corners[(index + 1) % 4], corner), minus(point, corner)) >= 0);
 
+/** The same corners, moved apart along the line of writing until they reach these points. */
+export function widened(corners, points) {
+  const [[a, b, c, d], [across, down]] = [corners, axesOf(corners)];
+  const shares = points.map((point) => 0.5 + cross(minus(point, centreOf(corners)), down) / (cross(across, down) || Infinity));
+  const [from, to] = [Math.min(0, ...shares), Math.max(1, ...shares)];
+  return [between(a, b, from), between(a, b, to), between(d, c, to), between(d, c, from)];
+}
+
 export const least = (things, measure) =>
   things.reduce((best, thing) => (measure(thing) < measure(best) ? thing : best), things[0]);
 

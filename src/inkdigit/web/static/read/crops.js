@@ -1,7 +1,7 @@
 // Cutting a number out of its page, upright.
 
 import { html } from "../dom.js";
-import { axesOf, centreOf, cornersOf } from "./corners.js";
+import { axesOf, centreOf, cornersOf, widened } from "./corners.js";
 
 const MOST_DECODED = 6; // pages, as each takes tens of megabytes
 const MOST_THUMBNAILS = 600;
@@ -52,12 +52,15 @@ async function cut(sheet, corners, { margin, most = [1600, 400], unveiled }) {
 
 const isTight = ({ role }) => role === "number" || role === "added";
 
+/** Writing may run far past its cell, and all that was read must be seen. */
+const frameOf = ({ corners, ink }) => (ink ? widened(corners, cornersOf(ink)) : corners);
+
 export function inContext(item, most) {
   const unveiled = isTight(item) ? MARGIN : 0.04;
-  return cut(item.sheet, item.corners, { margin: CONTEXT + unveiled, most, unveiled });
+  return cut(item.sheet, frameOf(item), { margin: CONTEXT + unveiled, most, unveiled });
 }
 
-export const thumbnail = (item) => cut(item.sheet, item.corners, { margin: isTight(item) ? MARGIN : 0.1, most: [420, 128] });
+export const thumbnail = (item) => cut(item.sheet, frameOf(item), { margin: isTight(item) ? MARGIN : 0.1, most: [420, 128] });
 
 /** The writing alone, unless the reader's box may have missed some of it, or is askew. */
 export function example(item) {

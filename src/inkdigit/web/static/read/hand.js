@@ -4,6 +4,7 @@ import { redraw } from "./screen.js";
 import { doubts, sheetAt, sheets } from "./stack.js";
 
 const skipped = new Set(); // they wait until the other doubts are done
+let picked = null; // the sheet that a person went to, whose doubts therefore come first
 let trail = []; // the way back, in case of a slip
 let held = { sheetId: sessionStorage.getItem("page") };
 
@@ -24,7 +25,14 @@ export function take(item, options = {}) {
 /** As `take`, and the keyboard goes there too. */
 export const select = (item, options) => take(item, { wantsFocus: true, ...options });
 
+/** As `select`, for an item that was clicked on its page. */
+export function pick(item, options) {
+  picked = item.sheet.id;
+  select(item, options);
+}
+
 export function takeSheet(sheet) {
+  picked = sheet.id;
   take(doubts().find((item) => item.sheet === sheet) ?? sheet.items.find(({ text }) => text), { sheetId: sheet.id });
 }
 
@@ -32,7 +40,8 @@ export function takeSheet(sheet) {
 export function upcoming() {
   const { item } = inHand();
   const others = doubts().filter((other) => other !== item);
-  return [false, true].flatMap((isLate) => others.filter((other) => skipped.has(other.id) === isLate));
+  const rankOf = ({ id, sheet }) => (skipped.has(id) ? 2 : sheet.id === picked ? 0 : 1);
+  return [0, 1, 2].flatMap((rank) => others.filter((other) => rankOf(other) === rank));
 }
 
 export function goToNextDoubt(options) {
@@ -43,7 +52,9 @@ export function goToNextDoubt(options) {
     skipped.clear();
     if (item?.state === "doubtful") skipped.add(item.id);
   }
-  select(upcoming()[0] ?? doubts()[0], options);
+  const next = upcoming()[0] ?? doubts()[0];
+  if (next?.sheet.id !== picked) picked = null;
+  select(next, options);
 }
 
 export function goBack() {

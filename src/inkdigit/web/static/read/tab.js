@@ -62,7 +62,7 @@ function startOnDoubts() {
   const isTyping = document.activeElement.matches("input, textarea") || $("dialog[open]");
   if (item && (isTyping || item.state === "doubtful")) return;
   if (!doubts().length) return sheets().length > seen && take(undefined, { sheetId: sheets()[seen].id });
-  take(doubts()[0], { wantsFocus: !isTyping && matchMedia("(pointer: fine)").matches }); // a phone's keyboard would hide the page
+  take(doubts()[0], { wantsFocus: !isTyping && !matchMedia("(pointer: coarse)").matches }); // a phone's keyboard would hide the page
 }
 
 function showBar(isBusy) {

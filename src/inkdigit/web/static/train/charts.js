@@ -5,7 +5,7 @@ import { $, clamp, html, percent, svg } from "../dom.js";
 const ON_LIGHT = ["#2947b8", "#c8500a", "#14805e", "#a23a9c", "#0b7ca3", "#8a6d00", "#c0284e", "#566070"];
 const ON_DARK = ["#93abff", "#ffa35c", "#5fd3a8", "#e891e2", "#5cc8ee", "#dcc04e", "#ff86a3", "#aab4c6"];
 const MARGIN = { left: 44, right: 12, top: 8, bottom: 36 };
-const LETTER = { width: 7, height: 13 }; // pixels, at most, in a line's name
+const LETTER = { width: 7.4, height: 13 }; // pixels, at most, in a line's name
 const FLOORS = [0.98, 0.95, 0.9, 0.8, 0.5, 0]; // of the scale of accuracy
 let shown = { runs: [], chosen: null };
 

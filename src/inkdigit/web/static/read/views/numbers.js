@@ -1,7 +1,7 @@
 // One page's tables, lines or fields, as they will be in the spreadsheet.
 
 import { $, html, reveal } from "../../dom.js";
-import { select } from "../hand.js";
+import { pick } from "../hand.js";
 import { whenChanged } from "../screen.js";
 
 const MARKS = { sure: "", doubtful: "?", checked: "✓" };
@@ -11,7 +11,7 @@ export function cellOf(item) {
   const isDeleted = !item.text && item.role === "number";
   const text = html(isDeleted ? "s" : "span", {}, isDeleted ? item.cell.text : item.text);
   const element = html("td", { class: item.state }, text, html("small", {}, MARKS[item.state]));
-  return Object.assign(element, { item, onclick: () => select(item) });
+  return Object.assign(element, { item, onclick: () => pick(item) });
 }
 
 /** Marks the element that stands for this item, in this scrolling list. */

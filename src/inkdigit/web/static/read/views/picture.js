@@ -2,7 +2,7 @@
 
 import { $, reveal, svg, write } from "../../dom.js";
 import { axesOf, centreOf, distance, least, thingAt } from "../corners.js";
-import { inHand, select } from "../hand.js";
+import { inHand, pick } from "../hand.js";
 import { whenChanged } from "../screen.js";
 import { Viewer } from "../viewer.js";
 
@@ -42,10 +42,10 @@ function itemAt({ items }, point) {
 
 viewer.frame.onclick = (event) => {
   const item = !viewer.isAsking && itemAt(inHand().sheet, viewer.pointOf(event));
-  if (item) select(item);
+  if (item) pick(item);
 };
 
 $("#add-number").onclick = async () => {
   const ink = await viewer.askForBox("Drag a box around the number.");
-  if (ink) select(inHand().sheet.itemFor(ink), { ink });
+  if (ink) pick(inHand().sheet.itemFor(ink), { ink });
 };
