@@ -2,24 +2,24 @@
 
     INKDIGIT_SAMPLES=FOLDER python benchmarks/checking.py [--stack 200]
 
-A clerk who knows the labels works through the queue of doubts in Chromium. With --stack, it reads
+A clerk who knows the labels works through the queue of doubts in Chromium. With --stack, it adds
 that many sheets instead, and gives the processor time that the page takes to answer a key.
 """
 
 import argparse
 import csv
 import os
+import re
 import shutil
 import statistics
-import tempfile
 from collections import Counter
 from contextlib import contextmanager
-from itertools import cycle
+from functools import cache
 from pathlib import Path
 
 from forms import STACKS
 from playwright.sync_api import expect, sync_playwright
-from web import serving
+from web import connect, serving
 
 PATIENCE = 1800  # seconds for a stack to be read
 NO_NUMBER = "", "#"
@@ -27,10 +27,12 @@ UNSCORED = "?"
 
 
 @contextmanager
-def reading(browser, link, folder, sheets):
+def reading(browser, link, folder, sheets, answer=None):
     """A new user's page, once it has read these sheets with the folder's form."""
     with browser.new_context(viewport={"width": 1366, "height": 860}) as context:
         page = context.new_page()
+        if answer:
+            page.route("**/file?*", answer)
         page.goto(f"{link}#read")
         page.click("#start-form")
         page.set_input_files("#form-files", [folder / "form.toml", folder / "form.jpg"])
@@ -101,31 +103,41 @@ def report_keystrokes(browser, link, forms):
 
 
 def report_speed(browser, link, folder, count):
-    with tempfile.TemporaryDirectory() as scratch:
-        sheets = [Path(scratch, f"{number}.jpg") for number in range(count)]
-        for path, source in zip(sheets, cycle(sorted((folder / "sheets").iterdir()))):
-            path.write_bytes(source.read_bytes() + path.name.encode())  # so that each is new
-        with reading(browser, link, folder, sheets) as page:
-            session = page.context.new_cdp_session(page)
-            session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    """The sheets are copies of a few, and the server reads each of those only once."""
+    photos = sorted((folder / "sheets").iterdir())
 
-            def milliseconds():
-                metrics = session.send("Performance.getMetrics")["metrics"]
-                return next(1000 * m["value"] for m in metrics if m["name"] == "TaskDuration")
+    @cache
+    def answer_for(address, photo):
+        with connect(link) as client:
+            answer = client.post(address, params={"name": photo.name}, content=photo.read_bytes())
+        return answer.raise_for_status().text
 
-            def cost(key):
-                start = milliseconds()
-                page.keyboard.press(key)
-                page.wait_for_timeout(700)  # for the checks, the crops and the painting
-                return milliseconds() - start
+    def answer(route):
+        address, number = re.match(r"(.*)\?name=(\d+)", route.request.url).groups()
+        route.fulfill(body=answer_for(address, photos[int(number) % len(photos)]))
 
-            print(f"{count} sheets, {page.text_content('#to-check')}")
-            for view in "sheets", "page":
-                page.click(f"#views [value={view}]")
-                page.locator("#item-text").select_text()
-                costs = [(cost("1"), cost("Enter")) for _ in range(15)]
-                digit, enter = map(statistics.median, zip(*costs, strict=True))
-                print(f"In the view {view}, a digit takes {digit:.0f} ms and Enter {enter:.0f} ms")
+    sheets = [{"name": f"{n}.jpg", "mimeType": "", "buffer": b"%d" % n} for n in range(count)]
+    with reading(browser, link, folder, sheets, answer) as page:
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def milliseconds():
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return next(1000 * m["value"] for m in metrics if m["name"] == "TaskDuration")
+
+        def cost(key):
+            start = milliseconds()
+            page.keyboard.press(key)
+            page.wait_for_timeout(1000)  # for the checks, the crops and the painting
+            return milliseconds() - start
+
+        print(f"{count} sheets, {page.text_content('#to-check')}")
+        for view in "sheets", "page":
+            page.click(f"#views [value={view}]")
+            page.locator("#item-text").select_text()
+            costs = [(cost("1"), cost("Enter")) for _ in range(9)]
+            digit, enter = map(statistics.median, zip(*costs, strict=True))
+            print(f"In the view {view}, a digit takes {digit:.0f} ms and Enter {enter:.0f} ms")
 
 
 def main():

@@ -1,12 +1,13 @@
 // The whole stack, with one row a sheet.
 
-import { $, button, counted, html } from "../../dom.js";
+import { $, button, clamp, counted, html } from "../../dom.js";
 import { twinOf } from "../review.js";
 import { redraw, whenChanged } from "../screen.js";
 import { sheets } from "../stack.js";
 import { cellOf, failureOf, markChosen } from "./numbers.js";
 
 const CELLS_AT_ONCE = 12_000; // a longer table would make each keystroke slow
+const MOST_LETTERS = 24; // in a column
 const body = $("#sheet-rows");
 const rows = new WeakMap();
 let pages = 1;
@@ -36,9 +37,9 @@ function rowOf(sheet, { open, remove }) {
     { class: isAmiss(sheet) ? "amiss" : "" },
     html("th", { scope: "row" }, button({ "aria-label": `Remove ${sheet.title}`, title: "Remove" }, () => remove([sheet]), "×"), button({ title: sheet.title }, () => open(sheet), sheet.title)),
     html("td", { class: "status" }, html("div", {}, status), ...failures),
-    ...(values.length ? values : [html("td", { class: "detail", colspan: 999 }, numbers ? counted(numbers, "number") : "")]),
+    ...(values.length ? values : [html("td", { class: "detail rest" }, numbers ? counted(numbers, "number") : "")]),
   );
-  rows.set(sheet, Object.assign(row, { status }));
+  rows.set(sheet, Object.assign(row, { status, lengths: values.map(({ firstChild }) => firstChild?.textContent.length ?? 0) }));
   return row;
 }
 
@@ -46,9 +47,17 @@ const showHeadings = whenChanged((...names) =>
   $("#sheet-headings").replaceChildren(...["Sheet", "Status", ...names].map((name) => html("th", { scope: "col" }, name))),
 );
 
+/** Rows share these widths and nothing else, so that a change lays out one row and not the table. */
+const showWidths = whenChanged((...lengths) => {
+  const widths = lengths.map((length) => `${clamp(length, 2, MOST_LETTERS)}ch + 30px`);
+  $("#overview").style.setProperty("--columns", widths.map((width) => `minmax(calc(${width}), 1fr)`).join(" "));
+  $("#overview").style.setProperty("--width", `calc(${widths.join(" + ")})`);
+});
+
 export function showOverview(item, actions) {
   const fields = sheets().find((sheet) => sheet.fields.length)?.fields ?? [];
-  showHeadings(...fields.flatMap((each) => [each.label, ...detailsOf(each).map(([heading]) => heading)]), ...(fields.length ? [] : ["Found"]));
+  const names = fields.length ? fields.flatMap((each) => [each.label, ...detailsOf(each).map(([heading]) => heading)]) : ["Found"];
+  showHeadings(...names);
   const shown = sheets().slice(0, pages * Math.ceil(CELLS_AT_ONCE / (fields.length + 3)));
   shown.forEach((sheet, index) => {
     const [row, old] = [rowOf(sheet, actions), body.children[index]];
@@ -56,6 +65,8 @@ export function showOverview(item, actions) {
     else if (row !== old) old.replaceWith(row);
   });
   while (body.children.length > shown.length) body.lastChild.remove();
+  const longest = (name, column) => Math.max(name.length, ...shown.map((sheet) => rows.get(sheet).lengths[column] ?? 0));
+  showWidths(...names.map(longest));
   $("#more-sheets").hidden = shown.length === sheets().length;
   markChosen(item, $("#overview"));
 }
