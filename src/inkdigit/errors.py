@@ -45,7 +45,7 @@ def parsing(file: object) -> Iterator[None]:
     with naming(file):
         try:
             yield
-        except (InkdigitError, MemoryError, PermissionError, FileNotFoundError):
+        except (InkdigitError, ImportError, MemoryError, PermissionError, FileNotFoundError):
             raise
         except Exception as error:
             raise InkdigitError(f"is damaged or cut short ({str(error).strip()})") from error
