@@ -65,9 +65,10 @@ export function saveAs(name, blob) {
 export function reveal(element, list) {
   if (!element) return;
   const [inner, outer] = [element, list].map((each) => each.getBoundingClientRect());
+  const frozen = { top: 0, left: parseFloat(getComputedStyle(list).scrollPaddingLeft) || 0 }; // columns that stay put
   const beyond = (start, end) => {
-    const room = Math.min(48, (outer[end] - outer[start] - (inner[end] - inner[start])) / 2); // for a heading
-    return Math.min(inner[start] - outer[start] - room, 0) || Math.max(inner[end] - outer[end] + room, 0);
+    const room = Math.min(48, (outer[end] - outer[start] - frozen[start] - (inner[end] - inner[start])) / 2); // for a heading
+    return Math.min(inner[start] - outer[start] - frozen[start] - room, 0) || Math.max(inner[end] - outer[end] + room, 0);
   };
   list.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
 }

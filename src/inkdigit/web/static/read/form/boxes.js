@@ -19,7 +19,7 @@ export function showBoxes() {
   const { preview, size, fields } = draft();
   const own = chosen();
   viewer.show(preview, size);
-  const letter = Math.max(...size) / 75;
+  const letter = Math.max(...size) / 55;
   const shapes = fields.map((field) => {
     const [x, y, width, height] = own.includes(field) && drag?.change ? drag.change(field.box) : field.box;
     const rules = Array.from({ length: Math.min(field.rows ?? 1, height) - 1 }, (_, row) => `M${x} ${y + ((row + 1) * height) / field.rows}h${width}`);

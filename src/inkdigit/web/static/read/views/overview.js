@@ -1,6 +1,6 @@
 // The whole stack, with one row a sheet.
 
-import { $, button, clamp, counted, html } from "../../dom.js";
+import { $, button, clamp, html } from "../../dom.js";
 import { twinOf } from "../review.js";
 import { redraw, whenChanged } from "../screen.js";
 import { sheets } from "../stack.js";
@@ -37,7 +37,7 @@ function rowOf(sheet, { open, remove }) {
     { class: isAmiss(sheet) ? "amiss" : "" },
     html("th", { scope: "row" }, button({ "aria-label": `Remove ${sheet.title}`, title: "Remove" }, () => remove([sheet]), "×"), button({ title: sheet.title }, () => open(sheet), sheet.title)),
     html("td", { class: "status" }, html("div", {}, status), ...failures),
-    ...(values.length ? values : [html("td", { class: "detail rest" }, numbers ? counted(numbers, "number") : "")]),
+    ...(values.length ? values : [html("td", { class: "detail rest" }, numbers ? String(numbers) : "")]),
   );
   rows.set(sheet, Object.assign(row, { status, lengths: values.map(({ firstChild }) => firstChild?.textContent.length ?? 0) }));
   return row;
@@ -48,15 +48,16 @@ const showHeadings = whenChanged((...names) =>
 );
 
 /** Rows share these widths and nothing else, so that a change lays out one row and not the table. */
-const showWidths = whenChanged((...lengths) => {
-  const widths = lengths.map((length) => `${clamp(length, 2, MOST_LETTERS)}ch + 30px`);
+const showWidths = whenChanged((title, ...lengths) => {
+  const widths = lengths.map((length) => `${clamp(length, 2, MOST_LETTERS)}ch + 32px`);
+  $("#overview").style.setProperty("--title", `${title}ch`);
   $("#overview").style.setProperty("--columns", widths.map((width) => `minmax(calc(${width}), 1fr)`).join(" "));
   $("#overview").style.setProperty("--width", `calc(${widths.join(" + ")})`);
 });
 
 export function showOverview(item, actions) {
   const fields = sheets().find((sheet) => sheet.fields.length)?.fields ?? [];
-  const names = fields.length ? fields.flatMap((each) => [each.label, ...detailsOf(each).map(([heading]) => heading)]) : ["Found"];
+  const names = fields.length ? fields.flatMap((each) => [each.label, ...detailsOf(each).map(([heading]) => heading)]) : ["Numbers"];
   showHeadings(...names);
   const shown = sheets().slice(0, pages * Math.ceil(CELLS_AT_ONCE / (fields.length + 3)));
   shown.forEach((sheet, index) => {
@@ -65,8 +66,8 @@ export function showOverview(item, actions) {
     else if (row !== old) old.replaceWith(row);
   });
   while (body.children.length > shown.length) body.lastChild.remove();
-  const longest = (name, column) => Math.max(name.length, ...shown.map((sheet) => rows.get(sheet).lengths[column] ?? 0));
-  showWidths(...names.map(longest));
+  const longest = (name, column) => Math.max(name.length - 2, ...shown.map((sheet) => rows.get(sheet).lengths[column] ?? 0));
+  showWidths(Math.max(...shown.map(({ title }) => title.length)), ...names.map(longest));
   $("#more-sheets").hidden = shown.length === sheets().length;
   markChosen(item, $("#overview"));
 }
