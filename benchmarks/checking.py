@@ -39,7 +39,7 @@ def reading(browser, link, folder, sheets, answer=None):
         page.click("#use-form")
         expect(page.locator("#drop-zone")).to_be_visible()
         page.set_input_files("#sheet-files", sheets)
-        expect(page.locator("#sheet-rows tr")).to_have_count(len(sheets))
+        expect(page.locator("#desk")).to_be_visible()
         settle(page)
         yield page
 

@@ -246,6 +246,9 @@ def test_a_keystroke_among_200_sheets_redraws_only_its_own(desk):
     desk.enter("8")
     expect(desk.count).to_have_text("1,599 doubts to check")
     assert 0 < desk.page.evaluate("window.added") < 60
+    assert desk.page.locator("#sheet-rows tr").count() < 30
+    desk.page.locator("#overview").evaluate("(list) => (list.scrollTop = 1e6)")
+    expect(desk.page.get_by_role("button", name="s199", exact=True)).to_be_in_viewport()
     assert len(desk.rows()) == 1600
 
 

@@ -5,6 +5,7 @@ import { pick } from "../hand.js";
 import { whenChanged } from "../screen.js";
 
 const MARKS = { sure: "", doubtful: "?", checked: "✓" };
+const revealed = new Map();
 const list = $("#numbers");
 
 export function cellOf(item) {
@@ -21,7 +22,8 @@ export function markChosen(item, within) {
   old?.classList.remove("selected");
   const element = item && [...within.querySelectorAll("td, .crop-card")].find((each) => each.item === item);
   element?.classList.add("selected");
-  reveal(element, within);
+  if (revealed.get(within) !== item) reveal(element, within); // once, or it would fight the person's scrolling
+  revealed.set(within, item);
 }
 
 /** A long sum, by its ends. */

@@ -1,4 +1,4 @@
-// The whole stack, with one row a sheet.
+// The whole stack, with one row a sheet. Only the rows in view exist, so its size costs nothing.
 
 import { $, button, clamp, html } from "../../dom.js";
 import { twinOf } from "../review.js";
@@ -6,11 +6,12 @@ import { redraw, whenChanged } from "../screen.js";
 import { sheets } from "../stack.js";
 import { cellOf, failureOf, markChosen } from "./numbers.js";
 
-const CELLS_AT_ONCE = 12_000; // a longer table would make each keystroke slow
+const ROW = 42; // pixels: two lines of status
+const SPARE_ROWS = 3; // on each side, so that scrolling shows no gap
+const LETTER = 0.66; // rem, at most
 const MOST_LETTERS = 24; // in a column
-const body = $("#sheet-rows");
-const rows = new WeakMap();
-let pages = 1;
+const [list, body] = [$("#overview"), $("#sheet-rows")];
+const [rows, lengths] = [new WeakMap(), new WeakMap()];
 
 export const remarkOn = (sheet) => sheet.remark || (twinOf(sheet) ? `same sheet as ${twinOf(sheet).title}` : "");
 
@@ -26,53 +27,63 @@ const detailsOf = (item) => item.cell.details ?? [];
 function rowOf(sheet, { open, remove }) {
   const status = statusOf(sheet);
   if (rows.get(sheet)?.status === status) return rows.get(sheet);
-  const failures = sheet.failed.map((check) => html("div", { class: "error", title: check.check }, `✗ ${failureOf(check)}`));
-  const numbers = sheet.items.filter(({ text, isWords }) => text && !isWords).length;
+  const failures = sheet.failed.length ? [html("div", {}, sheet.failed.map((check) => `✗ ${failureOf(check)}`).join(" "))] : [];
+  const title = [status, ...sheet.failed.map(({ check }) => check)].join("\n");
   const values = sheet.fields.flatMap((item) => [
     cellOf(item),
     ...detailsOf(item).map(([, text]) => html("td", { class: "detail" }, item.text === item.cell.text ? text : "")),
   ]);
-  const row = html(
-    "tr",
-    { class: isAmiss(sheet) ? "amiss" : "" },
-    html("th", { scope: "row" }, button({ "aria-label": `Remove ${sheet.title}`, title: "Remove" }, () => remove([sheet]), "×"), button({ title: sheet.title }, () => open(sheet), sheet.title)),
-    html("td", { class: "status" }, html("div", {}, status), ...failures),
-    ...(values.length ? values : [html("td", { class: "detail rest" }, numbers ? String(numbers) : "")]),
-  );
-  rows.set(sheet, Object.assign(row, { status, lengths: values.map(({ firstChild }) => firstChild?.textContent.length ?? 0) }));
+  const buttons = [
+    button({ "aria-label": `Remove ${sheet.title}`, title: "Remove" }, () => remove([sheet]), "×"),
+    button({ title: sheet.title }, () => open(sheet), sheet.title),
+  ];
+  const state = html("td", { class: "status", title }, html("div", {}, status), ...failures);
+  const row = html("tr", { class: isAmiss(sheet) ? "amiss" : "" }, html("th", { scope: "row" }, ...buttons), state, ...values);
+  rows.set(sheet, Object.assign(row, { status }));
   return row;
+}
+
+function lengthsOf(sheet) {
+  if (!lengths.has(sheet)) {
+    const texts = sheet.fields.flatMap((item) => [item.text, ...detailsOf(item).map(([, text]) => text)]);
+    lengths.set(sheet, texts.map((text) => text.length + 0.6 * text.includes("½")));
+  }
+  return lengths.get(sheet);
 }
 
 const showHeadings = whenChanged((...names) =>
   $("#sheet-headings").replaceChildren(...["Sheet", "Status", ...names].map((name) => html("th", { scope: "col" }, name))),
 );
 
-/** Rows share these widths and nothing else, so that a change lays out one row and not the table. */
-const showWidths = whenChanged((title, ...lengths) => {
-  const widths = lengths.map((length) => `${clamp(length, 2, MOST_LETTERS)}ch + 32px`);
-  $("#overview").style.setProperty("--title", `${title}ch`);
-  $("#overview").style.setProperty("--columns", widths.map((width) => `minmax(calc(${width}), 1fr)`).join(" "));
-  $("#overview").style.setProperty("--width", `calc(${widths.join(" + ")})`);
+const showWidths = whenChanged((title, ...columns) => {
+  const widths = columns.map((length) => `${LETTER * clamp(length, 2, MOST_LETTERS)}rem + 29px`);
+  list.style.setProperty("--title", `${LETTER * title}rem`);
+  list.style.setProperty("--columns", widths.map((width) => `minmax(calc(${width}), 1fr)`).join(" ") || "1fr");
+  list.style.setProperty("--width", `calc(${widths.join(" + ") || "0px"})`);
+});
+
+const follow = whenChanged((id, index) => {
+  const [top, room] = [ROW * index, list.clientHeight - 2 * ROW];
+  if (id && (top < list.scrollTop || top > list.scrollTop + room)) list.scrollTop = top - room / 2;
 });
 
 export function showOverview(item, actions) {
-  const fields = sheets().find((sheet) => sheet.fields.length)?.fields ?? [];
-  const names = fields.length ? fields.flatMap((each) => [each.label, ...detailsOf(each).map(([heading]) => heading)]) : ["Numbers"];
+  const all = sheets();
+  const fields = all.find((sheet) => sheet.fields.length)?.fields ?? [];
+  const names = fields.flatMap((each) => [each.label, ...detailsOf(each).map(([heading]) => heading)]);
+  const longest = (measure) => all.reduce((most, sheet) => Math.max(most, measure(sheet) ?? 0), 0);
   showHeadings(...names);
-  const shown = sheets().slice(0, pages * Math.ceil(CELLS_AT_ONCE / (fields.length + 3)));
-  shown.forEach((sheet, index) => {
-    const [row, old] = [rowOf(sheet, actions), body.children[index]];
-    if (!old) body.append(row);
-    else if (row !== old) old.replaceWith(row);
-  });
-  while (body.children.length > shown.length) body.lastChild.remove();
-  const longest = (name, column) => Math.max(name.length - 2, ...shown.map((sheet) => rows.get(sheet).lengths[column] ?? 0));
-  showWidths(Math.max(...shown.map(({ title }) => title.length)), ...names.map(longest));
-  $("#more-sheets").hidden = shown.length === sheets().length;
-  markChosen(item, $("#overview"));
+  const columns = names.map((name, column) => Math.max(name.length - 1.5, longest((sheet) => lengthsOf(sheet)[column])));
+  showWidths(longest(({ title }) => title.length), ...columns);
+  Object.assign(body.style, { height: `${ROW * all.length}px`, gridAutoRows: `${ROW}px` });
+  follow(item?.id, all.indexOf(item?.sheet));
+  const first = Math.max(Math.floor(list.scrollTop / ROW) - SPARE_ROWS, 0);
+  const wanted = all.slice(first, first + Math.ceil(list.clientHeight / ROW) + 2 * SPARE_ROWS).map((sheet) => rowOf(sheet, actions));
+  body.style.paddingTop = `${ROW * first}px`;
+  for (const row of [...body.children]) if (!wanted.includes(row)) row.remove();
+  wanted.forEach((row, index) => body.children[index] === row || body.insertBefore(row, body.children[index] ?? null));
+  markChosen(item, list);
 }
 
-$("#more-sheets").onclick = () => {
-  pages++;
-  redraw();
-};
+list.onscroll = redraw;
+addEventListener("resize", redraw);
