@@ -199,6 +199,6 @@ def test_doubt_shows_in_print_but_not_in_the_text():
 def test_reading_needs_no_compiler():
     script = (
         "import sys, numpy, inkdigit.reading as r; r.read(numpy.eye(50)); r.read(numpy.eye(900));"
-        "assert not {'numba', 'scipy', 'matplotlib'} & set(sys.modules)"
+        "assert not {'numba', 'scipy.linalg', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

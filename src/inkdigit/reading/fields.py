@@ -43,6 +43,7 @@ def read_field(recogniser: Recogniser, grey: Array) -> Glance:
 
 def close_up(recogniser: Recogniser, grey: Array, found: list[Writing]) -> Writing | None:
     """A larger picture that one number fills, if it reads better whole than the finder read it."""
+    found = [each for each in found if each.text]
     if len(found) > MOST_PIECES or not is_on_paper(grey):
         return None
     whole, is_field = read_field(recogniser, resized(grey, TALLEST / len(grey)))

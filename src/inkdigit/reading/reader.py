@@ -123,17 +123,15 @@ class Reader:
 
     def page_of(self, sheet: Sheet, grids: list[Grid], free: list[Writing]) -> Page:
         """`free` is the writing that is in none of the grids."""
-        tables, placed = [], list(free)
+        tables, placed = [], [each for each in free if each.parts or not each.is_noise]
         for grid in (completed(self.recogniser, sheet, each) for each in grids):
             cells = read_cells(self.recogniser, sheet, grid)
             tables.append(self.table_of(sheet, grid, cells))
             for place, hypotheses in cells.items():
                 text, own = likeliest(hypotheses)[0], grid.cells.get(place, [])
                 if is_number(text) and " " not in text:
-                    entries = [each.entry for each in own if each.is_number] or [
-                        w.entry for w in own
-                    ]
-                    placed.append(Writing(around(entries), hypotheses))
+                    pieces = [each for each in own if each.is_number] or own
+                    placed.append(Writing(around([each.entry for each in pieces]), hypotheses))
                 elif is_number(text) or not self.table:
                     placed += own
         numbers = [number for each in placed for number in each.numbers]

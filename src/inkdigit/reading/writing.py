@@ -17,6 +17,8 @@ FINDERS_SAY = 0.5  # the power of the finder's odds of a number; it sees less th
 STRANGE_HAND = 0.01  # the share of numbers that the recogniser firmly takes for words
 LIKELY_WORD = 0.2  # the probability of words from which a number may be none
 LEGIBLE = 0.3  # and the probability of numbers below which it may be none
+ILLEGIBLE = 0.05  # the probability under which the best reading is a blind guess
+NUMERIC = 0.7  # on the map of numbers
 WEAK = 0.7  # on the map of text; what is weak or pale may be a smudge, or the paper's other side
 PLAINLY_TEXT = 0.9  # on that map
 CONVINCING = 0.8  # the probability of a reading that shows it to be writing all the same
@@ -51,6 +53,11 @@ class Writing:
         """What the finder barely saw counts only if it reads as a number."""
         text, probability = likeliest(self.hypotheses)
         return not self.entry.is_faint or (is_number(text) and probability >= DOUBTED * LEAST_FAINT)
+
+    @property
+    def is_noise(self) -> bool:
+        """Neither network finds a number in it. Outside a table, nothing else speaks for one."""
+        return likeliest(self.hypotheses)[1] < ILLEGIBLE and self.entry.numeric < NUMERIC
 
     @property
     def numbers(self) -> list["Writing"]:

@@ -14,6 +14,7 @@ from inkdigit.reading.detection.maps import STRIDE, Map
 ALONG, ACROSS = 4, 3  # the degrees of the polynomial, along the lines and across them
 STIFFNESS = 0.25 * 2.0 ** np.add.outer(np.arange(ALONG), np.arange(ACROSS + 1)).ravel()
 SHORTEST = 2.5  # heights; a shorter rule says little of its direction
+ASKEW = 0.35  # a slope; a steeper line is no rule of this page, but the grain of a desk, say
 FURTHEST = 14  # heights between two entries that are taken to be neighbours
 ALIKE = 0.6  # heights by which their sizes may differ
 LEVEL, STEEPEST = 0.4, 0.05  # heights, and a slope, by which they may be out of line
@@ -101,7 +102,7 @@ def curves_in(ruled: Array, height: float) -> list[tuple[Array, float]]:
     """Points along each horizontal rule of a map, about one for each height of the writing."""
     curves = []
     for x, y in components(ruled > LIKELY, int(SHORTEST * height / STRIDE)):
-        if np.ptp(x) * STRIDE > SHORTEST * height:
+        if np.ptp(x) * STRIDE > SHORTEST * height and np.ptp(y) < ASKEW * np.ptp(x):
             steps = ((x - x.min()) * STRIDE / height).astype(int)
             means = np.stack([np.bincount(steps, x), np.bincount(steps, y)], axis=1)
             curves.append(((means / np.bincount(steps)[:, None] + 0.5) * STRIDE, 1.0))

@@ -10,7 +10,7 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection.dewarping import Warp
 from inkdigit.reading.detection.entries import Entry, entries_in, with_margins
 from inkdigit.reading.detection.finder import Finder
-from inkdigit.reading.detection.maps import Map
+from inkdigit.reading.detection.maps import STRIDE, Map
 from inkdigit.reading.detection.pose import MOST_ZOOM, Pose, usual_height, zoom_for
 from inkdigit.reading.detection.rules import Rule, drop_squared_paper, rules_in
 from inkdigit.reading.geometry import corners_of, cut, mapped, resized
@@ -107,6 +107,7 @@ def sheet_of(finder: Finder, grey: Array, pose: Pose, turns: int) -> Sheet | Non
     for _ in range(MOST_LOOKS):
         level, to_picture = levelled(grey, zoom, pose.tilt - 90 * turns)
         maps = finder.maps(level)
+        maps *= within(mapped(corners_of(0, 0, *grey.shape[::-1]), np.linalg.inv(to_picture)), maps)
         entries = [entry for entry in entries_in(maps) if not entry.is_faint]
         if not entries:
             return None
@@ -121,6 +122,12 @@ def sheet_of(finder: Finder, grey: Array, pose: Pose, turns: int) -> Sheet | Non
     entries = with_margins(entries_in(maps), maps[Map.VERTICAL])
     sheet = Sheet(grey, turns, entries, *rules, height, origin, warp, to_picture)
     return replace(sheet, vertical=[rule for rule in sheet.vertical if not sheet.is_at_edge(rule)])
+
+
+def within(corners: Array, maps: Array) -> Array:
+    """A mask of the picture. Beyond it, its edge is drawn out into streaks that look like rules."""
+    polygon = np.round(corners / STRIDE).astype(np.int32)
+    return cv2.fillConvexPoly(np.zeros(maps.shape[1:], np.uint8), polygon, (1,))
 
 
 def levelled(grey: Array, zoom: float, angle: float) -> tuple[Array, Array]:

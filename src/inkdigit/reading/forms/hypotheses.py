@@ -4,7 +4,7 @@ import re
 from math import prod
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from inkdigit.nn import Array
 from inkdigit.reading.forms.ink import LEAST_WRITING, Ink
@@ -49,7 +49,7 @@ def crop_of(writing: Stroke, index: int, ink: Ink, owners: Array) -> Array:
     foreign = grown(np.maximum(strokes, printed) - own, 2, 2) > grown(own, 1, 1)
     darkness = darkness * ~foreign
     is_blank = darkness.max(axis=0) < FAINT * writing.strength
-    gaps = ndimage.distance_transform_edt(is_blank)
+    gaps = scipy.ndimage.distance_transform_edt(is_blank)
     gaps[: is_blank.argmin()] = gaps[len(gaps) - is_blank[::-1].argmin() :] = 0
     return 255 - darkness[:, gaps <= WIDEST_GAP * len(darkness) / 3]  # digits in boxes stand apart
 

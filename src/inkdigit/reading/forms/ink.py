@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from inkdigit.nn import Array
 from inkdigit.reading.forms.registration import darkness
@@ -65,7 +65,7 @@ def without_rules(ink: Array, rules: Array, shortest: int) -> tuple[Array, Array
     found = rules & (grown(stretches, TOLERANCE - 1, TOLERANCE) > INKED // 3)
     # A rule is what most of a long run of pixels has. What is darker or thicker is a pen on it.
     coarse = cv2.resize(ink, (max(ink.shape[1] // 8, 1), len(ink)), interpolation=cv2.INTER_AREA)
-    usual = ndimage.median_filter(coarse.ravel(), 2 * LONG // 8).reshape(coarse.shape)
+    usual = scipy.ndimage.median_filter(coarse.ravel(), 2 * LONG // 8).reshape(coarse.shape)
     usual = cv2.resize(usual, ink.shape[::-1]) * grown(rules, TOLERANCE, TOLERANCE)
     # The dividers of a low box are too short for that, and the form's picture may lack a rule.
     long = opened(grown(rules, 2, 0), 1, LONG)

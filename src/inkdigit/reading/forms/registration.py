@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from inkdigit.nn import Array
 from inkdigit.reading.geometry import resized
@@ -104,7 +104,9 @@ def curl(points: Array, shifts: Array, shape: tuple[int, ...]) -> Array:
     """A smooth flow through the shifts of the features, less those that their neighbours deny."""
 
     def kernel(these: Array, those: Array) -> Array:
-        near = np.exp(-cdist(these, those, "sqeuclidean") / (2 * (4 * CURL) ** 2))
+        near = np.exp(
+            -scipy.spatial.distance.cdist(these, those, "sqeuclidean") / (2 * (4 * CURL) ** 2)
+        )
         return near + 0.05 * near**8  # mostly broad bends, and a little of narrow ones
 
     among, trust = kernel(points, points), np.ones(len(points))
@@ -211,7 +213,7 @@ def curls(
     """Flows to start from. The cells of a grid look alike, so a large one may be false."""
     # Now that each feature's neighbourhood is known, many more of them have one clear match.
     points = cv2.perspectiveTransform(photo.points[None], np.linalg.inv(homography))[0]
-    is_near = cdist(form.points, points) < CURL
+    is_near = scipy.spatial.distance.cdist(form.points, points) < CURL
     ours, theirs = matched(np.where(is_near, np.minimum(unlikeness, UNLIKE), UNLIKE))
     _, apart = np.unique(form.points[ours] // (2 * GRID), axis=0, return_index=True)
     here, there = form.points[ours[apart]], points[theirs[apart]]

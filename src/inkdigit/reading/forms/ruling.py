@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-from scipy.signal import find_peaks
+import scipy
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection import Rule, Sheet
@@ -84,7 +84,7 @@ def dividers(sheet: Sheet, ink: Array) -> Iterator[Rule]:
         strip = sampled(ink, sheet, xs, np.linspace(top, lower.level, SAMPLES))
         unbroken = np.percentile(cv2.dilate(strip, np.ones((1, 5))), 4, axis=0)
         least = max(1.3 * FAINT * np.percentile(along, 70), 10)
-        peaks = find_peaks(unbroken, prominence=least, distance=max(4 * near, 1))[0]
+        peaks = scipy.signal.find_peaks(unbroken, prominence=least, distance=max(4 * near, 1))[0]
         gaps = np.diff(peaks)
         if len(gaps) >= 2 and np.median(abs(gaps - np.median(gaps))) < 0.1 * np.median(gaps):
             yield from (Rule(float(xs[peak]), top, lower.level) for peak in peaks)

@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from inkdigit.reading.detection import Sheet
+from inkdigit.reading.detection import Entry, Sheet
 from inkdigit.reading.tables.aligned import aligned_grids
 from inkdigit.reading.tables.digit_boxes import with_boxes_joined
 from inkdigit.reading.tables.grid import Grid, Place
@@ -20,6 +20,7 @@ A_LIST = 3  # numbers in one cell, beside other lines, that are rows; alone, it 
 SLIVER = 1.25  # heights; an empty row or column that is thinner is the gap in a double rule
 MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the rules are no table's
 OVERSHOOT = 0.6  # heights that writing may run past a rule, and still keep to its cell
+NO_GAP = 0.2  # heights; the digits of one number stand this close
 ON_A_RULE = 0.2  # heights; writing whose middle is this near a rule may belong to either row
 MOST_STRADDLING = 0.55  # the share of numbers that lie across a rule, as on squared paper
 
@@ -81,10 +82,23 @@ def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
         )
         inner = grid.ys[max(row, 1) : min(row + 2, grid.shape[0])]
         is_between = any(abs(writing.entry.y - y) < ON_A_RULE * height for y in inner)
-        return across_a_rule(writing) if crosses.any() or is_between else writing
+        is_torn = any(
+            runs_on(writing.entry, other.entry, grid.xs[column + 1] - grid.xs[column])
+            for side in (-1, 1)
+            for other in grid.cells.get((row, column + side), ())
+            if other.is_number
+        )
+        return across_a_rule(writing) if crosses.any() or is_between or is_torn else writing
 
     cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}
     return Grid(grid.xs, grid.ys, cells)
+
+
+def runs_on(entry: Entry, neighbour: Entry, room: float) -> bool:
+    """Whether it presses against the next cell's number, though its own cell is half empty."""
+    gap = max(entry.left, neighbour.left) - min(entry.right, neighbour.right)
+    is_level = abs(entry.y - neighbour.y) < entry.height / 2
+    return is_level and gap < NO_GAP * entry.height and entry.width < room / 2
 
 
 def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
