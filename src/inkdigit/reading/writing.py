@@ -123,7 +123,8 @@ def stretch_of(entry: Entry, left: float, right: float) -> Entry:
 
 def with_finders_opinion(hypotheses: Hypotheses, entry: Entry) -> Hypotheses:
     """The finder sees an entry's neighbours, which tell a 0 from an O."""
-    odds = ((entry.numeric + 0.02) / (1.02 - entry.numeric)) ** FINDERS_SAY
+    say = FINDERS_SAY * (1 - entry.printed)  # it takes nearly all print for words
+    odds = ((entry.numeric + 0.02) / (1.02 - entry.numeric)) ** say
     weighed = {text: p * (odds if is_number(text) else 1) for text, p in hypotheses.items()}
     rest = max(1 - sum(hypotheses.values()), 0) * max(odds, 1)
     rest += STRANGE_HAND * odds * hypotheses.get(NOT_A_NUMBER, 0)

@@ -19,7 +19,7 @@ CUSTOM = 0.8  # the share of a column from which a notation is its rule
 LEGIBLE = 0.4  # the probability from which a cell is evidence for the others
 CLEAR = 0.98  # ink this certain is not changed by its column
 # Columns of words, of both and of numbers: the share of numbers in each, and how usual it is.
-KINDS = {0.01: 0.3, 0.5: 0.2, 0.95: 0.5}
+KINDS = {0.01: 0.3, 0.25: 0.1, 0.6: 0.1, 0.95: 0.5}
 AMONG_WORDS = 0.1  # the share of numbers in a column, below which one is a surprise
 MISREAD = 0.02  # how well any ink fits either kind, so that no one cell decides
 LIKE_LETTERS = {"0": 0.5} | dict.fromkeys("12569", 0.1)  # how well an o, l, z, s, b or g fits

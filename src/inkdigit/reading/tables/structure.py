@@ -35,7 +35,8 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
         grid = Grid.of(frame.xs, frame.ys, free)
         if not is_respected(grid, sheet.height):
             continue
-        claimed, grid = grid.writings, with_overshoots_doubted(grid, frame, sheet.height)
+        claimed, grid = grid.writings, with_spans_settled(grid, frame, sheet.height)
+        grid = with_overshoots_doubted(grid, frame, sheet.height)
         grid = with_boxes_joined(grid, frame.is_ruled, sheet.height)
         # One ruled row or column may be part of a table that alignment will show.
         is_table = min(grid.shape) > 1 or (
@@ -67,6 +68,17 @@ def without_false_columns(frame: Frame, grid: Grid, height: float) -> Frame:
     parted = (filled[:, :-1] & filled[:, 1:]).sum(axis=0)
     is_real = np.r_[True, (across & ~frame.is_ruled).sum(axis=0)[1:-1] <= parted + 1, True]
     return Frame(np.array(frame.xs)[is_real].tolist(), frame.ys, frame.is_ruled[:, is_real])
+
+
+def with_spans_settled(grid: Grid, frame: Frame, height: float) -> Grid:
+    """What is centred on two columns, with no rule between them, goes to the first."""
+    cells: dict[Place, list[Writing]] = {}
+    for (row, column), cell in grid.cells.items():
+        is_open = column > 0 and not frame.is_ruled[row, column]
+        for writing in cell:
+            is_centred = is_open and writing.entry.x - grid.xs[column] < OVERSHOOT * height
+            cells.setdefault((row, column - int(is_centred)), []).append(writing)
+    return Grid(grid.xs, grid.ys, cells)
 
 
 def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
