@@ -17,6 +17,8 @@ FINDERS_SAY = 0.5  # the power of the finder's odds of a number; it sees less th
 STRANGE_HAND = 0.01  # the share of numbers that the recogniser firmly takes for words
 LIKELY_WORD = 0.2  # the probability of words from which a number may be none
 LEGIBLE = 0.3  # and the probability of numbers below which it may be none
+ILLEGIBLE = 0.05  # the probability under which the best reading is a blind guess
+NUMERIC = 0.7  # on the map of numbers
 WEAK = 0.7  # on the map of text; what is weak or pale may be a smudge, or the paper's other side
 PLAINLY_TEXT = 0.9  # on that map
 CONVINCING = 0.8  # the probability of a reading that shows it to be writing all the same
@@ -51,6 +53,11 @@ class Writing:
         """What the finder barely saw counts only if it reads as a number."""
         text, probability = likeliest(self.hypotheses)
         return not self.entry.is_faint or (is_number(text) and probability >= DOUBTED * LEAST_FAINT)
+
+    @property
+    def is_noise(self) -> bool:
+        """Neither network finds a number in it. Outside a table, nothing else speaks for one."""
+        return likeliest(self.hypotheses)[1] < ILLEGIBLE and self.entry.numeric < NUMERIC
 
     @property
     def numbers(self) -> list["Writing"]:
@@ -116,7 +123,8 @@ def stretch_of(entry: Entry, left: float, right: float) -> Entry:
 
 def with_finders_opinion(hypotheses: Hypotheses, entry: Entry) -> Hypotheses:
     """The finder sees an entry's neighbours, which tell a 0 from an O."""
-    odds = ((entry.numeric + 0.02) / (1.02 - entry.numeric)) ** FINDERS_SAY
+    say = FINDERS_SAY * (1 - entry.printed)  # it takes nearly all print for words
+    odds = ((entry.numeric + 0.02) / (1.02 - entry.numeric)) ** say
     weighed = {text: p * (odds if is_number(text) else 1) for text, p in hypotheses.items()}
     rest = max(1 - sum(hypotheses.values()), 0) * max(odds, 1)
     rest += STRANGE_HAND * odds * hypotheses.get(NOT_A_NUMBER, 0)
