@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 import pytest
 from PIL import Image, ImageDraw
+from playwright.sync_api import expect, sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parent))
 from web_driving import Desk
@@ -67,9 +68,8 @@ def browser():
     path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if path is None:
         pytest.skip("there is no Chromium on PATH")
-    playwright = pytest.importorskip("playwright.sync_api")
-    playwright.expect.set_options(timeout=1000 * PATIENCE)
-    with playwright.sync_playwright() as driver:
+    expect.set_options(timeout=1000 * PATIENCE)
+    with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=path, args=QUIET)
 
 

@@ -70,10 +70,9 @@ class Desk:
         self.page.set_input_files(selector, given)
 
     def add(self, files):
-        rows = self.page.locator("#reading")
         with self.page.expect_response("**/file?*"):
             self.choose(files)
-        expect(rows).to_be_hidden()
+        expect(self.page.locator("#reading")).to_be_hidden()
         self.settle()
 
     def add_as_read(self, **readings):
