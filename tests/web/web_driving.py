@@ -70,7 +70,7 @@ class Desk:
         self.page.set_input_files(selector, given)
 
     def add(self, files):
-        with self.page.expect_response("**/file?*"):
+        with self.page.context.expect_event("response", lambda answer: "/file?" in answer.url):
             self.choose(files)
         expect(self.page.locator("#reading")).to_be_hidden()
         self.settle()
@@ -85,9 +85,9 @@ class Desk:
             page = {"page": 1, "pages": 1, "size": SIZE, "picture": picture, "reading": reading}
             route.fulfill(body=json.dumps(page) + "\n")
 
-        self.page.route("**/file?*", answer)
+        self.page.context.route("**/file?*", answer)  # any open tab may do the reading
         self.add({name: name.encode() for name in readings})
-        self.page.unroute("**/file?*")
+        self.page.context.unroute("**/file?*")
 
     def press(self, *keys):
         press(self.page, *keys)
