@@ -112,7 +112,7 @@ def seven():
     return [[(0.28, 0.22), (0.72, 0.22), (0.44, 0.82)]]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def sheet():
     """Two lines of clear writing, with room to spare below: 7 and 47, then 74 and 4."""
     strokes = {

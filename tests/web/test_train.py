@@ -33,8 +33,11 @@ def download(client, run, folder):
             "momentum": 0.5,
             "l2": 1e-5,
         },
-        {"name": "one-vs-all", "l2": 0.001, "seed": 3},
-        {"name": "relu-softmax"},  # its figure is a mean over several networks
+        {
+            "name": "relu-softmax",
+            "l2": 0.001,
+            "seed": 3,
+        },  # its figure is a mean over several networks
     ],
     ids=lambda plan: plan["name"],
 )
