@@ -10,6 +10,11 @@ def printable(value: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
 
 
+def encodable(text: str) -> str:
+    """With the bytes of a file name that are not text spelled out, and nothing else changed."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def storable(text: str) -> str:
     """With control characters, and bytes of a file name that are not text, spelled out."""
     return re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", lambda m: printable(m[0]), text)

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 from inkdigit import models
 
-TRAIN = ["train", "--model", "mlp", "--epochs", "100", "--hidden", "64"]
+TRAIN = ["train", "--model", "mlp", "--epochs", "100", "--hidden", "64", "--threads", "1"]
 
 
 def test_a_killed_run_resumes_to_the_same_model(inkdigit, tmp_path):

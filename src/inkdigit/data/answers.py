@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
-from inkdigit.escaping import inert, storable
+from inkdigit.escaping import encodable, inert
 from inkdigit.files import replacing
 
 
@@ -17,7 +17,7 @@ def write_answers(
     overwrite: bool = True,
 ) -> None:
     def cell(value: object) -> str:
-        return "" if value is None else inert(storable(str(value)))
+        return "" if value is None else inert(encodable(str(value)))
 
     columns = {"ImageId": map(cell, ids), "Label": map(cell, labels)}
     if confidences is not None:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from inkdigit import nn
 from inkdigit.errors import InkdigitError, needs_extra, require
-from inkdigit.escaping import storable
+from inkdigit.escaping import encodable
 from inkdigit.files import write_bytes
 from inkdigit.models.engines import precision_for
 from inkdigit.models.model import Model
@@ -72,7 +72,7 @@ def as_onnx(model: Model) -> onnx.ModelProto:
         graph.add("Softmax", log_odds(graph, network.loss, x), name="probabilities", axis=-1)
 
     are_numbers = all(isinstance(label, int) for label in model.classes)
-    names = model.classes if are_numbers else [storable(str(label)) for label in model.classes]
+    names = model.classes if are_numbers else [encodable(str(label)) for label in model.classes]
     best = graph.add("ArgMax", "probabilities", axis=-1, keepdims=0)
     graph.add(
         "Gather", graph.constant(names, np.int64 if are_numbers else object), best, name="label"
