@@ -69,6 +69,7 @@ def hurried(monkeypatch):
     monkeypatch.setattr(Trainer, "_fit", fit)
     monkeypatch.setattr(fine_tuning, "REHEARSED", 150)
     monkeypatch.setattr(fine_tuning, "EPOCHS", 1)
+    monkeypatch.setattr(fine_tuning, "CALIBRATED_ON", 20)
     monkeypatch.setattr(batch, "FEW_PAGES", 100)
 
 
