@@ -26,6 +26,7 @@ def main() -> None:
     parser.add_argument("--start", type=models.load, help="a model whose weights to start from")
     parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))
     parser.add_argument("--out", type=Path, help="by default, the file in the package")
+    parser.add_argument("--rate", type=float, help="the peak learning rate")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
@@ -35,7 +36,7 @@ def main() -> None:
     sources = load_sources(options.data, options.fonts)
     with progress_bar() as progress:
         display = TrainingDisplay(progress, "Training", options.epochs)
-        run = Run(checkpoint, options.epochs, options.seed, options.threads, display)
+        run = Run(checkpoint, options.epochs, options.seed, options.threads, display, options.rate)
         model = train(sources, run, options.start)
     if train is train_recogniser:
         unseen = register_crops(options.data, unseen=True) + word_crops(options.data, unseen=True)

@@ -18,6 +18,8 @@ STRANGE_HAND = 0.01  # the share of numbers that the recogniser firmly takes for
 LIKELY_WORD = 0.2  # the probability of words from which a number may be none
 LEGIBLE = 0.3  # and the probability of numbers below which it may be none
 ILLEGIBLE = 0.05  # the probability under which the best reading is a blind guess
+GUESS = 0.6  # the probability of a character, under which it is one
+PLAINLY_PRINT = 0.7  # on the map of print
 NUMERIC = 0.7  # on the map of numbers
 WEAK = 0.7  # on the map of text; what is weak or pale may be a smudge, or the paper's other side
 PLAINLY_TEXT = 0.9  # on that map
@@ -84,8 +86,16 @@ def read_entries(recogniser: Recogniser, sheet: Sheet, entries: list[Entry]) -> 
         whole = in_context(with_finders_opinion(line.whole, entry), entry)
         if entry.is_printed and any(part.has_letters and not part.is_number for part in parts):
             whole = {NOT_A_NUMBER: 1.0}  # a label, such as "Week 2"
+        if entry.printed > PLAINLY_PRINT and is_gibberish(line.whole):
+            whole, parts = {NOT_A_NUMBER: 1.0}, ()  # another script, or a picture
         found.append(Writing(entry, whole, any(t.has_letters for t in line.tokens), parts))
     return found
+
+
+def is_gibberish(hypotheses: Hypotheses) -> bool:
+    """Printed digits are read firmly, and this is a guess at every character."""
+    text, probability = likeliest(hypotheses)
+    return probability < min(ILLEGIBLE, GUESS ** len(text))
 
 
 def has_writing(writings: Sequence[Writing]) -> bool:

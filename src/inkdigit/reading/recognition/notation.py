@@ -62,6 +62,7 @@ def tidied(spelling: str) -> str:
     text = spelling.rstrip(f".,-/:+{SIGN}{MARK}")
     text = re.sub(rf"^[^\d½{LETTER}]*{re.escape(MARK)}|^[.,:/-]+(?=-)|^--+", "", text)
     text = re.sub(rf"^([-+]?){SIGN}+", r"\1", text)
+    text = re.sub(r"^-(?=0\d\d+$|0+$)", "", text)  # before 007 or 0, a dash is a filler
     return re.sub(r"^([-+]?\d*)1/2$", r"\1½", text)
 
 

@@ -33,6 +33,7 @@ class Frame:
     xs: list[float]
     ys: list[float]
     is_ruled: Array  # (rows, len(xs)): whether each edge is drawn in each row
+    is_whole: Array  # (len(ys),): whether each edge is drawn across nearly all of the table
 
     @property
     def is_closed(self) -> bool:
@@ -68,7 +69,7 @@ def joined(left: Frame, right: Frame) -> Frame:
     middles = np.convolve(left.ys, [0.5, 0.5], "valid")
     rows = np.searchsorted(right.ys[1:-1], middles)
     xs = [*left.xs[:-1], (left.xs[-1] + right.xs[0]) / 2, *right.xs[1:]]
-    return Frame(xs, left.ys, np.hstack([left.is_ruled, right.is_ruled[rows, 1:]]))
+    return Frame(xs, left.ys, np.hstack([left.is_ruled, right.is_ruled[rows, 1:]]), left.is_whole)
 
 
 def meshes(
@@ -139,13 +140,15 @@ def frames_of(across: list[list[Rule]], down: list[list[Rule]], height: float) -
         if len(xs) < 2:
             continue
         left, right = np.array(xs[:1]), np.array(xs[-1:])
-        long = {line[0].level for line in inside if covered(line, left, right) > LEAST_ROW_RULE}
-        if max(covered(line, left, right)[0] for line in inside) < LEAST_MAIN_RULE:
+        shares = {line[0].level: covered(line, left, right)[0] for line in inside}
+        if max(shares.values()) < LEAST_MAIN_RULE:
             continue
+        long = {level for level, share in shares.items() if share > LEAST_ROW_RULE}
         edges = np.array(sorted({top, bottom} | long))
         drawn = {down[c][0].level: covered(down[c], edges[:-1], edges[1:]) > 0.5 for c in columns}
         open_side = np.zeros(len(edges) - 1, bool)
-        yield Frame(xs, edges.tolist(), np.array([drawn.get(x, open_side) for x in xs]).T)
+        is_whole = np.array([shares.get(y, 0) > LEAST_MAIN_RULE for y in edges])
+        yield Frame(xs, edges.tolist(), np.array([drawn.get(x, open_side) for x in xs]).T, is_whole)
 
 
 def sections(

@@ -7,21 +7,24 @@ from statistics import median
 
 import numpy as np
 
-from inkdigit.reading.detection import Entry, Sheet
+from inkdigit.reading.detection import Sheet
 from inkdigit.reading.tables.aligned import aligned_grids
+from inkdigit.reading.tables.crossings import (
+    OVERSHOOT,
+    with_overshoots_doubted,
+    with_spans_settled,
+    without_false_rules,
+)
 from inkdigit.reading.tables.digit_boxes import with_boxes_joined
 from inkdigit.reading.tables.grid import Grid, Place
 from inkdigit.reading.tables.lines import edges_between, in_lines, in_rows
 from inkdigit.reading.tables.ruled import Frame, find_frames
-from inkdigit.reading.writing import Writing, across_a_rule
+from inkdigit.reading.writing import Writing
 
 GUTTER = 0.9  # heights; the least gap between two columns that have no rule between them
 A_LIST = 3  # numbers in one cell, beside other lines, that are rows; alone, it takes one more
 SLIVER = 1.25  # heights; an empty row or column that is thinner is the gap in a double rule
 MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the rules are no table's
-OVERSHOOT = 0.6  # heights that writing may run past a rule, and still keep to its cell
-NO_GAP = 0.2  # heights; the digits of one number stand this close
-ON_A_RULE = 0.2  # heights; writing whose middle is this near a rule may belong to either row
 MOST_STRADDLING = 0.55  # the share of numbers that lie across a rule, as on squared paper
 
 
@@ -31,11 +34,11 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
     frames = find_frames(sheet.horizontal, sheet.vertical, sheet.height)
     # A small table may stand inside the frame of a whole form.
     for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
-        frame = without_false_columns(frame, Grid.of(frame.xs, frame.ys, free), sheet.height)
         grid = Grid.of(frame.xs, frame.ys, free)
         if not is_respected(grid, sheet.height):
             continue
-        claimed, grid = grid.writings, with_spans_settled(grid, frame, sheet.height)
+        claimed, frame = grid.writings, without_false_rules(frame, grid)
+        grid = with_spans_settled(Grid.of(frame.xs, frame.ys, claimed), frame, sheet.height)
         grid = with_overshoots_doubted(grid, frame, sheet.height)
         grid = with_boxes_joined(grid, frame.is_ruled, sheet.height)
         # One ruled row or column may be part of a table that alignment will show.
@@ -54,63 +57,6 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
         for writing in grid.writings:
             del free[writing]
     return sorted(grids, key=lambda grid: (grid.ys[0], grid.xs[0])), list(free)
-
-
-def without_false_columns(frame: Frame, grid: Grid, height: float) -> Frame:
-    """A line in the empty rows parts no columns if the numbers of the others lie across it."""
-    across = np.zeros(frame.is_ruled.shape, bool)
-    filled = np.zeros(grid.shape, bool)
-    for (row, column), cell in grid.cells.items():
-        for entry in (each.entry for each in cell if each.is_likely_number):
-            reach = entry.left + OVERSHOOT * height, entry.right - OVERSHOOT * height
-            across[row, slice(*np.searchsorted(frame.xs, reach))] = True
-            filled[row, column] = True
-    parted = (filled[:, :-1] & filled[:, 1:]).sum(axis=0)
-    is_real = np.r_[True, (across & ~frame.is_ruled).sum(axis=0)[1:-1] <= parted + 1, True]
-    return Frame(np.array(frame.xs)[is_real].tolist(), frame.ys, frame.is_ruled[:, is_real])
-
-
-def with_spans_settled(grid: Grid, frame: Frame, height: float) -> Grid:
-    """What is centred on two columns, with no rule between them, goes to the first."""
-    cells: dict[Place, list[Writing]] = {}
-    for (row, column), cell in grid.cells.items():
-        is_open = column > 0 and not frame.is_ruled[row, column]
-        for writing in cell:
-            is_centred = is_open and writing.entry.x - grid.xs[column] < OVERSHOOT * height
-            cells.setdefault((row, column - int(is_centred)), []).append(writing)
-    return Grid(grid.xs, grid.ys, cells)
-
-
-def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
-    """A number that runs well across a rule may be two numbers, or belong on its other side."""
-
-    def checked(writing: Writing, row: int, column: int) -> Writing:
-        past = grid.xs[column] - writing.entry.left, writing.entry.right - grid.xs[column + 1]
-        is_inner = column > 0, column + 1 < grid.shape[1]
-        crosses = (
-            (np.array(past) > OVERSHOOT * height)
-            & frame.is_ruled[row, column : column + 2]
-            & is_inner
-        )
-        inner = grid.ys[max(row, 1) : min(row + 2, grid.shape[0])]
-        is_between = any(abs(writing.entry.y - y) < ON_A_RULE * height for y in inner)
-        is_torn = any(
-            runs_on(writing.entry, other.entry, grid.xs[column + 1] - grid.xs[column])
-            for side in (-1, 1)
-            for other in grid.cells.get((row, column + side), ())
-            if other.is_number
-        )
-        return across_a_rule(writing) if crosses.any() or is_between or is_torn else writing
-
-    cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}
-    return Grid(grid.xs, grid.ys, cells)
-
-
-def runs_on(entry: Entry, neighbour: Entry, room: float) -> bool:
-    """Whether it presses against the next cell's number, though its own cell is half empty."""
-    gap = max(entry.left, neighbour.left) - min(entry.right, neighbour.right)
-    is_level = abs(entry.y - neighbour.y) < entry.height / 2
-    return is_level and gap < NO_GAP * entry.height and entry.width < room / 2
 
 
 def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
@@ -168,9 +114,13 @@ def with_columns_split(grid: Grid, height: float) -> Grid:
     for column in range(grid.shape[1]):
         lines = [line for cell in grid.column(column) for line in in_lines(cell)]
         lines = [line for line in lines if any(each.is_number for each in line)]
-        xs += gutters(
-            [gap for line in lines for gap in gaps_in(line, height)], max(len(lines) / 2, 2)
-        )
+        gaps = [gap for line in lines for gap in gaps_in(line, height)]
+        entries = [each.entry for line in lines for each in line if each.is_likely_number]
+        xs += [
+            x
+            for x in gutters(gaps, max(len(lines) / 2, 2))
+            if sum(entry.left < x < entry.right for entry in entries) < len(lines) / 3
+        ]
     return grid if len(xs) == len(grid.xs) else Grid.of(sorted(xs), grid.ys, grid.writings)
 
 
@@ -193,6 +143,7 @@ def with_rows_split(grid: Grid, height: float) -> Grid:
         depths = [len(in_lines(w for w in cell if w.is_likely_number)) for cell in row]
         stacks = sum(len(in_lines(w for w in cell if not w.is_mark)) > 1 for cell in row)
         is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) >= A_LIST + (stacks < 2)
+        is_split |= stacks > len(row) / 2 and np.count_nonzero(depths) > 1  # under their headings
         parts = in_rows(row, height) if is_split else [dict(enumerate(row))]
         for offset, part in enumerate(parts):
             cells |= {(len(ys) - 1 + offset, column): cell for column, cell in part.items() if cell}

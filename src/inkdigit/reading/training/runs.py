@@ -40,6 +40,7 @@ class Run:
     seed: int = 0
     threads: int | None = None
     observer: Observer | None = None
+    rate: float | None = None  # by default, one that suits a long run
 
     def fit(
         self, network: nn.Network, settings: Settings, examples: Callable[[int], Examples]
@@ -54,7 +55,9 @@ class Run:
 
     def settings(self, rate: float, batch_size: int) -> Settings:
         optimiser, schedule = nn.Muon(weight_decay=0.1), nn.OneCycle(0.02)
-        return Settings(optimiser, rate, schedule, self.epochs, batch_size, seed=self.seed)
+        return Settings(
+            optimiser, self.rate or rate, schedule, self.epochs, batch_size, seed=self.seed
+        )
 
 
 def settle_statistics(trainer: Trainer, examples: Examples) -> None:

@@ -39,6 +39,7 @@ class Scene:
     least_mark: float = 0.22  # on a busy ground, a smaller point could only be guessed at
     borders: float = 0.0
     ruling: float = 0.0
+    dotted: float = 0.12
     security_print: float = 0.0
     neighbours: float = 0.0  # lines above and below, cut by the edge
 
@@ -66,6 +67,7 @@ SCENES = {
         7,
         borders=0.1,
         ruling=0.3,
+        dotted=0.03,
         security_print=0.85,
     ),
     "line": Scene(
@@ -145,6 +147,11 @@ def make_field(sources: Sources, rng: Rng, name: str | None = None) -> Labelled:
         is_squared = name != "cheque" and rng.maybe(0.4)
         lines = paper.ruling(ink.shape, origin[1] + scale, scale, is_squared, rng)
         layers.append(lines * boldness**0.5)
+    is_plain = all(symbol.name not in ".-" for symbol in writing.label)
+    if rng.maybe(scene.dotted * (1 if is_plain else 0.2)):
+        layers.append(paper.dotted_line(ink.shape, origin[1] + scale, scale, rng))
+    elif is_plain and rng.maybe(scene.dotted / 3):
+        layers.append(paper.filler(ink.shape, origin, scale, rng))
     if rng.maybe(scene.security_print):
         layers.append(paper.security_print(ink.shape, rng) * rng.uniform(0.08, 0.45) * boldness)
     if rng.maybe(0.12 if tokens else 0.6):

@@ -105,6 +105,25 @@ def ruling(
     return canvas * np.float32(rng.uniform(0.08, 0.55 if is_squared else 1.1) / 255)
 
 
+def dotted_line(shape: tuple[int, ...], baseline: float, scale: float, rng: Rng) -> Array:
+    """A line to write on, which people as often write across."""
+    canvas, radius = np.zeros(shape, np.uint8), max(scale * rng.uniform(0.025, 0.075), 0.8)
+    dash = rng.choice([0, 0, 0, rng.uniform(1, 5) * radius])
+    y, tilt = baseline - scale * rng.triangular(-0.2, 0.55, 0.05), rng.gauss(0, 0.02)
+    for x in np.arange(-rng.uniform(0, scale), shape[1], dash + radius * rng.uniform(3, 6)):
+        start, end = ((round(at), round(y + tilt * at)) for at in (x, x + dash))
+        cv2.line(canvas, start, end, (255,), round(2 * radius), cv2.LINE_AA)
+    return canvas * np.float32(rng.uniform(0.45, 1.2) / 255)
+
+
+def filler(shape: tuple[int, ...], end: Array, scale: float, rng: Rng) -> Array:
+    """A stroke from beyond the picture up to the first digit, or into it."""
+    canvas = np.zeros(shape, np.uint8)
+    x, y = end + scale * np.array([rng.uniform(-0.1, 0.3), rng.uniform(0.35, 0.9)])
+    rule(canvas, (0, y + rng.uniform(-0.05, 0.35) * x), (x, y), rng)
+    return canvas * np.float32(rng.uniform(0.6, 1) / 255)
+
+
 def security_print(shape: tuple[int, ...], rng: Rng) -> Array:
     """The waves, hatching and dots that are printed on cheques."""
     y, x = np.ogrid[: shape[0], : shape[1]]

@@ -149,7 +149,7 @@ def entry(written: str, rng: Rng, decorated: float) -> list[Token]:
     wrong = Token(number(rng, min(len(written), 4)), is_struck=True)
     return rng.choice(
         [
-            *[ringed(written)] * {1: 8, 2: 4, 3: 2}.get(len(written), 0),
+            *[ringed(written)] * {1: 8, 2: 6, 3: 2}.get(len(written), 0),
             *[[Token(written, is_underlined=True)]] * 6,
             [Token(written, is_struck=True)],
             *[[wrong, Token(written)]] * 2,

@@ -1,0 +1,82 @@
+"""Writing that lies across a rule. Either the rule is none, or the writing's place is in doubt."""
+
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.detection import Entry
+from inkdigit.reading.tables.grid import Grid, Place
+from inkdigit.reading.tables.ruled import Frame
+from inkdigit.reading.writing import Writing, across_a_rule
+
+OVERSHOOT = 0.6  # heights that writing may run past a rule, and still keep to its cell
+NO_GAP = 0.2  # heights; the digits of one number stand this close
+ON_A_RULE = 0.2  # heights; writing whose middle is this near a rule may belong to either row
+BODY = 0.25  # of an entry's width or height, each way from its middle; no rule runs through that
+BASELINE = 0.6  # likewise; a line this near that stops short of the table's sides is to write on
+
+
+def without_false_rules(frame: Frame, grid: Grid) -> Frame:
+    """Strokes that line up, fillers and lines to write on run through most of what they part."""
+    entries = [each.entry for each in grid.writings if each.is_likely_number]
+    x, width = np.reshape([(e.x, e.width) for e in entries], (-1, 2)).T
+    columns = [is_rule(frame.xs, i, x, BODY * width, 2) for i in range(len(frame.xs))]
+    entries = [each.entry for each in grid.writings if not each.is_mark]
+    y, height = np.reshape([(e.y, e.height) for e in entries], (-1, 2)).T
+    rows = [
+        is_rule(frame.ys, i, y, (BODY if is_whole else BASELINE) * height, 1 + is_whole)
+        for i, is_whole in enumerate(frame.is_whole)
+    ]
+    is_ruled = np.logical_or.reduceat(frame.is_ruled, np.flatnonzero(rows[:-1]))[:, columns]
+    xs, ys = np.compress(columns, frame.xs).tolist(), np.compress(rows, frame.ys).tolist()
+    return Frame(xs, ys, is_ruled, frame.is_whole[rows])
+
+
+def is_rule(edges: list[float], index: int, middles: Array, reaches: Array, fewest: int) -> bool:
+    """Unless it crosses `fewest` entries, and half of all that stand on its two sides."""
+    if index in (0, len(edges) - 1):
+        return True
+    beside = ((edges[index - 1] < middles) & (middles < edges[index + 1])).sum()
+    return bool((abs(middles - edges[index]) < reaches).sum() < max(fewest, beside / 2))
+
+
+def with_spans_settled(grid: Grid, frame: Frame, height: float) -> Grid:
+    """What is centred on two columns, with no rule between them, goes to the first."""
+    cells: dict[Place, list[Writing]] = {}
+    for (row, column), cell in grid.cells.items():
+        is_open = column > 0 and not frame.is_ruled[row, column]
+        for writing in cell:
+            is_centred = is_open and writing.entry.x - grid.xs[column] < OVERSHOOT * height
+            cells.setdefault((row, column - int(is_centred)), []).append(writing)
+    return Grid(grid.xs, grid.ys, cells)
+
+
+def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
+    """A number that runs well across a rule may be two numbers, or belong on its other side."""
+
+    def checked(writing: Writing, row: int, column: int) -> Writing:
+        past = grid.xs[column] - writing.entry.left, writing.entry.right - grid.xs[column + 1]
+        is_inner = column > 0, column + 1 < grid.shape[1]
+        crosses = (
+            (np.array(past) > OVERSHOOT * height)
+            & frame.is_ruled[row, column : column + 2]
+            & is_inner
+        )
+        inner = grid.ys[max(row, 1) : min(row + 2, grid.shape[0])]
+        is_between = any(abs(writing.entry.y - y) < ON_A_RULE * height for y in inner)
+        is_torn = any(
+            runs_on(writing.entry, other.entry, grid.xs[column + 1] - grid.xs[column])
+            for side in (-1, 1)
+            for other in grid.cells.get((row, column + side), ())
+            if other.is_number
+        )
+        return across_a_rule(writing) if crosses.any() or is_between or is_torn else writing
+
+    cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}
+    return Grid(grid.xs, grid.ys, cells)
+
+
+def runs_on(entry: Entry, neighbour: Entry, room: float) -> bool:
+    """Whether it presses against the next cell's number, though its own cell is half empty."""
+    gap = max(entry.left, neighbour.left) - min(entry.right, neighbour.right)
+    is_level = abs(entry.y - neighbour.y) < entry.height / 2
+    return is_level and gap < NO_GAP * entry.height and entry.width < room / 2
