@@ -9,7 +9,7 @@ from inkdigit.errors import InkdigitError, naming, require
 from inkdigit.reading.forms.constraints import Rule
 from inkdigit.reading.results import Cell, Page, Table
 
-EXAMPLE = """'2: min=0, max=10, step=0.5' or '1: choices="class.csv"'"""
+EXAMPLE = '''"2: min=0, max=10, step=0.5" or "1: choices='class.csv'"'''
 
 
 def parse_columns(options: Iterable[str]) -> dict[int, Rule]:

@@ -39,23 +39,23 @@ def write_form(picture: Path, out: Path, *, words: bool = False, overwrite: bool
     require(out.suffix.lower() == ".toml", f"{out}: the name must end in .toml")
     labelled, flat = (out.with_name(out.stem + end) for end in (LABELLED, FLAT))
     for path in out, labelled, flat:
-        check_writable(path, overwrite=overwrite)
+        check_writable(path, overwrite=overwrite, inputs=[picture])
     with open_pages(picture) as pages:
         given = pages[0]
     fields, image = propose_fields(given, words=words)
     require(fields, f"{picture}: has no boxes or lines to write in; write its form file by hand")
     if image is not given:
-        with replacing(picture := flat) as draft:
+        with replacing(picture := flat, overwrite=overwrite) as draft:
             image.save(draft)
     labels = (
         Label(box.corners, "" if row else name, SURE_COLOUR, is_inside=True)
         for name, field in fields.items()
         for row, box in enumerate(field.boxes)
     )
-    with replacing(labelled) as draft:
+    with replacing(labelled, overwrite=overwrite) as draft:
         draw_labels(image, labels).save(draft)
     relative = Path(os.path.relpath(picture.resolve(), out.parent.resolve()))
-    with replacing(out) as draft:
+    with replacing(out, overwrite=overwrite) as draft:
         draft.write_text(as_toml(relative, fields), encoding="utf-8")
     return Draft(fields, labelled)
 

@@ -17,9 +17,9 @@ FILL = 0.72  # of a trimmed picture's height, by its writing
 LEAST_KEPT = 0.38  # of a picture's height, when it is trimmed
 FAINT = 0.3  # of the darkest ink; anything fainter plays no part in trimming
 STRAY_INK = 0.025  # the share of the ink that may be cut off above, and below
-ROW_WEIGHTS = np.interp(
-    range(HEIGHT), [0, 4, HEIGHT - 5, HEIGHT - 1], [0.3, 1, 1, 0.3]
-)  # edges hold slivers
+# The edges count for less, as they hold slivers of other lines.
+ROW_WEIGHTS = np.interp(range(HEIGHT), [0, 4, HEIGHT - 5, HEIGHT - 1], [0.3, 1, 1, 0.3])
+WIDER = 1.65  # times, for a second view; it read the held-out registers best
 
 
 def normalised(picture: Array) -> Array:
@@ -38,12 +38,11 @@ def darkness_of(crop: Array) -> float:
     return 1 - float(cv2.blur(crop, (2, 2)).min()) / max(float(np.median(crop[::2, ::2])), 1)
 
 
-def other_views(crop: Array) -> list[Array]:
-    """Wider, and narrower with more margin. A misreading seldom survives both."""
-    height, width = crop.shape
-    margin = max(height // 10, 1)
+def second_view(crop: Array) -> Array:
+    """Wider, for crowded digits, and with more margin. A misreading seldom survives the change."""
+    margin = max(len(crop) // 10, 1)
     roomy = cv2.copyMakeBorder(crop, margin, margin, 0, 0, cv2.BORDER_REPLICATE)
-    return [cv2.resize(crop, (round(1.25 * width), height), interpolation=cv2.INTER_CUBIC), roomy]
+    return cv2.resize(roomy, None, fx=WIDER, fy=1, interpolation=cv2.INTER_CUBIC)
 
 
 def trimmed(picture: Array) -> Array:

@@ -24,7 +24,8 @@ WELL_FORMED = re.compile(
 RARE = re.compile(r"^[+.,]|[½/:]")
 RARE_PRIOR = 0.5  # against a plain number: training shows these more often than sheets do
 ODD_PRIOR = 0.1  # of a spelling such as 1.2.3
-MIXED_PRIOR = 0.3  # of one with both digits and letters
+MIXED_PRIOR = 0.15  # of one with both digits and letters
+MARKED_PRIOR = 0.25  # of a number with a mark or a sign
 LONGEST_UNIT = 2  # letters; after one digit, more of them make a word
 FEWEST_DIGITS = 3  # that are a number, however many letters go with them
 
@@ -42,8 +43,8 @@ def meaning(spelling: str) -> Meaning:
         return Meaning(NOT_A_NUMBER if spelling.strip(".,") else "")
     text = tidied(spelling)
     if WELL_FORMED.fullmatch(text):
-        is_rare = MARK in spelling or SIGN in spelling or RARE.search(text)
-        return Meaning(text, RARE_PRIOR if is_rare else 1)
+        is_marked = MARK in spelling or SIGN in spelling
+        return Meaning(text, MARKED_PRIOR if is_marked else RARE_PRIOR if RARE.search(text) else 1)
     letters, digits = text.count(LETTER), len(DIGIT.findall(text))
     has_unit = letters <= LONGEST_UNIT and not text.startswith(LETTER)
     if letters > digits and digits < FEWEST_DIGITS and not has_unit:

@@ -12,7 +12,7 @@ from inkdigit import models, nn
 from inkdigit.errors import require
 from inkdigit.nn import Array
 from inkdigit.reading.inference import Predictor
-from inkdigit.reading.recognition.crops import HEIGHT, MARGIN, normalised, other_views
+from inkdigit.reading.recognition.crops import HEIGHT, MARGIN, normalised, second_view
 from inkdigit.reading.recognition.decoding import Hypotheses, Line, decode, likeliest, mixed
 from inkdigit.reading.recognition.notation import ALPHABET
 
@@ -23,7 +23,7 @@ FRAME = STRIDE // FRAMES_A_COLUMN
 WIDTHS = 64, 96, 144, 208, 320, 512, 768  # that the network is run at
 OVERLAP = 2 * HEIGHT  # columns; further than the network sees to either side
 PATIENCE = 90  # runs of the network: a full page of numbers, or a few dozen lone crops
-SETTLED = 0.98  # the probability from which other views of a crop would change nothing
+SETTLED = 0.96  # the probability from which another view of a crop seldom changes anything
 
 
 class Recogniser:
@@ -47,14 +47,16 @@ class Recogniser:
         return [line.whole for line in self.read(crops)]
 
     def read(self, crops: Sequence[Array]) -> list[Line]:
-        """A crop that is not settled is also read at other sizes, and the results are averaged."""
+        """A crop that is not settled is read again in another view, and the two are averaged."""
         lines = list(map(decode, self.frames(crops)))
-        unsettled = [i for i, line in enumerate(lines) if likeliest(line.whole)[1] < SETTLED]
-        views = {i: other_views(crops[i]) for i in unsettled if len(lines[i].tokens) <= 2}
-        others = map(decode, self.frames([view for each in views.values() for view in each]))
-        for i, own in views.items():
-            looks = [lines[i], *(next(others) for _ in own)]
-            whole, tokens = mixed([(look.whole, 1 / len(looks)) for look in looks]), lines[i].tokens
+        unsettled = [
+            i
+            for i, line in enumerate(lines)
+            if likeliest(line.whole)[1] < SETTLED and len(line.tokens) <= 2
+        ]
+        seconds = map(decode, self.frames([second_view(crops[i]) for i in unsettled]))
+        for i, second in zip(unsettled, seconds, strict=True):
+            whole, tokens = mixed([(lines[i].whole, 0.5), (second.whole, 0.5)]), lines[i].tokens
             if len(tokens) == 1:
                 tokens = (replace(tokens[0], hypotheses=whole),)
             lines[i] = Line(tokens, whole)

@@ -5,13 +5,14 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.detection import Entry
 from inkdigit.reading.tables.grid import Grid, Place
-from inkdigit.reading.tables.ruled import Frame
+from inkdigit.reading.tables.ruled import LEAST_MAIN_RULE, Frame
 from inkdigit.reading.writing import Writing, across_a_rule
 
 OVERSHOOT = 0.6  # heights that writing may run past a rule, and still keep to its cell
 NO_GAP = 0.2  # heights; the digits of one number stand this close
 ON_A_RULE = 0.2  # heights; writing whose middle is this near a rule may belong to either row
 BODY = 0.25  # of an entry's width or height, each way from its middle; no rule runs through that
+OUTLINE = 0.45  # likewise; nor does a broken line that runs through this part columns
 BASELINE = 0.6  # likewise; a line this near that stops short of the table's sides is to write on
 
 
@@ -19,7 +20,10 @@ def without_false_rules(frame: Frame, grid: Grid) -> Frame:
     """Strokes that line up, fillers and lines to write on run through most of what they part."""
     entries = [each.entry for each in grid.writings if each.is_likely_number]
     x, width = np.reshape([(e.x, e.width) for e in entries], (-1, 2)).T
-    columns = [is_rule(frame.xs, i, x, BODY * width, 2) for i in range(len(frame.xs))]
+    columns = [
+        is_rule(frame.xs, i, x, (BODY if drawn > LEAST_MAIN_RULE else OUTLINE) * width, 2)
+        for i, drawn in enumerate(frame.is_ruled.mean(axis=0))
+    ]
     entries = [each.entry for each in grid.writings if not each.is_mark]
     y, height = np.reshape([(e.y, e.height) for e in entries], (-1, 2)).T
     rows = [
