@@ -1,5 +1,8 @@
 """Writing that lies across a rule. Either the rule is none, or the writing's place is in doubt."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import numpy as np
 
 from inkdigit.nn import Array
@@ -13,7 +16,21 @@ NO_GAP = 0.2  # heights; the digits of one number stand this close
 ON_A_RULE = 0.2  # heights; writing whose middle is this near a rule may belong to either row
 BODY = 0.25  # of an entry's width or height, each way from its middle; no rule runs through that
 OUTLINE = 0.45  # likewise; nor does a broken line that runs through this part columns
+NEAR = 4  # times such a reach; what is further off says nothing of a rule
 BASELINE = 0.6  # likewise; a line this near that stops short of the table's sides is to write on
+
+
+def with_ends_widened(frame: Frame, writings: Iterable[Writing]) -> Frame:
+    """Where no rule closes a table at its top or bottom, a line of numbers is not cut in two."""
+    entries = [each.entry for each in writings if each.is_likely_number]
+    ys = list(frame.ys)
+    for end, outermost in (0, min), (-1, max):
+        cut = [
+            e for e in entries if abs(e.y - ys[end]) < e.height and frame.xs[0] < e.x < frame.xs[-1]
+        ]
+        if not frame.is_whole[end]:
+            ys[end] = outermost([ys[end], *(y for e in cut for y in (e.top, e.bottom))])
+    return replace(frame, ys=ys)
 
 
 def without_false_rules(frame: Frame, grid: Grid) -> Frame:
@@ -21,7 +38,7 @@ def without_false_rules(frame: Frame, grid: Grid) -> Frame:
     entries = [each.entry for each in grid.writings if each.is_likely_number]
     x, width = np.reshape([(e.x, e.width) for e in entries], (-1, 2)).T
     columns = [
-        is_rule(frame.xs, i, x, (BODY if drawn > LEAST_MAIN_RULE else OUTLINE) * width, 2)
+        is_rule(frame.xs, i, x, (BODY if drawn > LEAST_MAIN_RULE else OUTLINE) * width, 3)
         for i, drawn in enumerate(frame.is_ruled.mean(axis=0))
     ]
     entries = [each.entry for each in grid.writings if not each.is_mark]
@@ -39,8 +56,9 @@ def is_rule(edges: list[float], index: int, middles: Array, reaches: Array, fewe
     """Unless it crosses `fewest` entries, and half of all that stand on its two sides."""
     if index in (0, len(edges) - 1):
         return True
-    beside = ((edges[index - 1] < middles) & (middles < edges[index + 1])).sum()
-    return bool((abs(middles - edges[index]) < reaches).sum() < max(fewest, beside / 2))
+    distances = abs(middles - edges[index]) / reaches
+    is_beside = (edges[index - 1] < middles) & (middles < edges[index + 1]) & (distances < NEAR)
+    return bool((distances < 1).sum() < max(fewest, is_beside.sum() / 2))
 
 
 def with_spans_settled(grid: Grid, frame: Frame, height: float) -> Grid:

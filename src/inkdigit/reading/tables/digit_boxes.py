@@ -70,6 +70,9 @@ def are_boxes(rows: list[list[list[Writing]]]) -> bool:
         ]
         if len(rows) > 1 and sum(labels) > (1 - MOSTLY) * max(sum(map(bool, row)), 3):
             return False
+        texts = ["".join(each.text for each in cell) for cell in row]
+        if len(rows) > 1 and len(row) > 2 and texts == [str(n + 1) for n in range(len(row))]:
+            return False
     # Filler may stand before the digits. Ticks and dashes after them make these columns of marks.
     cells = (cell for row in rows for cell in dropwhile(lambda c: not digits_in(c), row) if cell)
     lengths = list(map(digits_in, cells))

@@ -11,6 +11,7 @@ from inkdigit.reading.detection import Sheet
 from inkdigit.reading.tables.aligned import aligned_grids
 from inkdigit.reading.tables.crossings import (
     OVERSHOOT,
+    with_ends_widened,
     with_overshoots_doubted,
     with_spans_settled,
     without_false_rules,
@@ -34,6 +35,7 @@ def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list
     frames = find_frames(sheet.horizontal, sheet.vertical, sheet.height)
     # A small table may stand inside the frame of a whole form.
     for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
+        frame = with_ends_widened(frame, free)
         grid = Grid.of(frame.xs, frame.ys, free)
         if not is_respected(grid, sheet.height):
             continue
