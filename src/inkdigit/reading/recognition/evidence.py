@@ -22,7 +22,8 @@ CLEAR = 0.98  # ink this certain is not changed by its column
 KINDS = {0.01: 0.3, 0.25: 0.1, 0.6: 0.1, 0.95: 0.5}
 AMONG_WORDS = 0.1  # the share of numbers in a column, below which one is a surprise
 MISREAD = 0.02  # how well any ink fits either kind, so that no one cell decides
-LIKE_LETTERS = {"0": 0.5} | dict.fromkeys("12569", 0.1)  # how well an o, l, z, s, b or g fits
+UNREAD_LETTER = 0.3  # how well letters fit ink that reads badly as digits
+LIKE_LETTERS = {"0": 0.7} | dict.fromkeys("12569", 0.1)  # how well an o, l, z, s, b or g fits
 
 
 def choose(
@@ -88,7 +89,8 @@ def number_or_words(cell: Hypotheses) -> tuple[float, float]:
     text, probability = likeliest(cell)
     if not is_number(text):
         return 0.0, cell.get(NOT_A_NUMBER, 0)
-    return probability**2, cell.get(NOT_A_NUMBER, 0) + probability * LIKE_LETTERS.get(text, 0)
+    letter = probability * LIKE_LETTERS.get(text, 0) + (1 - probability) * UNREAD_LETTER
+    return probability**2, cell.get(NOT_A_NUMBER, 0) + letter * (len(text) < FEWEST_DIGITS)
 
 
 @dataclass(frozen=True)
