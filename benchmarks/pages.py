@@ -17,7 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 WARM_UP = 3
-HELD_OUT = slice(2, None, 3)  # of the real pages by name: nobody looked at these while building
+THIRD = slice(2, None, 3)  # of the real pages by name; most of the reader was built without them
 
 
 def inkdigit_reader():
@@ -73,7 +73,7 @@ def report(name, samples, readers):
         ]
         parts = {name: counts}
         if name == "pages":
-            parts["held out"] = counts[HELD_OUT]
+            parts["every third"] = counts[THIRD]
         else:
             parts |= {path.stem: [count] for path, count in zip(paths, counts, strict=True)}
         for title, part in parts.items():

@@ -109,6 +109,13 @@ def test_a_turned_page_is_set_upright_and_its_boxes_are_not(paper, turned):
     )
 
 
+def test_a_number_that_reads_both_ways_up_is_taken_as_it_comes(paper):
+    assert [read(paper().write(n, 300, 300).image).text for n in ("0869", "6980")] == [
+        "0869",
+        "6980",
+    ]
+
+
 def test_light_writing_beside_dark_writing(paper):
     sheet = paper().write_rows(ROWS)
     sheet.pen.rectangle((60, 380, 840, 470), 30)
@@ -124,6 +131,14 @@ def test_a_photo_with_no_writing_gives_no_numbers(name):
 @pytest.mark.parametrize("text", ["13/20", "18:53", "26/11/2022", "+35", "-0.75", ".25"])
 def test_notation_comes_as_written(paper, text):
     assert read(paper().write(text, 100, 100).write("372", 100, 300).image).text == f"{text}\n372"
+
+
+@pytest.mark.parametrize("level", [128, 141])
+def test_a_number_on_a_dotted_line(paper, level):
+    sheet = paper().write("307", 200, 100).write("45", 200, 300)
+    for x in range(100, 420, 9):
+        sheet.pen.ellipse((x - 1, level - 1, x + 2, level + 2), 30)
+    assert read(sheet.image).text == "307\n45"
 
 
 def test_a_struck_out_number_gives_way(paper):

@@ -74,6 +74,14 @@ def test_a_line_down_the_unused_rows_parts_no_column(paper):
     assert tables_in(sheet.image) == [rows]
 
 
+def test_a_line_to_write_on_parts_no_row(paper):
+    rows = [["North", "", "372"], ["South", "", "58"], ["West", "", "905"], ["East", "", "46"]]
+    sheet = paper().rule(XS, YS).write_rows(rows)
+    for y in YS[:-1]:
+        sheet.pen.line((400, y + 55, 700, y + 55), 60, 2)
+    assert tables_in(sheet.image) == [[["#", *row[1:]] for row in rows]]
+
+
 def test_lined_paper_with_a_margin_is_read_by_alignment(paper):
     rows = [["372", "58", "9086"], ["46", "2604", "73"], ["4925", "36", "20"]]
     sheet = paper().rule(ys=range(20, 700, 80), grey=150).rule((60, 90), (0, 700), grey=150)

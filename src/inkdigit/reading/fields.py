@@ -11,7 +11,7 @@ from inkdigit.reading.detection import Entry
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.recognition import Recogniser, trimmed
 from inkdigit.reading.recognition.decoding import likeliest
-from inkdigit.reading.writing import Writing, parts_of
+from inkdigit.reading.writing import Writing, parts_of, with_odds
 
 TALLEST = 128  # pixels; in a taller picture, a glance could miss fine writing
 LOWEST_PAGE = 40  # pixels; a lower picture has no room for a second line
@@ -23,6 +23,7 @@ MOST_PIECES = 3  # that the finder may make of one large number
 UNEVEN = 0.2  # of its ink's darkness: how much a close-up's paper may vary
 LEAST_CLOSE_UP = 0.6  # the probability that a whole photo needs, to be taken for one number
 RIM = 0.15  # of a field, on each side, where its borders and its neighbours lie
+FIELD_ODDS = 4.0  # of a number, since someone cropped the picture to have it read
 PLAINLY = 2.0  # times further that light ink must stand out, as most ink is dark
 
 
@@ -37,7 +38,11 @@ def read_field(recogniser: Recogniser, grey: Array) -> Glance:
     x, y, width, height = np.array(cv2.boundingRect(ink)) * len(grey) / len(ink)
     entry = Entry(x, y, x + width, y + height) if width else Entry(0, 0, *grey.shape[::-1])
     (line,) = recogniser.read([crop])
-    writing = Writing(entry, line.whole, parts=parts_of(line, crop, entry, 0, grey.shape[1]))
+    writing = Writing(
+        entry,
+        with_odds(line.whole, FIELD_ODDS),
+        parts=parts_of(line, crop, entry, 0, grey.shape[1]),
+    )
     return Glance(writing, is_one_line(ink) or "½" in writing.text)  # a fraction has two levels
 
 

@@ -11,6 +11,7 @@ from inkdigit.reading.recognition.decoding import decode, likeliest
 MAYBE_SIDEWAYS = 0.25  # the finder's probability from which a quarter turn is tried
 SAMPLE = 30  # entries that are read in each turn
 AS_GIVEN = 1.4  # times better that a page must read once turned, as most come upright
+SHORT, AS_GIVEN_IF_SHORT = 8, 2.5  # heights of writing in all, and the same for so little
 TELLING = "23457½"  # the other digits read as well upside down
 FEWEST_DIGITS, LEAST_DOUBT = 2.0, 0.1  # that any turn starts with, so that one digit decides little
 MOST_DIGITS = 3  # that one entry counts for
@@ -33,7 +34,8 @@ def upright_sheet(recogniser: Recogniser, grey: Array) -> Sheet | None:
             scores[turns + 2] = legibility(recogniser, [np.rot90(crop, 2) for crop in crops])
     if not scores:
         return None
-    scores[0] = AS_GIVEN * scores.get(0, 0)
+    is_short = (given := sheets[0]) and sum(e.width / e.height for e in given.entries) < SHORT
+    scores[0] = (AS_GIVEN_IF_SHORT if is_short else AS_GIVEN) * scores.get(0, 0)
     best = max(scores, key=scores.__getitem__)
     return sheets[best] if best in sheets else sheet_of(finder, grey, pose, best)
 

@@ -134,7 +134,11 @@ def stretch_of(entry: Entry, left: float, right: float) -> Entry:
 def with_finders_opinion(hypotheses: Hypotheses, entry: Entry) -> Hypotheses:
     """The finder sees an entry's neighbours, which tell a 0 from an O."""
     say = FINDERS_SAY * (1 - entry.printed)  # it takes nearly all print for words
-    odds = ((entry.numeric + 0.02) / (1.02 - entry.numeric)) ** say
+    return with_odds(hypotheses, ((entry.numeric + 0.02) / (1.02 - entry.numeric)) ** say)
+
+
+def with_odds(hypotheses: Hypotheses, odds: float) -> Hypotheses:
+    """With each number so many times likelier than it was, against words and nothing."""
     weighed = {text: p * (odds if is_number(text) else 1) for text, p in hypotheses.items()}
     rest = max(1 - sum(hypotheses.values()), 0) * max(odds, 1)
     rest += STRANGE_HAND * odds * hypotheses.get(NOT_A_NUMBER, 0)

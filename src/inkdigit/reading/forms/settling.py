@@ -19,6 +19,7 @@ FAINT = 0.003  # a reading less probable than this is not one that the ink permi
 SLIP = 0.003  # how much a reading by which the writer erred counts against one that adds up
 FLUKE = 0.01  # how often a reading that was not tried would add up
 LEADING = 0.3  # the posterior under which other readings that add up are only a coincidence
+GUESS = 0.5  # the probability under which a reading rests on its check
 UNEXPECTED = 0.05  # how much a reading that breaks its rule counts against one that keeps it
 
 
@@ -73,9 +74,13 @@ def weigh(condition: Condition, options: dict[Place, list[Option]]) -> None:
     best = weights.argmax()
     if not holds[best] or (best and weights[best] < LEADING * total):
         return
+    pairs = zip(places, picks[best], strict=True)
+    guessed = [place for place, pick in pairs if options[place][pick].probability < GUESS]
     for place, pick in zip(places, picks.T, strict=True):
         own = options[place]
         shares = np.bincount(pick, weights, len(own)) / total
+        if len(guessed) > 1 and place in guessed:  # two errors can cancel, above all in one hand
+            shares = np.minimum(shares, GUESS)
         if holds.all():  # it tells no readings apart, so no cell is less likely than it was
             shares = np.maximum(shares, [option.probability for option in own])
         weighed = [each._replace(probability=p) for each, p in zip(own, shares, strict=True)]

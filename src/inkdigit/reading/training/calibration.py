@@ -14,6 +14,7 @@ from inkdigit.reading.recognition.notation import END, meaning
 from inkdigit.reading.training.packing import Labelled
 
 SHARPENINGS = 0.7, 0.85, 1.0, 1.15, 1.3, 1.5
+AS_GOOD = 1.02  # times the least loss; of such near ties, the most doubtful is the safest
 SUREST = 0.995  # no reading counts as surer than this, since a few labels are wrong
 
 
@@ -36,5 +37,7 @@ def calibrated(model: Model, unseen: Sequence[Labelled]) -> Model:
         right, confidences = outcomes(recogniser, unseen)
         return -np.log(np.where(right, confidences, 1 - confidences).clip(1 - SUREST)).mean()
 
-    model.network.loss = min(map(nn.CTC, SHARPENINGS), key=surprise)
+    surprises = [surprise(nn.CTC(each)) for each in SHARPENINGS]
+    mildest = np.argmax(np.array(surprises) <= AS_GOOD * min(surprises))
+    model.network.loss = nn.CTC(SHARPENINGS[mildest])
     return model
