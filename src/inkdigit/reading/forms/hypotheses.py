@@ -21,9 +21,9 @@ SMALLEST = 22  # pixels of the frame, for a digit; it is 3 mm on an A4 sheet
 SMALL = 0.5  # of the usual height of the sheet's writing
 FIRM = 0.6  # of the pen's darkness; a fainter stroke may show through from the back
 SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
-HINTED = 0.15  # the probability from which a cell is evidence that the writer uses a mark
+HINTED = 0.15  # the probability from which a half is evidence; any speck can hint at a point
 # How much a reading counts against a plain number, where the user has asked for a number:
-UNUSUAL = 0.2  # for each sign or mark that no other number on the sheet has
+UNUSUAL = 0.1  # for each sign or mark that no other number on the sheet has
 NO_NUMBER = 0.3
 HABITUAL = 4  # for a half, once the sheet is seen to have halves
 
@@ -131,10 +131,11 @@ def on_one_sheet(cells: list[Hypotheses]) -> list[Hypotheses]:
     shares = [
         {m: sum(p for t, p in cell.items() if m in marks_in(t)) for m in marks} for cell in cells
     ]
-    totals = {mark: sum(share[mark] for share in shares if share[mark] > HINTED) for mark in marks}
+    shares = [{m: p * (p > (HINTED if m == "½" else SURE)) for m, p in s.items()} for s in shares]
+    totals = {mark: sum(share[mark] for share in shares) for mark in marks}
     weighed = []
     for cell, share in zip(cells, shares, strict=True):
-        others = [m for m in marks if totals[m] - share[m] * (share[m] > HINTED) > 0.5]
+        others = [m for m in marks if totals[m] - share[m] > 0.5]
         factors = {mark: HABITUAL if mark == "½" else 1 for mark in others}
         own, p = choose(cell)
         priors = {text: prod(factors.get(m, UNUSUAL) for m in marks_in(text)) for text in cell}

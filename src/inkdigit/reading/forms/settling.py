@@ -19,7 +19,7 @@ FAINT = 0.003  # a reading less probable than this is not one that the ink permi
 SLIP = 0.003  # how much a reading by which the writer erred counts against one that adds up
 FLUKE = 0.01  # how often a reading that was not tried would add up
 LEADING = 0.3  # the posterior under which other readings that add up are only a coincidence
-GUESS = 0.5  # the probability under which a reading rests on its check
+GUESS = 0.7  # the probability under which a reading rests on its check
 UNEXPECTED = 0.05  # how much a reading that breaks its rule counts against one that keeps it
 
 
