@@ -7,8 +7,9 @@ demo: .venv/.installed
 	$(BIN)/inkdigit train
 	$(BIN)/inkdigit read --table docs/images/sample.jpg
 
+# Each core has a process of its own, so BLAS's threads would only wait for one another.
 test: .venv/.installed-test
-	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

@@ -12,7 +12,7 @@ from inkdigit.reading.recognition.decoding import decode
 from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.results import SURE
 
-numbers = st.from_regex(r"-?[0-9]{1,12}([.,][0-9]{1,3})?", fullmatch=True)
+numbers = st.from_regex(r"(-[1-9]|[0-9])[0-9]{0,11}([.,][0-9]{1,3})?", fullmatch=True)
 
 
 def line_of(*symbols):
@@ -53,6 +53,7 @@ def test_notation_is_sure(text):
     [
         *[(closed, "1500") for closed in ("1500.-", "1500-", "1500.", "1500/-")],
         *[("34%", "34"), ("%88.19", "88.19"), ("-%5", "-5")],
+        *[("-007", "007"), ("-0", "0"), ("-0.5", "-0.5"), ("-07", "-07")],
         *[("** 74", "74"), ("74 **", "74"), ("**5", "5"), ("12*", "12")],
         *[("41/2", "4½"), ("1/2", "½"), ("4 ½", "4½"), ("29 627", "29627"), ("1 6 7", "167")],
         *[(mark, "#") for mark in ("*", "***", "/", "-", "--", "?", "????", "+", "?1??")],

@@ -111,7 +111,7 @@ def test_a_larger_network_starts_where_the_smaller_one_left_off(paper):
 def test_a_reader_from_0_2_0_is_fine_tuned_to_the_wider_alphabet(paper, tmp_path, monkeypatch):
     monkeypatch.setattr(fine_tuning, "REHEARSED", 100)
     folder = write_crops(tmp_path / "crops", paper, 300, with_colon, with_colon)
-    result = fine_tuning.fine_tune(folder, model=READER_0_2, epochs=8)
+    result = fine_tuning.fine_tune(folder, model=READER_0_2)
     assert result.accuracy_before == 0 and result.accuracy_after > 0.9
 
 

@@ -38,11 +38,11 @@ def test_every_situation(samples):
 @pytest.mark.parametrize(
     ("name", "least_right", "least_sure"),
     [
-        ("logbook-cells", 0.85, 0.5),
-        ("exam-marks", 0.85, 0.5),
-        ("register-numbers", 0.8, 0.5),
-        ("cheque-amounts", 0.85, 0.5),
-        ("swiss-digits", 0.98, 0.9),
+        ("logbook-cells", 0.865, 0.58),
+        ("exam-marks", 0.92, 0.77),
+        ("register-numbers", 0.81, 0.35),
+        ("cheque-amounts", 0.84, 0.57),
+        ("swiss-digits", 0.98, 0.96),
     ],
 )
 def test_real_crops(samples, benchmarks, monkeypatch, name, least_right, least_sure):

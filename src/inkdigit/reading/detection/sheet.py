@@ -23,6 +23,7 @@ EDGE = 0.012  # of the picture's size
 LEAST_CONTRAST = 0.1  # of ink against its paper
 PALE = 0.25  # of the darkness of the page's usual writing; anything paler may be a watermark
 LOWEST_DIGIT = 0.35  # heights of the writing; anything lower is a speck
+TALLEST_DIGIT = 1.6  # heights; what is taller, and crosses a whole cell, is a line
 # Writing that turns out this many times from its working height gets a new look. Small writing is
 # the worse case, since the finder then misses the smallest, and so judges the rest too large.
 TOO_SMALL, TOO_LARGE = 1.2, 1.45
@@ -84,7 +85,8 @@ class Sheet:
                 (1 - max(LEAST_CONTRAST, PALE * self.darkness)) * paper, (paper + patch.min()) / 2
             )
             x, y, width, height = cv2.boundingRect(is_ink.view(np.uint8))
-            if height > LOWEST_DIGIT * self.height:
+            is_line = height >= len(patch) - 1 > TALLEST_DIGIT * self.height
+            if height > LOWEST_DIGIT * self.height and not is_line:
                 left, middle = box[0] + x, box[1] + y + height / 2
                 half = max(height, self.height / 2) / 2
                 found.append(Entry(left, middle - half, left + width, middle + half, strength=0.0))

@@ -27,8 +27,8 @@ SETTLED = 0.96  # the probability from which another view of a crop seldom chang
 
 
 class Recogniser:
-    def __init__(self, model: models.Model) -> None:
-        self.model, self.predictor = model, Predictor(model.network, PATIENCE)
+    def __init__(self, model: models.Model, patience: int = PATIENCE) -> None:
+        self.model, self.predictor = model, Predictor(model.network, patience)
 
     @staticmethod
     def load(path: str | Path | None = None) -> "Recogniser":

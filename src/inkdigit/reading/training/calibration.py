@@ -30,7 +30,7 @@ def outcomes(recogniser: Recogniser, crops: Sequence[Labelled]) -> tuple[Array, 
 def calibrated(model: Model, unseen: Sequence[Labelled]) -> Model:
     """The model, with the sharpening whose confidences best foretell which readings are right."""
     model = replace(model, network=deepcopy(model.network))
-    recogniser = Recogniser(model)
+    recogniser = Recogniser(model, patience=0)
 
     def surprise(loss: nn.CTC) -> float:
         model.network.loss = loss

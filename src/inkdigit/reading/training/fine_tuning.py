@@ -127,7 +127,7 @@ def load_crops(folder: Path) -> list[Labelled]:
 
 def accuracy(model: Model, crops: Sequence[Labelled]) -> float:
     """By the same route as `inkdigit read`."""
-    reader = Reader(Recogniser(model))
+    reader = Reader(Recogniser(model, patience=0))
     texts = [reader.read_page(Image.fromarray(crop.picture)).text for crop in crops]
     pairs = zip(texts, (meaning(crop.text.strip()).text for crop in crops), strict=True)
     return float(np.mean([a.replace(",", ".") == b.replace(",", ".") for a, b in pairs]))

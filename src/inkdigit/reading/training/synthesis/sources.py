@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -116,11 +117,12 @@ def load_sources(folder: Path, fonts: Path) -> Sources:
     )
 
 
+@cache
 def shipped_sources() -> Sources:
     """A smaller stock that needs only what an install has: MNIST, pen paths and DejaVu."""
     import matplotlib
 
-    folder, mnist = Path(matplotlib.get_data_path(), "fonts/ttf"), data.mnist().train[:6000]
+    folder, mnist = Path(matplotlib.get_data_path(), "fonts/ttf"), data.mnist().train[:3000]
     names = "DejaVuSans", "DejaVuSans-Oblique", "DejaVuSansMono", "DejaVuSerif"
     files = [folder / f"{name}.ttf" for name in names]
     fonts = [font_glyphs(path, as_outline=True) for path in files]
