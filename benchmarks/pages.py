@@ -39,7 +39,7 @@ def img2table_reader():
         return {"text": text, "kind": kind, "sure": True}
 
     def read(path):
-        tables = Image(str(path)).extract_tables(ocr, borderless_tables=True, min_confidence=0)
+        tables = Image(str(path)).extract_tables(ocr, borderless_tables=True, min_confidence=1)
         return [[[cell(c.value or "") for c in row] for row in t.content.values()] for t in tables]
 
     return read
