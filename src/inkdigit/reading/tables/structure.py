@@ -145,7 +145,7 @@ def with_rows_split(grid: Grid, height: float) -> Grid:
         depths = [len(in_lines(w for w in cell if w.is_likely_number)) for cell in row]
         stacks = sum(len(in_lines(w for w in cell if not w.is_mark)) > 1 for cell in row)
         is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) >= A_LIST + (stacks < 2)
-        is_split |= stacks > len(row) / 2 and np.count_nonzero(depths) > 1  # under their headings
+        is_split |= stacks > len(row) / 2 and sum(map(bool, depths)) > 1  # under their headings
         parts = in_rows(row, height) if is_split else [dict(enumerate(row))]
         for offset, part in enumerate(parts):
             cells |= {(len(ys) - 1 + offset, column): cell for column, cell in part.items() if cell}
