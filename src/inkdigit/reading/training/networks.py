@@ -10,7 +10,7 @@ from inkdigit.reading.recognition.recogniser import FRAMES_A_COLUMN
 from inkdigit.reading.training.packing import WIDTH
 
 GENTLE = nn.FanIn(0.6)
-UNHEARD_OF = -8.0  # the bias that a new symbol starts with, so that it is never given untrained
+UNHEARD_OF = -4.0  # a new symbol's first bias: too low to be given, and high enough to be learned
 # The cores of text are few among the pixels, so what is learned only on them counts for more.
 MAP_WEIGHTS = 8.0, 8.0, 24.0, 150.0, 4.0, 6.0, 4.0, 3.0, 4.0
 
