@@ -16,19 +16,18 @@ NO_GAP = 0.2  # heights; the digits of one number stand this close
 ON_A_RULE = 0.2  # heights; writing whose middle is this near a rule may belong to either row
 BODY = 0.25  # of an entry's width or height, each way from its middle; no rule runs through that
 OUTLINE = 0.45  # likewise; nor does a broken line that runs through this part columns
-NEAR = 4  # times such a reach; what is further off says nothing of a rule
 BASELINE = 0.6  # likewise; a line this near that stops short of the table's sides is to write on
+NEAR = 4  # times such a reach; what is further off says nothing of a rule
+FEWEST_ACROSS = 3  # numbers that undo a column rule; a heading and an overshoot make two
 
 
 def with_ends_widened(frame: Frame, writings: Iterable[Writing]) -> Frame:
     """Where no rule closes a table at its top or bottom, a line of numbers is not cut in two."""
-    entries = [each.entry for each in writings if each.is_likely_number]
-    ys = list(frame.ys)
+    numbers = (each.entry for each in writings if each.is_likely_number)
+    entries, ys = [e for e in numbers if frame.xs[0] < e.x < frame.xs[-1]], list(frame.ys)
     for end, outermost in (0, min), (-1, max):
-        cut = [
-            e for e in entries if abs(e.y - ys[end]) < e.height and frame.xs[0] < e.x < frame.xs[-1]
-        ]
         if not frame.is_whole[end]:
+            cut = [e for e in entries if abs(e.y - ys[end]) < e.height]
             ys[end] = outermost([ys[end], *(y for e in cut for y in (e.top, e.bottom))])
     return replace(frame, ys=ys)
 
@@ -38,7 +37,9 @@ def without_false_rules(frame: Frame, grid: Grid) -> Frame:
     entries = [each.entry for each in grid.writings if each.is_likely_number]
     x, width = np.reshape([(e.x, e.width) for e in entries], (-1, 2)).T
     columns = [
-        is_rule(frame.xs, i, x, (BODY if drawn > LEAST_MAIN_RULE else OUTLINE) * width, 3)
+        is_rule(
+            frame.xs, i, x, (BODY if drawn > LEAST_MAIN_RULE else OUTLINE) * width, FEWEST_ACROSS
+        )
         for i, drawn in enumerate(frame.is_ruled.mean(axis=0))
     ]
     entries = [each.entry for each in grid.writings if not each.is_mark]
