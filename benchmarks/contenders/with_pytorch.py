@@ -56,14 +56,21 @@ def fastest(run, choices):
     return min(choices, key=lambda c: min(timeit.repeat(lambda: run(*c), number=1, repeat=2)))
 
 
-def train(network, settings, examples, threads):
-    untrained, adam = build(network, threads), settings.optimiser
+def train(network, settings, examples, threads, prepare=lambda function: function):
+    model, adam = build(network, threads), settings.optimiser
+    untrained = deepcopy(model.state_dict())
     x = torch.from_numpy(scaled(network, examples.inputs))
     y = torch.from_numpy(examples.labels).long()
     schedule = rates(settings, len(x)).tolist()
 
+    @prepare
+    def loss(images, labels, half):
+        with torch.autocast("cpu", enabled=half):
+            logits = model(images.permute(0, 3, 1, 2))
+        return cross_entropy(logits.float(), labels, label_smoothing=network.loss.smoothing)
+
     def fit(half, steps):
-        model = deepcopy(untrained)
+        model.train().load_state_dict(untrained)
         optimiser = torch.optim.AdamW(
             model.parameters(),
             betas=(adam.beta1, adam.beta2),
@@ -73,12 +80,8 @@ def train(network, settings, examples, threads):
         batches = torch.randperm(len(x)).split(settings.batch_size)
         for rows, rate in zip(batches, schedule[:steps], strict=False):
             optimiser.param_groups[0]["lr"] = rate
-            with torch.autocast("cpu", enabled=half):
-                scores = model(x.index_select(0, rows).permute(0, 3, 1, 2))
             optimiser.zero_grad()
-            cross_entropy(
-                scores.float(), y[rows], label_smoothing=network.loss.smoothing
-            ).backward()
+            loss(x.index_select(0, rows), y[rows], half).backward()
             optimiser.step()
         return lambda images: labels_of(model.eval(), torch.from_numpy(scaled(network, images)))
 
@@ -86,8 +89,9 @@ def train(network, settings, examples, threads):
     return lambda: fit(half, len(schedule))
 
 
-def predict(network, settings, examples, threads):
-    model, x = build(network, threads).eval(), torch.from_numpy(scaled(network, examples.inputs))
+def predict(network, settings, examples, threads, prepare=lambda function: function):
+    model = prepare(build(network, threads).eval())
+    x = torch.from_numpy(scaled(network, examples.inputs))
     choices = [(model, x, batch, half) for batch in (100, 250) for half in PRECISIONS]
     best = fastest(labels_of, choices)
     return lambda: labels_of(*best)

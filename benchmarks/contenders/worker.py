@@ -14,7 +14,7 @@ from inkdigit import models
 
 def main(work_name: str, contender: str, threads: str, trained_file: str) -> None:
     work = WORKS[work_name]
-    library = importlib.import_module(f"contenders.with_{contender.replace('-', '_')}")
+    library = importlib.import_module(f"contenders.with_{re.sub('[-.]', '_', contender)}")
     train, test, network = work.load()
     if work.predicts:
         job = library.predict(models.load(trained_file).network, None, test, int(threads))
