@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 from inkdigit import nn
 from inkdigit.errors import InkdigitError
 from inkdigit.kernels import TunedEngine
-from inkdigit.nn.engine import Engine
+from inkdigit.kernels.processors import PROCESSORS
+from inkdigit.nn.engine import Engine, Rule
+
+SHAPES = sorted({processor._replace(dot="emulated") for processor in PROCESSORS.values()})
 
 seeds = st.integers(0, 2**16)
 threads = st.integers(1, 3)
@@ -50,7 +53,8 @@ def assert_equal_to_nn(layers, x, threads, seed, loss=None):
     except InkdigitError:
         assume(False)  # a window larger than its image
     plain = nn.Network(layers, x.shape[1:], loss, dtype=np.float64)
-    engine, reference = TunedEngine(tuned, threads), Engine(plain)
+    processor = SHAPES[seed % len(SHAPES)]
+    engine, reference = TunedEngine(tuned, threads, processor=processor), Engine(plain)
     labels = rng.integers(tuned.output_shape[0], size=len(x))
     if isinstance(loss, nn.PixelCrossEntropy):
         labels = rng.choice([0, 100, 254, 255], (len(x), *tuned.output_shape))
@@ -158,12 +162,10 @@ def test_optimisers(optimiser, units, l2, threads, seed):
     layers = [nn.Dense(units, bias_start=nn.Gaussian())]
     tuned = nn.Network(layers, (3,), seed=seed)
     plain = nn.Network(layers, (3,), seed=seed, dtype=np.float64)
-    updates = [
-        engine.updater(optimiser, optimiser.initial_state(engine.network), l2)
-        for engine in (TunedEngine(tuned, threads), Engine(plain))
-    ]
+    engines = TunedEngine(tuned, threads), Engine(plain)
+    rules = [Rule(optimiser, optimiser.initial_state(network), l2) for network in (tuned, plain)]
     for step in range(1, 5):
         tuned.gradient[:] = plain.gradient[:] = random_inputs(seed + step, 4 * units, density=0.8)
-        for update in updates:
-            update(0.05, step)
+        for engine, rule in zip(engines, rules, strict=True):
+            engine.update(rule, 0.05, step)
     assert_close(tuned.parameters, plain.parameters, 1e-5)

@@ -10,7 +10,7 @@ from inkdigit.data import Examples
 from inkdigit.errors import ChanceWarning, DivergedError, InkdigitError
 from inkdigit.models.engines import engine_for
 from inkdigit.training import PRESETS, Changes, Observer, Settings, Trainer
-from inkdigit.training.steps import score
+from inkdigit.training.scoring import score
 
 
 def train(digits, preset="mlp", observer=None, **changes):

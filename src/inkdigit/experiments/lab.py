@@ -17,7 +17,7 @@ from inkdigit.nn import Array
 from inkdigit.report import Recorder
 from inkdigit.training import History, Observer, Recipe, Trainer
 from inkdigit.training.runs import untrained
-from inkdigit.training.steps import score
+from inkdigit.training.scoring import score
 
 # From the model and an epoch's losses, how near the end is; above 1, training stops.
 StoppingRule = Callable[[Model, Array], float]

@@ -14,46 +14,125 @@ from inkdigit.kernels.ops.online import (
     DenseStack,
     is_dense_stack,
 )
-from inkdigit.kernels.ops.optimisers import fused_update
+from inkdigit.kernels.ops.optimisers import can_fuse, update
 from inkdigit.kernels.passes import Pass
+from inkdigit.kernels.processors import Processor, host
+from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.nn import Array
-from inkdigit.nn.engine import Descent, Engine, Update
+from inkdigit.nn.engine import CHUNK, MOST_STEPS, Batches, Engine, Rule, slices, taken
+from inkdigit.nn.network import activations
+
+MOST_PASSES = 6  # each holds buffers of its own
+ONLINE_STEPS = 2048  # in a call, as each is so short
+PREDICTED_FLOATS = 700_000  # activations for each thread; more would fall out of its cache
+MOST_PREDICTED = 128  # examples for each thread; enough to pay for fetching the weights
 
 
 class TunedEngine(Engine):
-    """Gives what `Engine` gives, sooner. One engine serves one calling thread at a time."""
+    """Gives what `Engine` gives, sooner. One engine serves one calling thread at a time.
+
+    With `bfloat16`, training rounds the operands of its products. The tiles suit `processor`, which
+    is by default the one at hand.
+    """
 
     def __init__(
-        self, network: nn.Network, threads: int, on_compile: Callable[[], None] = lambda: None
+        self,
+        network: nn.Network,
+        threads: int,
+        on_compile: Callable[[], None] = lambda: None,
+        *,
+        bfloat16: bool = False,
+        processor: Processor | None = None,
     ) -> None:
         super().__init__(network)
-        self.threads = ThreadPool(threads, on_compile)
-        self.pass_for = lru_cache(maxsize=6)(partial(Pass, network, self.threads))
-        is_narrow = is_dense_stack(network, FEW_UNITS)
-        self.narrow = DenseStack(network, self.threads, threads) if is_narrow else None
-        self.streamed = MOST_SUMMED if is_narrow else 0
+        self.threads, self.bfloat16 = ThreadPool(threads, on_compile), bfloat16
+        recording = partial(Recording, self.threads, processor or host())
+
+        @lru_cache(MOST_PASSES)
+        def pass_for(
+            steps: int,
+            examples: int,
+            element: type,
+            label_shape: nn.Shape | None = None,
+            rule: Rule | None = None,
+        ) -> Pass:
+            is_training = label_shape is not None
+            plan = recording(steps, training=is_training, bfloat16=bfloat16 and is_training)
+            return Pass(plan, network, examples, element, label_shape, rule)
+
+        @lru_cache(1)
+        def update_for(rule: Rule) -> tuple[Recording, Callable[[Array, int], None]]:
+            return (plan := recording()), update(plan, network, rule)
+
+        self.pass_for, self.update_for = pass_for, update_for
+        self.is_stack = is_dense_stack(network) and not bfloat16
+        self.is_narrow = self.is_stack and is_dense_stack(network, FEW_UNITS)
+        self.stack_for = lru_cache(partial(DenseStack, network, self.threads))
 
     def logits(self, x: Array) -> Array:
-        return self.pass_for(len(x), x.dtype == np.uint8).predict(x)
+        x, rows = self._readable(x, np.arange(len(x)))
+        each = np.clip(PREDICTED_FLOATS // activations(self.network), 1, MOST_PREDICTED)
+        steps = -(-len(x) // (int(each) * self.threads.size))
+        size = -(-len(x) // steps)
+        batches = np.resize(rows, (steps, size))  # the last is filled up, to share the one pass
+        recorded = self.pass_for(min(steps, MOST_STEPS), size, x.dtype.type)
+        logits = [recorded.predict(x, batches[some]) for some in slices(steps, MOST_STEPS)]
+        return np.concatenate(logits)[: len(x)]
 
     def backpropagate(
         self, x: Array, labels: Array, shares: Array, rng: Generator
     ) -> tuple[Array, Array]:
-        if self.narrow and len(x) >= MANY_EXAMPLES:
-            return self.narrow.backpropagate(x, labels, shares)
-        recorded = self.pass_for(len(x), x.dtype == np.uint8, labels.shape)
-        return recorded.backpropagate(x, labels, shares, rng)
+        if self.is_narrow and isinstance(x, np.ndarray) and MANY_EXAMPLES <= len(x) <= MOST_SUMMED:
+            return self.stack_for(self.threads.size).backpropagate(x, labels, shares)
+        return super().backpropagate(x, labels, shares, rng)
 
-    def updater(self, optimiser: nn.Optimiser, state: Array, l2: float) -> Update:
-        if type(optimiser) is nn.SGD or type(optimiser) is nn.Adam:
-            return fused_update(self.threads, self.network, optimiser, state, l2)
-        return super().updater(optimiser, state, l2)
+    def _backpropagate(
+        self, x: Array, labels: Array, shares: Array, rng: Generator
+    ) -> tuple[Array, Array]:
+        x, rows = self._readable(x, np.arange(len(x))[None])
+        recorded = self.pass_for(1, len(x), x.dtype.type, labels.shape[1:])
+        return recorded.backpropagate(Batches(x, rows, labels, shares), rng)
 
-    def online_descent(self) -> Descent | None:
-        return (
-            DenseStack(self.network, self.threads).descend if is_dense_stack(self.network) else None
-        )
+    def update(self, rule: Rule, rate: float, step: int) -> None:
+        if not can_fuse(rule.optimiser):
+            return super().update(rule, rate, step)
+        plan, schedule = self.update_for(rule)
+        schedule(np.array([rate]), step)
+        return plan.run()
+
+    def descend(
+        self, rule: Rule, batches: Batches, rates: Array, first: int, rng: Generator
+    ) -> tuple[Array, Array]:
+        inputs, rows, labels, shares = batches
+        size = rows.shape[1]
+        if self._is_online(rule, size):
+            x = np.asarray(inputs.take(rows[:, 0], axis=0))
+            return self.stack_for(1).descend(x, labels, rates * shares[:, 0])
+        if size > CHUNK or not can_fuse(rule.optimiser):
+            return super().descend(rule, batches, rates, first, rng)
+        inputs, rows = self._readable(inputs, rows)
+        steps = self.most_steps(rule, size)
+        recorded = self.pass_for(steps, size, inputs.dtype.type, labels.shape[2:], rule)
+        recorded.schedule(rates, first)
+        return recorded.backpropagate(Batches(inputs, rows, labels, shares), rng)
+
+    def most_steps(self, rule: Rule, batch_size: int) -> int:
+        is_online = self._is_online(rule, batch_size)
+        return ONLINE_STEPS if is_online else super().most_steps(rule, batch_size)
+
+    def _is_online(self, rule: Rule, batch_size: int) -> bool:
+        return self.is_stack and batch_size == 1 and rule.optimiser == nn.SGD() and not rule.l2
+
+    def _readable(self, inputs: Array, rows: Array) -> tuple[Array, Array]:
+        """The kernels read bytes and float32 where they lie. Anything else is copied."""
+        is_plain = isinstance(inputs, np.ndarray) and inputs.dtype in (np.uint8, np.float32)
+        if not (is_plain and inputs[:1].flags.c_contiguous and inputs.flags.aligned):
+            element = np.uint8 if inputs.dtype == np.uint8 else np.float32
+            inputs = np.ascontiguousarray(taken(inputs, rows.ravel()), element)
+            rows = np.arange(rows.size).reshape(rows.shape)
+        # A kernel has no bounds checks, so a wrong shape must fail here.
+        return inputs.reshape(len(inputs), *self.network.input_shape), rows
 
     @property
     def setup_seconds(self) -> float:

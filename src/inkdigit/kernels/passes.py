@@ -10,58 +10,92 @@ from inkdigit import nn
 from inkdigit.kernels.ops.activations import relu, sigmoidal
 from inkdigit.kernels.ops.convolution import convolution
 from inkdigit.kernels.ops.dense import dense
-from inkdigit.kernels.ops.layout import to_floats
-from inkdigit.kernels.ops.losses import measure
-from inkdigit.kernels.ops.normalisation import batch_norm
+from inkdigit.kernels.ops.dropout import dropout
+from inkdigit.kernels.ops.gathering import gather_kernel
+from inkdigit.kernels.ops.layout import copy_runs
+from inkdigit.kernels.ops.losses import Outcomes, measure
+from inkdigit.kernels.ops.normalisation import batch_norm, rescale
+from inkdigit.kernels.ops.optimisers import update
 from inkdigit.kernels.ops.pooled_convolution import can_fuse, pooled_convolution
 from inkdigit.kernels.ops.pooling import max_pool
 from inkdigit.kernels.ops.segmentation import added, copied, pixel_loss, upsample
 from inkdigit.kernels.ops.winograd import suits, winograd
-from inkdigit.kernels.runtime.plan import buffer
+from inkdigit.kernels.runtime.plan import EachStep, buffer, table
 from inkdigit.kernels.runtime.recording import Recording, untuned
-from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.nn import Array, Backward
+from inkdigit.nn.engine import Batches, Rule
 from inkdigit.nn.layer import chain_rule
 
 Pending = deque[tuple[nn.Layer, nn.Shape]]  # layers still to record, with their output shapes
 
 
 class Pass:
-    """For one batch size: a forward pass and, given the labels' shape, a backward pass too."""
+    """A forward pass for one batch size. Given the labels' shape, a backward pass too.
+
+    Given a rule, it then updates the parameters. It is run for up to `plan.steps` batches at once.
+    """
 
     def __init__(
         self,
+        plan: Recording,
         network: nn.Network,
-        threads: ThreadPool,
         examples: int,
-        from_bytes: bool,
+        element: type,
         label_shape: nn.Shape | None = None,
+        rule: Rule | None = None,
     ) -> None:
-        self.plan = plan = Recording(threads, training=label_shape is not None)
+        self.plan, batches = plan, (plan.steps, examples)
         pending = deque(zip(network.layers, network.shapes[1:], strict=True))
-        self.x = x = buffer(examples, *network.input_shape)
-        if from_bytes:
-            self.x = buffer(*x.shape, dtype=np.uint8)
-            plan.call(to_floats, y=x, x=self.x, line=take_rescale(pending), size=x.size)
-
-        self.logits, backward = record_all(plan, x, pending)
+        self.addresses = buffer(*batches, dtype=np.int64)
+        x = gathered(plan, buffer(examples, *network.input_shape), self.addresses, element, pending)
+        logits, backward = record_all(plan, x, pending)
+        self.logits = kept(plan, logits)
 
         if label_shape is not None:
-            self.labels, self.shares = buffer(*label_shape, dtype=np.int32), buffer(examples)
+            labels = buffer(*batches, *label_shape, dtype=np.int32)
+            self.outcomes = Outcomes(labels, buffer(*batches), buffer(*batches))
             record_loss: Any = pixel_loss if type(network.loss) is nn.PixelCrossEntropy else measure
-            self.losses, dy = record_loss(plan, network.loss, self.logits, self.labels, self.shares)
-            backward(dy)
+            backward(record_loss(plan, network.loss, logits, self.outcomes))
+        if rule:
+            self.schedule = update(plan, network, rule)
 
-    def predict(self, x: Array) -> Array:
-        self.x[:] = x.reshape(self.x.shape)
-        self.plan.run()
-        return self.logits.copy()
+    def predict(self, inputs: Array, rows: Array) -> Array:
+        """`rows` has a row for each step, which lists the examples in its batch."""
+        self.addresses[: len(rows)] = inputs.ctypes.data + rows * inputs.strides[0]
+        self.plan.run(len(rows))
+        return self.logits[: len(rows)].reshape(rows.size, *self.logits.shape[2:]).copy()
 
-    def backpropagate(
-        self, x: Array, labels: Array, shares: Array, rng: Generator
-    ) -> tuple[Array, Array]:
-        self.labels[:], self.shares[:], self.plan.rng = labels, shares, rng
-        return self.predict(x), self.losses.copy()
+    def backpropagate(self, batches: Batches, rng: Generator) -> tuple[Array, Array]:
+        labels, shares, losses = (rows[: len(batches.rows)] for rows in self.outcomes)
+        labels[:], shares[:] = batches.labels, batches.shares
+        self.plan.randomness.use(rng)
+        return self.predict(batches.inputs, batches.rows), losses.flatten()
+
+
+def gathered(plan: Recording, x: Array, addresses: Array, element: type, pending: Pending) -> Array:
+    line, size = take_rescale(pending), x[0].size
+    by_columns = plan.training and (x.ndim == 2 or (pending and type(pending[0][0]) is nn.Flatten))
+    plan.call(
+        gather_kernel(element),
+        parts=plan.parts_for(size) if by_columns else len(x),
+        y=x,
+        addresses=EachStep(addresses),
+        line=line,
+        examples=len(x),
+        size=size,
+        by_columns=bool(by_columns),
+    )
+    return x
+
+
+def kept(plan: Recording, x: Array) -> Array:
+    """What x holds after each step."""
+    if plan.steps == 1:
+        return x[None]
+    copies, start = buffer(plan.steps, *x.shape), table(0)
+    places = {"targets": start, "sources": start}
+    plan.call(copy_runs, parts=1, y=EachStep(copies), x=x, runs=1, run=x.size, **places)
+    return copies
 
 
 def take_rescale(pending: Pending) -> Array:
@@ -101,7 +135,8 @@ def residual(plan: Recording, x: Array, layer: nn.Residual) -> tuple[Array, Back
 def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Backward]:
     """Record the first pending layer, with any that fuse with it, and take them off the list."""
     layer, shape = pending.popleft()
-    if [type(upcoming) for upcoming, _ in pending][:2] == [nn.ReLU, nn.MaxPool]:
+    upcoming = [type(each) for each, _ in pending][:2]
+    if upcoming == [nn.ReLU, nn.MaxPool] and type(layer) is not nn.BatchNorm:
         # The two commute, and pooling first leaves ReLU less to do.
         pending[0], pending[1] = pending[1], (pending[0][0], pending[1][1])
     following = pending[0][0] if pending else None
@@ -125,15 +160,19 @@ def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Bac
         case nn.Residual():
             return residual(plan, x, layer)
         case nn.BatchNorm():
-            return batch_norm(plan, x, layer)
+            if has_relu := type(following) is nn.ReLU:
+                pending.popleft()
+            return batch_norm(plan, x, layer, has_relu)
+        case nn.Rescale() if not (plan.training and plan.needs_dx):
+            return rescale(plan, x, layer)
         case nn.ReLU():
             return relu(plan, x)
         case nn.Sigmoid() | nn.Tanh() | nn.ScaledTanh():
             return sigmoidal(plan, x, layer)
         case nn.Flatten():
             return x.reshape(len(x), -1), lambda dy: dy.reshape(x.shape)
-        case nn.Dropout() if not plan.training:
-            return x, lambda dy: dy
+        case nn.Dropout():
+            return dropout(plan, x, layer) if plan.training else (x, lambda dy: dy)
     return untuned(plan, x, layer, shape)
 
 

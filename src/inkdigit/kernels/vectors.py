@@ -6,7 +6,6 @@ instruction. Numba reads an intrinsic's arguments as types, so they carry no ann
 """
 
 import operator
-from functools import partial, reduce
 
 from llvmlite import ir
 from numba import types
@@ -35,13 +34,34 @@ def _shuffle(builder, first, second, order):
     return builder.shuffle_vector(first, second, ir.VectorType(I32, len(order))(list(order)))
 
 
+def splat(builder, number, lanes):
+    one = builder.insert_element(ir.VectorType(number.type, lanes)(ir.Undefined), number, I32(0))
+    return _shuffle(builder, one, one, [0] * lanes)
+
+
+def emit_call(builder, name, result, *arguments):
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def emit_store_first(builder, vector, address, count):
+    lanes = vector.type.count
+    is_whole = builder.icmp_signed(">=", count, count.type(lanes))
+    with builder.if_else(is_whole, likely=True) as (whole, cut_short):
+        with whole:
+            builder.store(vector, address, align=1)
+        with cut_short:
+            numbers = ir.VectorType(I32, lanes)(list(range(lanes)))
+            mask = builder.icmp_signed("<", numbers, splat(builder, builder.trunc(count, I32), lanes))
+            name = f"llvm.masked.store.v{lanes}{vector.type.element.intrinsic_name}"
+            emit_call(builder, name, ir.VoidType(), vector, address, I32(1), mask)
+
+
 def _as_vector(context, builder, value, kind, vector):
     """`value` itself, or the number `value` in every lane."""
     if isinstance(kind, Vector):
         return value
-    number = context.cast(builder, value, kind, vector.element)
-    one = builder.insert_element(context.get_value_type(vector)(ir.Undefined), number, I32(0))
-    return _shuffle(builder, one, one, [0] * vector.lanes)
+    return splat(builder, context.cast(builder, value, kind, vector.element), vector.lanes)
 
 
 def _address(context, builder, pointer, index, vector):
@@ -80,15 +100,7 @@ def store_first(_, pointer, index, vector, count):
 
     def emit(context, builder, signature, arguments):
         *place, value, lanes = arguments
-        address = _address(context, builder, *place, vector)
-        is_whole = builder.icmp_signed(">=", lanes, lanes.type(vector.lanes))
-        with builder.if_else(is_whole, likely=True) as (whole, partial):
-            with whole:
-                builder.store(value, address, align=1)
-            with partial:
-                spare = cgutils.alloca_once(builder, value.type)
-                builder.store(value, spare)
-                cgutils.raw_memcpy(builder, address, spare, lanes, vector.element.bitwidth // 8)
+        emit_store_first(builder, value, _address(context, builder, *place, vector), lanes)
 
     return types.void(pointer, types.intp, vector, types.intp), emit
 
@@ -97,6 +109,33 @@ def store_first(_, pointer, index, vector, count):
 def at(_, pointer, index):
     """A pointer to pointer[index]."""
     return pointer(pointer, types.intp), lambda _, builder, __, xs: builder.gep(xs[0], xs[1:])
+
+
+@intrinsic
+def address_of(_, pointer):
+    return types.int64(pointer), lambda _, builder, __, xs: builder.ptrtoint(xs[0], ir.IntType(64))
+
+
+@intrinsic
+def pointer_to(_, address, element):
+    """The reverse of `address_of`, for elements of a NumPy type."""
+    pointer = types.CPointer(element.instance_type)
+
+    def emit(context, builder, signature, arguments):
+        return builder.inttoptr(arguments[0], context.get_value_type(pointer))
+
+    return pointer(types.int64, element), emit
+
+
+@intrinsic
+def prefetch(_, pointer):
+    """Start fetching a cache line that will soon be read. Any address is safe."""
+
+    def emit(context, builder, signature, arguments):
+        line = builder.bitcast(arguments[0], ir.IntType(8).as_pointer())
+        emit_call(builder, "llvm.prefetch", ir.VoidType(), line, I32(0), I32(3), I32(1))
+
+    return types.void(pointer), emit
 
 
 @intrinsic(prefer_literal=True)
@@ -135,6 +174,35 @@ def where(_, mask, yes, no):
 
 
 @intrinsic
+def is_nonzero(_, vector):
+    """A mask. It tests the bits, so it is right for pairs of bfloat16 too."""
+
+    def emit(context, builder, signature, arguments):
+        words = ir.VectorType(I32, vector.lanes)
+        unsigned = builder.shl(builder.bitcast(arguments[0], words), words(1))
+        return builder.icmp_signed("!=", unsigned, words(0))
+
+    return Vector(types.boolean, vector.lanes)(vector), emit
+
+
+@intrinsic
+def shift_in(_, numbers, mask):
+    """Double each whole number, and add 1 where the mask is set."""
+
+    def emit(context, builder, signature, arguments):
+        doubled = builder.add(arguments[0], arguments[0])
+        return builder.add(doubled, builder.zext(arguments[1], doubled.type))
+
+    return numbers(numbers, mask), emit
+
+
+@intrinsic
+def population(_, number):
+    """How many bits are set."""
+    return types.int64(types.int64), lambda _, builder, __, xs: builder.ctpop(xs[0])
+
+
+@intrinsic
 def bits(_, mask):
     """A wide mask as one integer, a bit a lane."""
     return types.int64(mask), lambda _, builder, __, xs: builder.bitcast(xs[0], ir.IntType(WIDE))
@@ -155,40 +223,12 @@ def interleave(_, first, second):
     return halves(first, second), emit
 
 
-def mixer(matrix):
-    """An intrinsic for targets = matrix @ sources, with the matrix's zeros compiled away.
-
-    Both are tuples of pointers; it works on the narrow vector that starts at `index` in each.
-    """
-    vector = Vector(types.float32, NARROW)
-
-    @intrinsic
-    def mix(_, targets, sources, index):
-        def emit(context, builder, signature, arguments):
-            outputs, inputs = (
-                [_address(context, builder, p, arguments[2], vector) for p in pointers]
-                for pointers in map(partial(cgutils.unpack_tuple, builder), arguments[:2])
-            )
-            rows = [builder.load(address, align=4) for address in inputs]
-            for address, factors in zip(outputs, matrix, strict=False):
-                pairs = [(row, float(f)) for row, f in zip(rows, factors, strict=False) if f]
-                pairs.sort(key=lambda pair: pair[1] != 1)  # a sum that starts from 1 x is free
-                terms = [builder.fmul(row, row.type([f] * NARROW), flags=FUSE) for row, f in pairs]
-                builder.store(reduce(partial(builder.fadd, flags=FUSE), terms), address, align=4)
-
-        return types.void(targets, sources, types.intp), emit
-
-    return mix
-
-
 def _function(name):
     @intrinsic
     def apply(_, vector):
         def emit(context, builder, signature, arguments):
-            kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
             full_name = f"llvm.{name}.v{vector.lanes}f32"
-            function = cgutils.get_or_insert_function(builder.module, kind, full_name)
-            return builder.call(function, arguments)
+            return emit_call(builder, full_name, arguments[0].type, *arguments)
 
         return vector(vector), emit
 
@@ -221,4 +261,5 @@ _define([operator.sub, operator.isub], lambda b, x, y: b.fsub(x, y, flags=FUSE))
 _define([operator.mul, operator.imul], lambda b, x, y: b.fmul(x, y, flags=FUSE))
 _define([operator.truediv], lambda b, x, y: b.fdiv(x, y))
 _define([operator.gt], lambda b, x, y: b.fcmp_ordered(">", x, y), types.boolean)
+_define([operator.le], lambda b, x, y: b.fcmp_ordered("<=", x, y), types.boolean)
 _define([operator.ne], lambda b, x, y: b.fcmp_unordered("!=", x, y), types.boolean)

@@ -10,26 +10,30 @@ from inkdigit import nn
 from inkdigit.data.formats.table import FAR_FROM_ZERO
 from inkdigit.errors import require
 from inkdigit.nn import Array
-from inkdigit.nn.engine import Engine
+from inkdigit.nn.engine import Engine, slices
 
 MAX_THREADS = 256
 DEFAULT_THREADS = 8  # at most; the share of a batch that more would get is too small to pay
-CHUNK = 512  # examples in memory at once; a larger batch is summed in pieces
-PREDICTION_FLOATS = 4_000_000
+CHUNK_FLOATS = 4_000_000  # inputs and logits in memory at once
 
 
 def engine_for(
-    network: nn.Network, threads: int | None = None, on_compile: Callable[[], None] = lambda: None
+    network: nn.Network,
+    threads: int | None = None,
+    on_compile: Callable[[], None] = lambda: None,
+    *,
+    bfloat16: bool = False,
 ) -> Engine:
     """The tuned kernels for a float32 network, and plain NumPy for any other."""
     if threads is None:
         threads = min(cpu_count(), DEFAULT_THREADS)
     require(1 <= threads <= MAX_THREADS, f"threads must be from 1 to {MAX_THREADS}, not {threads}")
     if network.parameters.dtype != np.float32:
+        require(not bfloat16, f"this network needs {network.parameters.dtype}, not bfloat16")
         return Engine(network)
     from inkdigit.kernels import TunedEngine  # Numba is slow to import
 
-    return TunedEngine(network, threads, on_compile)
+    return TunedEngine(network, threads, on_compile, bfloat16=bfloat16)
 
 
 def precision_for(scaling: nn.Layer | None) -> str:
@@ -38,13 +42,10 @@ def precision_for(scaling: nn.Layer | None) -> str:
     return "float64" if is_far else "float32"
 
 
-def slices(count: int, size: int) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, count, size))
-
-
 def logits_in_chunks(engine: Engine, inputs: Array) -> Iterator[tuple[slice, Array]]:
     """With thousands of classes, the logits of all the examples would not fit in memory."""
-    size = np.clip(PREDICTION_FLOATS // sum(map(prod, engine.network.shapes)), 1, CHUNK)
+    floats = prod(engine.network.input_shape) + prod(engine.network.output_shape)
+    size = max(CHUNK_FLOATS // floats, 1)
     for chunk in slices(len(inputs), size):
         yield chunk, engine.logits(np.asarray(inputs[chunk]))
 

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from inkdigit.nn.layer import Array
 
 CACHE_LINE = 64
-SLACK = 256  # bytes in the widest vector that a kernel loads
+SLACK = 512  # bytes in the widest row of vectors that a kernel loads
 
 
 def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> Array:

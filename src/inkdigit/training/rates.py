@@ -7,11 +7,10 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import DivergedError
-from inkdigit.nn.engine import Engine
+from inkdigit.nn.engine import Engine, Rule
 from inkdigit.training.divergence import DivergenceGuard
 from inkdigit.training.settings import Settings
 from inkdigit.training.snapshots import Snapshot
-from inkdigit.training.steps import backpropagate
 
 STEPS = 60  # in a trial
 LARGEST_BATCH = 256
@@ -51,15 +50,15 @@ def trial(
     steps = np.linspace(1, steps_an_epoch * settings.epochs, 100).astype(int)
     rate *= float(settings.schedule.factors(steps, steps_an_epoch, settings.epochs).max())
     size = min(size, LARGEST_BATCH)
-    update = engine.updater(optimiser, optimiser.initial_state(engine.network), settings.l2)
+    rule = Rule(optimiser, optimiser.initial_state(engine.network), settings.l2)
     rng, guard, means = np.random.default_rng(settings.seed), DivergenceGuard(), []
     for step in range(1, STEPS * max(32 // size, 1) + 1):  # small batches learn little a step
         batch = examples[rng.integers(len(examples), size=size)]
-        _, losses = backpropagate(engine, batch.inputs, batch.answers, np.full(size, 1 / size), rng)
+        _, losses = engine.backpropagate(batch.inputs, batch.answers, np.full(size, 1 / size), rng)
         means.append(float(losses.mean()))
         try:
             guard.check_loss(means[-1])
         except DivergedError:
             return inf
-        update(rate, step)
+        engine.update(rule, rate, step)
     return inf if guard.has_surged else float(np.mean(means[len(means) // 2 :])) / guard.first_loss

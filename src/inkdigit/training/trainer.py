@@ -13,21 +13,19 @@ from threadpoolctl import threadpool_limits
 from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import DivergedError, require
-from inkdigit.models.engines import engine_for, slices
+from inkdigit.models.engines import engine_for
 from inkdigit.models.record import Score
 from inkdigit.nn import Array
+from inkdigit.nn.engine import Batches, Rule
 from inkdigit.training.checkpoints import Checkpoint
 from inkdigit.training.divergence import warn_if_guessing
 from inkdigit.training.history import History, Observer
 from inkdigit.training.progress import usual_observer
 from inkdigit.training.rates import rate_advice
+from inkdigit.training.scoring import score, summarise
 from inkdigit.training.settings import Settings
 from inkdigit.training.snapshots import Snapshot
 from inkdigit.training.state import RunState
-from inkdigit.training.steps import backpropagate, score, summarise
-
-STEPS_A_REPORT = 16
-ONLINE_STEPS_A_CALL = 2048
 
 
 class Trainer(RunState):
@@ -48,12 +46,10 @@ class Trainer(RunState):
         settings = settings or Settings()
         super().__init__(network, settings)
         self.observer, self.warns = observer or usual_observer(), warns
-        self.engine = engine_for(network, threads, self.observer.on_compile)
+        bfloat16 = settings.precision == "bfloat16"
+        self.engine = engine_for(network, threads, self.observer.on_compile, bfloat16=bfloat16)
         if isinstance(settings.optimiser, nn.Optimiser):
-            self.update = self.engine.updater(settings.optimiser, self.state, settings.l2)
-        extras = settings.l2, settings.averaging, settings.augmentation
-        is_online = settings.batch_size == 1 and settings.optimiser == nn.SGD() and not any(extras)
-        self.online = self.engine.online_descent() if is_online else None
+            self.rule = Rule(settings.optimiser, self.state, settings.l2)
 
     def fit(
         self,
@@ -142,44 +138,37 @@ class Trainer(RunState):
                 checkpoint.save_if_due(self)
 
     def _descend(self, examples: Examples, rows: Array) -> tuple[Score, Array]:
-        """One epoch: for each batch, find the gradient and step against it."""
+        """One epoch. The engine takes many steps in each call."""
         settings, epoch = self.settings, len(self.history.epochs)
         rng = np.random.default_rng([settings.seed, epoch])  # so a resumed run draws the same
         order = rng.permutation(rows) if settings.shuffle else rows
-        is_in_order = not settings.shuffle and len(rows) == len(examples)  # then no copy is needed
         size = min(settings.batch_size or len(rows), len(rows))
         steps = self.steps + 1 + np.arange(-(-len(rows) // size))
         rates = settings.rate * settings.schedule.factors(steps, len(steps), settings.epochs)
         labels, weights = examples.answers[order], relative_weights(examples, order)
         losses, right = np.empty(len(rows)), np.empty(len(rows), bool)
 
-        for batch in slices(len(rows), ONLINE_STEPS_A_CALL if self.online else size):
-            x = (
-                examples.inputs[batch]
-                if is_in_order
-                else examples.inputs.take(order[batch], axis=0)
-            )
+        most = 1 if settings.averaging else self.engine.most_steps(self.rule, size)
+        for span, count in spans(len(rows), size, most):
+            inputs, chosen = examples.inputs, order[span]
             if settings.augmentation:
-                x = settings.augmentation.apply(x, rng)
-            if self.online:  # many steps of one example to a call
-                x = np.asarray(x)
-                logits, losses[batch] = self.online(x, labels[batch], rates[batch] * weights[batch])
-                self.guard.check_loss(float(losses[batch.start]))
-                self.guard.check_loss(float(losses[batch].max()))
-                self.steps += len(x)
-            else:
-                shares = weights[batch] / len(x)
-                logits, losses[batch] = backpropagate(self.engine, x, labels[batch], shares, rng)
-                self.guard.check_loss(float(losses[batch].sum()) / len(x))
-                self.steps += 1
-                self.update(float(rates[batch.start // size]), self.steps)
-            right[batch] = self.network.loss.is_right(logits, labels[batch])
+                inputs = settings.augmentation.apply(inputs.take(chosen, axis=0), rng)
+                chosen = np.arange(len(inputs))
+            columns = chosen, labels[span], weights[span] / (len(chosen) // count)
+            batches = Batches(inputs, *(c.reshape(count, -1, *c.shape[1:]) for c in columns))
+            logits, losses[span] = self.engine.descend(
+                self.rule, batches, rates[span.start // size :][:count], self.steps + 1, rng
+            )
+            self.steps += count
+            means = losses[span].reshape(count, -1).mean(axis=1)
+            self.guard.check_loss(float(means[0]))  # the guard measures against the very first
+            self.guard.check_loss(float(means.max()))
+            right[span] = self.network.loss.is_right(logits, labels[span])
 
-            done = (epoch + batch.start / len(rows)) / settings.epochs
+            done = (epoch + span.start / len(rows)) / settings.epochs
             if settings.averaging and done >= 1 - settings.averaging:
                 self.average.include()
-            if self.online or self.steps % STEPS_A_REPORT == 0:
-                self.observer.on_progress(done)
+            self.observer.on_progress(done)
         return summarise(losses, right, weights), losses
 
     def _minimise(
@@ -192,7 +181,7 @@ class Trainer(RunState):
             nonlocal logits, losses
             self.history.evaluations += 1
             rng = np.random.default_rng(self.settings.seed)  # a line search needs one fixed cost
-            logits, losses = backpropagate(self.engine, examples.inputs, labels, shares, rng)
+            logits, losses = self.engine.backpropagate(examples.inputs, labels, shares, rng)
             return float(losses @ shares) + self.network.penalise(self.settings.l2)
 
         def keep_going() -> bool:
@@ -247,6 +236,16 @@ class Trainer(RunState):
         finally:
             self.history.train_seconds += time.perf_counter() - self.engine.setup_seconds - started
             self.history.compile_seconds = self.engine.compile_seconds
+
+
+def spans(examples: int, size: int, most: int) -> Iterator[tuple[slice, int]]:
+    """Runs of up to `most` batches, with how many each has. A short last batch is on its own."""
+    whole = examples // size
+    for first in range(0, whole, most):
+        count = min(most, whole - first)
+        yield slice(first * size, (first + count) * size), count
+    if examples % size:
+        yield slice(whole * size, examples), 1
 
 
 def relative_weights(examples: Examples, rows: Array | slice) -> Array:

@@ -6,29 +6,29 @@ from typing import NamedTuple
 from inkdigit import nn
 from inkdigit.kernels.runtime.arguments import Floats
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
-from inkdigit.kernels.runtime.plan import Plan, buffer
-from inkdigit.kernels.vectors import LANES, filled, load, store, where
+from inkdigit.kernels.runtime.plan import buffer
+from inkdigit.kernels.runtime.recording import Recording
+from inkdigit.kernels.vectors import LANES, filled, load, store_first, where
 from inkdigit.nn import Array, Backward
 
 
-def relu(plan: Plan, x: Array) -> tuple[Array, Backward]:
+def relu(plan: Recording, x: Array) -> tuple[Array, Backward]:
     """In place. The layer before can spare the outputs that are lost, as they get no gradient."""
-    plan.call(relu_mask, x=x, key=x, size=x.size)
 
-    def backward(dy: Array) -> Array:
-        plan.call(relu_mask, x=dy, key=x, size=x.size)
-        return dy
+    def masked(values: Array) -> Array:
+        plan.call(relu_mask, x=values, key=x, **plan.shared_out(x))
+        return values
 
-    return x, backward
+    return masked(x), masked
 
 
 @Kernel
-def relu_mask(part: int, parts: int, x: Floats, key: Floats, size: int) -> None:
-    """Zero x wherever `key` is not positive. Multiplying lets a NaN through, to be noticed."""
-    first, end = share(size, part, parts, LANES)
-    for i in range(first, end, LANES):
-        keys = load(key, i)
-        store(x, i, load(x, i) * where(keys > 0, filled(keys, 1.0), 0))
+def relu_mask(part: int, parts: int, x: Floats, key: Floats, height: int, width: int) -> None:
+    """Zero x wherever `key` is not positive. A NaN passes, so that it is noticed."""
+    left, right = share(width, part, parts, LANES)
+    for row in range(0, height * width, width):
+        for i in range(row + left, row + right, LANES):
+            store_first(x, i, where(load(key, i) <= 0, 0, load(x, i)), row + right - i)
 
 
 class Curve(NamedTuple):
@@ -45,12 +45,12 @@ def curve_of(layer: nn.Layer) -> Curve:
     return Curve(0.5, 0.5, 0.5) if isinstance(layer, nn.Sigmoid) else Curve(1, 1, 0)
 
 
-def sigmoidal(plan: Plan, x: Array, layer: nn.Layer) -> tuple[Array, Backward]:
-    y, slope = buffer(*x.shape), buffer(*x.shape)
-    plan.call(scaled_tanh, y=y, slope=slope, x=x, curve=[curve_of(layer)], size=x.size)
+def sigmoidal(plan: Recording, x: Array, layer: nn.Layer) -> tuple[Array, Backward]:
+    y, slope, sizes = buffer(*x.shape), buffer(*x.shape), plan.shared_out(x)
+    plan.call(scaled_tanh, y=y, slope=slope, x=x, curve=[curve_of(layer)], **sizes)
 
     def backward(dy: Array) -> Array:
-        plan.call(scale_by, x=dy, factors=slope, size=x.size)
+        plan.call(scale_by, x=dy, factors=slope, **sizes)
         return dy
 
     return y, backward
@@ -58,21 +58,30 @@ def sigmoidal(plan: Plan, x: Array, layer: nn.Layer) -> tuple[Array, Backward]:
 
 @Kernel
 def scaled_tanh(
-    part: int, parts: int, y: Floats, slope: Floats, x: Floats, curve: Sequence[Curve], size: int
+    part: int,
+    parts: int,
+    y: Floats,
+    slope: Floats,
+    x: Floats,
+    curve: Sequence[Curve],
+    height: int,
+    width: int,
 ) -> None:
     a, b, c = curve[0]
-    first, end = share(size, part, parts, LANES)
-    for i in range(first, end, LANES):
-        t = tanh(b * load(x, i))
-        store(y, i, a * t + c)
-        store(slope, i, a * b * (1 - t * t))
+    left, right = share(width, part, parts, LANES)
+    for row in range(0, height * width, width):
+        for i in range(row + left, row + right, LANES):
+            t = tanh(b * load(x, i))
+            store_first(y, i, a * t + c, row + right - i)
+            store_first(slope, i, a * b * (1 - t * t), row + right - i)
 
 
 @Kernel
-def scale_by(part: int, parts: int, x: Floats, factors: Floats, size: int) -> None:
-    first, end = share(size, part, parts, LANES)
-    for i in range(first, end, LANES):
-        store(x, i, load(x, i) * load(factors, i))
+def scale_by(part: int, parts: int, x: Floats, factors: Floats, height: int, width: int) -> None:
+    left, right = share(width, part, parts, LANES)
+    for row in range(0, height * width, width):
+        for i in range(row + left, row + right, LANES):
+            store_first(x, i, load(x, i) * load(factors, i), row + right - i)
 
 
 @helper

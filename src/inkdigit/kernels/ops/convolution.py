@@ -1,12 +1,13 @@
 """Convolution as a matrix product whose left-hand rows are the image's windows."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.ops.gemm import TILE, Gathered, Matrix, gemm
+from inkdigit.kernels.ops.bfloat16 import paired, paired_examples
+from inkdigit.kernels.ops.gemm import WHOLE_TILES, Gathered, Matrix, gemm, gemm_for
 from inkdigit.kernels.ops.im2col import copy, corners_of, inside, padded, pixels_of, taps_of
 from inkdigit.kernels.ops.layout import sum_rows, take
 from inkdigit.kernels.runtime.arguments import Floats, Ints
@@ -28,6 +29,7 @@ class Windows(NamedTuple):
     taps: Ints
     depth: int
     channels: int  # of the output
+    code: int  # for `gemm`
 
 
 def convolution(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, Backward]:
@@ -37,11 +39,11 @@ def convolution(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array
     y = convolved(plan, image, corners, W.value, bias_of(layer))
 
     def backward(dy: Array) -> Array:
-        partials = buffer(plan.threads.size, *W.shape)
-        windows = windows_of(image, corners, W.value)
-        plan.call(
-            correlate, partials=partials, dy=dy, zeros=buffer(layer.channels), windows=windows
-        )
+        partials, zeros = buffer(plan.threads.size, *W.shape), buffer(layer.channels)
+        is_paired = plan.bfloat16 and len(x) % 2 == 0
+        left, right = (paired_examples(plan, each) if is_paired else each for each in (image, dy))
+        windows = windows_of(plan, left, corners[: len(left)], W.value, is_paired)
+        plan.call(correlate, partials=partials, dy=right, zeros=zeros, windows=windows)
         add_up(plan, W.gradient, partials)
         bias_gradient(plan, layer, dy)
         if not needs_dx:
@@ -58,17 +60,28 @@ def convolution(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array
     return y, backward
 
 
-def convolved(plan: Plan, image: Array, corners: Array, weights: Array, bias: Array) -> Array:
+def convolved(plan: Recording, image: Array, corners: Array, weights: Array, bias: Array) -> Array:
     y = buffer(*corners.shape, len(bias))
-    plan.call(
-        convolve, y=y, weights=weights, bias=bias, windows=windows_of(image, corners, weights)
-    )
+    plan.call(convolve, y=y, bias=bias, **operands_of(plan, image, corners, weights))
     return y
 
 
-def windows_of(image: Array, corners: Array, weights: Array) -> list[Windows]:
-    taps = taps_of(image, (weights.shape[0], weights.shape[1]))
-    return [Windows(image, table(corners), corners.size, table(taps), taps.size, weights.shape[-1])]
+def operands_of(plan: Recording, image: Array, corners: Array, weights: Array) -> dict[str, Any]:
+    """The windows and the weights. For bfloat16, each two input channels are made one."""
+    height, width, inputs, outputs = weights.shape
+    if is_paired := plan.bfloat16 and inputs % 2 == 0:
+        image = paired(plan, image.reshape(-1, inputs)).reshape(*image.shape[:3], -1)
+        weights = paired(plan, weights.reshape(-1, outputs).T).T.reshape(height, width, -1, outputs)
+        corners = corners // 2
+    return {"weights": weights, "windows": windows_of(plan, image, corners, weights, is_paired)}
+
+
+def windows_of(
+    plan: Recording, image: Array, corners: Array, weights: Array, is_paired: bool
+) -> list[Windows]:
+    height, width, _, channels = weights.shape
+    taps, code = taps_of(image, (height, width)), gemm_for(plan, channels, is_paired)
+    return [Windows(image, table(corners), corners.size, table(taps), taps.size, channels, code)]
 
 
 def bias_of(layer: nn.Convolution) -> Array:
@@ -104,11 +117,11 @@ def rearranged(plan: Plan, x: Array, sources: Array, y: Array | None = None) -> 
 def convolve(
     part: int, parts: int, y: Floats, weights: Floats, bias: Floats, windows: Sequence[Windows]
 ) -> None:
-    x, corners, height, taps, depth, channels = windows[0]
-    first, end = share(height, part, parts, TILE)
+    x, corners, height, taps, depth, channels, code = windows[0]
+    first, end = share(height, part, parts, WHOLE_TILES)
     rows = Gathered(x, at(corners, first), taps, end - first, depth)
     out = Matrix(at(y, first * channels), channels)
-    gemm(out, Matrix(bias, 0), rows, Matrix(weights, channels), channels)
+    gemm(code, out, Matrix(bias, 0), rows, Matrix(weights, channels), channels)
 
 
 @Kernel
@@ -116,10 +129,10 @@ def correlate(
     part: int, parts: int, partials: Floats, dy: Floats, zeros: Floats, windows: Sequence[Windows]
 ) -> None:
     """This part's term of the weights' gradient: windows.T @ dy, by swapping the two tables."""
-    x, corners, height, taps, depth, channels = windows[0]
+    x, corners, height, taps, depth, channels, code = windows[0]
     first, end = share(height, part, parts)
     out, start = Matrix(at(partials, part * depth * channels), channels), Matrix(zeros, 0)
     for block in range(first, end, BLOCK):
         columns = Gathered(x, taps, at(corners, block), depth, min(BLOCK, end - block))
-        gemm(out, start, columns, Matrix(at(dy, block * channels), channels), channels)
+        gemm(code, out, start, columns, Matrix(at(dy, block * channels), channels), channels)
         start = out

@@ -1,6 +1,8 @@
 """Kernels that move numbers about."""
 
-from inkdigit.kernels.runtime.arguments import Bytes, Floats, Ints
+import numpy as np
+
+from inkdigit.kernels.runtime.arguments import Floats, Ints, Words
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.vectors import (
     LANES,
@@ -9,19 +11,20 @@ from inkdigit.kernels.vectors import (
     interleave,
     load,
     load_narrow,
+    pointer_to,
     store,
     store_first,
 )
+from inkdigit.nn import Array
 
 
-@Kernel
-def to_floats(part: int, parts: int, y: Floats, x: Bytes, line: Floats, size: int) -> None:
-    """Bytes to floats, along the line y = scale * x + shift."""
-    scale, shift = line[0], line[1]
-    first, end = share(size, part, parts, LANES)
-    y, x = at(y, first), at(x, first)
-    for i in range(end - first):
-        y[i] = scale * x[i] + shift
+def is_transposed(matrix: Array) -> bool:
+    return matrix.strides[1] != matrix.itemsize
+
+
+def stride_of(matrix: Array) -> int:
+    """From one row to the next, as they lie in memory."""
+    return matrix.strides[is_transposed(matrix)] // matrix.itemsize
 
 
 @Kernel
@@ -54,27 +57,49 @@ def sum_rows(part: int, parts: int, y: Floats, x: Floats, height: int, width: in
 
 
 @Kernel
-def transpose(part: int, parts: int, y: Floats, x: Floats, height: int, width: int) -> None:
-    first, end = share(width, part, parts, LANES)
-    for left in range(first, end, LANES):
-        for i in range(0, height, NARROW):
-            for j in range(left, min(left + LANES, end), NARROW):
-                target, source = at(y, j * height + i), at(x, i * width + j)
-                if i + NARROW <= height and j + NARROW <= end:
-                    transpose_block(target, height, source, width)
-                    continue
-                for row in range(min(NARROW, height - i)):
-                    for column in range(min(NARROW, end - j)):
-                        target[column * height + row] = source[row * width + column]
+def add_terms(
+    part: int, parts: int, y: Floats, terms: Words, count: int, height: int, width: int
+) -> None:
+    """Add to y the arrays of its shape whose addresses are `terms`."""
+    left, right = share(width, part, parts, LANES)
+    for row in range(0, height * width, width):
+        for i in range(row + left, row + right, LANES):
+            total = load(y, i)
+            for term in range(count):
+                total += load(pointer_to(terms[term], np.float32), i)
+            store_first(y, i, total, row + right - i)
 
 
 @helper
-def transpose_block(y: Floats, y_stride: int, x: Floats, x_stride: int) -> None:
+def clear(x: Floats, size: int) -> None:
+    for i in range(size):
+        x[i] = 0
+
+
+@helper
+def copy_block(y: Floats, y_stride: int, x: Floats, x_stride: int, height: int, width: int) -> None:
+    """It copies whole vectors, so the rows of y need room for that."""
+    for i in range(height):
+        for j in range(0, width, NARROW):
+            store(y, i * y_stride + j, load_narrow(x, i * x_stride + j))
+
+
+@helper
+def transpose(y: Floats, y_stride: int, x: Floats, x_stride: int, height: int, width: int) -> None:
+    """The same, with the rows of x made columns."""
+    for i in range(0, height, NARROW):
+        for j in range(0, width, NARROW):
+            target, source = at(y, j * y_stride + i), at(x, i * x_stride + j)
+            transpose_square(target, y_stride, source, x_stride, min(height - i, NARROW) - 1)
+
+
+@helper
+def transpose_square(y: Floats, y_stride: int, x: Floats, x_stride: int, last: int) -> None:
     """Three perfect shuffles of eight rows of eight turn rows into columns."""
-    r0, r1 = load_narrow(x, 0), load_narrow(x, x_stride)
-    r2, r3 = load_narrow(x, 2 * x_stride), load_narrow(x, 3 * x_stride)
-    r4, r5 = load_narrow(x, 4 * x_stride), load_narrow(x, 5 * x_stride)
-    r6, r7 = load_narrow(x, 6 * x_stride), load_narrow(x, 7 * x_stride)
+    r0, r1 = load_narrow(x, 0), load_narrow(x, min(1, last) * x_stride)
+    r2, r3 = load_narrow(x, min(2, last) * x_stride), load_narrow(x, min(3, last) * x_stride)
+    r4, r5 = load_narrow(x, min(4, last) * x_stride), load_narrow(x, min(5, last) * x_stride)
+    r6, r7 = load_narrow(x, min(6, last) * x_stride), load_narrow(x, last * x_stride)
     for _ in range(3):
         first, second = interleave(r0, r4), interleave(r1, r5)
         third, fourth = interleave(r2, r6), interleave(r3, r7)

@@ -9,13 +9,14 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
-from inkdigit.kernels.runtime.plan import Plan, buffer
+from inkdigit.kernels.runtime.plan import EachStep, Plan, buffer
 from inkdigit.kernels.vectors import at
 from inkdigit.nn import Array
 
 LOSSES = nn.SoftmaxCrossEntropy, nn.SigmoidCrossEntropy, nn.SquaredError
 SOFTMAX, SIGMOID, SQUARED = range(len(LOSSES))
 MOST_CLASSES = 1000  # `measure_one` multiplies as many numbers, of up to 2 each
+FEWEST_LOGITS = 1024  # that pay for another thread
 NEGLIGIBLE = 1e-20  # smaller numbers lead to denormal ones, which are slow
 
 
@@ -33,30 +34,39 @@ def has_kernel(loss: nn.Loss, shape: nn.Shape) -> bool:
     return type(loss) in LOSSES and len(shape) == 1 and shape[0] <= MOST_CLASSES
 
 
-def measure(
-    plan: Plan, loss: nn.Loss, logits: Array, labels: Array, shares: Array
-) -> tuple[Array, Array]:
-    """Each example's loss, and the derivative of sum(shares * losses)."""
-    losses, dlogits = buffer(len(logits)), buffer(*logits.shape)
+class Outcomes(NamedTuple):
+    """A row for each step."""
 
-    def in_numpy() -> None:
+    labels: Array
+    shares: Array
+    losses: Array
+
+    def arguments(self) -> dict[str, EachStep]:
+        return {name: EachStep(rows) for name, rows in self._asdict().items()}
+
+
+def measure(plan: Plan, loss: nn.Loss, logits: Array, outcomes: Outcomes) -> Array:
+    """Fill in each example's loss, and give the derivative of sum(shares * losses)."""
+    dlogits = buffer(*logits.shape)
+
+    def in_numpy(step: int) -> None:
+        labels, shares, losses = (rows[step] for rows in outcomes)
         losses[:], derivatives = loss.measure(logits, labels)
         np.einsum("n,n...->n...", shares, derivatives, out=dlogits, casting="same_kind")
 
     if has_kernel(loss, logits.shape[1:]):
         plan.call(
             measure_all,
-            losses=losses,
+            parts=1 + logits.size // FEWEST_LOGITS,
             dlogits=dlogits,
             logits=logits,
-            labels=labels,
-            shares=shares,
             criterion=[criterion_of(loss, logits.shape[1])],
             examples=len(logits),
+            **outcomes.arguments(),
         )
     else:
         plan.then(in_numpy)
-    return losses, dlogits
+    return dlogits
 
 
 @Kernel

@@ -1,68 +1,76 @@
 """An optimiser's step, L2 included, in one pass over the flat vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.runtime.arguments import Floats, struct
-from inkdigit.kernels.runtime.compiler import Kernel, helper, share
-from inkdigit.kernels.runtime.plan import Plan
-from inkdigit.kernels.runtime.threads import ThreadPool
+from inkdigit.kernels.runtime.arguments import Floats
+from inkdigit.kernels.runtime.compiler import Kernel, helper
+from inkdigit.kernels.runtime.plan import EachStep, buffer
+from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import LANES, absolute, load, sqrt, store_first, where
 from inkdigit.nn import Array
-from inkdigit.nn.engine import Update
+from inkdigit.nn.engine import Rule
 
 TINY = 1e-30
 
 
-class SgdStep(NamedTuple):
-    l2: float
-    momentum: float
-    rate: float
-    look_ahead: float  # the rate for the gradient itself, as Nesterov has it
+class Span(NamedTuple):
+    """Some of the parameters, and the part that steps them."""
+
+    part: int
+    first: int
+    end: int
+    is_penalised: int
 
 
-class AdamStep(NamedTuple):
-    l2: float
-    kept: float  # of each weight, after decay
-    beta1: float
-    beta2: float
-    rate: float
-    epsilon: float
+def can_fuse(optimiser: nn.Optimiser) -> bool:
+    return type(optimiser) in (nn.SGD, nn.Adam)
 
 
-def fused_update(
-    threads: ThreadPool, network: nn.Network, optimiser: nn.SGD | nn.Adam, state: Array, l2: float
-) -> Update:
-    is_adam = isinstance(optimiser, nn.Adam)
-    plan, steps = Plan(threads), np.zeros((2, 1), struct(AdamStep if is_adam else SgdStep))
-    # Weights are penalised and biases are not, so each half gets its own call and step.
-    halves = slice(network.penalised), slice(network.penalised, None)
-    for half, half_step in zip(halves, steps, strict=True):
-        plan.call(
-            adam if is_adam else sgd,
-            parameters=network.parameters[half],
-            gradient=network.gradient[half],
-            step=half_step,
-            size=network.parameters[half].size,
-            **dict(zip("mv", state[:, half], strict=False)),
-        )
+def update(plan: Recording, network: nn.Network, rule: Rule) -> Callable[[Array, int], None]:
+    """Record a step. The result takes the rates of the next steps, and the first one's number."""
+    optimiser, l2 = rule.optimiser, rule.l2
+    factors, spans = buffer(plan.steps, 6), spans_of(plan, network)
+    plan.call(
+        adam if isinstance(optimiser, nn.Adam) else sgd,
+        parts=1 + max(span.part for span in spans),
+        parameters=network.parameters,
+        gradient=network.gradient,
+        factors=EachStep(factors),
+        spans=spans,
+        count=len(spans),
+        **dict(zip("mv", rule.state, strict=False)),
+    )
 
-    def update(rate: float, step: int) -> None:
+    def schedule(rates: Array, first: int) -> None:
         if isinstance(optimiser, nn.Adam):
-            beta1, beta2, kept = optimiser.beta1, optimiser.beta2, 1 - rate * optimiser.weight_decay
-            root = (1 - beta2**step) ** 0.5  # both corrections fold into the rate and epsilon
-            common = beta1, beta2, rate * root / (1 - beta1**step), optimiser.epsilon * root
-            steps[0, 0], steps[1, 0] = AdamStep(l2, kept, *common), AdamStep(0, 1, *common)
-        else:
+            beta1, beta2, steps = optimiser.beta1, optimiser.beta2, first + np.arange(len(rates))
+            root = np.sqrt(1 - beta2**steps)  # both corrections fold into the rate and epsilon
+            corrected = rates * root / (1 - beta1**steps), optimiser.epsilon * root
+            columns = [l2, rates * optimiser.weight_decay, beta1, beta2, *corrected]
+        elif isinstance(optimiser, nn.SGD):
             momentum = optimiser.momentum
-            rates = (rate * momentum, rate) if optimiser.nesterov else (rate, 0)
-            steps[0, 0], steps[1, 0] = SgdStep(l2, momentum, *rates), SgdStep(0, momentum, *rates)
-        plan.run()
+            columns = [l2, momentum, *((rates * momentum, rates) if optimiser.nesterov else (rates, 0))]
+        for index, column in enumerate(columns):
+            factors[: len(rates), index] = column
 
-    return update
+    return schedule
+
+
+def spans_of(plan: Recording, network: nn.Network) -> list[Span]:
+    """Each part gets the rows of the weights that it has in the dense layers."""
+    spans, start = [], 0
+    for layer in network.layers:
+        for weights in (p for p in layer.parameters.values() if p.penalised):
+            *rows, width = weights.shape or (1,)
+            for part, own in enumerate(plan.shares(prod(rows))):
+                spans.append(Span(part, start + own.start * width, start + own.stop * width, True))
+            start += weights.value.size
+    return [*spans, Span(0, start, len(network.parameters), False)]
 
 
 @helper
@@ -78,17 +86,21 @@ def sgd(
     parameters: Floats,
     gradient: Floats,
     m: Floats,
-    step: Sequence[SgdStep],
-    size: int,
+    factors: Floats,
+    spans: Sequence[Span],
+    count: int,
 ) -> None:
-    l2, momentum, rate, look_ahead = step[0]
-    first, end = share(size, part, parts, LANES)
-    for i in range(first, end, LANES):
-        p = load(parameters, i)
-        g = load(gradient, i) + l2 * p
-        velocity = flushed(momentum * load(m, i) + g)
-        store_first(m, i, velocity, end - i)
-        store_first(parameters, i, p - rate * velocity - look_ahead * g, end - i)
+    """`look_ahead` is the rate for the gradient itself, as Nesterov has it."""
+    momentum, rate, look_ahead = factors[1], factors[2], factors[3]
+    for index in range(count):
+        owner, first, end, is_penalised = spans[index]
+        l2 = factors[0] * is_penalised
+        for i in range(first, end if owner == part else first, LANES):
+            p = load(parameters, i)
+            g = load(gradient, i) + l2 * p
+            velocity = flushed(momentum * load(m, i) + g)
+            store_first(m, i, velocity, end - i)
+            store_first(parameters, i, p - rate * velocity - look_ahead * g, end - i)
 
 
 @Kernel
@@ -99,16 +111,19 @@ def adam(
     gradient: Floats,
     m: Floats,
     v: Floats,
-    step: Sequence[AdamStep],
-    size: int,
+    factors: Floats,
+    spans: Sequence[Span],
+    count: int,
 ) -> None:
-    l2, kept, beta1, beta2, rate, epsilon = step[0]
-    first, end = share(size, part, parts, LANES)
-    for i in range(first, end, LANES):
-        p = load(parameters, i)
-        g = load(gradient, i) + l2 * p
-        mean = flushed(beta1 * load(m, i) + (1 - beta1) * g)
-        square = flushed(beta2 * load(v, i) + (1 - beta2) * g * g)
-        store_first(m, i, mean, end - i)
-        store_first(v, i, square, end - i)
-        store_first(parameters, i, kept * p - rate * mean / (sqrt(square) + epsilon), end - i)
+    beta1, beta2, rate, epsilon = factors[2], factors[3], factors[4], factors[5]
+    for index in range(count):
+        owner, first, end, is_penalised = spans[index]
+        l2, kept = factors[0] * is_penalised, 1 - factors[1] * is_penalised
+        for i in range(first, end if owner == part else first, LANES):
+            p = load(parameters, i)
+            g = load(gradient, i) + l2 * p
+            mean = flushed(beta1 * load(m, i) + (1 - beta1) * g)
+            square = flushed(beta2 * load(v, i) + (1 - beta2) * g * g)
+            store_first(m, i, mean, end - i)
+            store_first(v, i, square, end - i)
+            store_first(parameters, i, kept * p - rate * mean / (sqrt(square) + epsilon), end - i)

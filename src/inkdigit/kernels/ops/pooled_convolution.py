@@ -5,8 +5,11 @@ gradient, and after ReLU only some of those, so only their windows are visited.
 """
 
 from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from inkdigit import nn
 from inkdigit.kernels.ops.convolution import (
@@ -15,21 +18,25 @@ from inkdigit.kernels.ops.convolution import (
     bias_gradient,
     bias_of,
     numbered,
+    operands_of,
     rearranged,
-    windows_of,
 )
-from inkdigit.kernels.ops.gemm import TILE, Gathered, Matrix, gemm
+from inkdigit.kernels.ops.gemm import WHOLE_TILES, Gathered, Matrix, gemm
 from inkdigit.kernels.ops.im2col import corners_of, cropped, padded, taps_of
-from inkdigit.kernels.ops.pooling import clear, max_of, pools_of
-from inkdigit.kernels.runtime.arguments import Floats, Ints
-from inkdigit.kernels.runtime.compiler import Kernel, helper, share
+from inkdigit.kernels.ops.layout import clear
+from inkdigit.kernels.ops.masks import mask_columns
+from inkdigit.kernels.ops.pooling import max_of, pooled, pools_of
+from inkdigit.kernels.ops.winograd import suits, winograd
+from inkdigit.kernels.processors import Tile
+from inkdigit.kernels.runtime.arguments import Floats, Ints, Words
+from inkdigit.kernels.runtime.compiler import Kernel, share
 from inkdigit.kernels.runtime.plan import buffer, table
 from inkdigit.kernels.runtime.recording import Recording
-from inkdigit.kernels.vectors import NARROW, at, load_narrow, stack, store
+from inkdigit.kernels.tiles import add_outer, add_to_rows, listed_rows, load_tile, store_tile, strided_rows
+from inkdigit.kernels.vectors import LANES, NARROW, WIDE, at
 from inkdigit.nn import Array, Backward
 
-BLOCK = 144  # pools whose maxima are listed at a time
-GROUP = 6 * NARROW  # numbers of a window that are held in registers at a time
+BLOCK = WHOLE_TILES  # pools that are worked out at a time
 
 
 def can_fuse(plan: Recording, layer: nn.Convolution) -> bool:
@@ -41,32 +48,25 @@ def can_fuse(plan: Recording, layer: nn.Convolution) -> bool:
 def pooled_convolution(
     plan: Recording, x: Array, layer: nn.Convolution, pooling: nn.MaxPool
 ) -> tuple[Array, Backward]:
+    """Each argmax is given as the corner of its window."""
     window, W, channels, needs_dx = layer.window, layer.weights, layer.channels, plan.needs_dx
-    image = padded(plan, x, window.padding)
-    corners = pools_of(corners_of(image, window.size, window.stride), pooling)
-    examples, down, across, area = corners.shape
-    y = buffer(examples, down, across, channels)
-    argmax = buffer(*y.shape, dtype=np.int32)
-    plan.call(
-        convolve_and_pool,
-        y=y,
-        argmax=argmax,
-        weights=W.value,
-        bias=bias_of(layer),
-        scratch=buffer(plan.threads.size, TILE * area + 1, channels),
-        places=table(np.arange(TILE * area) * channels),
-        area=area,
-        windows=windows_of(image, corners, W.value),
-    )
+    if suits(layer) and not plan.bfloat16:
+        unpooled, _ = winograd(plan, x, layer)
+        image = padded(plan, x, window.padding) if plan.training else x
+        corners = corners_of(image, window.size) if plan.training else None
+        y, argmax = pooled(plan, unpooled, pooling, corners)
+    else:
+        image = padded(plan, x, window.padding)
+        y, argmax = convolved_and_pooled(plan, image, layer, pooling)
 
     def backward(dy: Array) -> Array:
-        starts, lanes = vectors_covering(taps_of(image, window.size))
-        weight_numbers = numbered(W.value).reshape(-1, channels).T
-        sources = np.where(lanes >= 0, weight_numbers[:, lanes], -1)
+        tile = tile_for(plan, window.size[0], window.size[1] * x.shape[3])
+        starts, lanes = tiles_covering(taps_of(image, window.size), tile)
+        sources = np.where(lanes >= 0, numbered(W.value).reshape(-1, channels).T[:, lanes], -1)
         partials = buffer(plan.threads.size, *sources.shape)
         dimage = buffer(*image.shape) if needs_dx else image
         plan.call(
-            backward_from_argmax,
+            backward_kernel(tile),
             partials=partials,
             dx=dimage,
             x=image,
@@ -74,11 +74,8 @@ def pooled_convolution(
             argmax=argmax,
             weights=rearranged(plan, W.value, sources) if needs_dx else partials,
             starts=table(starts),
-            covered=lanes.size,
-            examples=examples,
-            dx_size=image[0].size if needs_dx else 0,
-            pools=down * across,
-            channels=channels,
+            masks=buffer(plan.threads.size, channels + LANES, dtype=np.int64),
+            sizes=[Sizes(len(x), y[0].size // channels, channels, lanes.size, image[0].size * needs_dx)],
         )
         lane_of_weight = np.argsort(sources, axis=None)[-W.value.size :]
         rearranged(plan, add_up(plan, buffer(*sources.shape), partials), lane_of_weight, W.gradient)
@@ -88,21 +85,24 @@ def pooled_convolution(
     return y, backward
 
 
-def vectors_covering(taps: Array) -> tuple[Array, Array]:
-    """Whole groups of vectors that cover a window: where each starts, and each lane's tap.
-
-    A row's last vector backs up to stay inside the row. Lanes that are not needed get tap -1.
-    """
-    rows = taps.reshape(len(taps), -1)
-    length = rows.shape[1]
-    wanted = np.arange(0, length, NARROW)
-    begins = np.minimum(wanted, max(length - NARROW, 0))
-    columns = begins[:, None] + np.arange(NARROW)
-    is_needed = (columns >= wanted[:, None]) & (columns < length)
-    lanes = np.where(is_needed, np.arange(len(rows))[:, None, None] * length + columns, -1).ravel()
-    spare = -len(lanes) % GROUP
-    starts = np.pad(rows[:, begins].ravel(), (0, spare // NARROW))
-    return starts, np.pad(lanes, (0, spare), constant_values=-1)
+def convolved_and_pooled(
+    plan: Recording, image: Array, layer: nn.Convolution, pooling: nn.MaxPool
+) -> tuple[Array, Array]:
+    corners = pools_of(corners_of(image, layer.window.size, layer.window.stride), pooling)
+    *pools, area = corners.shape
+    y, argmax = buffer(*pools, layer.channels), buffer(*pools, layer.channels, dtype=np.int32)
+    plan.call(
+        convolve_and_pool,
+        y=y,
+        argmax=argmax,
+        bias=bias_of(layer),
+        scratch=buffer(plan.threads.size, BLOCK * area + LANES, layer.channels),
+        places=table(np.arange(BLOCK * area) * layer.channels),
+        labels=table(corners),
+        area=area,
+        **operands_of(plan, image, corners, layer.weights.value),
+    )
+    return y, argmax
 
 
 @Kernel
@@ -115,98 +115,109 @@ def convolve_and_pool(
     bias: Floats,
     scratch: Floats,
     places: Ints,
+    labels: Ints,
     area: int,
     windows: Sequence[Windows],
 ) -> None:
-    """The corners come pool by pool, and an argmax is given as its window's corner."""
-    x, corners, height, taps, depth, channels = windows[0]
-    unpooled = at(scratch, part * (TILE * area + 1) * channels)
-    first, end = share(height // area, part, parts, TILE)
-    for block in range(first, end, TILE):
-        pools = min(TILE, end - block)
+    """The corners come pool by pool."""
+    x, corners, height, taps, depth, channels, code = windows[0]
+    unpooled = at(scratch, part * (BLOCK * area + LANES) * channels)
+    first, end = share(height // area, part, parts, BLOCK)
+    for block in range(first, end, BLOCK):
+        pools = min(BLOCK, end - block)
         rows = Gathered(x, at(corners, block * area), taps, pools * area, depth)
         out = Matrix(unpooled, channels)
-        gemm(out, Matrix(bias, 0), rows, Matrix(weights, channels), channels)
+        gemm(code, out, Matrix(bias, 0), rows, Matrix(weights, channels), channels)
         for p in range(pools):
             here = (block + p) * channels
-            own, labels = at(places, p * area), at(rows.rows, p * area)
-            max_of(at(y, here), at(argmax, here), unpooled, own, labels, area, channels)
+            own, names = at(places, p * area), at(labels, (block + p) * area)
+            max_of(at(y, here), at(argmax, here), unpooled, own, names, area, channels)
 
 
-@Kernel
-def backward_from_argmax(
-    part: int,
-    parts: int,
-    partials: Floats,
-    dx: Floats,
-    x: Floats,
-    dy: Floats,
-    argmax: Ints,
-    weights: Floats,
-    starts: Ints,
-    covered: int,
-    examples: int,
-    dx_size: int,
-    pools: int,
-    channels: int,
-) -> None:
-    """Weights and their gradients lie as (channels, covered). With `dx_size` 0, dx is left out."""
-    dweights = at(partials, part * channels * covered)
-    clear(dweights, channels * covered)
-    corners, gradients = stack(argmax, BLOCK), stack(dy, BLOCK)
-    first, end = share(examples, part, parts)
-    for example in range(first, end):
-        clear(at(dx, example * dx_size), dx_size)
-        for block in range(example * pools, (example + 1) * pools, BLOCK):
+def tile_for(plan: Recording, height: int, length: int) -> Tile:
+    """The piece of a window to hold in registers, for a window of rows this long."""
+    larger = Tile(3, 3, plan.processor.lanes), Tile(3, 3, NARROW)
+    return min(
+        (Tile(5, 1, NARROW), *(tile for tile in larger if tile.width <= length)),
+        key=lambda tile: -(-height * tile.panels(length) // tile.rows),
+    )
+
+
+def tiles_covering(taps: Array, tile: Tile) -> tuple[Array, Array]:
+    """Whole tiles that cover a window: where each of their rows starts, and each lane's tap.
+
+    The last piece of a window's row backs up to stay inside it. Lanes that are not needed get -1.
+    """
+    rows = taps.reshape(len(taps), -1)
+    length = rows.shape[1]
+    wanted = np.arange(0, length, tile.width)
+    begins = np.minimum(wanted, max(length - tile.width, 0))
+    columns = begins[:, None] + np.arange(tile.width)
+    is_needed = (columns >= wanted[:, None]) & (columns < length)
+    lanes = np.where(is_needed, np.arange(len(rows))[:, None, None] * length + columns, -1).ravel()
+    spare = -len(lanes) % (tile.rows * tile.width)
+    starts = np.pad(rows[:, begins].ravel(), (0, spare // tile.width))
+    return starts, np.pad(lanes, (0, spare), constant_values=-1)
+
+
+class Sizes(NamedTuple):
+    examples: int
+    pools: int  # in an image
+    channels: int
+    covered: int  # lanes in the tiles that cover a window
+    dx: int  # of an image, or 0 to leave dx out
+
+
+@cache
+def backward_kernel(tile: Tile) -> Kernel:
+    (rows, vectors, lanes), width = tile, tile.width
+
+    def backward_from_argmax(
+        part: int,
+        parts: int,
+        partials: Floats,
+        dx: Floats,
+        x: Floats,
+        dy: Floats,
+        argmax: Ints,
+        weights: Floats,
+        starts: Ints,
+        masks: Words,
+        sizes: Sequence[Sizes],
+    ) -> None:
+        """The weights and their gradients lie as (channels, covered)."""
+        examples, pools, channels, covered, dx_size = sizes[0]
+        dweights, masks = at(partials, part * channels * covered), at(masks, part * (channels + LANES))
+        clear(dweights, channels * covered)
+        first, end = share(examples, part, parts)
+        for block in range(first * pools, end * pools, WIDE):
+            count = min(WIDE, end * pools - block)
+            for example in range(-(-block // pools), -(-(block + count) // pools)):  # that start here
+                clear(at(dx, example * dx_size), dx_size)
+            mask_columns(masks, at(dy, block * channels), channels, count, channels)
             for channel in range(channels):
-                count = 0
-                for p in range(block, min(block + BLOCK, (example + 1) * pools)):
-                    gradient = dy[p * channels + channel]
-                    corners[count], gradients[count] = argmax[p * channels + channel], gradient
-                    count += gradient != 0
-                for lane in range(0, covered, GROUP):
-                    group, here = at(starts, lane // NARROW), channel * covered + lane
-                    add_to_dweights(at(dweights, here), x, group, corners, gradients, count)
+                gradients = at(dy, block * channels + channel)
+                corners = at(argmax, block * channels + channel)
+                for piece in range(0, covered // width, rows):
+                    here, own = channel * covered + piece * width, at(starts, piece)
+
+                    of_dweights = strided_rows(at(dweights, here), width, 0, rows, rows)
+                    of_x = listed_rows(x, own, 0, rows, rows)
+                    sums, pending = load_tile(of_dweights, 0, vectors, lanes), masks[channel]
+                    while pending:
+                        i = trailing_zeros(pending) * channels
+                        window = load_tile(of_x, corners[i], vectors, lanes)
+                        sums = add_outer(sums, (gradients,), i, window, "float32")
+                        pending &= pending - 1
+                    store_tile(of_dweights, 0, sums, width)
+
                     if dx_size:
-                        add_to_dx(at(weights, here), dx, group, corners, gradients, count)
+                        of_weights = strided_rows(at(weights, here), width, 0, rows, rows)
+                        of_dx = listed_rows(dx, own, 0, rows, rows)
+                        window, pending = load_tile(of_weights, 0, vectors, lanes), masks[channel]
+                        while pending:
+                            i = trailing_zeros(pending) * channels
+                            add_to_rows(of_dx, corners[i], gradients[i], window)
+                            pending &= pending - 1
 
-
-@helper
-def add_to_dweights(
-    sums: Floats, x: Floats, starts: Ints, corners: Ints, gradients: Floats, count: int
-) -> None:
-    """Add each maximum's window, times its gradient, to one group of a weight gradient."""
-    x0, x1, x2 = at(x, starts[0]), at(x, starts[1]), at(x, starts[2])
-    x3, x4, x5 = at(x, starts[3]), at(x, starts[4]), at(x, starts[5])
-    s0, s1, s2 = load_narrow(sums, 0), load_narrow(sums, 8), load_narrow(sums, 16)
-    s3, s4, s5 = load_narrow(sums, 24), load_narrow(sums, 32), load_narrow(sums, 40)
-    for i in range(count):
-        corner, gradient = corners[i], gradients[i]
-        s0 += gradient * load_narrow(x0, corner)
-        s1 += gradient * load_narrow(x1, corner)
-        s2 += gradient * load_narrow(x2, corner)
-        s3 += gradient * load_narrow(x3, corner)
-        s4 += gradient * load_narrow(x4, corner)
-        s5 += gradient * load_narrow(x5, corner)
-    vectors = s0, s1, s2, s3, s4, s5
-    for vector in range(6):
-        store(sums, vector * NARROW, vectors[vector])
-
-
-@helper
-def add_to_dx(
-    weights: Floats, dx: Floats, starts: Ints, corners: Ints, gradients: Floats, count: int
-) -> None:
-    """Add one group of weights, times each maximum's gradient, to its window of dx."""
-    d0, d1, d2 = at(dx, starts[0]), at(dx, starts[1]), at(dx, starts[2])
-    d3, d4, d5 = at(dx, starts[3]), at(dx, starts[4]), at(dx, starts[5])
-    w0, w1, w2 = load_narrow(weights, 0), load_narrow(weights, 8), load_narrow(weights, 16)
-    w3, w4, w5 = load_narrow(weights, 24), load_narrow(weights, 32), load_narrow(weights, 40)
-    for i in range(count):
-        corner, gradient = corners[i], gradients[i]
-        store(d0, corner, load_narrow(d0, corner) + gradient * w0)
-        store(d1, corner, load_narrow(d1, corner) + gradient * w1)
-        store(d2, corner, load_narrow(d2, corner) + gradient * w2)
-        store(d3, corner, load_narrow(d3, corner) + gradient * w3)
-        store(d4, corner, load_narrow(d4, corner) + gradient * w4)
-        store(d5, corner, load_narrow(d5, corner) + gradient * w5)
+    return Kernel(backward_from_argmax, *tile)

@@ -1,10 +1,13 @@
 """Max-pooling. Each output notes its argmax, so the backward pass goes straight there."""
 
+from math import prod
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from inkdigit import nn
 from inkdigit.kernels.ops.im2col import pixels_of
+from inkdigit.kernels.ops.layout import clear
 from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.plan import Plan, buffer, table
@@ -13,19 +16,37 @@ from inkdigit.nn import Array, Backward
 
 
 def max_pool(plan: Plan, x: Array, layer: nn.MaxPool) -> tuple[Array, Backward]:
-    places = pools_of(pixels_of(x), layer)
-    examples, down, across, area = places.shape
-    y = buffer(examples, down, across, x.shape[-1])
-    argmax = buffer(*y.shape, dtype=np.int32)
-    sizes = {"examples": examples, "pools": down * across, "channels": x.shape[-1]}
-    plan.call(pool, y=y, argmax=argmax, x=x, places=table(places), area=area, **sizes)
+    y, argmax = pooled(plan, x, layer)
 
     def backward(dy: Array) -> Array:
-        dx = buffer(*x.shape)
+        dx, channels = buffer(*x.shape), x.shape[-1]
+        sizes = {"examples": len(x), "pools": y[0].size // channels, "channels": channels}
         plan.call(unpool, dx=dx, dy=dy, argmax=argmax, image_size=x[0].size, **sizes)
         return dx
 
     return y, backward
+
+
+def pooled(
+    plan: Plan, x: Array, layer: nn.MaxPool, labels: Array | None = None
+) -> tuple[Array, Array]:
+    """The maxima, and the label of the pixel that each came from: by default, its place in x."""
+    places = pools_of(pixels_of(x), layer)
+    *pools, area = places.shape
+    y, argmax = buffer(*pools, x.shape[-1]), buffer(*pools, x.shape[-1], dtype=np.int32)
+    places = table(places)
+    plan.call(
+        pool,
+        y=y,
+        argmax=argmax,
+        x=x,
+        places=places,
+        labels=places if labels is None else table(pools_of(labels, layer)),
+        pools=prod(pools),
+        area=area,
+        channels=x.shape[-1],
+    )
+    return y, argmax
 
 
 def pools_of(grid: Array, layer: nn.MaxPool) -> Array:
@@ -59,15 +80,15 @@ def pool(
     argmax: Ints,
     x: Floats,
     places: Ints,
-    examples: int,
+    labels: Ints,
     pools: int,
     area: int,
     channels: int,
 ) -> None:
-    first, end = share(examples * pools, part, parts)
+    first, end = share(pools, part, parts)
     for p in range(first, end):
-        own = at(places, p * area)
-        max_of(at(y, p * channels), at(argmax, p * channels), x, own, own, area, channels)
+        own, names = at(places, p * area), at(labels, p * area)
+        max_of(at(y, p * channels), at(argmax, p * channels), x, own, names, area, channels)
 
 
 @Kernel
@@ -88,9 +109,3 @@ def unpool(
         for p in range(example * pools, (example + 1) * pools):
             for channel in range(channels):
                 dx[argmax[p * channels + channel] + channel] += dy[p * channels + channel]
-
-
-@helper
-def clear(x: Floats, size: int) -> None:
-    for i in range(size):
-        x[i] = 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.kernels.ops.im2col import copy, pixels_of
-from inkdigit.kernels.ops.losses import NEGLIGIBLE
+from inkdigit.kernels.ops.losses import NEGLIGIBLE, Outcomes
 from inkdigit.kernels.ops.pooling import pools_of
 from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, share
@@ -64,24 +64,20 @@ def sum_blocks(
             store_first(y, block * channels + j, total, channels - j)
 
 
-def pixel_loss(
-    plan: Plan, loss: nn.PixelCrossEntropy, logits: Array, labels: Array, shares: Array
-) -> tuple[Array, Array]:
-    """Each example's loss, and the derivative of sum(shares * losses)."""
-    losses, dlogits, pixels = buffer(len(logits)), buffer(*logits.shape), logits[0, ..., 0].size
+def pixel_loss(plan: Plan, loss: nn.PixelCrossEntropy, logits: Array, outcomes: Outcomes) -> Array:
+    """Fill in each example's loss, and give the derivative of sum(shares * losses)."""
+    dlogits, pixels = buffer(*logits.shape), logits[0, ..., 0].size
     plan.call(
         measure_pixels,
-        losses=losses,
         dlogits=dlogits,
         logits=logits,
-        labels=labels,
-        shares=shares,
         weights=(np.broadcast_to(loss.weights, logits.shape[-1]) / pixels).astype(np.float32),
         examples=len(logits),
         pixels=pixels,
         channels=logits.shape[-1],
+        **outcomes.arguments(),
     )
-    return losses, dlogits
+    return dlogits
 
 
 @Kernel

@@ -2,24 +2,28 @@
 
 A 4x4 tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is a 6x6 tile of the input and
 * multiplies entry by entry. Summed over channels, each of the 36 entries is one matrix product.
+The transforms magnify rounding errors too much for bfloat16, so this is always float32.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from inkdigit import nn
-from inkdigit.kernels.ops.convolution import add_up, bias_gradient, bias_of, flipped
-from inkdigit.kernels.ops.dense import matmul
-from inkdigit.kernels.ops.gemm import TILE, Gathered, Matrix, gemm
+from inkdigit.kernels.ops.convolution import add_up, bias_gradient, bias_of, numbered, rearranged
+from inkdigit.kernels.ops.gemm import WHOLE_TILES, Gathered, Matrix, gemm, gemm_for
 from inkdigit.kernels.ops.im2col import pixels_of
-from inkdigit.kernels.runtime.arguments import Floats, Ints
-from inkdigit.kernels.runtime.compiler import Kernel, helper, share
-from inkdigit.kernels.runtime.plan import Plan, buffer, table
+from inkdigit.kernels.ops.layout import clear
+from inkdigit.kernels.ops.matmul import Product, matmul
+from inkdigit.kernels.runtime.arguments import Floats, Ints, Words
+from inkdigit.kernels.runtime.compiler import Kernel, helper, invoke, share
+from inkdigit.kernels.runtime.plan import buffer, table
 from inkdigit.kernels.runtime.recording import Recording
-from inkdigit.kernels.vectors import LANES, NARROW, at, mixer
+from inkdigit.kernels.tiles import transform_tile
+from inkdigit.kernels.vectors import LANES, NARROW, address_of, at, stack
 from inkdigit.nn import Array, Backward
 from inkdigit.nn.convolution import Pair
 
@@ -36,22 +40,25 @@ A_T = np.array([[1,  1,  1,  1,  1, 0],
                 [0,  1, -1,  8, -8, 1]])
 G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 # fmt: on
+TRANSFORMS = {"x": B_T, "y": A_T, "dy": A_T.T, "dx": B_T.T}
 ENTRIES = 36
 EVERYWHERE = 7  # the entry that A carries, unchanged, to all 16 outputs: the bias goes in there
-BLOCK = 24  # tiles that are transformed at a time
+BLOCK = WHOLE_TILES  # tiles that are transformed at a time
 
 
-class Tiling(NamedTuple):
-    y: Floats
-    x: Floats
-    y_tiles: Ints  # where each pixel of each tile lies
-    x_tiles: Ints
-    tiles: int
-    inputs: int  # channels
-    outputs: int
-    scratch: Floats
-    planes: Ints  # where each of the 36 entries starts in the scratch
-    rows: Ints
+class Tiles(NamedTuple):
+    """Images cut into tiles, and each part's room for a block of them in their transformed form."""
+
+    images: Floats
+    size: int  # of an image
+    channels: int
+    places: Ints  # where each pixel of each tile lies in its image, or -1 off the edge
+    pixels: int  # in a tile
+    in_an_image: int
+    transform: int  # the code
+    scratch: Floats  # a plane for each entry, then one that stands in for pixels off the edge
+    planes: Words
+    rows: Ints  # of a plane: a row for each tile
     columns: Ints
 
 
@@ -63,150 +70,175 @@ def suits(layer: nn.Convolution) -> bool:
 
 
 def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, Backward]:
-    W, padding, needs_dx = layer.weights, layer.window.padding, plan.needs_dx
-    y = buffer(len(x), *layer.window.places(x.shape[1:]), layer.channels)
-    convolved(plan, y, x, padding, W.value, bias_of(layer))
+    W, (_, _, inputs, outputs), needs_dx = layer.weights, layer.weights.shape, plan.needs_dx
+    y = buffer(len(x), *layer.window.places(x.shape[1:]), outputs)
+
+    def tiled(images: Array, name: str) -> list[Tiles]:
+        return [tiles_of(plan, images, name, y.shape[1:3], layer.window.padding)]
+
+    xs = tiled(x, "x")
+    plan.call(
+        convolve_tiles,
+        weights=mixed(plan, buffer(ENTRIES, inputs * outputs), np.kron(G, G), W.value),
+        bias=bias_of(layer),
+        zeros=buffer(outputs),
+        x=xs,
+        y=tiled(y, "y"),
+        tiles=len(x) * xs[0].in_an_image,
+        code=gemm_for(plan, outputs),
+    )
 
     def backward(dy: Array) -> Array:
-        partials = buffer(plan.threads.size, ENTRIES, W.value[0, 0].size)
-        plan.call(correlate_tiles, partials=partials, tiling=tiling_of(plan, dy, x, padding))
-        dtransformed = add_up(plan, buffer(*partials.shape[1:]), partials)
-        matmul(plan, W.gradient, constant(np.kron(G, G).T), dtransformed)
+        partials = buffer(plan.threads.size, ENTRIES, inputs * outputs)
+        dx, turned = x, W.value
+        if needs_dx:
+            dx, swapped = buffer(*x.shape), numbered(W.value).swapaxes(2, 3)
+            turned = buffer(ENTRIES, inputs * outputs)
+            mixed(plan, turned, np.kron(G, G), rearranged(plan, W.value, swapped))
+        plan.call(
+            carry_tiles_back,
+            partials=partials,
+            turned=turned,
+            zeros=buffer(max(inputs, outputs)),
+            x=xs,
+            dy=tiled(dy, "dy"),
+            dx=tiled(dx, "dx"),
+            needs_dx=needs_dx,
+            examples=len(x),
+            dweights_code=gemm_for(plan, outputs),
+            dx_code=gemm_for(plan, inputs),
+        )
+        total = add_up(plan, buffer(*partials.shape[1:]), partials)
+        mixed(plan, W.gradient, np.kron(G, G).T, total)
         bias_gradient(plan, layer, dy)
-        if not needs_dx:
-            return x
-        dx, dy_padding = buffer(*x.shape), (2 - padding[0], 2 - padding[1])
-        convolved(plan, dx, dy, dy_padding, flipped(plan, W.value), buffer(x.shape[3]))
         return dx
 
     return y, backward
 
 
-def convolved(plan: Plan, y: Array, x: Array, padding: Pair, weights: Array, bias: Array) -> None:
-    transformed = buffer(ENTRIES, weights[0, 0].size)
-    matmul(plan, transformed, constant(np.kron(G, G)), weights.reshape(9, -1))
-    plan.call(convolve_tiles, weights=transformed, bias=bias, tiling=tiling_of(plan, y, x, padding))
+def mixed(plan: Recording, y: Array, matrix: Array, x: Array) -> Array:
+    """Set y to matrix @ x, for each pair of channels."""
+    left, right, out = buffer(*matrix.shape), x.reshape(matrix.shape[1], -1), y.reshape(len(matrix), -1)
+    left[:] = matrix
+    matmul(plan, [Product(out[:, own], left, right[:, own]) for own in plan.shares(out.shape[1])])
+    return y
 
 
-def constant(values: Array) -> Array:
-    room = buffer(*values.shape)
-    room[:] = values
-    return room
-
-
-def tiling_of(plan: Plan, y: Array, x: Array, padding: Pair) -> list[Tiling]:
-    down, across = -(-y.shape[1] // 4), -(-y.shape[2] // 4)
-
-    def tiles(images: Array, margin: Pair) -> Ints:
-        """Where each pixel of each tile lies, or -1 off the image. y uses only the first 4x4."""
-        sides = (0, 0), (margin[0], 8), (margin[1], 8)
-        grid = np.pad(pixels_of(images), sides, constant_values=-1)
-        windows = sliding_window_view(grid, (6, 6), axis=(1, 2))
-        return table(windows[:, : 4 * down : 4, : 4 * across : 4])
-
-    inputs, outputs = x.shape[3], y.shape[3]
-    plane = (BLOCK * (inputs + outputs) // LANES | 1) * LANES  # odd in cache lines, to spread them
-    tiling = Tiling(
-        y=y,
-        x=x,
-        y_tiles=tiles(y, (0, 0)),
-        x_tiles=tiles(x, padding),
-        tiles=len(x) * down * across,
-        inputs=inputs,
-        outputs=outputs,
-        scratch=buffer(plan.threads.size, ENTRIES + 2, plane),
-        planes=table(np.arange(ENTRIES) * plane),
-        rows=table(np.arange(BLOCK) * inputs),
-        columns=table(np.arange(inputs)),
+def tiles_of(plan: Recording, images: Array, name: str, output: Pair, padding: Pair) -> Tiles:
+    side, margin = (6, padding) if name in ("x", "dx") else (4, (0, 0))
+    grid = np.pad(pixels_of(images[:1])[0], [(edge, 8) for edge in margin], constant_values=-1)
+    places = sliding_window_view(grid, (side, side))[: output[0] : 4, : output[1] : 4]
+    channels, lanes = images.shape[3], plan.processor.lanes
+    plane = (BLOCK * channels // LANES | 1) * LANES  # odd in cache lines, to spread them
+    return Tiles(
+        images=images,
+        size=images[0].size,
+        channels=channels,
+        places=table(places),
+        pixels=side * side,
+        in_an_image=places[..., 0, 0].size,
+        transform=plan.threads.address(transform_kernel(name, NARROW if channels % lanes else lanes)),
+        scratch=buffer(plan.threads.size, ENTRIES + 1, plane),
+        planes=np.arange(ENTRIES + 1, dtype=np.int64) * plane,
+        rows=table(np.arange(BLOCK) * channels),
+        columns=table(np.arange(channels)),
     )
-    return [tiling]
 
 
-class Tile(NamedTuple):
-    """Pixel i of a 6x6 tile has its channels from data[places[i]], or if negative from `spare`."""
+@cache
+def transform_kernel(name: str, lanes: int) -> Kernel:
+    matrix = ";".join(" ".join(map(str, row)) for row in TRANSFORMS[name])
+    adds = int(name == "dx")  # its tiles overlap
 
-    data: Floats
-    places: Ints
-    spare: Floats
+    def transform(y: Floats, y_places: Words, x: Floats, x_places: Words, channels: int) -> None:
+        for j in range(0, channels, lanes):
+            transform_tile(at(y, j), y_places, at(x, j), x_places, matrix, lanes, adds)
 
-
-@helper
-def pixel(tile: Tile, i: int) -> Floats:
-    return at(tile.data, tile.places[i]) if tile.places[i] >= 0 else tile.spare
-
-
-@helper
-def line(tile: Tile, i: int, step: int) -> tuple[Floats, ...]:
-    first = pixel(tile, i), pixel(tile, i + step), pixel(tile, i + 2 * step)
-    return (*first, pixel(tile, i + 3 * step), pixel(tile, i + 4 * step), pixel(tile, i + 5 * step))
-
-
-def transform_by(matrix: Array) -> Callable[..., None]:
-    """A function that sets target = matrix @ source @ matrix.T for each channel, via `middle`."""
-    (after, before), mix = matrix.shape, mixer(matrix)
-
-    @helper
-    def transform(target: Tile, middle: Tile, source: Tile, channels: int) -> None:
-        for column in range(before):
-            targets, sources = line(middle, column, 6), line(source, column, 6)
-            for channel in range(0, channels, NARROW):
-                mix(targets, sources, channel)
-        for row in range(after):
-            targets, sources = line(target, 6 * row, 1), line(middle, 6 * row, 1)
-            for channel in range(0, channels, NARROW):
-                mix(targets, sources, channel)
-
-    return transform
-
-
-transform_x, transform_dy, recover_y = transform_by(B_T), transform_by(A_T.T), transform_by(A_T)
+    return Kernel(transform, name, lanes)
 
 
 @helper
-def workspace(scratch: Floats, planes: Ints, part: int, inputs: int) -> tuple[Floats, ...]:
-    """A part's room for transformed inputs and outputs; then zeros to read, and a bin to write."""
-    xs = at(scratch, part * (ENTRIES + 2) * planes[1])
-    zeros = at(xs, ENTRIES * planes[1])
-    return xs, at(xs, BLOCK * inputs), zeros, at(zeros, planes[1])
+def plane_of(tiles: Tiles, part: int, entry: int) -> Floats:
+    return at(tiles.scratch, (part * (ENTRIES + 1) + entry) * tiles.planes[1])
+
+
+@helper
+def transform_block(tiles: Tiles, part: int, first: int, count: int, to_images: bool) -> None:
+    """Transform some tiles from the images to the part's planes, or the other way."""
+    places, off_the_edge = stack(tiles.planes, ENTRIES), plane_of(tiles, part, ENTRIES)
+    for t in range(count):
+        example, tile = divmod(first + t, tiles.in_an_image)
+        image, own = at(tiles.images, example * tiles.size), at(tiles.places, tile * tiles.pixels)
+        outside = (address_of(off_the_edge) - address_of(image)) >> 2
+        for i in range(tiles.pixels):
+            places[i] = own[i] if own[i] >= 0 else outside
+        row = at(plane_of(tiles, part, 0), tiles.rows[t])
+        if to_images:
+            invoke(tiles.transform, (image, places, row, tiles.planes, tiles.channels))
+        else:
+            invoke(tiles.transform, (row, tiles.planes, image, places, tiles.channels))
 
 
 @Kernel
 def convolve_tiles(
-    part: int, parts: int, weights: Floats, bias: Floats, tiling: Sequence[Tiling]
+    part: int,
+    parts: int,
+    weights: Floats,
+    bias: Floats,
+    zeros: Floats,
+    x: Sequence[Tiles],
+    y: Sequence[Tiles],
+    tiles: int,
+    code: int,
 ) -> None:
-    y, x, y_tiles, x_tiles, tiles, inputs, outputs, scratch, planes, rows, columns = tiling[0]
-    xs, ys, zeros, unwanted = workspace(scratch, planes, part, inputs)
-    first, end = share(tiles, part, parts, TILE)
-    for block in range(first, end, BLOCK):
-        count = min(BLOCK, end - block)
-        for t in range(count):
-            tile = Tile(at(xs, t * inputs), planes, zeros)
-            transform_x(tile, tile, Tile(x, at(x_tiles, (block + t) * ENTRIES), zeros), inputs)
-        for entry in range(ENTRIES):
-            out = Matrix(at(ys, planes[entry]), outputs)
-            left = Gathered(at(xs, planes[entry]), rows, columns, count, inputs)
-            right = Matrix(at(weights, entry * inputs * outputs), outputs)
-            gemm(out, Matrix(bias if entry == EVERYWHERE else zeros, 0), left, right, outputs)
-        for t in range(count):
-            tile = Tile(at(ys, t * outputs), planes, zeros)
-            recover_y(Tile(y, at(y_tiles, (block + t) * ENTRIES), unwanted), tile, tile, outputs)
-
-
-@Kernel
-def correlate_tiles(part: int, parts: int, partials: Floats, tiling: Sequence[Tiling]) -> None:
-    """This part's term of the transformed weights' gradient. Here `y` holds dy."""
-    y, x, y_tiles, x_tiles, tiles, inputs, outputs, scratch, planes, rows, columns = tiling[0]
-    xs, ys, zeros, _ = workspace(scratch, planes, part, inputs)
+    xs, ys = x[0], y[0]
+    inputs, outputs = xs.channels, ys.channels
     first, end = share(tiles, part, parts)
     for block in range(first, end, BLOCK):
         count = min(BLOCK, end - block)
-        for t in range(count):
-            tile = Tile(at(xs, t * inputs), planes, zeros)
-            transform_x(tile, tile, Tile(x, at(x_tiles, (block + t) * ENTRIES), zeros), inputs)
-            tile = Tile(at(ys, t * outputs), planes, zeros)
-            transform_dy(tile, tile, Tile(y, at(y_tiles, (block + t) * ENTRIES), zeros), outputs)
+        transform_block(xs, part, block, count, to_images=False)
         for entry in range(ENTRIES):
+            out = Matrix(plane_of(ys, part, entry), outputs)
+            left = Gathered(plane_of(xs, part, entry), xs.rows, xs.columns, count, inputs)
+            right = Matrix(at(weights, entry * inputs * outputs), outputs)
+            gemm(code, out, Matrix(bias if entry == EVERYWHERE else zeros, 0), left, right, outputs)
+        transform_block(ys, part, block, count, to_images=True)
+
+
+@Kernel
+def carry_tiles_back(
+    part: int,
+    parts: int,
+    partials: Floats,
+    turned: Floats,
+    zeros: Floats,
+    x: Sequence[Tiles],
+    dy: Sequence[Tiles],
+    dx: Sequence[Tiles],
+    needs_dx: int,
+    examples: int,
+    dweights_code: int,
+    dx_code: int,
+) -> None:
+    """This part's term of the transformed weights' gradient, and dx for its examples."""
+    xs, dys, dxs = x[0], dy[0], dx[0]
+    inputs, outputs, each, nothing = xs.channels, dys.channels, xs.in_an_image, Matrix(zeros, 0)
+    first, end = share(examples, part, parts)
+    for block in range(first * each, end * each, BLOCK):
+        count = min(BLOCK, end * each - block)
+        transform_block(xs, part, block, count, to_images=False)
+        transform_block(dys, part, block, count, to_images=False)
+        for entry in range(ENTRIES):
+            of_x, of_dy = plane_of(xs, part, entry), plane_of(dys, part, entry)
             out = Matrix(at(partials, (part * ENTRIES + entry) * inputs * outputs), outputs)
-            left = Gathered(at(xs, planes[entry]), columns, rows, inputs, count)
-            right = Matrix(at(ys, planes[entry]), outputs)
-            gemm(out, out if block > first else Matrix(zeros, 0), left, right, outputs)
+            start = out if block > first * each else nothing
+            left = Gathered(of_x, xs.columns, xs.rows, inputs, count)
+            gemm(dweights_code, out, start, left, Matrix(of_dy, outputs), outputs)
+            if needs_dx:
+                left = Gathered(of_dy, dys.rows, dys.columns, count, outputs)
+                right = Matrix(at(turned, entry * inputs * outputs), inputs)
+                gemm(dx_code, Matrix(plane_of(dxs, part, entry), inputs), nothing, left, right, inputs)
+        if needs_dx:
+            for example in range(-(-block // each), -(-(block + count) // each)):  # that start here
+                clear(at(dxs.images, example * dxs.size), dxs.size)
+            transform_block(dxs, part, block, count, to_images=True)

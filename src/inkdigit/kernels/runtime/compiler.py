@@ -7,9 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from llvmlite import ir
 from numba import cfunc, njit, types
-from numba.core import event
+from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
+from numba.extending import intrinsic
 
 from inkdigit.kernels.runtime.arguments import numba_type
 
@@ -30,10 +32,11 @@ class Kernel:
     """A function whose arguments are all machine words, so that a call fits in a row of a table.
 
     Threads share the work: each calls it with the same arguments but its own `part` of `parts`.
+    `variant` tells apart the kernels that one function makes, such as for each shape of tile.
     """
 
-    def __init__(self, function: Callable[..., None]) -> None:
-        function.__qualname__ += f"_{DIGEST}"
+    def __init__(self, function: Callable[..., None], *variant: object) -> None:
+        function.__qualname__ = "_".join(map(str, (function.__name__, *variant, DIGEST)))
         self.function = function
         self.kinds = {n: p.annotation for n, p in inspect.signature(function).parameters.items()}
         if len(self.kinds) - 2 > MOST_ARGUMENTS or float in self.kinds.values():
@@ -62,6 +65,18 @@ class Notice(event.Listener):
 
     def on_end(self, _: event.Event) -> None:
         pass
+
+
+@intrinsic
+def invoke(_: Any, address: Any, arguments: Any) -> Any:
+    """Call machine code with a tuple of words, and give the 32 bits that it returns, if any."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = cgutils.unpack_tuple(builder, values[1])
+        kind = ir.FunctionType(ir.IntType(32), [word.type for word in words])
+        return builder.call(builder.inttoptr(values[0], kind.as_pointer()), words)
+
+    return types.uint32(types.int64, arguments), emit
 
 
 @helper

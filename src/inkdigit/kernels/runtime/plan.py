@@ -1,9 +1,9 @@
-"""A recording of kernel calls on fixed buffers, to be run once a batch."""
+"""A recording of kernel calls on fixed buffers, to be run once for each batch."""
 
 from collections.abc import Callable
-from functools import partial
+from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -26,30 +26,53 @@ def table(offsets: ArrayLike) -> Ints:
     return np.ascontiguousarray(offsets, np.int32).ravel()
 
 
+def origin(view: Array) -> Array:
+    """The first entry of a strided view, for a kernel that is told the strides."""
+    return view[(slice(1),) * view.ndim]
+
+
+class EachStep(NamedTuple):
+    """An argument that is rows[0] in the first step, rows[1] in the second, and so on."""
+
+    rows: Array
+
+
 class Plan:
-    def __init__(self, threads: ThreadPool) -> None:
-        self.threads = threads
-        self.steps: list[Callable[[], Any]] = []
-        self.rows: list[list[int]] = []
+    """One step's calls. Up to `steps` steps are run at a time."""
+
+    def __init__(self, threads: ThreadPool, steps: int = 1) -> None:
+        self.threads, self.steps = threads, steps
+        self.stages: list[Array | Callable[[int], Any]] = []  # tapes, and work in Python
+        self.rows: list[tuple[list[int], list[int]]] = []  # words, and what each step adds to them
         self.arrays: list[Array] = []  # a tape holds bare addresses, so their owners are kept here
 
-    def call(self, kernel: Kernel, **arguments: object) -> None:
-        """Record a call. The thread pool supplies its first two arguments, `part` and `parts`."""
-        words = packed(dict(list(kernel.kinds.items())[2:]), arguments, self.arrays)
-        self.rows.append([self.threads.address(kernel), *words] + [0] * (ROW - 1 - len(words)))
+    def call(self, kernel: Kernel, *, parts: int | None = None, **arguments: Any) -> None:
+        """Record a call, to be shared among `parts` threads, or by default among all."""
+        kinds = dict(list(kernel.kinds.items())[2:])
+        moving = {name: a.rows for name, a in arguments.items() if isinstance(a, EachStep)}
+        if any(len(rows) < self.steps for rows in moving.values()):
+            raise TypeError(f"{' or '.join(moving)} lacks a row for each step")
+        words = packed(kinds, arguments | moving, self.arrays)
+        strides = [moving[name].strides[0] if name in moving else 0 for name in kinds]
+        head = self.threads.address(kernel), min(parts or self.threads.size, self.threads.size)
+        spare = [0] * (ROW - 2 - len(words))
+        self.rows.append(([*head, *words, *spare], [0, 0, *strides, *spare]))
 
-    def then(self, step: Callable[[], Any]) -> None:
-        """Record a step in Python, between kernel calls."""
+    def then(self, work: Callable[[int], Any]) -> None:
+        """Record work in Python, between kernel calls. It is told which step this is."""
         self._end_tape()
-        self.steps.append(step)
+        self.stages.append(work)
 
-    def run(self) -> None:
+    def run(self, steps: int = 1) -> None:
         self._end_tape()
-        for step in self.steps:
-            step()
+        match self.stages:
+            case [np.ndarray() as tape]:  # there is no Python in a step
+                self.threads.run(tape[:steps])
+            case _:
+                for step, stage in product(range(steps), self.stages):
+                    stage(step) if callable(stage) else self.threads.run(stage[step])
 
     def _end_tape(self) -> None:
         if self.rows:
-            tape, self.rows = np.array(self.rows, np.int64), []
-            self.arrays.append(tape)
-            self.steps.append(partial(self.threads.run, tape.ctypes.data, len(tape)))
+            (words, strides), self.rows = np.array(self.rows, np.int64).swapaxes(0, 1), []
+            self.stages.append(words + np.arange(self.steps)[:, None, None] * strides)

@@ -13,15 +13,14 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
 from inkdigit.kernels.runtime.arguments import Words
-from inkdigit.kernels.runtime.compiler import MOST_ARGUMENTS, Kernel, helper
-from inkdigit.kernels.vectors import at
+from inkdigit.kernels.runtime.compiler import MOST_ARGUMENTS, Kernel, helper, invoke
+from inkdigit.kernels.vectors import address_of, at, pointer_to
 
-ROW = 1 + MOST_ARGUMENTS  # on a tape: a kernel's address, then its arguments
+ROW = 2 + MOST_ARGUMENTS  # on a tape: a kernel's address, its number of parts, then its arguments
 SLOT = 16  # words for each thread, so that no two threads share a cache line
 IDLE, OFFERED, TAKEN = 0, 1, 2  # a slot's first word; its second is the row on offer
 SPINS = 2_000  # looks at a slot before letting another thread have the core
@@ -56,15 +55,15 @@ class ThreadPool:
             self.setup_seconds += time.perf_counter() - started
         return kernel.native.address
 
-    def run(self, tape: int, rows: int) -> None:
+    def run(self, tape: Words) -> None:
         for part in range(1, self.size):
             if part not in self.workers or not self.workers[part].is_alive():
                 self.workers[part] = threading.Thread(target=self._work, args=(part,))
                 self.workers[part].start()
-        self.main_loop(self.size, self.slots_address, tape, rows, YIELD)
+        self.main_loop(self.slots_address, tape.ctypes.data, tape.size // ROW, YIELD)
 
     def _work(self, part: int) -> None:
-        self.worker_loop(part, self.size, self.slots_address, YIELD)
+        self.worker_loop(part, self.slots_address, YIELD)
 
     def _announce(self) -> None:
         if not self.has_compiled:
@@ -73,36 +72,45 @@ class ThreadPool:
 
 
 @Kernel
-def main_loop(parts: int, slots: Words, tape: Words, rows: int, yield_core: int) -> None:
-    for row in range(rows):
+def main_loop(slots: Words, tape: Words, rows: int, yield_core: int) -> None:
+    for number in range(rows):
+        row = at(tape, number * ROW)
+        parts = row[1]
         for part in range(1, parts):
-            slots[part * SLOT + 1] = address_of(at(tape, row * ROW))
+            slots[part * SLOT + 1] = address_of(row)
             atomic_store(at(slots, part * SLOT), OFFERED)
-        call(address_of(at(tape, row * ROW)), 0, parts)
+        call(row, 0)
         for part in range(1, parts):
             slot = at(slots, part * SLOT)
-            take_if_offered(slot, part, parts)
+            take_if_offered(slot, part)
             while not arrives(slot, IDLE):
-                call_bare(yield_core)
+                invoke(yield_core, ())
 
 
 @Kernel
-def worker_loop(part: int, parts: int, slots: Words, yield_core: int) -> None:
+def worker_loop(part: int, slots: Words, yield_core: int) -> None:
     slot, waits = at(slots, part * SLOT), 0
     while waits < IDLE_ROUNDS:
         if arrives(slot, OFFERED):
-            take_if_offered(slot, part, parts)
+            take_if_offered(slot, part)
             waits = 0
         else:
-            call_bare(yield_core)
+            invoke(yield_core, ())
             waits += 1
 
 
 @helper
-def take_if_offered(slot: Words, part: int, parts: int) -> None:
+def take_if_offered(slot: Words, part: int) -> None:
     if compare_and_swap(slot, OFFERED, TAKEN):
-        call(slot[1], part, parts)
+        call(pointer_to(slot[1], np.int64), part)
         atomic_store(slot, IDLE)
+
+
+@helper
+def call(row: Words, part: int) -> None:
+    """Run one part of a row. A C function ignores arguments beyond those that it takes."""
+    first = row[1], row[2], row[3], row[4], row[5], row[6], row[7]
+    invoke(row[0], (part, *first, row[8], row[9], row[10], row[11], row[12], row[13]))
 
 
 @helper
@@ -111,9 +119,6 @@ def arrives(slot: Words, state: int) -> bool:
     while spins < SPINS and atomic_load(slot) != state:
         spins += 1
     return spins < SPINS
-
-
-WORD = ir.IntType(64)
 
 
 @intrinsic
@@ -135,30 +140,3 @@ def compare_and_swap(_, slot, expected, state):
         return builder.extract_value(builder.cmpxchg(*arguments, "seq_cst"), 1)
 
     return types.boolean(slot, types.int64, types.int64), emit
-
-
-@intrinsic
-def address_of(_, pointer):
-    return types.int64(pointer), lambda _, builder, __, xs: builder.ptrtoint(xs[0], WORD)
-
-
-def _emit_call(builder, address, words):
-    kind = ir.FunctionType(ir.VoidType(), [WORD] * len(words))
-    builder.call(builder.inttoptr(address, kind.as_pointer()), words)
-
-
-@intrinsic
-def call(_, row, part, parts):
-    """Run a row of a tape. A C function ignores arguments beyond those that it takes."""
-
-    def emit(context, builder, signature, arguments):
-        start = builder.inttoptr(arguments[0], WORD.as_pointer())
-        address, *words = (builder.load(builder.gep(start, [WORD(i)])) for i in range(ROW))
-        _emit_call(builder, address, [*arguments[1:], *words])
-
-    return types.void(types.int64, types.int64, types.int64), emit
-
-
-@intrinsic
-def call_bare(_, address):
-    return types.void(types.int64), lambda _, builder, __, xs: _emit_call(builder, xs[0], [])
