@@ -107,6 +107,13 @@ def take_rescale(pending: Pending) -> Array:
     return np.array([1, 0], np.float32)
 
 
+def take_relu(pending: Pending) -> bool:
+    """Whether a ReLU comes next, which is then left out."""
+    if is_next := bool(pending) and type(pending[0][0]) is nn.ReLU:
+        pending.popleft()
+    return is_next
+
+
 def record_all(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Backward]:
     """Going back stops at the first layer with parameters, as nothing before it can learn."""
     backwards = []
@@ -148,7 +155,7 @@ def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Bac
             return dense(plan, x, layer)
         case nn.Convolution() if type(following) is nn.MaxPool and can_fuse(plan, layer):
             pending.popleft()
-            return pooled_convolution(plan, x, layer, following)
+            return pooled_convolution(plan, x, layer, following, take_relu(pending))
         case nn.Convolution() if suits(layer):
             return winograd(plan, x, layer)
         case nn.Convolution():
@@ -160,9 +167,7 @@ def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Bac
         case nn.Residual():
             return residual(plan, x, layer)
         case nn.BatchNorm():
-            if has_relu := type(following) is nn.ReLU:
-                pending.popleft()
-            return batch_norm(plan, x, layer, has_relu)
+            return batch_norm(plan, x, layer, take_relu(pending))
         case nn.Rescale() if not (plan.training and plan.needs_dx):
             return rescale(plan, x, layer)
         case nn.ReLU():

@@ -52,7 +52,9 @@ def emit_store_first(builder, vector, address, count):
             builder.store(vector, address, align=1)
         with cut_short:
             numbers = ir.VectorType(I32, lanes)(list(range(lanes)))
-            mask = builder.icmp_signed("<", numbers, splat(builder, builder.trunc(count, I32), lanes))
+            mask = builder.icmp_signed(
+                "<", numbers, splat(builder, builder.trunc(count, I32), lanes)
+            )
             name = f"llvm.masked.store.v{lanes}{vector.type.element.intrinsic_name}"
             emit_call(builder, name, ir.VoidType(), vector, address, I32(1), mask)
 
@@ -204,8 +206,12 @@ def population(_, number):
 
 @intrinsic
 def bits(_, mask):
-    """A wide mask as one integer, a bit a lane."""
-    return types.int64(mask), lambda _, builder, __, xs: builder.bitcast(xs[0], ir.IntType(WIDE))
+    """A mask as one integer, a bit a lane."""
+
+    def emit(context, builder, signature, arguments):
+        return builder.zext(builder.bitcast(arguments[0], ir.IntType(mask.lanes)), ir.IntType(64))
+
+    return types.int64(mask), emit
 
 
 @intrinsic
@@ -263,3 +269,4 @@ _define([operator.truediv], lambda b, x, y: b.fdiv(x, y))
 _define([operator.gt], lambda b, x, y: b.fcmp_ordered(">", x, y), types.boolean)
 _define([operator.le], lambda b, x, y: b.fcmp_ordered("<=", x, y), types.boolean)
 _define([operator.ne], lambda b, x, y: b.fcmp_unordered("!=", x, y), types.boolean)
+_define([operator.or_], lambda b, x, y: b.or_(x, y), types.boolean)

@@ -7,8 +7,10 @@ from numpy.random import Generator
 
 from inkdigit.errors import require
 from inkdigit.nn import Array
+from inkdigit.nn.engine import slices
 
 KNOTS = 5  # points along each side that move on their own; the pixels between follow smoothly
+TALLEST = 2**14  # pixels; OpenCV resamples nothing of twice that
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,6 @@ class Augmentation:
     elastic: float = 0.015
 
     def apply(self, images: Array, rng: Generator) -> Array:
-        import cv2  # slow to import, and most training does without it
-
         require(images.ndim == 4, "augmentation needs images")
         examples, height, width, _ = images.shape
         # Work out where each knot reads from, measured from the centre, and interpolate the rest.
@@ -40,11 +40,19 @@ class Augmentation:
         xs, ys = through_knots(height) @ knots.astype(np.float32) @ through_knots(width).T
 
         sources = images if images.dtype == np.uint8 else images.astype(np.float32)
-        warped = [
-            cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-            for image, x, y in zip(sources, xs, ys, strict=True)
-        ]
-        return np.stack(warped).reshape(images.shape)
+        groups = slices(examples, max(TALLEST // height, 1))
+        return np.concatenate([resampled(sources[own], xs[own], ys[own]) for own in groups])
+
+
+def resampled(images: Array, xs: Array, ys: Array) -> Array:
+    """Each image, read at these places. They are stacked into one, which takes a single call."""
+    import cv2  # slow to import, and most training does without it
+
+    examples, height, width, channels = images.shape
+    tops = np.arange(examples, dtype=np.float32)[:, None, None] * height
+    places = xs.clip(0, width - 1), ys.clip(0, height - 1) + tops
+    stack, xs, ys = images.reshape(-1, width, channels), *(p.reshape(-1, width) for p in places)
+    return cv2.remap(stack, xs, ys, cv2.INTER_LINEAR).reshape(images.shape)
 
 
 def through_knots(pixels: int) -> Array:

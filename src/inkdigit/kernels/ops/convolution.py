@@ -1,7 +1,7 @@
 """Convolution as a matrix product whose left-hand rows are the image's windows."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import at
 from inkdigit.nn import Array, Backward
 
+FEWEST_MOVED = 2048  # numbers that pay for another thread
 BLOCK = 96  # windows whose pixels and gradients stay in the first-level cache together
 
 
@@ -62,18 +63,21 @@ def convolution(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array
 
 def convolved(plan: Recording, image: Array, corners: Array, weights: Array, bias: Array) -> Array:
     y = buffer(*corners.shape, len(bias))
-    plan.call(convolve, y=y, bias=bias, **operands_of(plan, image, corners, weights))
+    weights, windows, _ = operands_of(plan, image, corners, weights)
+    plan.call(convolve, y=y, weights=weights, bias=bias, windows=windows)
     return y
 
 
-def operands_of(plan: Recording, image: Array, corners: Array, weights: Array) -> dict[str, Any]:
-    """The windows and the weights. For bfloat16, each two input channels are made one."""
+def operands_of(
+    plan: Recording, image: Array, corners: Array, weights: Array
+) -> tuple[Array, list[Windows], bool]:
+    """The weights, the windows, and whether each two input channels were made one for bfloat16."""
     height, width, inputs, outputs = weights.shape
     if is_paired := plan.bfloat16 and inputs % 2 == 0:
         image = paired(plan, image.reshape(-1, inputs)).reshape(*image.shape[:3], -1)
         weights = paired(plan, weights.reshape(-1, outputs).T).T.reshape(height, width, -1, outputs)
         corners = corners // 2
-    return {"weights": weights, "windows": windows_of(plan, image, corners, weights, is_paired)}
+    return weights, windows_of(plan, image, corners, weights, is_paired), is_paired
 
 
 def windows_of(
@@ -94,7 +98,8 @@ def bias_gradient(plan: Plan, layer: nn.Convolution, dy: Array) -> None:
 
 
 def add_up(plan: Plan, total: Array, terms: Array) -> Array:
-    plan.call(sum_rows, y=total, x=terms, height=terms.size // total.size, width=total.size)
+    sizes = {"height": terms.size // total.size, "width": total.size}
+    plan.call(sum_rows, parts=1 + terms.size // FEWEST_MOVED, y=total, x=terms, **sizes)
     return total
 
 
@@ -109,7 +114,9 @@ def numbered(array: Array) -> Array:
 
 def rearranged(plan: Plan, x: Array, sources: Array, y: Array | None = None) -> Array:
     y = buffer(*sources.shape) if y is None else y
-    plan.call(take, y=y, x=x, sources=table(sources), size=sources.size)
+    plan.call(
+        take, parts=1 + y.size // FEWEST_MOVED, y=y, x=x, sources=table(sources), size=sources.size
+    )
     return y
 
 

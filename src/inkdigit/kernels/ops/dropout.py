@@ -25,7 +25,9 @@ def dropout(plan: Recording, x: Array, layer: nn.Dropout) -> tuple[Array, Backwa
 
 
 @Kernel
-def draw_mask(part: int, parts: int, mask: Floats, source: Words, numbers: Floats, size: int) -> None:
+def draw_mask(
+    part: int, parts: int, mask: Floats, source: Words, numbers: Floats, size: int
+) -> None:
     share, growth = numbers[0], numbers[1]
     for i in range(size):
         uniform = (invoke(source[0], (source[1],)) >> 8) / 2**24  # as NumPy makes a float32

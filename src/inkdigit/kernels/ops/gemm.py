@@ -52,14 +52,18 @@ def sparse_gemm(
     invoke(code, (c.data, c.stride, start.data, start.stride, *left, panel, width))
 
 
+def instruction(plan: Recording, is_paired: bool) -> str:
+    return plan.processor.dot if is_paired else "float32"
+
+
 def gemm_for(plan: Recording, width: int, is_paired: bool = False) -> int:
-    how = plan.processor.dot if is_paired else "float32"
-    return plan.threads.address(dense_kernel(plan.processor.dense_tile(width), how))
+    tile = plan.processor.dense_tile(width)
+    return plan.threads.address(dense_kernel(tile, instruction(plan, is_paired)))
 
 
 def sparse_gemm_for(plan: Recording, width: int, is_paired: bool) -> int:
-    how = plan.processor.dot if is_paired else "float32"
-    return plan.threads.address(sparse_kernel(plan.processor.sparse_tile(width), how))
+    tile = plan.processor.sparse_tile(width)
+    return plan.threads.address(sparse_kernel(tile, instruction(plan, is_paired)))
 
 
 @cache

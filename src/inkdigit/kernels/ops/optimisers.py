@@ -54,7 +54,11 @@ def update(plan: Recording, network: nn.Network, rule: Rule) -> Callable[[Array,
             columns = [l2, rates * optimiser.weight_decay, beta1, beta2, *corrected]
         elif isinstance(optimiser, nn.SGD):
             momentum = optimiser.momentum
-            columns = [l2, momentum, *((rates * momentum, rates) if optimiser.nesterov else (rates, 0))]
+            columns = [
+                l2,
+                momentum,
+                *((rates * momentum, rates) if optimiser.nesterov else (rates, 0)),
+            ]
         for index, column in enumerate(columns):
             factors[: len(rates), index] = column
 

@@ -1,6 +1,8 @@
 """Max-pooling. Each output notes its argmax, so the backward pass goes straight there."""
 
-from math import prod
+from collections.abc import Sequence
+from math import inf, prod
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,13 +12,14 @@ from inkdigit.kernels.ops.im2col import pixels_of
 from inkdigit.kernels.ops.layout import clear
 from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
-from inkdigit.kernels.runtime.plan import Plan, buffer, table
+from inkdigit.kernels.runtime.plan import buffer, table
+from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import LANES, at, filled, load, store_first, where
 from inkdigit.nn import Array, Backward
 
 
-def max_pool(plan: Plan, x: Array, layer: nn.MaxPool) -> tuple[Array, Backward]:
-    y, argmax = pooled(plan, x, layer)
+def max_pool(plan: Recording, x: Array, layer: nn.MaxPool) -> tuple[Array, Backward]:
+    y, argmax = pooled(plan, x, layer, pixels_of(x), has_relu=False)
 
     def backward(dy: Array) -> Array:
         dx, channels = buffer(*x.shape), x.shape[-1]
@@ -27,26 +30,34 @@ def max_pool(plan: Plan, x: Array, layer: nn.MaxPool) -> tuple[Array, Backward]:
     return y, backward
 
 
+class Maxima(NamedTuple):
+    """Where each pool's largest value goes and, while training, the label of its pixel."""
+
+    y: Floats
+    argmax: Ints
+    labels: Ints  # for each pixel of each pool
+    is_training: int
+    floor: float  # ReLU's, or minus infinity
+    pools: int
+    channels: int
+
+
+def maxima_of(plan: Recording, labels: Array, channels: int, has_relu: bool) -> Maxima:
+    """`labels` is as `pools_of` gives it."""
+    shape, floor = (*labels.shape[:3], channels), 0 if has_relu else -inf
+    argmax = buffer(*shape if plan.training else (), dtype=np.int32)
+    pools = prod(shape[:3])
+    return Maxima(buffer(*shape), argmax, table(labels), plan.training, floor, pools, channels)
+
+
 def pooled(
-    plan: Plan, x: Array, layer: nn.MaxPool, labels: Array | None = None
+    plan: Recording, x: Array, layer: nn.MaxPool, labels: Array, has_relu: bool
 ) -> tuple[Array, Array]:
-    """The maxima, and the label of the pixel that each came from: by default, its place in x."""
+    """The maxima, and the label of the pixel that each came from."""
     places = pools_of(pixels_of(x), layer)
-    *pools, area = places.shape
-    y, argmax = buffer(*pools, x.shape[-1]), buffer(*pools, x.shape[-1], dtype=np.int32)
-    places = table(places)
-    plan.call(
-        pool,
-        y=y,
-        argmax=argmax,
-        x=x,
-        places=places,
-        labels=places if labels is None else table(pools_of(labels, layer)),
-        pools=prod(pools),
-        area=area,
-        channels=x.shape[-1],
-    )
-    return y, argmax
+    maxima = maxima_of(plan, pools_of(labels, layer), x.shape[-1], has_relu)
+    plan.call(pool, maxima=[maxima], x=x, places=table(places), area=places.shape[3])
+    return maxima.y, maxima.argmax
 
 
 def pools_of(grid: Array, layer: nn.MaxPool) -> Array:
@@ -57,38 +68,34 @@ def pools_of(grid: Array, layer: nn.MaxPool) -> Array:
 
 
 @helper
-def max_of(
-    y: Floats, argmax: Ints, x: Floats, places: Ints, labels: Ints, area: int, channels: int
-) -> None:
-    """One pool: for each channel, the largest of x at `places`, and the label of that place."""
-    for j in range(0, channels, LANES):
-        best = load(x, places[0] + j)
-        label = filled(best, labels[0])
-        for i in range(1, area):
-            value = load(x, places[i] + j)
-            label = where(value > best, labels[i], label)
-            best = where(value > best, value, best)
-        store_first(y, j, best, channels - j)
-        store_first(argmax, j, label, channels - j)
+def larger(best: Floats, label: Ints, value: Floats, its_label: int) -> tuple[Floats, Ints]:
+    """The first of equals wins, as in NumPy."""
+    return where(value > best, value, best), where(value > best, its_label, label)
+
+
+@helper
+def keep(maxima: Maxima, p: int, j: int, best: Floats, label: Ints) -> None:
+    """Store some channels of pool p, from j on."""
+    here, left = p * maxima.channels + j, maxima.channels - j
+    store_first(maxima.y, here, where(best <= maxima.floor, 0, best), left)
+    if maxima.is_training:
+        store_first(maxima.argmax, here, label, left)
 
 
 @Kernel
 def pool(
-    part: int,
-    parts: int,
-    y: Floats,
-    argmax: Ints,
-    x: Floats,
-    places: Ints,
-    labels: Ints,
-    pools: int,
-    area: int,
-    channels: int,
+    part: int, parts: int, maxima: Sequence[Maxima], x: Floats, places: Ints, area: int
 ) -> None:
-    first, end = share(pools, part, parts)
+    out = maxima[0]
+    first, end = share(out.pools, part, parts)
     for p in range(first, end):
-        own, names = at(places, p * area), at(labels, p * area)
-        max_of(at(y, p * channels), at(argmax, p * channels), x, own, names, area, channels)
+        own, labels = at(places, p * area), at(out.labels, p * area)
+        for j in range(0, out.channels, LANES):
+            best = load(x, own[0] + j)
+            label = filled(best, labels[0])
+            for i in range(1, area):
+                best, label = larger(best, label, load(x, own[i] + j), labels[i])
+            keep(out, p, j, best, label)
 
 
 @Kernel

@@ -1,7 +1,7 @@
-"""3x3 convolution with a quarter of the multiplications: Winograd's F(4x4, 3x3).
+"""3x3 convolution with about a quarter of the multiplications, by Winograd's algorithm.
 
-A 4x4 tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is a 6x6 tile of the input and
-* multiplies entry by entry. Summed over channels, each of the 36 entries is one matrix product.
+An m x m tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is the tile of the input that
+is 2 larger, and * multiplies entry by entry. Summed over channels, each entry is a matrix product.
 The transforms magnify rounding errors too much for bfloat16, so this is always float32.
 """
 
@@ -27,22 +27,9 @@ from inkdigit.kernels.vectors import LANES, NARROW, address_of, at, stack
 from inkdigit.nn import Array, Backward
 from inkdigit.nn.convolution import Pair
 
-# fmt: off
-B_T = np.array([[4,  0, -5,  0, 1, 0],
-                [0, -4, -4,  1, 1, 0],
-                [0,  4, -4, -1, 1, 0],
-                [0, -2, -1,  2, 1, 0],
-                [0,  2, -1, -2, 1, 0],
-                [0,  4,  0, -5, 0, 1]])
-A_T = np.array([[1,  1,  1,  1,  1, 0],
-                [0,  1, -1,  2, -2, 0],
-                [0,  1,  1,  4,  4, 0],
-                [0,  1, -1,  8, -8, 1]])
-G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
-# fmt: on
-TRANSFORMS = {"x": B_T, "y": A_T, "dy": A_T.T, "dx": B_T.T}
-ENTRIES = 36
-EVERYWHERE = 7  # the entry that A carries, unchanged, to all 16 outputs: the bias goes in there
+POINTS = 0, 1, -1, 2, -2, 1 / 2  # small and near 1, to keep rounding errors down
+SIDES = 4, 5  # of a tile of the output; the one that fits the image better is taken
+MOST_ENTRIES = (len(POINTS) + 1) ** 2
 BLOCK = WHOLE_TILES  # tiles that are transformed at a time
 
 
@@ -55,11 +42,27 @@ class Tiles(NamedTuple):
     places: Ints  # where each pixel of each tile lies in its image, or -1 off the edge
     pixels: int  # in a tile
     in_an_image: int
+    entries: int
     transform: int  # the code
     scratch: Floats  # a plane for each entry, then one that stands in for pixels off the edge
     planes: Words
     rows: Ints  # of a plane: a row for each tile
     columns: Ints
+
+
+@cache
+def matrices(side: int) -> dict[str, Array]:
+    """What transforms each of the layer's arrays.
+
+    They evaluate polynomials at some points and at infinity, and interpolate their product.
+    """
+    points = np.array(POINTS[: side + 1], float)
+    others = [np.delete(points, i) for i in range(len(points))]
+    B_T = np.array([*(np.r_[np.poly(rest)[::-1], 0] for rest in others), np.poly(points)[::-1]])
+    A = np.vstack([np.vander(points, side, increasing=True), np.eye(side)[-1]])
+    scales = [np.prod(point - rest) for point, rest in zip(points, others, strict=True)]
+    G = np.vstack([np.vander(points, 3, increasing=True) / np.c_[scales], [0, 0, 1]])
+    return {"x": B_T, "y": A.T, "dy": A, "dx": B_T.T, "weights": np.kron(G, G)}
 
 
 def suits(layer: nn.Convolution) -> bool:
@@ -72,15 +75,18 @@ def suits(layer: nn.Convolution) -> bool:
 def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, Backward]:
     W, (_, _, inputs, outputs), needs_dx = layer.weights, layer.weights.shape, plan.needs_dx
     y = buffer(len(x), *layer.window.places(x.shape[1:]), outputs)
+    side = min(SIDES, key=lambda m: -(-y.shape[1] // m) * -(-y.shape[2] // m) * (m + 2) ** 2)
+    entries, G_G = (side + 2) ** 2, matrices(side)["weights"]
 
     def tiled(images: Array, name: str) -> list[Tiles]:
-        return [tiles_of(plan, images, name, y.shape[1:3], layer.window.padding)]
+        return [tiles_of(plan, images, name, side, y.shape[1:3], layer.window.padding)]
 
     xs = tiled(x, "x")
     plan.call(
         convolve_tiles,
-        weights=mixed(plan, buffer(ENTRIES, inputs * outputs), np.kron(G, G), W.value),
+        weights=mixed(plan, buffer(entries, inputs * outputs), G_G, W.value),
         bias=bias_of(layer),
+        everywhere=side + 3,
         zeros=buffer(outputs),
         x=xs,
         y=tiled(y, "y"),
@@ -89,12 +95,12 @@ def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, B
     )
 
     def backward(dy: Array) -> Array:
-        partials = buffer(plan.threads.size, ENTRIES, inputs * outputs)
+        partials = buffer(plan.threads.size, entries, inputs * outputs)
         dx, turned = x, W.value
         if needs_dx:
             dx, swapped = buffer(*x.shape), numbered(W.value).swapaxes(2, 3)
-            turned = buffer(ENTRIES, inputs * outputs)
-            mixed(plan, turned, np.kron(G, G), rearranged(plan, W.value, swapped))
+            turned = buffer(entries, inputs * outputs)
+            mixed(plan, turned, G_G, rearranged(plan, W.value, swapped))
         plan.call(
             carry_tiles_back,
             partials=partials,
@@ -109,7 +115,7 @@ def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, B
             dx_code=gemm_for(plan, inputs),
         )
         total = add_up(plan, buffer(*partials.shape[1:]), partials)
-        mixed(plan, W.gradient, np.kron(G, G).T, total)
+        mixed(plan, W.gradient, G_G.T, total)
         bias_gradient(plan, layer, dy)
         return dx
 
@@ -118,16 +124,25 @@ def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, B
 
 def mixed(plan: Recording, y: Array, matrix: Array, x: Array) -> Array:
     """Set y to matrix @ x, for each pair of channels."""
-    left, right, out = buffer(*matrix.shape), x.reshape(matrix.shape[1], -1), y.reshape(len(matrix), -1)
+    left, right, out = (
+        buffer(*matrix.shape),
+        x.reshape(matrix.shape[1], -1),
+        y.reshape(len(matrix), -1),
+    )
     left[:] = matrix
     matmul(plan, [Product(out[:, own], left, right[:, own]) for own in plan.shares(out.shape[1])])
     return y
 
 
-def tiles_of(plan: Recording, images: Array, name: str, output: Pair, padding: Pair) -> Tiles:
-    side, margin = (6, padding) if name in ("x", "dx") else (4, (0, 0))
-    grid = np.pad(pixels_of(images[:1])[0], [(edge, 8) for edge in margin], constant_values=-1)
-    places = sliding_window_view(grid, (side, side))[: output[0] : 4, : output[1] : 4]
+def tiles_of(
+    plan: Recording, images: Array, name: str, side: int, output: Pair, padding: Pair
+) -> Tiles:
+    entries, (span, margin) = (
+        (side + 2) ** 2,
+        (side + 2, padding) if "x" in name else (side, (0, 0)),
+    )
+    grid = np.pad(pixels_of(images[:1])[0], [(n, span + n) for n in margin], constant_values=-1)
+    places = sliding_window_view(grid, (span, span))[: output[0] : side, : output[1] : side]
     channels, lanes = images.shape[3], plan.processor.lanes
     plane = (BLOCK * channels // LANES | 1) * LANES  # odd in cache lines, to spread them
     return Tiles(
@@ -135,37 +150,40 @@ def tiles_of(plan: Recording, images: Array, name: str, output: Pair, padding: P
         size=images[0].size,
         channels=channels,
         places=table(places),
-        pixels=side * side,
+        pixels=span * span,
+        entries=entries,
         in_an_image=places[..., 0, 0].size,
-        transform=plan.threads.address(transform_kernel(name, NARROW if channels % lanes else lanes)),
-        scratch=buffer(plan.threads.size, ENTRIES + 1, plane),
-        planes=np.arange(ENTRIES + 1, dtype=np.int64) * plane,
+        transform=plan.threads.address(
+            transform_kernel(name, side, NARROW if channels % lanes else lanes)
+        ),
+        scratch=buffer(plan.threads.size, entries + 1, plane),
+        planes=np.arange(entries, dtype=np.int64) * plane,
         rows=table(np.arange(BLOCK) * channels),
         columns=table(np.arange(channels)),
     )
 
 
 @cache
-def transform_kernel(name: str, lanes: int) -> Kernel:
-    matrix = ";".join(" ".join(map(str, row)) for row in TRANSFORMS[name])
+def transform_kernel(name: str, side: int, lanes: int) -> Kernel:
+    matrix = ";".join(" ".join(map(str, row)) for row in matrices(side)[name])
     adds = int(name == "dx")  # its tiles overlap
 
     def transform(y: Floats, y_places: Words, x: Floats, x_places: Words, channels: int) -> None:
         for j in range(0, channels, lanes):
             transform_tile(at(y, j), y_places, at(x, j), x_places, matrix, lanes, adds)
 
-    return Kernel(transform, name, lanes)
+    return Kernel(transform, name, side, lanes)
 
 
 @helper
 def plane_of(tiles: Tiles, part: int, entry: int) -> Floats:
-    return at(tiles.scratch, (part * (ENTRIES + 1) + entry) * tiles.planes[1])
+    return at(tiles.scratch, (part * (tiles.entries + 1) + entry) * tiles.planes[1])
 
 
 @helper
 def transform_block(tiles: Tiles, part: int, first: int, count: int, to_images: bool) -> None:
     """Transform some tiles from the images to the part's planes, or the other way."""
-    places, off_the_edge = stack(tiles.planes, ENTRIES), plane_of(tiles, part, ENTRIES)
+    places, off_the_edge = stack(tiles.planes, MOST_ENTRIES), plane_of(tiles, part, tiles.entries)
     for t in range(count):
         example, tile = divmod(first + t, tiles.in_an_image)
         image, own = at(tiles.images, example * tiles.size), at(tiles.places, tile * tiles.pixels)
@@ -185,23 +203,25 @@ def convolve_tiles(
     parts: int,
     weights: Floats,
     bias: Floats,
+    everywhere: int,
     zeros: Floats,
     x: Sequence[Tiles],
     y: Sequence[Tiles],
     tiles: int,
     code: int,
 ) -> None:
+    """The bias goes into the entry that A carries, unchanged, to all of a tile's outputs."""
     xs, ys = x[0], y[0]
     inputs, outputs = xs.channels, ys.channels
     first, end = share(tiles, part, parts)
     for block in range(first, end, BLOCK):
         count = min(BLOCK, end - block)
         transform_block(xs, part, block, count, to_images=False)
-        for entry in range(ENTRIES):
+        for entry in range(xs.entries):
             out = Matrix(plane_of(ys, part, entry), outputs)
             left = Gathered(plane_of(xs, part, entry), xs.rows, xs.columns, count, inputs)
             right = Matrix(at(weights, entry * inputs * outputs), outputs)
-            gemm(code, out, Matrix(bias if entry == EVERYWHERE else zeros, 0), left, right, outputs)
+            gemm(code, out, Matrix(bias if entry == everywhere else zeros, 0), left, right, outputs)
         transform_block(ys, part, block, count, to_images=True)
 
 
@@ -228,16 +248,23 @@ def carry_tiles_back(
         count = min(BLOCK, end * each - block)
         transform_block(xs, part, block, count, to_images=False)
         transform_block(dys, part, block, count, to_images=False)
-        for entry in range(ENTRIES):
+        for entry in range(xs.entries):
             of_x, of_dy = plane_of(xs, part, entry), plane_of(dys, part, entry)
-            out = Matrix(at(partials, (part * ENTRIES + entry) * inputs * outputs), outputs)
+            out = Matrix(at(partials, (part * xs.entries + entry) * inputs * outputs), outputs)
             start = out if block > first * each else nothing
             left = Gathered(of_x, xs.columns, xs.rows, inputs, count)
             gemm(dweights_code, out, start, left, Matrix(of_dy, outputs), outputs)
             if needs_dx:
                 left = Gathered(of_dy, dys.rows, dys.columns, count, outputs)
                 right = Matrix(at(turned, entry * inputs * outputs), inputs)
-                gemm(dx_code, Matrix(plane_of(dxs, part, entry), inputs), nothing, left, right, inputs)
+                gemm(
+                    dx_code,
+                    Matrix(plane_of(dxs, part, entry), inputs),
+                    nothing,
+                    left,
+                    right,
+                    inputs,
+                )
         if needs_dx:
             for example in range(-(-block // each), -(-(block + count) // each)):  # that start here
                 clear(at(dxs.images, example * dxs.size), dxs.size)
