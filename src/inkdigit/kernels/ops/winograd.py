@@ -23,7 +23,7 @@ from inkdigit.kernels.runtime.compiler import Kernel, helper, invoke, share
 from inkdigit.kernels.runtime.plan import buffer, table
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.tiles import transform_tile
-from inkdigit.kernels.vectors import LANES, NARROW, address_of, at, stack
+from inkdigit.kernels.vectors import LANES, NARROW, address_of, at, prefetch, stack
 from inkdigit.nn import Array, Backward
 from inkdigit.nn.convolution import Pair
 
@@ -181,6 +181,15 @@ def plane_of(tiles: Tiles, part: int, entry: int) -> Floats:
 
 
 @helper
+def fetch_ahead(tiles: Tiles, block: int, entry: int) -> None:
+    """While one entry is multiplied, start fetching that share of the pixels of a block."""
+    each = BLOCK * tiles.size // (tiles.in_an_image * tiles.entries) + 1
+    start = block * tiles.size // tiles.in_an_image + entry * each
+    for i in range(start, start + each, LANES):
+        prefetch(at(tiles.images, i))
+
+
+@helper
 def transform_block(tiles: Tiles, part: int, first: int, count: int, to_images: bool) -> None:
     """Transform some tiles from the images to the part's planes, or the other way."""
     places, off_the_edge = stack(tiles.planes, MOST_ENTRIES), plane_of(tiles, part, tiles.entries)
@@ -218,6 +227,8 @@ def convolve_tiles(
         count = min(BLOCK, end - block)
         transform_block(xs, part, block, count, to_images=False)
         for entry in range(xs.entries):
+            fetch_ahead(xs, block + BLOCK, entry)
+            fetch_ahead(ys, block, entry)
             out = Matrix(plane_of(ys, part, entry), outputs)
             left = Gathered(plane_of(xs, part, entry), xs.rows, xs.columns, count, inputs)
             right = Matrix(at(weights, entry * inputs * outputs), outputs)
@@ -249,6 +260,8 @@ def carry_tiles_back(
         transform_block(xs, part, block, count, to_images=False)
         transform_block(dys, part, block, count, to_images=False)
         for entry in range(xs.entries):
+            fetch_ahead(xs, block + BLOCK, entry)
+            fetch_ahead(dys, block + BLOCK, entry)
             of_x, of_dy = plane_of(xs, part, entry), plane_of(dys, part, entry)
             out = Matrix(at(partials, (part * xs.entries + entry) * inputs * outputs), outputs)
             start = out if block > first * each else nothing
