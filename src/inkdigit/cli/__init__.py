@@ -1,5 +1,7 @@
 """The command line: parse, call, show. Heavy imports wait until a command needs them."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -90,6 +92,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: note(str(message))  # with no source line
     ignore_library_warnings()
+    atexit.register(gc.freeze)  # collecting garbage on the way out takes a fifth of a second
     try:
         app(prog_name="inkdigit")
     except InkdigitError as error:

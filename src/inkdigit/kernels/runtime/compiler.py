@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
-from numba import cfunc, njit, types
+from numba import njit, types
 from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
 from inkdigit.kernels.runtime.arguments import numba_type
@@ -45,15 +46,24 @@ class Kernel:
 
     def load(self, on_compile: Callable[[], None]) -> None:
         """Fetch the machine code from the cache, or else call `on_compile` and make it."""
-        signature = types.void(*map(numba_type, self.kinds.values()))
+        signature = tuple(map(numba_type, self.kinds.values())), types.void
+        native = CFunc(self.function, signature, {}, OPTIONS)
         with event.install_listener("numba:run_pass", Notice(on_compile)):
             try:
-                native = cfunc(signature, cache=True, **OPTIONS)(self.function)
+                native._cache = Cache(self.function)
+                native.compile()
             except Exception:  # the cache is damaged, or no folder takes one
                 with suppress(RuntimeError, OSError):
-                    FunctionCache(self.function).flush()  # so that the next run fills it anew
-                native = cfunc(signature, **OPTIONS)(self.function)
+                    Cache(self.function).flush()  # so that the next run fills it anew
+                native = CFunc(self.function, signature, {}, OPTIONS)
+                native.compile()
         self.native = self.native or native  # another thread may already be running its own copy
+
+
+class Cache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, SciPy too. Machine code needs none."""
+        return self._load_overload(signature, context)
 
 
 class Notice(event.Listener):
