@@ -104,6 +104,7 @@ def train(
                 "epochs": len(history.epochs),
                 "train_seconds": history.train_seconds,
                 "compile_seconds": history.compile_seconds,
+                "precision": recipe.settings.precision,
                 "interrupted": history.interrupted,
                 "model": str(out),
                 "notes": dataset.notes,

@@ -46,8 +46,8 @@ class TunedEngine(Engine):
         processor: Processor | None = None,
     ) -> None:
         super().__init__(network)
-        self.threads, self.bfloat16 = ThreadPool(threads, on_compile), bfloat16
-        recording = partial(Recording, self.threads, processor or host())
+        self.threads, self.processor = ThreadPool(threads, on_compile), processor or host()
+        recording = partial(Recording, self.threads, self.processor)
 
         @lru_cache(MOST_PASSES)
         def pass_for(

@@ -1,5 +1,6 @@
 """Choosing an engine, and running one over more examples than fit in a batch."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from math import prod
 
@@ -33,7 +34,11 @@ def engine_for(
         return Engine(network)
     from inkdigit.kernels import TunedEngine  # Numba is slow to import
 
-    return TunedEngine(network, threads, on_compile, bfloat16=bfloat16)
+    engine = TunedEngine(network, threads, on_compile, bfloat16=bfloat16)
+    if bfloat16 and engine.processor.dot == "emulated":
+        notice = "This processor has no bfloat16 dot product, so it is emulated, which is slow."
+        warnings.warn(notice, stacklevel=3)
+    return engine
 
 
 def precision_for(scaling: nn.Layer | None) -> str:

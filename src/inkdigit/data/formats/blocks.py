@@ -23,6 +23,7 @@ OUTLINE = bytes(
 )
 EDGE_CHARACTERS = 48  # of a wide row, in which its id and label are sought
 FEWEST_PIXELS = 64
+ARROW_BLOCK = 2**23 + 2**18  # bytes for each of its threads; smaller blocks of wide rows are slow
 CHARACTERS_IN_CACHE = 100_000
 
 
@@ -103,7 +104,7 @@ class BlockParser:
         has_commas = self.separator == ";" and "," in self.marks
         table = pyarrow.csv.read_csv(
             pa.py_buffer("".join(lines).encode()),
-            pyarrow.csv.ReadOptions(column_names=list(types), block_size=2**22 + 2**18),
+            pyarrow.csv.ReadOptions(column_names=list(types), block_size=ARROW_BLOCK),
             pyarrow.csv.ParseOptions(delimiter=self.separator),
             pyarrow.csv.ConvertOptions(
                 column_types=types, null_values=[], decimal_point=",."[not has_commas]

@@ -23,7 +23,7 @@ from inkdigit.files.text import (
     split_line,
 )
 
-BLOCK_CHARACTERS = 2**23
+BLOCK_CHARACTERS = 2**24
 
 
 def is_text(file: IO[bytes]) -> bool:

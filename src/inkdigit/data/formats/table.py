@@ -9,7 +9,8 @@ import numpy as np
 from inkdigit.data.dataset import Array
 from inkdigit.errors import InkdigitError, require
 
-ROWS_AT_ONCE = 4000  # not a power of two, which would make transposing thrash the cache
+COLUMNS_AT_ONCE = 64
+ROWS_AT_ONCE = 2000  # not a power of two, which would make transposing thrash the cache
 NAMES_SHOWN = 8
 FAR_FROM_ZERO = 4096  # times a column's range; float32 then tells only 2,000 of its values apart
 # What people call their labels, surest first.
@@ -71,7 +72,9 @@ class Table:
         matrix = np.empty((len(columns[0]), len(columns)), dtype)
         for start in range(0, len(matrix), ROWS_AT_ONCE):
             part = slice(start, start + ROWS_AT_ONCE)
-            matrix[part] = np.array([column[part] for column in columns], dtype).T
+            for left in range(0, len(columns), COLUMNS_AT_ONCE):
+                some = slice(left, left + COLUMNS_AT_ONCE)
+                matrix[part, some] = np.array([column[part] for column in columns[some]], dtype).T
         return matrix
 
     def check_numbers(self, index: int) -> None:
@@ -110,10 +113,10 @@ def is_whole(values: Array) -> bool:
 def narrowed(values: Array) -> Array:
     """A copy in a small type: whole numbers keep their values, and most others become float32."""
     with np.errstate(all="ignore"):  # what overflows is refused later, with its row
-        if ((small := values.astype(np.uint8)) == values).all():
-            return small
         if not is_whole(values):
             return values.astype(np.float64 if needs_float64(values) else np.float32)
+        if ((small := values.astype(np.uint8)) == values).all():
+            return small
         fitting = (kind for kind in (np.int16, np.int32) if (values.astype(kind) == values).all())
         return values.astype(next(fitting, np.int64))
 

@@ -12,7 +12,7 @@ from inkdigit.errors import InkdigitError, require
 SAMPLE = 400
 SMALLEST_SIDE = 8
 FEWEST_TO_JUDGE = 20  # images; fewer may all happen to be faint
-VALUES_AT_ONCE = 2**20
+VALUES_AT_ONCE = 2**16  # few enough to stay in the cache
 FAINTEST = 16  # grey levels from the paper; anything fainter is a stain or an artefact of JPEG
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 ROUNDING = 0.14  # of a grey level: what writing 0-1 or -1 to 1 with three decimals can lose
@@ -123,7 +123,7 @@ def rescaled(images: Array, low: float, high: float) -> Array:
     step = max(VALUES_AT_ONCE // prod(images.shape[1:]), 1)
     result: Array = np.empty(images.shape, np.uint8)
     for start in range(0, len(images), step):
-        exact = (images[start : start + step].astype(float) - low) * (255 / (high - low))
+        exact = (images[start : start + step] - np.float32(low)) * (255 / (high - low))
         whole = np.rint(exact).clip(0, 255)
         if np.abs(exact - whole).max() > ROUNDING:
             break

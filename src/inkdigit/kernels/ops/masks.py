@@ -6,6 +6,7 @@ from inkdigit.kernels.runtime.arguments import Floats, Words
 from inkdigit.kernels.runtime.compiler import helper
 from inkdigit.kernels.vectors import (
     LANES,
+    NARROW,
     WIDE,
     address_of,
     bits,
@@ -13,7 +14,7 @@ from inkdigit.kernels.vectors import (
     interleave,
     is_nonzero,
     load,
-    load_wide,
+    load_narrow,
     pointer_to,
     shift_in,
     store,
@@ -27,7 +28,10 @@ def mask_rows(masks: Words, x: Floats, stride: int, height: int, width: int) -> 
     """Bit k of masks[i] is for x[i, k]. The width is at most WIDE."""
     in_range = -1 if width == WIDE else (1 << width) - 1
     for i in range(height):
-        masks[i] = bits(is_nonzero(load_wide(x, i * stride))) & in_range
+        mask = 0
+        for k in range(0, WIDE, NARROW):
+            mask |= bits(is_nonzero(load_narrow(x, i * stride + k))) << k
+        masks[i] = mask & in_range
 
 
 @helper

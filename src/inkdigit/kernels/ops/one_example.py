@@ -122,10 +122,11 @@ def dense_forward_across(y: Floats, x: Floats, weights: Floats, units: int, widt
     """For a lone layer with too few units to fill a vector, stored with a row a unit."""
     for unit in range(units):
         row = at(weights, unit * width)
-        sums = load(x, 0) * load(row, 0)
-        for k in range(LANES, width, LANES):
-            sums += load(x, k) * load(row, k)
-        y[unit] = added_up(sums, x)
+        odd = even = filled(load(x, 0), 0.0)
+        for k in range(0, width, 2 * LANES):
+            odd += load(x, k) * load(row, k)
+            even += load(x, k + LANES) * load(row, k + LANES)
+        y[unit] = added_up(odd + even, x)
 
 
 @helper

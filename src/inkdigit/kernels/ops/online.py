@@ -22,11 +22,11 @@ from inkdigit.kernels.ops.one_example import (
     update,
     update_across,
 )
-from inkdigit.kernels.runtime.arguments import Bytes, Floats, Ints
+from inkdigit.kernels.runtime.arguments import Floats, Ints, Words
 from inkdigit.kernels.runtime.compiler import Kernel, share
-from inkdigit.kernels.runtime.plan import Plan, buffer, table
+from inkdigit.kernels.runtime.plan import Plan, buffer
 from inkdigit.kernels.runtime.threads import ThreadPool
-from inkdigit.kernels.vectors import LANES, WIDE, at
+from inkdigit.kernels.vectors import LANES, WIDE, at, pointer_to, prefetch
 from inkdigit.nn import Array
 
 ACTIVATIONS = nn.ReLU, nn.Sigmoid, nn.Tanh, nn.ScaledTanh
@@ -51,8 +51,7 @@ class Stack(NamedTuple):
 
 
 class Batch(NamedTuple):
-    x: Floats
-    pixels: Bytes  # in place of x, if `has_bytes`
+    start: Words  # the address of the inputs
     has_bytes: int
     labels: Ints
     rates: Floats
@@ -84,16 +83,15 @@ class DenseStack:
 
     def __init__(self, network: nn.Network, threads: ThreadPool, parts: int = 1) -> None:
         scaling, layers = split(network)
-        self.threads, self.dense = (
-            threads,
-            [layer for layer in layers if isinstance(layer, nn.Dense)],
-        )
+        self.threads, self.dense = threads, [x for x in layers if isinstance(x, nn.Dense)]
+        self.plans: dict[tuple[int, bool, int], tuple[Plan, Batch]] = {}
         inputs = np.array([layer.weights.shape[0] for layer in self.dense])
         rows, columns = inputs + 1, np.array([layer.units for layer in self.dense])
         self.is_across = len(columns) == 1 and columns[0] <= VERY_FEW_UNITS
         if self.is_across:
             rows, columns = columns, rows
-        self.widths = -(-columns // LANES) * LANES
+        grain = 2 * LANES if self.is_across else LANES
+        self.widths = -(-columns // grain) * grain
         self.offsets = np.cumsum([0, *rows * self.widths])
         self.weights, self.sums = buffer(self.offsets[-1]), buffer(parts, self.offsets[-1])
         self.weight_views, self.sum_views = self.views(self.weights), self.views(self.sums[0])
@@ -147,20 +145,27 @@ class DenseStack:
         for parameter, view in self.weight_views:
             view[:] = parameter.value
         has_bytes, x = x.dtype == np.uint8, x.reshape(len(x), self.dense[0].weights.shape[0])
+        x = np.ascontiguousarray(x, np.uint8 if has_bytes else np.float32)
+        if (key := (len(x), has_bytes, moved.ctypes.data)) not in self.plans:
+            self.plans[key] = self._record(len(x), has_bytes, moved)
+        plan, batch = self.plans[key]
+        batch.start[0], batch.labels[:], batch.rates[:] = x.ctypes.data, labels.ravel(), rates
+        plan.run()
+        return batch.logits.copy(), batch.losses.copy()
+
+    def _record(self, examples: int, has_bytes: bool, moved: Array) -> tuple[Plan, Batch]:
         batch = Batch(
-            x=np.ascontiguousarray(x[:0] if has_bytes else x, np.float32),
-            pixels=np.ascontiguousarray(x if has_bytes else x[:0], np.uint8),
+            start=buffer(1, dtype=np.int64),
             has_bytes=has_bytes,
-            labels=table(labels),
-            rates=rates.astype(np.float32),
-            logits=np.empty((len(x), self.dense[-1].units), np.float32),
-            losses=np.empty(len(x), np.float32),
-            examples=len(x),
+            labels=buffer(examples, dtype=np.int32),
+            rates=buffer(examples),
+            logits=buffer(examples, self.dense[-1].units),
+            losses=buffer(examples),
+            examples=examples,
         )
         plan = Plan(self.threads)
-        plan.call(step_through, moved=moved, workers=len(moved), stack=[self.stack], batch=[batch])
-        plan.run()
-        return batch.logits, batch.losses
+        plan.call(step_through, parts=len(moved), moved=moved, stack=[self.stack], batch=[batch])
+        return plan, batch
 
 
 @Kernel
@@ -168,20 +173,18 @@ def step_through(
     part: int,
     parts: int,
     moved: Floats,
-    workers: int,
     stack: Sequence[Stack],
     batch: Sequence[Batch],
 ) -> None:
-    """Subtract each example's rate times its gradient from `moved`, which has a row a worker."""
+    """Subtract each example's rate times its gradient from `moved`, which has a row for each part."""
     weights, layers, curves, criterion, scale, work, nonzero, room, depth, size, across = stack[0]
-    x, pixels, has_bytes, labels, rates, logits, losses, examples = batch[0]
-    if part >= workers:
-        return
+    start, has_bytes, labels, rates, logits, losses, examples = batch[0]
+    x, pixels = pointer_to(start[0], np.float32), pointer_to(start[0], np.uint8)
     inputs, classes, last = layers[0].inputs, criterion[0].classes, depth - 1
     work, nonzero = at(work, part * (3 * depth + 1) * room), at(nonzero, part * depth * room)
     moved, example, shift = at(moved, part * size), at(work, 3 * depth * room), at(scale, inputs)
     example[inputs] = layers[0].has_biases  # across, a bias is the weight of one more input
-    first, end = share(examples, part, min(parts, workers))
+    first, end = share(examples, part, parts)
     for n in range(first, end):
         if has_bytes:
             row = at(pixels, n * inputs)
@@ -191,6 +194,8 @@ def step_through(
             values = at(x, n * inputs)
             for k in range(inputs):
                 example[k] = values[k] * scale[k] + shift[k]
+            for k in range(0, inputs, LANES):
+                prefetch(at(values, 2 * inputs + k))
         y = example
         for i in range(depth):
             below, y = y, at(work, 3 * i * room)
