@@ -18,6 +18,7 @@ ANY_MESS = 9  # a list of numbers and names looks like noise to a test that expe
 MAX_BYTES = 16 * 2**20  # of a file that is read whole
 SEPARATORS = ("\t", ";", "|", ",")  # the later ones also stand inside cells
 SAMPLE_LINES = 60  # from which the separator and the header are told
+BYTES_AT_ONCE = 2**18  # that are decoded; the usual 8 KiB is slow for rows of pixels
 MAX_LINE = 2**24  # characters
 MAX_BLANK_LINES = 2_000_000
 OPEN_QUOTE = re.compile(r'(^|[,;|\t])"[^"]*$')
@@ -29,6 +30,7 @@ def decoded(file: IO[bytes]) -> Iterator[IO[str]]:
     """A data file, which may be too large to hold as text."""
     try:
         with io.TextIOWrapper(file, "utf-8-sig") as text:
+            text._CHUNK_SIZE = BYTES_AT_ONCE  # type: ignore[attr-defined]
             yield text
     except UnicodeDecodeError:
         raise InkdigitError("is not UTF-8 text; save it as CSV UTF-8") from None

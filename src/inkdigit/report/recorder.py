@@ -34,8 +34,9 @@ class Recorder(Observer):
 
     def on_epoch(self, history: History, losses: Array) -> bool:
         if len(history.epochs) <= FEW_EPOCHS:
-            pieces = np.array_split(losses, min(POINTS_AN_EPOCH, len(losses)))
-            self.fine_losses += [round(float(piece.mean()), 5) for piece in pieces]
+            edges = np.linspace(0, len(losses), min(POINTS_AN_EPOCH, len(losses)) + 1).astype(int)
+            sums = np.add.reduceat(losses, edges[:-1], dtype=float)
+            self.fine_losses += (sums / np.diff(edges)).round(5).tolist()
         return self.observer.on_epoch(history, losses)
 
     def with_curves(self, model: Model, history: History) -> Model:

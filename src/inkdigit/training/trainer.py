@@ -176,11 +176,13 @@ class Trainer(RunState):
     ) -> None:
         labels, shares = examples.answers, relative_weights(examples, slice(None)) / len(examples)
         logits = losses = np.empty(0)
+        rng = np.random.default_rng(self.settings.seed)
+        start = rng.bit_generator.state
 
         def cost() -> float:
             nonlocal logits, losses
             self.history.evaluations += 1
-            rng = np.random.default_rng(self.settings.seed)  # a line search needs one fixed cost
+            rng.bit_generator.state = start  # a line search needs one fixed cost
             logits, losses = self.engine.backpropagate(examples.inputs, labels, shares, rng)
             return float(losses @ shares) + self.network.penalise(self.settings.l2)
 

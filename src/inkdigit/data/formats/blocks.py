@@ -103,7 +103,7 @@ class BlockParser:
         }
         has_commas = self.separator == ";" and "," in self.marks
         table = pyarrow.csv.read_csv(
-            pa.py_buffer("".join(lines).encode()),
+            pa.py_buffer(b"".join(map(str.encode, lines))),
             pyarrow.csv.ReadOptions(column_names=list(types), block_size=ARROW_BLOCK),
             pyarrow.csv.ParseOptions(delimiter=self.separator),
             pyarrow.csv.ConvertOptions(
