@@ -8,6 +8,7 @@ from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import DivergedError
 from inkdigit.kernels import TunedEngine
+from inkdigit.kernels.engine import ONLINE_STEPS
 from inkdigit.training import Settings, Trainer
 
 ACTIVATIONS = [nn.ReLU(), nn.Sigmoid(), nn.Tanh(), nn.ScaledTanh()]
@@ -24,7 +25,7 @@ def trained(layers, loss, examples, dtype, threads=1, rate=0.02):
 
 def assert_equal_to_nn(layers, loss, examples, threads=1):
     tuned, plain = (trained(layers, loss, examples, t, threads) for t in (np.float32, np.float64))
-    assert tuned.online and not plain.online
+    assert tuned.engine.most_steps(tuned.rule, 1) == ONLINE_STEPS
     assert_allclose(tuned.network.parameters, plain.network.parameters, atol=1e-5)
     assert_allclose(tuned.history.epochs[1]["train"], plain.history.epochs[1]["train"], rtol=1e-4)
 
@@ -56,7 +57,7 @@ def test_it_equals_nn_on_more_images_than_one_call_takes(mnist):
 def test_other_networks_take_the_usual_path(other):
     examples = Examples(np.eye(3), np.arange(3))
     layers = [nn.Dense(4), nn.ReLU(), other, nn.Dense(3)]
-    assert trained(layers, None, examples, np.float32).online is None
+    assert not trained(layers, None, examples, np.float32).engine.is_stack
 
 
 def test_divergence_is_noticed(digits):
@@ -86,7 +87,7 @@ def test_a_narrow_networks_gradient_equals_nn(inputs, units, bend, bias, loss, d
     network = nn.Network([scaling, *layers[1:]], (inputs,), loss)
     expected = (*network.backpropagate(x, labels, shares), network.gradient.copy())
     engine = TunedEngine(network, threads)
-    assert engine.narrow
+    assert engine.is_narrow
     for _ in range(2):
         network.gradient[:] = np.nan
         got = (*engine.backpropagate(x, labels, shares, rng), network.gradient)

@@ -70,7 +70,7 @@ def test_a_run_compiles_only_what_is_not_whole_in_the_cache(inkdigit, monkeypatc
     assert "Compiling" in inkdigit(*arguments).stderr
     assert inkdigit.json(*arguments)[0]["compile_seconds"] == 0
 
-    for pattern in "*adam*.nbi", "*transpose*.nbc":  # as a power cut leaves them
+    for pattern in "*adam*.nbi", "*multiply*.nbc":  # as a power cut leaves them
         (damaged,) = (tmp_path / "cache").rglob(pattern)
         damaged.write_bytes(b"")
     seconds = [inkdigit.json(*arguments)[0]["compile_seconds"] for _ in range(3)]

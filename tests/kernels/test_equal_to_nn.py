@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from inkdigit import nn
 from inkdigit.errors import InkdigitError
 from inkdigit.kernels import TunedEngine
-from inkdigit.kernels.processors import PROCESSORS
-from inkdigit.nn.engine import Engine, Rule
+from inkdigit.kernels.processors import AVX2, AVX512, NEON, SSE
+from inkdigit.nn.engine import Batches, Engine, Rule
 
-SHAPES = sorted({processor._replace(dot="emulated") for processor in PROCESSORS.values()})
+PROCESSORS = AVX2, AVX512, NEON, SSE  # any tile runs anywhere, as LLVM splits wide vectors
 
 seeds = st.integers(0, 2**16)
 threads = st.integers(1, 3)
@@ -46,14 +46,14 @@ def assert_close(actual, expected, tolerance=1e-4):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * scale)
 
 
-def assert_equal_to_nn(layers, x, threads, seed, loss=None):
+def assert_equal_to_nn(layers, x, threads, seed, loss=None, processor=None):
     rng = np.random.default_rng(seed)
     try:
         tuned = nn.Network(layers, x.shape[1:], loss, seed=seed)
     except InkdigitError:
         assume(False)  # a window larger than its image
     plain = nn.Network(layers, x.shape[1:], loss, dtype=np.float64)
-    processor = SHAPES[seed % len(SHAPES)]
+    processor = processor or PROCESSORS[seed % len(PROCESSORS)]
     engine, reference = TunedEngine(tuned, threads, processor=processor), Engine(plain)
     labels = rng.integers(tuned.output_shape[0], size=len(x))
     if isinstance(loss, nn.PixelCrossEntropy):
@@ -137,6 +137,25 @@ def test_skip_connections(width, size, is_first, activation, batch, threads, see
     assert_equal_to_nn(layers, x, threads, seed, nn.PixelCrossEntropy((1.0, 3.0)))
 
 
+@pytest.mark.parametrize("processor", PROCESSORS, ids=["avx2", "avx512", "neon", "sse"])
+def test_every_shape_of_tile(processor):
+    for width in {tile.width - 1 for tile in processor.dense_tiles + processor.sparse_tiles}:
+        for density in 0.05, 1.0:
+            x = random_inputs(width, 13, 70, density=density)
+            assert_equal_to_nn([nn.Dense(width), nn.Dense(3)], x, 2, 0, processor=processor)
+    for tile in processor.dense_tiles:
+        layers = [nn.Convolution(tile.width, 2), nn.MaxPool(), nn.Flatten(), nn.Dense(3)]
+        assert_equal_to_nn(layers, random_inputs(0, 3, 8, 7, 3), 2, 0, processor=processor)
+
+
+@given(pairs(1, 6), st.integers(0, 2), st.sampled_from([0.0, -0.42]), channels, threads, seeds)
+def test_images_that_are_mostly_blank_paper(size, padding, paper, width, threads, seed):
+    x = random_inputs(seed, 3, 21, 18, 1, density=0.015) + np.float32(paper)
+    convolution = nn.Convolution(width, size, 1, padding, bias_start=nn.Gaussian())
+    layers = [convolution, nn.MaxPool(), nn.ReLU(), nn.Flatten(), nn.Dense(3)]
+    assert_equal_to_nn(layers, x, threads, seed)
+
+
 @pytest.mark.parametrize("first", [nn.Rescale(), nn.Rescale((0.01,) * 30, -1.0), nn.Flatten()])
 def test_bytes_and_dropout(first):
     x = np.random.default_rng(0).integers(0, 256, (11, 30), np.uint8)
@@ -169,3 +188,44 @@ def test_optimisers(optimiser, units, l2, threads, seed):
         for engine, rule in zip(engines, rules, strict=True):
             engine.update(rule, 0.05, step)
     assert_close(tuned.parameters, plain.parameters, 1e-5)
+
+
+class Doubled(nn.Layer):
+    """A user's own layer, which runs in Python between the kernels."""
+
+    def forward(self, x, rng):
+        return 2 * x, lambda dy: 2 * dy
+
+
+@given(
+    st.sampled_from([nn.SGD(0.9, nesterov=True), nn.Adam(epsilon=0.01, weight_decay=0.1)]),
+    st.sampled_from([nn.ReLU(), nn.Dropout(0.2), nn.BatchNorm(), Doubled()]),
+    st.sampled_from([np.uint8, np.float32, np.float64]),
+    st.sampled_from("CF"),
+    st.integers(1, 5),
+    threads,
+    seeds,
+)
+def test_many_steps_in_one_call(optimiser, middle, dtype, order, steps, threads, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(256, size=(40, 100)).astype(dtype, order=order)
+    rows = rng.integers(len(x), size=(steps, 9))
+    batches = Batches(x, rows, rng.integers(4, size=rows.shape), rng.random(rows.shape) / 9)
+    layers, rates = [nn.Rescale(), nn.Dense(70), middle, nn.Dense(4)], rng.random(steps) / 100
+    tuned, plain = (nn.Network(layers, (100,), dtype=kind) for kind in (np.float32, np.float64))
+    results = []
+    for engine in TunedEngine(tuned, threads), Engine(plain):
+        rule = Rule(optimiser, optimiser.initial_state(engine.network), l2=0.01)
+        rng = np.random.default_rng(seed)
+        engine.descend(rule, batches, rates, 1, rng)
+        results.append(engine.descend(rule, batches, rates, 1 + steps, rng))
+    for ours, theirs in zip(*results, strict=True):
+        assert_close(ours, theirs)
+    assert_close(tuned.parameters, plain.parameters)
+    assert_close(tuned.statistics, plain.statistics)
+
+
+@pytest.mark.parametrize("examples", [1, 257, 20_001])
+def test_predicting_takes_any_number_of_examples(examples):
+    network, x = nn.Network([nn.Dense(3)], (5,)), random_inputs(0, 2 * examples, 5)[::-2]
+    assert_close(TunedEngine(network, 2).logits(x), network.forward(x)[0])

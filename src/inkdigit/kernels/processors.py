@@ -3,9 +3,9 @@
 from functools import cache
 from typing import NamedTuple
 
-from llvmlite import binding
-from numba import config
+from numba.core.registry import cpu_target
 
+FEWEST_ROWS = 4  # with fewer, a tile spends its time on loading
 MOST_ROWS = 8  # each row of a tile needs an address register, and x86 has only 15 in all
 MOST_VECTORS = 4  # in a row of a dense tile; wider tiles load no less for each multiplication
 WIDEST_PANEL = 128  # floats; 64 rows of them fill the first-level cache
@@ -34,10 +34,12 @@ class Processor(NamedTuple):
 
     @property
     def dense_tiles(self) -> list[Tile]:
-        """Beside the sums, the registers hold a row of the right matrix and an entry of the left."""
+        """The registers also hold a row of the right matrix and an entry of the left."""
+        heights = {n: (self.registers - n - 1) // n for n in range(1, MOST_VECTORS + 1)}
         return [
-            Tile(min((self.registers - vectors - 1) // vectors, MOST_ROWS), vectors, self.lanes)
-            for vectors in range(1, MOST_VECTORS + 1)
+            Tile(min(rows, MOST_ROWS), vectors, self.lanes)
+            for vectors, rows in heights.items()
+            if rows >= FEWEST_ROWS
         ]
 
     @property
@@ -57,23 +59,21 @@ class Processor(NamedTuple):
         return min(self.sparse_tiles, key=lambda tile: tile.panels(width))
 
 
-# Each has the features that LLVM must report for it. The first that fits is taken.
-PROCESSORS = {
-    ("avx512f", "avx512bf16"): Processor(32, 16, "x86"),
-    ("avx512f",): Processor(32, 16),
-    ("avx",): Processor(16, 8),
-    ("sse2",): Processor(16, 4),
-    ("bf16",): Processor(32, 4, "arm"),
-    (): Processor(32, 4),  # NEON, which LLVM does not report on every system
-}
+AVX512, AVX2, SSE, NEON = Processor(32, 16), Processor(16, 8), Processor(16, 4), Processor(32, 4)
+
+
+def recognised(is_x86: bool, features: str) -> Processor:
+    """`features` is as LLVM lists them, such as "+avx2,-avx512f"."""
+    present = {name[1:] for name in features.split(",") if name.startswith("+")}
+    if not is_x86:
+        return NEON._replace(dot="arm") if "bf16" in present else NEON
+    if "avx512bf16" in present:
+        return AVX512._replace(dot="x86")
+    return AVX512 if "avx512f" in present else AVX2 if present & {"avx", "avx2"} else SSE
 
 
 @cache
 def host() -> Processor:
     """The processor that Numba compiles for."""
-    if (features := config.CPU_FEATURES) is None:
-        features = binding.get_host_cpu_features().flatten()
-    present = {name[1:] for name in features.split(",") if name.startswith("+")}
-    if binding.get_process_triple().startswith("x86_64"):
-        present.add("sse2")
-    return next(processor for needs, processor in PROCESSORS.items() if present.issuperset(needs))
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    return recognised(triple.startswith("x86"), features)

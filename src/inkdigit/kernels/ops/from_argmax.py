@@ -14,7 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from inkdigit import nn
 from inkdigit.kernels.ops.convolution import add_up, numbered, rearranged
 from inkdigit.kernels.ops.im2col import taps_of
-from inkdigit.kernels.ops.layout import clear
+from inkdigit.kernels.ops.layout import clear, starting_in
 from inkdigit.kernels.ops.masks import mask_columns
 from inkdigit.kernels.processors import Tile
 from inkdigit.kernels.runtime.arguments import Floats, Ints, Words
@@ -126,9 +126,7 @@ def backward_kernel(tile: Tile) -> Kernel:
         first, end = share(examples, part, parts)
         for block in range(first * pools, end * pools, WIDE):
             count = min(WIDE, end * pools - block)
-            for example in range(
-                -(-block // pools), -(-(block + count) // pools)
-            ):  # that start here
+            for example in starting_in(block, count, pools):
                 clear(at(dx, example * dx_size), dx_size)
             mask_columns(masks, at(key, block * channels), channels, count, channels)
             for channel in range(channels):

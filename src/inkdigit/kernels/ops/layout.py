@@ -77,6 +77,12 @@ def clear(x: Floats, size: int) -> None:
 
 
 @helper
+def starting_in(first: int, count: int, each: int) -> range:
+    """The examples that start among these items, with `each` items to an example."""
+    return range(-(-first // each), -(-(first + count) // each))
+
+
+@helper
 def copy_block(y: Floats, y_stride: int, x: Floats, x_stride: int, height: int, width: int) -> None:
     """It copies whole vectors, so the rows of y need room for that."""
     for i in range(height):

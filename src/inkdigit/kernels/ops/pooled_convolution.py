@@ -61,15 +61,13 @@ def convolved_and_pooled(
 ) -> tuple[Array, Array]:
     maxima = maxima_of(plan, pools, layer.channels, has_relu)
     weights, windows, is_paired = operands_of(plan, image, pools, layer.weights.value)
-    tile = plan.processor.dense_tile(layer.channels)
+    tile = pooling_tile(plan.processor.dense_tile(layer.channels))
     # The pixels under a pool: where each of their rows starts, and how long the rows are.
     row, (_, width, inputs, _) = image[0, 0].size, layer.weights.shape
     down, across = divmod(int(pools[0, 0, 0, -1]), row)
     length = across + width * inputs
     plan.call(
-        pooling_kernel(
-            tile._replace(rows=max(tile.rows // AREA, 1) * AREA), instruction(plan, is_paired)
-        ),
+        pooling_kernel(tile, instruction(plan, is_paired)),
         maxima=[maxima],
         weights=weights,
         bias=bias_of(layer),
@@ -79,6 +77,11 @@ def convolved_and_pooled(
         length=length,
     )
     return maxima.y, maxima.argmax
+
+
+def pooling_tile(tile: Tile) -> Tile:
+    """A row for each window, in whole pools."""
+    return tile._replace(rows=tile.rows // AREA * AREA)
 
 
 @helper
@@ -106,7 +109,7 @@ def pooling_kernel(tile: Tile, how: str) -> Kernel:
         stride: int,
         length: int,
     ) -> None:
-        """The corners come pool by pool. All pools on blank paper are alike, so one is worked out."""
+        """The corners come pool by pool. Pools on blank paper are alike, so one serves for all."""
         out, (x, corners, height, taps, depth, channels, _) = maxima[0], windows[0]
         first, end = share(out.pools, part, parts, pools)
         biases, blank = strided_rows(bias, 0, 0, rows, rows), -1

@@ -1,7 +1,7 @@
 """3x3 convolution with about a quarter of the multiplications, by Winograd's algorithm.
 
-An m x m tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is the tile of the input that
-is 2 larger, and * multiplies entry by entry. Summed over channels, each entry is a matrix product.
+An m x m tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is the input's tile, which is
+2 larger, and * multiplies entry by entry. Summed over channels, each entry is a matrix product.
 The transforms magnify rounding errors too much for bfloat16, so this is always float32.
 """
 
@@ -16,7 +16,7 @@ from inkdigit import nn
 from inkdigit.kernels.ops.convolution import add_up, bias_gradient, bias_of, numbered, rearranged
 from inkdigit.kernels.ops.gemm import WHOLE_TILES, Gathered, Matrix, gemm, gemm_for
 from inkdigit.kernels.ops.im2col import pixels_of
-from inkdigit.kernels.ops.layout import clear
+from inkdigit.kernels.ops.layout import clear, starting_in
 from inkdigit.kernels.ops.matmul import Product, matmul
 from inkdigit.kernels.runtime.arguments import Floats, Ints, Words
 from inkdigit.kernels.runtime.compiler import Kernel, helper, invoke, share
@@ -279,6 +279,6 @@ def carry_tiles_back(
                     inputs,
                 )
         if needs_dx:
-            for example in range(-(-block // each), -(-(block + count) // each)):  # that start here
+            for example in starting_in(block, count, each):
                 clear(at(dxs.images, example * dxs.size), dxs.size)
             transform_block(dxs, part, block, count, to_images=True)
