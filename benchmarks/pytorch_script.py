@@ -34,7 +34,7 @@ precision = torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported())
 batches = torch.randperm(len(x)).split(BATCH)
 for step, rows in enumerate(batches):
     done = (step + 0.5) / len(batches)
-    optimiser.param_groups[0]["lr"] = PEAK_RATE * min(done / 0.25, (1 - done) / 0.75)
+    optimiser.param_groups[0]["lr"] = PEAK_RATE * min(done / 0.1, (1 - done) / 0.9)
     with precision:
         loss = nn.functional.cross_entropy(model(x[rows]), y[rows], label_smoothing=0.1)
     optimiser.zero_grad()

@@ -61,7 +61,7 @@ def test_every_tile_stays_in_registers(target):
     kernels = [
         *((tile, dense_kernel(tile, how)) for tile in processor.dense_tiles),
         *((tile, sparse_kernel(tile, how)) for tile in processor.sparse_tiles),
-        (first, pooling_kernel(first, how)),
+        (first, pooling_kernel(first, how, True)),
     ]
     if how == "float32":
         kernels.append((tile := Tile(3, 3, processor.lanes), backward_kernel(tile)))

@@ -25,7 +25,7 @@ from inkdigit.nn.network import activations
 
 MOST_PASSES = 6  # each holds buffers of its own
 ONLINE_STEPS = 2048  # in a call, as each is so short
-PREDICTED_FLOATS = 700_000  # activations for each thread; more would fall out of its cache
+PREDICTED_FLOATS = 2_000_000  # activations for each thread; more would fall out of the cache
 MOST_PREDICTED = 128  # examples for each thread; enough to pay for fetching the weights
 
 
@@ -53,13 +53,13 @@ class TunedEngine(Engine):
         def pass_for(
             steps: int,
             examples: int,
-            element: type,
+            element: np.dtype,
             label_shape: nn.Shape | None = None,
             rule: Rule | None = None,
         ) -> Pass:
             is_training = label_shape is not None
             plan = recording(steps, training=is_training, bfloat16=bfloat16 and is_training)
-            return Pass(plan, network, examples, element, label_shape, rule)
+            return Pass(plan, network, examples, element.type, label_shape, rule)
 
         @lru_cache(1)
         def update_for(rule: Rule) -> tuple[Recording, Callable[[Array, int], None]]:
@@ -76,7 +76,7 @@ class TunedEngine(Engine):
         steps = -(-len(x) // (int(each) * self.threads.size))
         size = -(-len(x) // steps)
         batches = np.resize(rows, (steps, size))  # the last is filled up, to share the one pass
-        recorded = self.pass_for(min(steps, MOST_STEPS), size, x.dtype.type)
+        recorded = self.pass_for(min(steps, MOST_STEPS), size, x.dtype)
         logits = [recorded.predict(x, batches[some]) for some in slices(steps, MOST_STEPS)]
         return np.concatenate(logits)[: len(x)]
 
@@ -91,7 +91,7 @@ class TunedEngine(Engine):
         self, x: Array, labels: Array, shares: Array, rng: Generator
     ) -> tuple[Array, Array]:
         x, rows = self._readable(x, np.arange(len(x))[None])
-        recorded = self.pass_for(1, len(x), x.dtype.type, labels.shape[1:])
+        recorded = self.pass_for(1, len(x), x.dtype, labels.shape[1:])
         return recorded.backpropagate(Batches(x, rows, labels, shares), rng)
 
     def update(self, rule: Rule, rate: float, step: int) -> None:
@@ -113,7 +113,7 @@ class TunedEngine(Engine):
             return super().descend(rule, batches, rates, first, rng)
         inputs, rows = self._readable(inputs, rows)
         steps = self.most_steps(rule, size)
-        recorded = self.pass_for(steps, size, inputs.dtype.type, labels.shape[2:], rule)
+        recorded = self.pass_for(steps, size, inputs.dtype, labels.shape[2:], rule)
         recorded.schedule(rates, first)
         return recorded.backpropagate(Batches(inputs, rows, labels, shares), rng)
 

@@ -62,6 +62,7 @@ class Pass:
     def predict(self, inputs: Array, rows: Array) -> Array:
         """`rows` has a row for each step, which lists the examples in its batch."""
         self.addresses[: len(rows)] = inputs.ctypes.data + rows * inputs.strides[0]
+        self.plan.prologue.run()
         self.plan.run(len(rows))
         return self.logits[: len(rows)].reshape(rows.size, *self.logits.shape[2:]).copy()
 
@@ -74,7 +75,8 @@ class Pass:
 
 def gathered(plan: Recording, x: Array, addresses: Array, element: type, pending: Pending) -> Array:
     line, size = take_rescale(pending), x[0].size
-    by_columns = plan.training and (x.ndim == 2 or (pending and type(pending[0][0]) is nn.Flatten))
+    is_flat = x.ndim == 2 or (bool(pending) and type(pending[0][0]) is nn.Flatten)
+    by_columns = plan.training and is_flat
     plan.call(
         gather_kernel(element),
         parts=plan.parts_for(size) if by_columns else len(x),
@@ -83,7 +85,7 @@ def gathered(plan: Recording, x: Array, addresses: Array, element: type, pending
         line=line,
         examples=len(x),
         size=size,
-        by_columns=bool(by_columns),
+        by_columns=by_columns,
     )
     return x
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from math import prod
 
 import numpy as np
@@ -39,6 +40,24 @@ def engine_for(
         notice = "This processor has no bfloat16 dot product, so it is emulated, which is slow."
         warnings.warn(notice, stacklevel=3)
     return engine
+
+
+class IdleEngines:
+    """Keeps a network's engines between calls, as each takes some milliseconds to set up."""
+
+    def __init__(self, network: nn.Network) -> None:
+        self.network = network
+        self.idle: dict[int | None, Engine] = {}
+
+    @contextmanager
+    def borrowed(self, threads: int | None) -> Iterator[Engine]:
+        """An engine serves one caller at a time, so a second caller gets a new one."""
+        engine = self.idle.pop(threads, None) or engine_for(self.network, threads)
+        yield engine
+        self.idle[threads] = engine
+
+    def __reduce__(self) -> tuple[type, tuple[nn.Network]]:
+        return IdleEngines, (self.network,)  # an engine holds bare addresses, which a copy must not
 
 
 def precision_for(scaling: nn.Layer | None) -> str:

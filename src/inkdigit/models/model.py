@@ -18,7 +18,7 @@ from inkdigit.data.inference.labels import matched
 from inkdigit.data.inputs import as_batch, is_picture, numbers
 from inkdigit.display import Displayed
 from inkdigit.errors import InkdigitError, require
-from inkdigit.models.engines import engine_for, logits_in_chunks
+from inkdigit.models.engines import IdleEngines, logits_in_chunks
 from inkdigit.models.evaluation import Evaluation
 from inkdigit.models.record import TrainingRecord
 from inkdigit.nn import Array
@@ -110,6 +110,10 @@ class Model(Displayed):
         predictions, confidences = self._likeliest(examples.inputs, threads)
         return Evaluation(self.classes, labels, predictions, confidences, examples.inputs)
 
+    @cached_property
+    def _engines(self) -> IdleEngines:
+        return IdleEngines(self.network)
+
     @property
     def _takes_grey_levels(self) -> bool:
         """A network that does not scale its pixels down may have learned on any range."""
@@ -123,15 +127,16 @@ class Model(Displayed):
     ) -> Iterator[Array]:
         """A chunk at a time. A blank image gets 0s, unless the model learned from such."""
         spots_blanks &= self._takes_grey_levels and not self.input_spec.takes_blanks
-        for chunk, logits in logits_in_chunks(engine_for(self.network, threads), batch):
-            with np.errstate(all="ignore"):
-                probabilities = self.network.loss.probabilities(logits)
-            if len(overflows := np.argwhere(np.isnan(probabilities))):
-                number = chunk.start + overflows[0, 0] + 1
-                raise InkdigitError(f"example {number} has values too large for the model, or NaN")
-            if spots_blanks:
-                probabilities[is_blank(batch[chunk])] = 0
-            yield probabilities
+        with self._engines.borrowed(threads) as engine:
+            for chunk, logits in logits_in_chunks(engine, batch):
+                with np.errstate(all="ignore"):
+                    probabilities = self.network.loss.probabilities(logits)
+                if (overflows := np.isnan(probabilities)).any():
+                    which = f"example {chunk.start + np.argwhere(overflows)[0, 0] + 1}"
+                    raise InkdigitError(f"{which} has values too large for the model, or NaN")
+                if spots_blanks:
+                    probabilities[is_blank(batch[chunk])] = 0
+                yield probabilities
 
     def _likeliest(self, batch: Array, threads: int | None) -> tuple[Array, Array]:
         """The index of each example's class, or -1 for a blank image; and its probability."""

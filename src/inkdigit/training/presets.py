@@ -37,7 +37,7 @@ def five_convolutions(shape: nn.Shape, activation: nn.Layer) -> list[nn.Layer]:
 
 PRESETS = {
     "cnn": Recipe(
-        Settings(nn.Adam(0.7, 0.9), rate=0.008, schedule=nn.OneCycle(), epochs=1, batch_size=96),
+        Settings(nn.Adam(0.7, 0.9), rate=0.008, schedule=nn.OneCycle(0.1), epochs=1, batch_size=96),
         features=two_convolutions,
         start=GENTLE,
         loss=SMOOTHED,

@@ -57,7 +57,8 @@ def pair_into(plan: Plan, targets: Sequence[Array], sources: Sequence[Array]) ->
         pairs_rows = is_transposed(x)
         y, x = (y.T, x.T) if pairs_rows else (y, x)
         y_bits, x_bits = origin(y).view(np.int32), origin(x).view(np.int32)
-        return Pairing(y_bits, y.strides[0] // 4, x_bits, stride_of(x), *y.shape, pairs_rows)
+        (height, width), y_stride = y.shape, y.strides[0] // y.itemsize
+        return Pairing(y_bits, y_stride, x_bits, stride_of(x), height, width, pairs_rows)
 
     plan.call(pair_up, parts=len(sources), pairings=list(map(pairing, targets, sources)))
 

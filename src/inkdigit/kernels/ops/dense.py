@@ -21,7 +21,7 @@ def dense(plan: Recording, x: Array, layer: nn.Dense) -> tuple[Array, Backward]:
 
     if plan.training:
         terms = [y, *(buffer(*y.shape) for _ in shares[1:])]
-        products = [Product(y, x[:, own], W[own]) for y, own in zip(terms, shares, strict=True)]
+        products = [Product(t, x[:, own], W[own]) for t, own in zip(terms, shares, strict=True)]
         products[0] = products[0]._replace(bias=bias)
         matmul(plan, products, may_round=True)
         if len(terms) > 1:

@@ -1,5 +1,7 @@
 """Tables of where an image's windows lie in memory, and padding."""
 
+from typing import Any
+
 import numpy as np
 
 from inkdigit.kernels.ops.layout import copy_runs
@@ -50,5 +52,5 @@ def inside(grid: Array, margin: Pair) -> Array:
 
 
 def copy(plan: Plan, y: Array, targets: Array, x: Array, sources: Array, run: int) -> None:
-    places = {"targets": table(targets), "sources": table(sources)}
+    places: dict[str, Any] = {"targets": table(targets), "sources": table(sources)}
     plan.call(copy_runs, y=y, x=x, runs=targets.size, run=run, **places)

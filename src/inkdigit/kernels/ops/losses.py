@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Outcomes(NamedTuple):
     shares: Array
     losses: Array
 
-    def arguments(self) -> dict[str, EachStep]:
+    def arguments(self) -> dict[str, Any]:
         return {name: EachStep(rows) for name, rows in self._asdict().items()}
 
 

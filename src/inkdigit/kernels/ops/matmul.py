@@ -85,9 +85,14 @@ def task_of(plan: Recording, product: Product, is_paired: bool) -> Task:
     dense = plan.processor.dense_tile(across)
     sparse_cost = SKIPPING_COST * max(sparse.vectors, IN_FLIGHT)
     return Task(
-        *(origin(c), c.strides[0] // c.itemsize),
-        *(origin(a), stride_of(a), is_transposed(a)),
-        *(origin(b), stride_of(b), is_transposed(b)),
+        c=origin(c),
+        c_stride=c.strides[0] // c.itemsize,
+        a=origin(a),
+        a_stride=stride_of(a),
+        is_a_transposed=is_transposed(a),
+        b=origin(b),
+        b_stride=stride_of(b),
+        is_b_transposed=is_transposed(b),
         bias=buffer(width) if bias is None else bias,
         rows=table(np.arange(height) * (a.strides[0] // a.itemsize)),
         columns=table(np.arange(depth) * (a.strides[1] // a.itemsize)),

@@ -49,7 +49,7 @@ def rescale(plan: Recording, x: Array, layer: nn.Rescale) -> tuple[Array, Backwa
     mean, gain, beta = buffer(3, width)
     gain[:], beta[:] = layer.scale, layer.shift
     line = Line(x, mean, gain, beta, -inf, x.size // width, width)
-    plan.call(apply_line, parts=parts_for(line), y=x, lines=[line])
+    plan.call(apply_line, parts=blocks_in(line), y=x, lines=[line])
     return x, lambda dy: dy
 
 
@@ -59,28 +59,28 @@ def batch_norm(
     y, width = buffer(*x.shape), x.shape[-1]
     mean, gain, deviation, slope, offset = buffer(5, width)
     line = Line(x, mean, gain, layer.beta.value, 0 if has_relu else -inf, x.size // width, width)
-    sums, parts = buffer(parts_for(line), 2, width), parts_for(line)
+    blocks = blocks_in(line)  # and so the most threads that can share the work
+    sums = buffer(blocks, 2, width)
     running = layer.mean.value, layer.variance.value
     norm = Norm(sums, deviation, layer.gamma.value, *running, layer.momentum, layer.epsilon)
     both = {"lines": [line], "norms": [norm]}
 
     if plan.training:
-        plan.call(sum_inputs, parts=parts, sums=sums, lines=[line])
+        plan.call(sum_inputs, parts=blocks, sums=sums, lines=[line])
     plan.call(forward_factors, parts=1, training=plan.training, **both)
-    plan.call(apply_line, parts=parts, y=y, lines=[line])
+    plan.call(apply_line, parts=blocks, y=y, lines=[line])
 
     def backward(dy: Array) -> Array:
         gradients = {"dgamma": layer.gamma.gradient, "dbeta": layer.beta.gradient}
-        plan.call(sum_derivatives, parts=parts, sums=sums, dy=dy, lines=[line])
+        plan.call(sum_derivatives, parts=blocks, sums=sums, dy=dy, lines=[line])
         plan.call(backward_factors, parts=1, slope=slope, offset=offset, **gradients, **both)
-        plan.call(carry_back, parts=parts, dy=dy, slope=slope, offset=offset, lines=[line])
+        plan.call(carry_back, parts=blocks, dy=dy, slope=slope, offset=offset, lines=[line])
         return dy
 
     return y, backward
 
 
-def parts_for(line: Line) -> int:
-    """At most one for each block."""
+def blocks_in(line: Line) -> int:
     return -(-line.height // BLOCK)
 
 

@@ -176,7 +176,7 @@ def step_through(
     stack: Sequence[Stack],
     batch: Sequence[Batch],
 ) -> None:
-    """Subtract each example's rate times its gradient from `moved`, which has a row for each part."""
+    """Subtract each example's rate times its gradient from this part's row of `moved`."""
     weights, layers, curves, criterion, scale, work, nonzero, room, depth, size, across = stack[0]
     start, has_bytes, labels, rates, logits, losses, examples = batch[0]
     x, pixels = pointer_to(start[0], np.float32), pointer_to(start[0], np.uint8)

@@ -67,7 +67,7 @@ def convolved_and_pooled(
     down, across = divmod(int(pools[0, 0, 0, -1]), row)
     length = across + width * inputs
     plan.call(
-        pooling_kernel(tile, instruction(plan, is_paired)),
+        pooling_kernel(tile, instruction(plan, is_paired), plan.training),
         maxima=[maxima],
         weights=weights,
         bias=bias_of(layer),
@@ -94,7 +94,7 @@ def is_blank(x: Floats, rows: int, stride: int, length: int, paper: float) -> bo
 
 
 @cache
-def pooling_kernel(tile: Tile, how: str) -> Kernel:
+def pooling_kernel(tile: Tile, how: str, training: bool) -> Kernel:
     rows, vectors, lanes = tile
     pools = rows // AREA
 
@@ -123,7 +123,7 @@ def pooling_kernel(tile: Tile, how: str) -> Kernel:
                 for p in range(top, top + count):
                     for j in range(0, channels, LANES):
                         same = load(out.y, blank * channels + j)
-                        keep(out, p, j, same, filled(same, out.labels[p * AREA]))
+                        keep(out, p, j, same, filled(same, out.labels[p * AREA]), training)
                 continue
             blank = top if are_blank else blank
 
@@ -141,6 +141,6 @@ def pooling_kernel(tile: Tile, how: str) -> Kernel:
                             value = sums[(p * AREA + i) * vectors + v]
                             best, label = larger(best, label, value, labels[i])
                         if p < count:
-                            keep(out, top + p, j + v * lanes, best, label)
+                            keep(out, top + p, j + v * lanes, best, label, training)
 
-    return Kernel(convolve_and_pool, *tile, how)
+    return Kernel(convolve_and_pool, *tile, how, training)

@@ -1,6 +1,7 @@
 """Max-pooling. Each output notes its argmax, so the backward pass goes straight there."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import inf, prod
 from typing import NamedTuple
 
@@ -36,7 +37,6 @@ class Maxima(NamedTuple):
     y: Floats
     argmax: Ints
     labels: Ints  # for each pixel of each pool
-    is_training: int
     floor: float  # ReLU's, or minus infinity
     pools: int
     channels: int
@@ -47,7 +47,7 @@ def maxima_of(plan: Recording, labels: Array, channels: int, has_relu: bool) -> 
     shape, floor = (*labels.shape[:3], channels), 0 if has_relu else -inf
     argmax = buffer(*shape if plan.training else (), dtype=np.int32)
     pools = prod(shape[:3])
-    return Maxima(buffer(*shape), argmax, table(labels), plan.training, floor, pools, channels)
+    return Maxima(buffer(*shape), argmax, table(labels), floor, pools, channels)
 
 
 def pooled(
@@ -56,7 +56,9 @@ def pooled(
     """The maxima, and the label of the pixel that each came from."""
     places = pools_of(pixels_of(x), layer)
     maxima = maxima_of(plan, pools_of(labels, layer), x.shape[-1], has_relu)
-    plan.call(pool, maxima=[maxima], x=x, places=table(places), area=places.shape[3])
+    plan.call(
+        pool_kernel(plan.training), maxima=[maxima], x=x, places=table(places), area=places.shape[3]
+    )
     return maxima.y, maxima.argmax
 
 
@@ -74,28 +76,31 @@ def larger(best: Floats, label: Ints, value: Floats, its_label: int) -> tuple[Fl
 
 
 @helper
-def keep(maxima: Maxima, p: int, j: int, best: Floats, label: Ints) -> None:
+def keep(maxima: Maxima, p: int, j: int, best: Floats, label: Ints, training: bool) -> None:
     """Store some channels of pool p, from j on."""
     here, left = p * maxima.channels + j, maxima.channels - j
     store_first(maxima.y, here, where(best <= maxima.floor, 0, best), left)
-    if maxima.is_training:
+    if training:
         store_first(maxima.argmax, here, label, left)
 
 
-@Kernel
-def pool(
-    part: int, parts: int, maxima: Sequence[Maxima], x: Floats, places: Ints, area: int
-) -> None:
-    out = maxima[0]
-    first, end = share(out.pools, part, parts)
-    for p in range(first, end):
-        own, labels = at(places, p * area), at(out.labels, p * area)
-        for j in range(0, out.channels, LANES):
-            best = load(x, own[0] + j)
-            label = filled(best, labels[0])
-            for i in range(1, area):
-                best, label = larger(best, label, load(x, own[i] + j), labels[i])
-            keep(out, p, j, best, label)
+@cache
+def pool_kernel(training: bool) -> Kernel:
+    def pool(
+        part: int, parts: int, maxima: Sequence[Maxima], x: Floats, places: Ints, area: int
+    ) -> None:
+        out = maxima[0]
+        first, end = share(out.pools, part, parts)
+        for p in range(first, end):
+            own, labels = at(places, p * area), at(out.labels, p * area)
+            for j in range(0, out.channels, LANES):
+                best = load(x, own[0] + j)
+                label = filled(best, labels[0])
+                for i in range(1, area):
+                    best, label = larger(best, label, load(x, own[i] + j), labels[i])
+                keep(out, p, j, best, label, training)
+
+    return Kernel(pool, training)
 
 
 @Kernel

@@ -1,68 +1,33 @@
 """3x3 convolution with about a quarter of the multiplications, by Winograd's algorithm.
 
-An m x m tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is the input's tile, which is
-2 larger, and * multiplies entry by entry. Summed over channels, each entry is a matrix product.
+An m x m tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is the input's tile, which
+is 2 larger, and * multiplies entry by entry. Summed over channels, each entry is a matrix product.
 The transforms magnify rounding errors too much for bfloat16, so this is always float32.
 """
 
 from collections.abc import Sequence
-from functools import cache
-from typing import NamedTuple
-
-import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from inkdigit import nn
 from inkdigit.kernels.ops.convolution import add_up, bias_gradient, bias_of, numbered, rearranged
-from inkdigit.kernels.ops.gemm import WHOLE_TILES, Gathered, Matrix, gemm, gemm_for
-from inkdigit.kernels.ops.im2col import pixels_of
+from inkdigit.kernels.ops.gemm import Gathered, Matrix, gemm, gemm_for
 from inkdigit.kernels.ops.layout import clear, starting_in
 from inkdigit.kernels.ops.matmul import Product, matmul
-from inkdigit.kernels.runtime.arguments import Floats, Ints, Words
-from inkdigit.kernels.runtime.compiler import Kernel, helper, invoke, share
-from inkdigit.kernels.runtime.plan import buffer, table
+from inkdigit.kernels.ops.winograd_tiles import (
+    BLOCK,
+    Tiles,
+    fetch_ahead,
+    matrices,
+    plane_of,
+    side_for,
+    tiles_of,
+    transform_block,
+)
+from inkdigit.kernels.runtime.arguments import Floats
+from inkdigit.kernels.runtime.compiler import Kernel, share
+from inkdigit.kernels.runtime.plan import buffer
 from inkdigit.kernels.runtime.recording import Recording
-from inkdigit.kernels.tiles import transform_tile
-from inkdigit.kernels.vectors import LANES, NARROW, address_of, at, prefetch, stack
+from inkdigit.kernels.vectors import LANES, NARROW, at
 from inkdigit.nn import Array, Backward
-from inkdigit.nn.convolution import Pair
-
-POINTS = 0, 1, -1, 2, -2, 1 / 2  # small and near 1, to keep rounding errors down
-SIDES = 4, 5  # of a tile of the output; the one that fits the image better is taken
-MOST_ENTRIES = (len(POINTS) + 1) ** 2
-BLOCK = WHOLE_TILES  # tiles that are transformed at a time
-
-
-class Tiles(NamedTuple):
-    """Images cut into tiles, and each part's room for a block of them in their transformed form."""
-
-    images: Floats
-    size: int  # of an image
-    channels: int
-    places: Ints  # where each pixel of each tile lies in its image, or -1 off the edge
-    pixels: int  # in a tile
-    in_an_image: int
-    entries: int
-    transform: int  # the code
-    scratch: Floats  # a plane for each entry, then one that stands in for pixels off the edge
-    planes: Words
-    rows: Ints  # of a plane: a row for each tile
-    columns: Ints
-
-
-@cache
-def matrices(side: int) -> dict[str, Array]:
-    """What transforms each of the layer's arrays.
-
-    They evaluate polynomials at some points and at infinity, and interpolate their product.
-    """
-    points = np.array(POINTS[: side + 1], float)
-    others = [np.delete(points, i) for i in range(len(points))]
-    B_T = np.array([*(np.r_[np.poly(rest)[::-1], 0] for rest in others), np.poly(points)[::-1]])
-    A = np.vstack([np.vander(points, side, increasing=True), np.eye(side)[-1]])
-    scales = [np.prod(point - rest) for point, rest in zip(points, others, strict=True)]
-    G = np.vstack([np.vander(points, 3, increasing=True) / np.c_[scales], [0, 0, 1]])
-    return {"x": B_T, "y": A.T, "dy": A, "dx": B_T.T, "weights": np.kron(G, G)}
 
 
 def suits(layer: nn.Convolution) -> bool:
@@ -75,16 +40,17 @@ def suits(layer: nn.Convolution) -> bool:
 def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, Backward]:
     W, (_, _, inputs, outputs), needs_dx = layer.weights, layer.weights.shape, plan.needs_dx
     y = buffer(len(x), *layer.window.places(x.shape[1:]), outputs)
-    side = min(SIDES, key=lambda m: -(-y.shape[1] // m) * -(-y.shape[2] // m) * (m + 2) ** 2)
+    side = side_for(y.shape[1:3])
     entries, G_G = (side + 2) ** 2, matrices(side)["weights"]
 
     def tiled(images: Array, name: str) -> list[Tiles]:
-        return [tiles_of(plan, images, name, side, y.shape[1:3], layer.window.padding)]
+        return [tiles_of(plan, images, name, y.shape[1:3], layer.window.padding)]
 
-    xs = tiled(x, "x")
+    xs, transformed = tiled(x, "x"), buffer(entries, inputs * outputs)
+    mixed(plan if plan.training else plan.prologue, transformed, G_G, W.value)
     plan.call(
         convolve_tiles,
-        weights=mixed(plan, buffer(entries, inputs * outputs), G_G, W.value),
+        weights=transformed,
         bias=bias_of(layer),
         everywhere=side + 3,
         zeros=buffer(outputs),
@@ -124,86 +90,11 @@ def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, B
 
 def mixed(plan: Recording, y: Array, matrix: Array, x: Array) -> Array:
     """Set y to matrix @ x, for each pair of channels."""
-    left, right, out = (
-        buffer(*matrix.shape),
-        x.reshape(matrix.shape[1], -1),
-        y.reshape(len(matrix), -1),
-    )
+    left = buffer(*matrix.shape)
     left[:] = matrix
+    right, out = x.reshape(matrix.shape[1], -1), y.reshape(len(matrix), -1)
     matmul(plan, [Product(out[:, own], left, right[:, own]) for own in plan.shares(out.shape[1])])
     return y
-
-
-def tiles_of(
-    plan: Recording, images: Array, name: str, side: int, output: Pair, padding: Pair
-) -> Tiles:
-    entries, (span, margin) = (
-        (side + 2) ** 2,
-        (side + 2, padding) if "x" in name else (side, (0, 0)),
-    )
-    grid = np.pad(pixels_of(images[:1])[0], [(n, span + n) for n in margin], constant_values=-1)
-    places = sliding_window_view(grid, (span, span))[: output[0] : side, : output[1] : side]
-    channels, lanes = images.shape[3], plan.processor.lanes
-    plane = (BLOCK * channels // LANES | 1) * LANES  # odd in cache lines, to spread them
-    return Tiles(
-        images=images,
-        size=images[0].size,
-        channels=channels,
-        places=table(places),
-        pixels=span * span,
-        entries=entries,
-        in_an_image=places[..., 0, 0].size,
-        transform=plan.threads.address(
-            transform_kernel(name, side, NARROW if channels % lanes else lanes)
-        ),
-        scratch=buffer(plan.threads.size, entries + 1, plane),
-        planes=np.arange(entries, dtype=np.int64) * plane,
-        rows=table(np.arange(BLOCK) * channels),
-        columns=table(np.arange(channels)),
-    )
-
-
-@cache
-def transform_kernel(name: str, side: int, lanes: int) -> Kernel:
-    matrix = ";".join(" ".join(map(str, row)) for row in matrices(side)[name])
-    adds = int(name == "dx")  # its tiles overlap
-
-    def transform(y: Floats, y_places: Words, x: Floats, x_places: Words, channels: int) -> None:
-        for j in range(0, channels, lanes):
-            transform_tile(at(y, j), y_places, at(x, j), x_places, matrix, lanes, adds)
-
-    return Kernel(transform, name, side, lanes)
-
-
-@helper
-def plane_of(tiles: Tiles, part: int, entry: int) -> Floats:
-    return at(tiles.scratch, (part * (tiles.entries + 1) + entry) * tiles.planes[1])
-
-
-@helper
-def fetch_ahead(tiles: Tiles, block: int, entry: int) -> None:
-    """While one entry is multiplied, start fetching that share of the pixels of a block."""
-    each = BLOCK * tiles.size // (tiles.in_an_image * tiles.entries) + 1
-    start = block * tiles.size // tiles.in_an_image + entry * each
-    for i in range(start, start + each, LANES):
-        prefetch(at(tiles.images, i))
-
-
-@helper
-def transform_block(tiles: Tiles, part: int, first: int, count: int, to_images: bool) -> None:
-    """Transform some tiles from the images to the part's planes, or the other way."""
-    places, off_the_edge = stack(tiles.planes, MOST_ENTRIES), plane_of(tiles, part, tiles.entries)
-    for t in range(count):
-        example, tile = divmod(first + t, tiles.in_an_image)
-        image, own = at(tiles.images, example * tiles.size), at(tiles.places, tile * tiles.pixels)
-        outside = (address_of(off_the_edge) - address_of(image)) >> 2
-        for i in range(tiles.pixels):
-            places[i] = own[i] if own[i] >= 0 else outside
-        row = at(plane_of(tiles, part, 0), tiles.rows[t])
-        if to_images:
-            invoke(tiles.transform, (image, places, row, tiles.planes, tiles.channels))
-        else:
-            invoke(tiles.transform, (row, tiles.planes, image, places, tiles.channels))
 
 
 @Kernel
@@ -251,7 +142,10 @@ def carry_tiles_back(
     dweights_code: int,
     dx_code: int,
 ) -> None:
-    """This part's term of the transformed weights' gradient, and dx for its examples."""
+    """This part's term of the transformed weights' gradient, and dx for its examples.
+
+    Both follow from the same transformed dy. `turned` has inputs and outputs swapped.
+    """
     xs, dys, dxs = x[0], dy[0], dx[0]
     inputs, outputs, each, nothing = xs.channels, dys.channels, xs.in_an_image, Matrix(zeros, 0)
     first, end = share(examples, part, parts)
@@ -270,14 +164,8 @@ def carry_tiles_back(
             if needs_dx:
                 left = Gathered(of_dy, dys.rows, dys.columns, count, outputs)
                 right = Matrix(at(turned, entry * inputs * outputs), inputs)
-                gemm(
-                    dx_code,
-                    Matrix(plane_of(dxs, part, entry), inputs),
-                    nothing,
-                    left,
-                    right,
-                    inputs,
-                )
+                out = Matrix(plane_of(dxs, part, entry), inputs)
+                gemm(dx_code, out, nothing, left, right, inputs)
         if needs_dx:
             for example in starting_in(block, count, each):
                 clear(at(dxs.images, example * dxs.size), dxs.size)

@@ -24,7 +24,7 @@ _sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[
 DIGEST = hashlib.sha256(_sources).hexdigest()[:8]
 
 
-def helper(function: Callable[..., Any]) -> Callable[..., Any]:
+def helper(function: Callable[..., Any]) -> Any:
     """A function that kernels call."""
     return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
 

@@ -6,6 +6,7 @@ arrays are empty buffers, and it only notes the calls that will fill them.
 
 import ctypes
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -49,6 +50,11 @@ class Recording(Plan):
         self.processor, self.training, self.bfloat16 = processor, training, bfloat16
         self.needs_dx = False  # true from the first layer with parameters onwards
         self.randomness = Randomness()
+
+    @cached_property
+    def prologue(self) -> "Recording":
+        """It is run once before the steps, so it suits work on weights that stand still."""
+        return Recording(self.threads, self.processor)
 
     def parts_for(self, columns: int) -> int:
         return min(max(columns // FEWEST_COLUMNS, 1), self.threads.size)
