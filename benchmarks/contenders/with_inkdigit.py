@@ -12,7 +12,7 @@ def labeller(network, threads):
 def train(network, settings, examples, threads):
     def job(examples=examples):
         fresh = deepcopy(network)
-        Trainer(fresh, settings, threads=threads).fit(examples)
+        Trainer(fresh, settings, threads=threads, warns=False).fit(examples)
         return labeller(fresh, threads)
 
     job(examples[: 4 * settings.batch_size])
