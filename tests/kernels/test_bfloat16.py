@@ -1,5 +1,7 @@
 """bfloat16 gives what `nn` gives for rounded operands: emulated, and by the processor if it can."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from inkdigit import models, nn
 from inkdigit.kernels import TunedEngine
-from inkdigit.kernels.ops.bfloat16 import paired
+from inkdigit.kernels.ops.bfloat16 import paired_columns
 from inkdigit.kernels.ops.convolution import convolution
 from inkdigit.kernels.ops.dense import dense
 from inkdigit.kernels.processors import AVX512, host
@@ -58,7 +60,9 @@ def assert_rounds_its_operands(record, layer, shape, density, processor, threads
 @given(even(140), even(300), even(140), st.sampled_from([0.05, 1.0]), processors, threads, seeds)
 def test_dense_layers(examples, inputs, units, density, processor, threads, seed):
     layer, shape = nn.Dense(units, bias_start=None), (examples, inputs)
-    assert_rounds_its_operands(dense, layer, shape, density, processor, threads, seed)
+    assert_rounds_its_operands(
+        partial(dense, in_panels=False), layer, shape, density, processor, threads, seed
+    )
 
 
 @given(
@@ -76,13 +80,13 @@ def test_ties_go_to_the_even_number_and_nothing_finite_becomes_nan():
     x = buffer(1, 6)
     x[:] = 1 + 2**-8, 1 + 3 * 2**-8, -0.0, np.finfo("f4").max, -np.inf, np.nan
     plan = Recording(ThreadPool(1, lambda: None), host())
-    halves = paired(plan, x).view(np.uint16)
+    halves = paired_columns(plan, x).view(np.uint16)
     plan.run()
     widened = (halves.astype(np.uint32) << 16).view(np.float32)
     assert_array_equal(widened[0], [1, 1 + 2**-6, 0, np.inf, -np.inf, np.nan])
 
 
-@given(st.integers(1, 5), st.sampled_from([1, 3, 16]), st.integers(1, 70), threads, seeds)
+@given(st.integers(1, 5), st.sampled_from([1, 3, 16]), st.integers(1, 200), threads, seeds)
 def test_a_whole_network_of_any_sizes_stays_near_float32(examples, channels, units, threads, seed):
     layers = [nn.Convolution(channels), nn.Tanh(), nn.Convolution(16), nn.MaxPool(), nn.Flatten()]
     network = nn.Network([*layers, nn.Dense(units), nn.Tanh(), nn.Dense(3)], (9, 9, 2), seed=seed)

@@ -78,7 +78,7 @@ def random_inputs(seed, *shape, density=1.0):
 
 
 @given(
-    st.lists(st.sampled_from([1, 7, 16, 25, 64, 100, 128, 131]), min_size=2, max_size=4),
+    st.lists(st.sampled_from([1, 7, 16, 25, 64, 100, 128, 131, 300]), min_size=2, max_size=4),
     st.sampled_from([1, 5, 6, 13, 64, 70]),
     st.sampled_from([0.1, 1.0]),
     activations,

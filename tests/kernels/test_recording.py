@@ -9,7 +9,7 @@ from inkdigit.kernels.runtime.threads import ThreadPool
 
 def arguments():
     arrays = {name: buffer(16) for name in ("y", "slope", "x")}
-    return arrays | {"curve": [Curve(1, 1, 0.5)], "height": 1, "width": 16}
+    return arrays | {"curve": [Curve(1, 1, 0.5)], "size": 16, "grain": 16}
 
 
 def test_a_recorded_call_runs():
@@ -25,9 +25,9 @@ def test_a_recorded_call_runs():
         {"x": np.zeros(16)},
         {"x": buffer(32)[::2]},
         {"x": 0},
-        {"width": buffer(16)},
-        {"width": 16.0},
-        {"width": -1},
+        {"size": buffer(16)},
+        {"size": 16.0},
+        {"size": -1},
         {"curve": buffer(3)},
         {"curve": [Criterion(1, 1, 0.5)]},
         {"curve": [Curve(1, "1", 0)]},

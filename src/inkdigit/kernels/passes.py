@@ -1,13 +1,14 @@
 """Chooses a tuned layer for each of a network's layers, and records one pass through them."""
 
 from collections import deque
+from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from inkdigit import nn
-from inkdigit.kernels.ops.activations import relu, sigmoidal
+from inkdigit.kernels.ops.activations import ACTIVATIONS, relu, sigmoidal
 from inkdigit.kernels.ops.convolution import convolution
 from inkdigit.kernels.ops.dense import dense
 from inkdigit.kernels.ops.dropout import dropout
@@ -21,7 +22,7 @@ from inkdigit.kernels.ops.pooling import max_pool
 from inkdigit.kernels.ops.segmentation import added, copied, pixel_loss, upsample
 from inkdigit.kernels.ops.winograd import suits, winograd
 from inkdigit.kernels.runtime.plan import EachStep, buffer, table
-from inkdigit.kernels.runtime.recording import Recording, untuned
+from inkdigit.kernels.runtime.recording import FEWEST_NUMBERS, Recording, untuned
 from inkdigit.nn import Array, Backward
 from inkdigit.nn.engine import Batches, Rule
 from inkdigit.nn.layer import chain_rule
@@ -47,7 +48,7 @@ class Pass:
         self.plan, batches = plan, (plan.steps, examples)
         pending = deque(zip(network.layers, network.shapes[1:], strict=True))
         self.addresses = buffer(*batches, dtype=np.int64)
-        x = gathered(plan, buffer(examples, *network.input_shape), self.addresses, element, pending)
+        x = gathered(plan, network.input_shape, self.addresses, element, pending)
         logits, backward = record_all(plan, x, pending)
         self.logits = kept(plan, logits)
 
@@ -73,21 +74,31 @@ class Pass:
         return self.predict(batches.inputs, batches.rows), losses.flatten()
 
 
-def gathered(plan: Recording, x: Array, addresses: Array, element: type, pending: Pending) -> Array:
-    line, size = take_rescale(pending), x[0].size
-    is_flat = x.ndim == 2 or (bool(pending) and type(pending[0][0]) is nn.Flatten)
-    by_columns = plan.training and is_flat
+def gathered(
+    plan: Recording, shape: nn.Shape, addresses: Array, element: type, pending: Pending
+) -> Array:
+    line, examples, size = take_rescale(pending), addresses.shape[1], prod(shape)
+    if pending and type(pending[0][0]) is nn.Flatten:
+        _, shape = pending.popleft()
+    in_panels = takes_panels(plan, pending)
+    x = plan.flat_buffer(examples, size, True) if in_panels else buffer(examples, *shape)
     plan.call(
         gather_kernel(element),
-        parts=plan.parts_for(size) if by_columns else len(x),
+        parts=len(x) if x.ndim > 2 else 1 + x.size // FEWEST_NUMBERS,
         y=x,
         addresses=EachStep(addresses),
         line=line,
-        examples=len(x),
+        examples=examples,
         size=size,
-        by_columns=by_columns,
+        panel=x.shape[-1] if in_panels else size,
     )
     return x
+
+
+def takes_panels(plan: Recording, pending: Pending) -> bool:
+    """Whether a dense layer that is being trained comes next, after any activations."""
+    others = (type(layer) for layer, _ in pending if type(layer) not in ACTIVATIONS)
+    return plan.training and next(others, None) is nn.Dense
 
 
 def kept(plan: Recording, x: Array) -> Array:
@@ -154,7 +165,7 @@ def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Bac
         case _ if not is_built_in(layer):
             pass
         case nn.Dense():
-            return dense(plan, x, layer)
+            return dense(plan, x, layer, takes_panels(plan, pending))
         case nn.Convolution() if type(following) is nn.MaxPool and can_fuse(plan, layer):
             pending.popleft()
             return pooled_convolution(plan, x, layer, following, take_relu(pending))

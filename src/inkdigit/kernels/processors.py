@@ -8,6 +8,7 @@ from numba.core.registry import cpu_target
 FEWEST_ROWS = 4  # with fewer, a tile spends its time on loading
 MOST_ROWS = 8  # each row of a tile needs an address register, and x86 has only 15 in all
 MOST_VECTORS = 4  # in a row of a dense tile; wider tiles load no less for each multiplication
+NARROWEST_PANEL = 64  # floats; a mask of which are zero fills a word
 WIDEST_PANEL = 128  # floats; 64 rows of them fill the first-level cache
 
 
@@ -47,6 +48,10 @@ class Processor(NamedTuple):
         """Rows differ in where their zeros are, so these tiles have one row."""
         most = min(self.registers // 2, WIDEST_PANEL // self.lanes)
         return [Tile(1, vectors, self.lanes) for vectors in (most // 4, most // 2, most)]
+
+    @property
+    def panel_width(self) -> int:
+        return max(self.sparse_tiles[-1].width, NARROWEST_PANEL)
 
     def dense_tile(self, width: int) -> Tile:
         """The tile that wastes the fewest lanes, and of those the one with the most sums."""

@@ -11,6 +11,8 @@ from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import LANES, filled, load, store_first, where
 from inkdigit.nn import Array, Backward
 
+ACTIVATIONS = nn.ReLU, nn.Sigmoid, nn.Tanh, nn.ScaledTanh
+
 
 def relu(plan: Recording, x: Array) -> tuple[Array, Backward]:
     """In place. The layer before can spare the outputs that are lost, as they get no gradient."""
@@ -23,12 +25,11 @@ def relu(plan: Recording, x: Array) -> tuple[Array, Backward]:
 
 
 @Kernel
-def relu_mask(part: int, parts: int, x: Floats, key: Floats, height: int, width: int) -> None:
+def relu_mask(part: int, parts: int, x: Floats, key: Floats, size: int, grain: int) -> None:
     """Zero x wherever `key` is not positive. A NaN passes, so that it is noticed."""
-    left, right = share(width, part, parts, LANES)
-    for row in range(0, height * width, width):
-        for i in range(row + left, row + right, LANES):
-            store_first(x, i, where(load(key, i) <= 0, 0, load(x, i)), row + right - i)
+    first, end = share(size, part, parts, grain)
+    for i in range(first, end, LANES):
+        store_first(x, i, where(load(key, i) <= 0, 0, load(x, i)), end - i)
 
 
 class Curve(NamedTuple):
@@ -64,24 +65,22 @@ def scaled_tanh(
     slope: Floats,
     x: Floats,
     curve: Sequence[Curve],
-    height: int,
-    width: int,
+    size: int,
+    grain: int,
 ) -> None:
     a, b, c = curve[0]
-    left, right = share(width, part, parts, LANES)
-    for row in range(0, height * width, width):
-        for i in range(row + left, row + right, LANES):
-            t = tanh(b * load(x, i))
-            store_first(y, i, a * t + c, row + right - i)
-            store_first(slope, i, a * b * (1 - t * t), row + right - i)
+    first, end = share(size, part, parts, grain)
+    for i in range(first, end, LANES):
+        t = tanh(b * load(x, i))
+        store_first(y, i, a * t + c, end - i)
+        store_first(slope, i, a * b * (1 - t * t), end - i)
 
 
 @Kernel
-def scale_by(part: int, parts: int, x: Floats, factors: Floats, height: int, width: int) -> None:
-    left, right = share(width, part, parts, LANES)
-    for row in range(0, height * width, width):
-        for i in range(row + left, row + right, LANES):
-            store_first(x, i, load(x, i) * load(factors, i), row + right - i)
+def scale_by(part: int, parts: int, x: Floats, factors: Floats, size: int, grain: int) -> None:
+    first, end = share(size, part, parts, grain)
+    for i in range(first, end, LANES):
+        store_first(x, i, load(x, i) * load(factors, i), end - i)
 
 
 @helper

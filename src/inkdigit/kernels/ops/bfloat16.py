@@ -9,73 +9,80 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkdigit.kernels.ops.layout import is_transposed, stride_of
-from inkdigit.kernels.runtime.arguments import Ints
+from inkdigit.kernels.ops.views import Operand, View
 from inkdigit.kernels.runtime.compiler import Kernel, helper
-from inkdigit.kernels.runtime.plan import Plan, buffer, origin
-from inkdigit.kernels.vectors import at
+from inkdigit.kernels.runtime.plan import Plan, buffer
+from inkdigit.kernels.runtime.recording import shares
+from inkdigit.kernels.vectors import WIDE, address_of, at, pointer_to
 from inkdigit.nn import Array
 
 
 class Pairing(NamedTuple):
     """Both matrices are described as they lie in memory."""
 
-    y: Ints
-    y_stride: int
-    x: Ints
-    x_stride: int
+    y: Sequence[Operand]
+    x: Sequence[Operand]
     height: int  # of y
     width: int
     pairs_rows: int
 
 
-def paired(plan: Plan, x: Array) -> Array:
-    """The matrix with each two columns made one. It may be a transposed view."""
-    y, parts = halved(x), min(plan.threads.size, len(x))
-    pair_into(plan, np.array_split(y, parts), np.array_split(x, parts))
-    return y
-
-
-def paired_each(plan: Plan, matrices: Sequence[Array]) -> list[Array]:
-    """The same for one matrix a thread."""
+def paired_each(plan: Plan, matrices: Sequence[View]) -> list[View]:
+    """Each thread takes one matrix, and makes each two of its columns one."""
     results = [halved(x) for x in matrices]
     pair_into(plan, results, matrices)
     return results
 
 
-def paired_examples(plan: Plan, x: Array) -> Array:
-    return paired(plan, x.reshape(len(x), -1).T).T.reshape(-1, *x.shape[1:])
+def paired_columns(plan: Plan, x: Array) -> Array:
+    """Any array, halved along its last axis."""
+    return paired_whole(plan, View.of(x.reshape(-1, x.shape[-1]))).reshape(*x.shape[:-1], -1)
 
 
-def halved(x: Array) -> Array:
+def paired_rows(plan: Plan, x: Array) -> Array:
+    """Any array, halved along its first axis."""
+    return paired_whole(plan, View.of(x.reshape(len(x), -1)).T).reshape(-1, *x.shape[1:])
+
+
+def paired_whole(plan: Plan, x: View) -> Array:
+    y, parts = halved(x), shares(len(x.rows), plan.threads.size)
+    pair_into(plan, [y[own, :] for own in parts], [x[own, :] for own in parts])
+    return y.data
+
+
+def halved(x: View) -> View:
     height, width = x.shape
-    return buffer(width // 2, height).T if is_transposed(x) else buffer(height, width // 2)
+    if x.is_transposed:
+        return View.of(buffer(width // 2, height)).T
+    return View.of(buffer(height, width // 2))
 
 
-def pair_into(plan: Plan, targets: Sequence[Array], sources: Sequence[Array]) -> None:
-    def pairing(y: Array, x: Array) -> Pairing:
-        pairs_rows = is_transposed(x)
+def pair_into(plan: Plan, targets: Sequence[View], sources: Sequence[View]) -> None:
+    def pairing(y: View, x: View) -> Pairing:
+        pairs_rows = x.is_transposed
         y, x = (y.T, x.T) if pairs_rows else (y, x)
-        y_bits, x_bits = origin(y).view(np.int32), origin(x).view(np.int32)
-        (height, width), y_stride = y.shape, y.strides[0] // y.itemsize
-        return Pairing(y_bits, y_stride, x_bits, stride_of(x), height, width, pairs_rows)
+        return Pairing(y.operand(), x.operand(), *y.shape, pairs_rows)
 
     plan.call(pair_up, parts=len(sources), pairings=list(map(pairing, targets, sources)))
 
 
 @Kernel
 def pair_up(part: int, parts: int, pairings: Sequence[Pairing]) -> None:
-    y, y_stride, x, x_stride, height, width, pairs_rows = pairings[part]
+    targets, sources, height, width, pairs_rows = pairings[part]
+    y, x, run = targets[0], sources[0], WIDE // 2  # a run stays within a panel
+    y_bits = pointer_to(address_of(y.data), np.int32)
+    x_bits = pointer_to(address_of(x.data), np.int32)
     for i in range(height):
-        target = at(y, i * y_stride)
-        if pairs_rows:
-            first, second = at(x, 2 * i * x_stride), at(x, (2 * i + 1) * x_stride)
-            for j in range(width):
-                target[j] = rounded(first[j]) | rounded(second[j]) << 16
-        else:
-            row = at(x, i * x_stride)
-            for j in range(width):
-                target[j] = rounded(row[2 * j]) | rounded(row[2 * j + 1]) << 16
+        for j in range(0, width, run):
+            target, count = at(y_bits, y.rows[i] + y.columns[j]), min(run, width - j)
+            if pairs_rows:
+                first = at(x_bits, x.rows[2 * i] + x.columns[j])
+                for k in range(count):
+                    target[k] = rounded(first[k]) | rounded(first[k + x.stride]) << 16
+            else:
+                first = at(x_bits, x.rows[i] + x.columns[2 * j])
+                for k in range(count):
+                    target[k] = rounded(first[2 * k]) | rounded(first[2 * k + 1]) << 16
 
 
 @helper

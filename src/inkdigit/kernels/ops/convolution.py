@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.ops.bfloat16 import paired, paired_examples
+from inkdigit.kernels.ops.bfloat16 import paired_columns, paired_rows
 from inkdigit.kernels.ops.gemm import WHOLE_TILES, Gathered, Matrix, gemm, gemm_for
 from inkdigit.kernels.ops.im2col import copy, corners_of, inside, padded, pixels_of, taps_of
 from inkdigit.kernels.ops.layout import sum_rows, take
@@ -14,7 +14,7 @@ from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, share
 from inkdigit.kernels.runtime.plan import Plan, buffer, table
 from inkdigit.kernels.runtime.recording import Recording
-from inkdigit.kernels.vectors import at
+from inkdigit.kernels.vectors import LANES, at
 from inkdigit.nn import Array, Backward
 
 FEWEST_MOVED = 2048  # numbers that pay for another thread
@@ -42,7 +42,7 @@ def convolution(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array
     def backward(dy: Array) -> Array:
         partials, zeros = buffer(plan.threads.size, *W.shape), buffer(layer.channels)
         is_paired = plan.bfloat16 and len(x) % 2 == 0
-        left, right = (paired_examples(plan, each) if is_paired else each for each in (image, dy))
+        left, right = (paired_rows(plan, each) if is_paired else each for each in (image, dy))
         windows = windows_of(plan, left, corners[: len(left)], W.value, is_paired)
         plan.call(correlate, partials=partials, dy=right, zeros=zeros, windows=windows)
         add_up(plan, W.gradient, partials)
@@ -74,8 +74,9 @@ def operands_of(
     """The weights, the windows, and whether each two input channels were made one for bfloat16."""
     height, width, inputs, outputs = weights.shape
     if is_paired := plan.bfloat16 and inputs % 2 == 0:
-        image = paired(plan, image.reshape(-1, inputs)).reshape(*image.shape[:3], -1)
-        weights = paired(plan, weights.reshape(-1, outputs).T).T.reshape(height, width, -1, outputs)
+        image = paired_columns(plan, image)
+        weights = paired_rows(plan, weights.reshape(-1, outputs))
+        weights = weights.reshape(height, width, -1, outputs)
         corners = corners // 2
     return weights, windows_of(plan, image, corners, weights, is_paired), is_paired
 
@@ -98,7 +99,7 @@ def bias_gradient(plan: Plan, layer: nn.Convolution, dy: Array) -> None:
 
 
 def add_up(plan: Plan, total: Array, terms: Array) -> Array:
-    sizes = {"height": terms.size // total.size, "width": total.size}
+    sizes = {"height": terms.size // total.size, "size": total.size, "grain": LANES}
     plan.call(sum_rows, parts=1 + terms.size // FEWEST_MOVED, y=total, x=terms, **sizes)
     return total
 

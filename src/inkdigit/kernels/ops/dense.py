@@ -7,40 +7,45 @@ a weight, its gradient and the optimiser's memory of it never leave one core's c
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.ops.layout import add_terms, sum_rows
+from inkdigit.kernels.ops.layout import sum_rows
 from inkdigit.kernels.ops.matmul import Product, matmul
-from inkdigit.kernels.runtime.plan import buffer
-from inkdigit.kernels.runtime.recording import Recording
+from inkdigit.kernels.ops.views import View
+from inkdigit.kernels.runtime.plan import buffer, constant
+from inkdigit.kernels.runtime.recording import Recording, shares
 from inkdigit.nn import Array, Backward
 
 
-def dense(plan: Recording, x: Array, layer: nn.Dense) -> tuple[Array, Backward]:
-    W, dW, b = layer.weights.value, layer.weights.gradient, layer.biases
-    y, shares, needs_dx = buffer(len(x), layer.units), plan.shares(len(W)), plan.needs_dx
-    bias = b.value if b else None
+def dense(plan: Recording, x: Array, layer: nn.Dense, in_panels: bool) -> tuple[Array, Backward]:
+    """x may be in panels. With `in_panels`, y is."""
+    (inputs, units), b, needs_dx = layer.weights.shape, layer.biases, plan.needs_dx
+    X, W, bias = View.of(x, inputs), View.of(layer.weights.value), b.value if b else None
+    examples, owned = len(X.rows), plan.columns_owned(inputs)
+    y = plan.flat_buffer(examples, units, in_panels)
 
     if plan.training:
-        terms = [y, *(buffer(*y.shape) for _ in shares[1:])]
-        products = [Product(t, x[:, own], W[own]) for t, own in zip(terms, shares, strict=True)]
-        products[0] = products[0]._replace(bias=bias)
+        terms = buffer(len(owned), *y.shape) if len(owned) > 1 else y[None]
+        products = [
+            Product(View.of(term, units), X[:, own], W[own, :], None if own.start else bias)
+            for term, own in zip(terms, owned, strict=True)
+        ]
         matmul(plan, products, may_round=True)
         if len(terms) > 1:
-            places = np.array([term.ctypes.data for term in terms[1:]])
-            plan.call(add_terms, y=y, terms=places, count=len(places), **plan.shared_out(y))
+            plan.call(sum_rows, y=y, x=terms, height=len(terms), **plan.shared_out(y))
     else:
-        parts = min(plan.threads.size, len(x))
-        examples = zip(np.array_split(y, parts), np.array_split(x, parts), strict=True)
-        matmul(plan, [Product(*own, W, bias) for own in examples])
+        batches = shares(examples, plan.threads.size)
+        matmul(plan, [Product(View.of(y)[own, :], X[own, :], W, bias) for own in batches])
 
     def backward(dy: Array) -> Array:
+        dY, dW = View.of(dy, units), View.of(layer.weights.gradient)
         if b:
-            sizes = {"height": len(dy), "width": layer.units}
-            plan.call(sum_rows, parts=plan.parts_for(layer.units), y=b.gradient, x=dy, **sizes)
-        matmul(plan, [Product(dW[own], x[:, own].T, dy) for own in shares], may_round=True)
+            ones, db = View.of(constant(np.ones((1, examples)))), View.of(b.gradient[None])
+            sums = [Product(db[:, own], ones, dY[:, own]) for own in plan.columns_owned(units)]
+            matmul(plan, sums)
+        matmul(plan, [Product(dW[own, :], X[:, own].T, dY) for own in owned], may_round=True)
         if not needs_dx:
             return x
-        dx = buffer(*x.shape)
-        matmul(plan, [Product(dx[:, own], dy, W[own].T) for own in shares], may_round=True)
-        return dx
+        dX = View.of(buffer(*x.shape), inputs)
+        matmul(plan, [Product(dX[:, own], dY, W[own, :].T) for own in owned], may_round=True)
+        return dX.data
 
     return y, backward

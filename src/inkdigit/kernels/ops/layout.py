@@ -1,8 +1,6 @@
 """Kernels that move numbers about."""
 
-import numpy as np
-
-from inkdigit.kernels.runtime.arguments import Floats, Ints, Words
+from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.vectors import (
     LANES,
@@ -11,20 +9,9 @@ from inkdigit.kernels.vectors import (
     interleave,
     load,
     load_narrow,
-    pointer_to,
     store,
     store_first,
 )
-from inkdigit.nn import Array
-
-
-def is_transposed(matrix: Array) -> bool:
-    return matrix.strides[1] != matrix.itemsize
-
-
-def stride_of(matrix: Array) -> int:
-    """From one row to the next, as they lie in memory."""
-    return matrix.strides[is_transposed(matrix)] // matrix.itemsize
 
 
 @Kernel
@@ -47,27 +34,15 @@ def copy_runs(
 
 
 @Kernel
-def sum_rows(part: int, parts: int, y: Floats, x: Floats, height: int, width: int) -> None:
-    first, end = share(width, part, parts, LANES)
+def sum_rows(
+    part: int, parts: int, y: Floats, x: Floats, height: int, size: int, grain: int
+) -> None:
+    first, end = share(size, part, parts, grain)
     for j in range(first, end, LANES):
         total = load(x, j)
         for i in range(1, height):
-            total += load(x, i * width + j)
-        store_first(y, j, total, width - j)
-
-
-@Kernel
-def add_terms(
-    part: int, parts: int, y: Floats, terms: Words, count: int, height: int, width: int
-) -> None:
-    """Add to y the arrays of its shape whose addresses are `terms`."""
-    left, right = share(width, part, parts, LANES)
-    for row in range(0, height * width, width):
-        for i in range(row + left, row + right, LANES):
-            total = load(y, i)
-            for term in range(count):
-                total += load(pointer_to(terms[term], np.float32), i)
-            store_first(y, i, total, row + right - i)
+            total += load(x, i * size + j)
+        store_first(y, j, total, end - j)
 
 
 @helper

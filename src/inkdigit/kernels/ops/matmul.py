@@ -17,12 +17,13 @@ from inkdigit.kernels.ops.gemm import (
     sparse_gemm,
     sparse_gemm_for,
 )
-from inkdigit.kernels.ops.layout import clear, copy_block, is_transposed, stride_of, transpose
+from inkdigit.kernels.ops.layout import clear, copy_block, transpose
 from inkdigit.kernels.ops.masks import mask_columns, mask_rows
+from inkdigit.kernels.ops.views import Operand, View
 from inkdigit.kernels.processors import WIDEST_PANEL
-from inkdigit.kernels.runtime.arguments import Floats, Ints, Words
-from inkdigit.kernels.runtime.compiler import Kernel
-from inkdigit.kernels.runtime.plan import buffer, origin, table
+from inkdigit.kernels.runtime.arguments import Floats, Words
+from inkdigit.kernels.runtime.compiler import Kernel, helper
+from inkdigit.kernels.runtime.plan import buffer
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import LANES, WIDE, at, population, stack
 from inkdigit.nn import Array
@@ -33,28 +34,21 @@ SKIPPING_COST = 1.3  # of a multiplication that also loads its operand, and foll
 
 
 class Product(NamedTuple):
-    """c = a @ b + bias. Any of the matrices may be a slice, and a and b may be transposed."""
+    """c = a @ b + bias"""
 
-    c: Array
-    a: Array
-    b: Array
+    c: View
+    a: View
+    b: View
     bias: Array | None = None
 
 
 class Task(NamedTuple):
     """A `Product`, as the kernel takes it."""
 
-    c: Floats
-    c_stride: int
-    a: Floats
-    a_stride: int
-    is_a_transposed: int
-    b: Floats
-    b_stride: int
-    is_b_transposed: int
+    c: Sequence[Operand]
+    a: Sequence[Operand]
+    b: Sequence[Operand]
     bias: Floats
-    rows: Ints
-    columns: Ints
     masks: Words
     height: int
     depth: int
@@ -67,7 +61,7 @@ class Task(NamedTuple):
 
 def matmul(plan: Recording, products: Sequence[Product], *, may_round: bool = False) -> None:
     """Each thread works out one of the products."""
-    is_paired = may_round and plan.bfloat16 and all(len(each.b) % 2 == 0 for each in products)
+    is_paired = may_round and plan.bfloat16 and all(each.b.shape[0] % 2 == 0 for each in products)
     if is_paired:
         lefts = paired_each(plan, [each.a for each in products])
         rights = paired_each(plan, [each.b.T for each in products])
@@ -85,17 +79,10 @@ def task_of(plan: Recording, product: Product, is_paired: bool) -> Task:
     dense = plan.processor.dense_tile(across)
     sparse_cost = SKIPPING_COST * max(sparse.vectors, IN_FLIGHT)
     return Task(
-        c=origin(c),
-        c_stride=c.strides[0] // c.itemsize,
-        a=origin(a),
-        a_stride=stride_of(a),
-        is_a_transposed=is_transposed(a),
-        b=origin(b),
-        b_stride=stride_of(b),
-        is_b_transposed=is_transposed(b),
+        c=c.operand(),
+        a=a.operand(),
+        b=b.operand(),
         bias=buffer(width) if bias is None else bias,
-        rows=table(np.arange(height) * (a.strides[0] // a.itemsize)),
-        columns=table(np.arange(depth) * (a.strides[1] // a.itemsize)),
         masks=buffer(-(-depth // WIDE), height + LANES, dtype=np.int64),
         height=height,
         depth=depth,
@@ -111,30 +98,40 @@ def task_of(plan: Recording, product: Product, is_paired: bool) -> Task:
 def multiply(part: int, parts: int, tasks: Sequence[Task]) -> None:
     """For WIDE of the depth at a time, a panel of b is copied to where it stays in the cache."""
     task = tasks[part]
-    height, panel_width = task.height, task.panel_width
-    panel = stack(task.b, PANEL)
+    c, a, b, height, panel_width = task.c[0], task.a[0], task.b[0], task.height, task.panel_width
+    panel = stack(b.data, PANEL)
     clear(panel, WIDE * panel_width)  # what was there might be denormal, and so slow
 
     for j in range(0, task.width, panel_width):
-        across, c = min(panel_width, task.width - j), Matrix(at(task.c, j), task.c_stride)
+        across = min(panel_width, task.width - j)
+        out = Matrix(at(c.data, c.rows[0] + c.columns[j]), c.stride)
         for k in range(0, task.depth, WIDE):
             deep, masks = min(WIDE, task.depth - k), at(task.masks, k // WIDE * (height + LANES))
-            a = Gathered(at(task.a, task.columns[k]), task.rows, task.columns, height, deep)
-            if j == 0 and task.is_a_transposed:
-                mask_columns(masks, a.data, task.a_stride, deep, height)
-            elif j == 0:
-                mask_rows(masks, a.data, task.a_stride, height, deep)
+            if j == 0:
+                mask(masks, a, k, height, deep)
             nonzero = 0
             for i in range(height):
                 nonzero += population(masks[i])
 
-            b, stride = task.b, task.b_stride
-            if task.is_b_transposed:
-                transpose(panel, panel_width, at(b, j * stride + k), stride, across, deep)
+            block = at(b.data, b.rows[k] + b.columns[j])
+            if b.is_transposed:
+                transpose(panel, panel_width, block, b.stride, across, deep)
             else:
-                copy_block(panel, panel_width, at(b, k * stride + j), stride, deep, across)
-            start = c if k else Matrix(at(task.bias, j), 0)
+                copy_block(panel, panel_width, block, b.stride, deep, across)
+            start = out if k else Matrix(at(task.bias, j), 0)
+            left = Gathered(a.data, a.rows, at(a.columns, k), height, deep)
             if nonzero < task.densest * height * deep:
-                sparse_gemm(task.sparse_code, c, start, a, masks, panel, across)
+                sparse_gemm(task.sparse_code, out, start, left, masks, panel, across)
             else:
-                gemm(task.dense_code, c, start, a, Matrix(panel, panel_width), across)
+                gemm(task.dense_code, out, start, left, Matrix(panel, panel_width), across)
+
+
+@helper
+def mask(masks: Words, a: Operand, k: int, height: int, depth: int) -> None:
+    """A mask for each row, of the columns from k on."""
+    for top in range(0, height, WIDE):
+        block, rows = at(a.data, a.rows[top] + a.columns[k]), min(WIDE, height - top)
+        if a.is_transposed:
+            mask_columns(at(masks, top), block, a.stride, depth, rows)
+        else:
+            mask_rows(at(masks, top), block, a.stride, rows, depth)

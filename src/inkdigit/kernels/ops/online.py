@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.ops.activations import Curve, curve_of
+from inkdigit.kernels.ops.activations import ACTIVATIONS, Curve, curve_of
 from inkdigit.kernels.ops.losses import Criterion, criterion_of, has_kernel, measure_one
 from inkdigit.kernels.ops.one_example import (
     Layer,
@@ -29,7 +29,6 @@ from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.kernels.vectors import LANES, WIDE, at, pointer_to, prefetch
 from inkdigit.nn import Array
 
-ACTIVATIONS = nn.ReLU, nn.Sigmoid, nn.Tanh, nn.ScaledTanh
 FEW_UNITS = 2 * LANES
 VERY_FEW_UNITS = 4  # a lone layer of so few runs its vectors along the inputs instead
 MANY_EXAMPLES = 256  # enough to pay for copying the weights in and the gradient out

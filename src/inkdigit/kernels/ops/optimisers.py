@@ -71,7 +71,7 @@ def spans_of(plan: Recording, network: nn.Network) -> list[Span]:
     for layer in network.layers:
         for weights in (p for p in layer.parameters.values() if p.penalised):
             *rows, width = weights.shape or (1,)
-            for part, own in enumerate(plan.shares(prod(rows))):
+            for part, own in enumerate(plan.columns_owned(prod(rows))):
                 spans.append(Span(part, start + own.start * width, start + own.stop * width, True))
             start += weights.value.size
     return [*spans, Span(0, start, len(network.parameters), False)]

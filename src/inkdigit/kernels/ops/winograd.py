@@ -12,6 +12,7 @@ from inkdigit.kernels.ops.convolution import add_up, bias_gradient, bias_of, num
 from inkdigit.kernels.ops.gemm import Gathered, Matrix, gemm, gemm_for
 from inkdigit.kernels.ops.layout import clear, starting_in
 from inkdigit.kernels.ops.matmul import Product, matmul
+from inkdigit.kernels.ops.views import View
 from inkdigit.kernels.ops.winograd_tiles import (
     BLOCK,
     Tiles,
@@ -24,7 +25,7 @@ from inkdigit.kernels.ops.winograd_tiles import (
 )
 from inkdigit.kernels.runtime.arguments import Floats
 from inkdigit.kernels.runtime.compiler import Kernel, share
-from inkdigit.kernels.runtime.plan import buffer
+from inkdigit.kernels.runtime.plan import buffer, constant
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import LANES, NARROW, at
 from inkdigit.nn import Array, Backward
@@ -90,10 +91,10 @@ def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, B
 
 def mixed(plan: Recording, y: Array, matrix: Array, x: Array) -> Array:
     """Set y to matrix @ x, for each pair of channels."""
-    left = buffer(*matrix.shape)
-    left[:] = matrix
-    right, out = x.reshape(matrix.shape[1], -1), y.reshape(len(matrix), -1)
-    matmul(plan, [Product(out[:, own], left, right[:, own]) for own in plan.shares(out.shape[1])])
+    left = View.of(constant(matrix))
+    right, out = View.of(x.reshape(matrix.shape[1], -1)), View.of(y.reshape(len(matrix), -1))
+    owned = plan.columns_owned(out.shape[1])
+    matmul(plan, [Product(out[:, own], left, right[:, own]) for own in owned])
     return y
 
 

@@ -22,13 +22,14 @@ def buffer(*shape: int, dtype: DTypeLike = np.float32) -> Array:
     return aligned_zeros(*shape, dtype=dtype)
 
 
+def constant(values: Array) -> Array:
+    room = buffer(*values.shape)
+    room[:] = values
+    return room
+
+
 def table(offsets: ArrayLike) -> Ints:
     return np.ascontiguousarray(offsets, np.int32).ravel()
-
-
-def origin(view: Array) -> Array:
-    """The first entry of a strided view, for a kernel that is told the strides."""
-    return view[(slice(1),) * view.ndim]
 
 
 class EachStep(NamedTuple):

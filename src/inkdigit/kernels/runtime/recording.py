@@ -19,7 +19,7 @@ from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.kernels.vectors import LANES
 from inkdigit.nn import Array, Backward
 
-FEWEST_COLUMNS = 32  # for each thread; with fewer, waiting for one another costs more than it saves
+FEWEST_NUMBERS = 2**14  # of a flat batch that pay for another thread
 
 
 @dataclass
@@ -56,24 +56,32 @@ class Recording(Plan):
         """It is run once before the steps, so it suits work on weights that stand still."""
         return Recording(self.threads, self.processor)
 
-    def parts_for(self, columns: int) -> int:
-        return min(max(columns // FEWEST_COLUMNS, 1), self.threads.size)
+    def columns_owned(self, columns: int) -> list[slice]:
+        """The columns of a flat batch that each thread has while training, in whole panels."""
+        return shares(columns, self.threads.size, self.processor.panel_width)
 
-    def shares(self, columns: int) -> list[slice]:
-        """The columns that each part has, as `share` gives them to a kernel."""
-        parts = self.parts_for(columns)
-        return [slice(*share.py_func(columns, part, parts, LANES)) for part in range(parts)]
+    def flat_buffer(self, examples: int, columns: int, in_panels: bool) -> Array:
+        each = self.processor.panel_width
+        if in_panels and columns > each:
+            return buffer(-(-columns // each), examples, each)
+        return buffer(examples, columns)
 
     def shared_out(self, x: Array) -> dict[str, int]:
-        """The sizes for a kernel that treats each number alike, and shares out the `width`.
+        """The sizes for a kernel that treats each number alike.
 
-        Moving numbers between cores is slow, so each stays with the thread that made it. While
-        training, a thread has some columns of a flat batch. Otherwise it has some examples.
+        Moving numbers between cores is slow, so while training each thread keeps the examples or
+        the panels that it made.
         """
-        if self.training and x.ndim == 2 and (parts := self.parts_for(x.shape[1])) > 1:
-            return {"parts": parts, "height": len(x), "width": x.shape[1]}
-        parts = 1 if self.training and x.ndim == 2 else self.threads.size
-        return {"parts": parts, "height": 1, "width": x.size}
+        if not self.training:
+            return {"size": x.size, "grain": LANES}
+        parts = 1 + x.size // FEWEST_NUMBERS if x.ndim == 2 else len(x)
+        return {"parts": parts, "size": x.size, "grain": x[0].size}
+
+
+def shares(count: int, most: int, grain: int = 1) -> list[slice]:
+    """What each of at most this many parts has, as `share` gives it to a kernel."""
+    parts = min(-(-count // grain), most)
+    return [slice(*share.py_func(count, part, parts, grain)) for part in range(parts)]
 
 
 def untuned(plan: Recording, x: Array, layer: nn.Layer, shape: nn.Shape) -> tuple[Array, Backward]:
