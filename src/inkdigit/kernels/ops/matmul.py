@@ -49,6 +49,7 @@ class Task(NamedTuple):
     a: Sequence[Operand]
     b: Sequence[Operand]
     bias: Floats
+    sums: Floats  # for one panel of c, until they are complete
     masks: Words
     height: int
     depth: int
@@ -83,6 +84,7 @@ def task_of(plan: Recording, product: Product, is_paired: bool) -> Task:
         a=a.operand(),
         b=b.operand(),
         bias=buffer(width) if bias is None else bias,
+        sums=buffer(height, sparse.width),
         masks=buffer(-(-depth // WIDE), height + LANES, dtype=np.int64),
         height=height,
         depth=depth,
@@ -104,7 +106,7 @@ def multiply(part: int, parts: int, tasks: Sequence[Task]) -> None:
 
     for j in range(0, task.width, panel_width):
         across = min(panel_width, task.width - j)
-        out = Matrix(at(c.data, c.rows[0] + c.columns[j]), c.stride)
+        start = Matrix(at(task.bias, j), 0)
         for k in range(0, task.depth, WIDE):
             deep, masks = min(WIDE, task.depth - k), at(task.masks, k // WIDE * (height + LANES))
             if j == 0:
@@ -118,12 +120,15 @@ def multiply(part: int, parts: int, tasks: Sequence[Task]) -> None:
                 transpose(panel, panel_width, block, b.stride, across, deep)
             else:
                 copy_block(panel, panel_width, block, b.stride, deep, across)
-            start = out if k else Matrix(at(task.bias, j), 0)
+            out, kept = Matrix(task.sums, panel_width), panel_width
+            if k + deep == task.depth:
+                out, kept = Matrix(at(c.data, c.rows[0] + c.columns[j]), c.stride), across
             left = Gathered(a.data, a.rows, at(a.columns, k), height, deep)
             if nonzero < task.densest * height * deep:
-                sparse_gemm(task.sparse_code, out, start, left, masks, panel, across)
+                sparse_gemm(task.sparse_code, out, start, left, masks, panel, kept)
             else:
                 gemm(task.dense_code, out, start, left, Matrix(panel, panel_width), across)
+            start = out
 
 
 @helper
