@@ -220,7 +220,7 @@ def test_many_steps_in_one_call(optimiser, middle, dtype, order, steps, threads,
         engine.descend(rule, batches, rates, 1, rng)
         results.append(engine.descend(rule, batches, rates, 1 + steps, rng))
     for ours, theirs in zip(*results, strict=True):
-        assert_close(ours, theirs)
+        assert_close(1.0 * ours, 1.0 * theirs)
     assert_close(tuned.parameters, plain.parameters)
     assert_close(tuned.statistics, plain.statistics)
 

@@ -154,3 +154,15 @@ def test_unfit_examples_are_refused(inputs, labels, cause):
     examples = Examples(np.zeros(inputs), None if labels is None else np.array(labels))
     with pytest.raises(InkdigitError, match=cause):
         Trainer(nn.Network([nn.Dense(2)], (3,)), Settings()).fit(examples)
+
+
+@pytest.mark.parametrize("batch_size", [1, 7, 100, 333, 2000])
+def test_the_steps_in_a_call_do_not_change_the_model(digits, monkeypatch, batch_size):
+    recipe = PRESETS["mlp"].changed(Changes(epochs=2, batch_size=batch_size, dropout=0.2))
+
+    def parameters():
+        return training.train(digits, recipe, warns=False)[0].network.parameters
+
+    together = parameters()
+    monkeypatch.setattr("inkdigit.nn.engine.MOST_STEPS", 1)
+    assert_array_equal(parameters(), together)

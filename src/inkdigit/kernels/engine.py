@@ -108,14 +108,14 @@ class TunedEngine(Engine):
         size = rows.shape[1]
         if self._is_online(rule, size):
             x = np.asarray(inputs.take(rows[:, 0], axis=0))
-            return self.stack_for(1).descend(x, labels, rates * shares[:, 0])
+            logits, losses = self.stack_for(1).descend(x, labels, rates * shares[:, 0])
+            return self.network.loss.is_right(logits, labels[:, 0]), losses
         if size > CHUNK or not can_fuse(rule.optimiser):
             return super().descend(rule, batches, rates, first, rng)
         inputs, rows = self._readable(inputs, rows)
         steps = self.most_steps(rule, size)
         recorded = self.pass_for(steps, size, inputs.dtype, labels.shape[2:], rule)
-        recorded.schedule(rates, first)
-        return recorded.backpropagate(Batches(inputs, rows, labels, shares), rng)
+        return recorded.descend(Batches(inputs, rows, labels, shares), rates, first, rng)
 
     def most_steps(self, rule: Rule, batch_size: int) -> int:
         is_online = self._is_online(rule, batch_size)

@@ -14,7 +14,7 @@ from inkdigit.kernels.ops.dense import dense
 from inkdigit.kernels.ops.dropout import dropout
 from inkdigit.kernels.ops.gathering import gather_kernel
 from inkdigit.kernels.ops.layout import copy_runs
-from inkdigit.kernels.ops.losses import Outcomes, measure
+from inkdigit.kernels.ops.losses import Outcomes, judge, measure
 from inkdigit.kernels.ops.normalisation import batch_norm, rescale
 from inkdigit.kernels.ops.optimisers import update
 from inkdigit.kernels.ops.pooled_convolution import can_fuse, pooled_convolution
@@ -50,7 +50,7 @@ class Pass:
         self.addresses = buffer(*batches, dtype=np.int64)
         x = gathered(plan, network.input_shape, self.addresses, element, pending)
         logits, backward = record_all(plan, x, pending)
-        self.logits = kept(plan, logits)
+        self.logits = logits if rule else kept(plan, logits)
 
         if label_shape is not None:
             labels = buffer(*batches, *label_shape, dtype=np.int32)
@@ -58,20 +58,36 @@ class Pass:
             record_loss: Any = pixel_loss if type(network.loss) is nn.PixelCrossEntropy else measure
             backward(record_loss(plan, network.loss, logits, self.outcomes))
         if rule:
+            self.right = judge(plan, network.loss, logits, self.outcomes.labels)
             self.schedule = update(plan, network, rule)
 
     def predict(self, inputs: Array, rows: Array) -> Array:
         """`rows` has a row for each step, which lists the examples in its batch."""
-        self.addresses[: len(rows)] = inputs.ctypes.data + rows * inputs.strides[0]
-        self.plan.prologue.run()
-        self.plan.run(len(rows))
-        return self.logits[: len(rows)].reshape(rows.size, *self.logits.shape[2:]).copy()
+        self._run(inputs, rows)
+        return np.concatenate(self.logits[: len(rows)])
 
     def backpropagate(self, batches: Batches, rng: Generator) -> tuple[Array, Array]:
+        losses = self._train(batches, rng)
+        return self.logits[0].copy(), losses
+
+    def descend(
+        self, batches: Batches, rates: Array, first: int, rng: Generator
+    ) -> tuple[Array, Array]:
+        self.schedule(rates, first)
+        losses = self._train(batches, rng)
+        return self.right[: len(rates)].ravel() > 0, losses
+
+    def _train(self, batches: Batches, rng: Generator) -> Array:
         labels, shares, losses = (rows[: len(batches.rows)] for rows in self.outcomes)
         labels[:], shares[:] = batches.labels, batches.shares
         self.plan.randomness.use(rng)
-        return self.predict(batches.inputs, batches.rows), losses.flatten()
+        self._run(batches.inputs, batches.rows)
+        return losses.flatten()
+
+    def _run(self, inputs: Array, rows: Array) -> None:
+        self.addresses[: len(rows)] = inputs.ctypes.data + rows * inputs.strides[0]
+        self.plan.prologue.run()
+        self.plan.run(len(rows))
 
 
 def gathered(

@@ -74,11 +74,12 @@ class Engine:
     ) -> tuple[Array, Array]:
         """For each batch, find the gradient and step against it. `first` is that step's number.
 
-        It gives the logits and the loss that each example had before its step.
+        It says whether each example was right before its step, and gives its loss then.
         """
         results = []
         for step, (rows, labels, shares) in enumerate(zip(*batches[1:], strict=True)):
-            results.append(self.backpropagate(taken(batches.inputs, rows), labels, shares, rng))
+            logits, losses = self.backpropagate(taken(batches.inputs, rows), labels, shares, rng)
+            results.append((self.network.loss.is_right(logits, labels), losses))
             self.update(rule, float(rates[step]), first + step)
         return joined(results)
 
@@ -109,5 +110,5 @@ def taken(inputs: Array, rows: Array) -> Array:
 
 
 def joined(results: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-    logits, losses = zip(*results, strict=True)
-    return np.concatenate(logits), np.concatenate(losses)
+    firsts, seconds = zip(*results, strict=True)
+    return np.concatenate(firsts), np.concatenate(seconds)

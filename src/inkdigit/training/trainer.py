@@ -156,14 +156,13 @@ class Trainer(RunState):
                 chosen = np.arange(len(inputs))
             columns = chosen, labels[span], weights[span] / (len(chosen) // count)
             batches = Batches(inputs, *(c.reshape(count, -1, *c.shape[1:]) for c in columns))
-            logits, losses[span] = self.engine.descend(
+            right[span], losses[span] = self.engine.descend(
                 self.rule, batches, rates[span.start // size :][:count], self.steps + 1, rng
             )
             self.steps += count
             means = losses[span].reshape(count, -1).mean(axis=1)
             self.guard.check_loss(float(means[0]))  # the guard measures against the very first
             self.guard.check_loss(float(means.max()))
-            right[span] = self.network.loss.is_right(logits, labels[span])
 
             done = (epoch + span.start / len(rows)) / settings.epochs
             if settings.averaging and done >= 1 - settings.averaging:

@@ -69,6 +69,30 @@ def measure(plan: Plan, loss: nn.Loss, logits: Array, outcomes: Outcomes) -> Arr
     return dlogits
 
 
+def judge(plan: Plan, loss: nn.Loss, logits: Array, labels: Array) -> Array:
+    """For each step, 1 for each example that is right."""
+    right = buffer(plan.steps, len(logits), dtype=np.int32)
+    if has_kernel(loss, logits.shape[1:]):
+        rows: dict[str, Any] = {"right": EachStep(right), "labels": EachStep(labels)}
+        examples, classes = logits.shape
+        plan.call(judge_all, parts=1, logits=logits, examples=examples, classes=classes, **rows)
+    else:
+        plan.then(lambda step: right.__setitem__(step, loss.is_right(logits, labels[step])))
+    return right
+
+
+@Kernel
+def judge_all(
+    part: int, parts: int, right: Ints, logits: Floats, labels: Ints, examples: int, classes: int
+) -> None:
+    for n in range(examples):
+        z = at(logits, n * classes)
+        best, top = 0, z[0]
+        for k in range(1, classes):
+            best, top = k if z[k] > top else best, max(top, z[k])
+        right[n] = best == labels[n]
+
+
 @Kernel
 def measure_all(
     part: int,

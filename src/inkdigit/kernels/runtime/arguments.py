@@ -4,8 +4,8 @@ An argument is an `int`, an array, or a `Sequence` of records. A record is a `Na
 and of floats, and lies in memory as a C struct does.
 """
 
-from functools import cache
-from numbers import Integral, Real
+from collections.abc import Callable
+from numbers import Real
 from typing import Any, get_args
 
 import numpy as np
@@ -17,14 +17,9 @@ from inkdigit.nn import Array
 # Inside a kernel these are bare pointers: they have no shape and no bounds check.
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
-Bytes = NDArray[np.uint8]
 Words = NDArray[np.int64]
-ELEMENTS: dict[object, type] = {
-    Floats: np.float32,
-    Ints: np.int32,
-    Bytes: np.uint8,
-    Words: np.int64,
-}
+ELEMENTS: dict[object, type] = {Floats: np.float32, Ints: np.int32, Words: np.int64}
+Packer = Callable[[Any, list[Array]], Any]  # checks a value, and gives its word
 SCALARS: dict[object, type] = {int: np.int64, float: np.float32}
 
 
@@ -38,35 +33,54 @@ def numba_type(kind: Any) -> Any:
     return types.CPointer(types.BaseTuple.from_types(fields, record))
 
 
-@cache
 def struct(record: type) -> np.dtype:
     fields = record.__annotations__.items()
     return np.dtype([(name, SCALARS.get(kind, np.int64)) for name, kind in fields], align=True)
 
 
-def packed(kinds: dict[str, Any], values: dict[str, Any], owners: list[Array]) -> tuple[Any, ...]:
+def packers(kinds: dict[str, Any]) -> dict[str, Packer]:
+    return {name: packer(name, kind) for name, kind in kinds.items()}
+
+
+def packed(expected: dict[str, Packer], values: dict[str, Any], owners: list[Array]) -> tuple:
     """The values as numbers and addresses. `owners` gains the arrays that must outlive them.
 
     Each is checked, since a mistake here would not raise in a kernel but corrupt memory.
     """
-    if values.keys() != kinds.keys():
-        raise TypeError(f"expected {', '.join(kinds)}, but got {', '.join(values)}")
-    return tuple(word(name, kind, values[name], owners) for name, kind in kinds.items())
+    if values.keys() != expected.keys():
+        raise TypeError(f"expected {', '.join(expected)}, but got {', '.join(values)}")
+    return tuple(pack(values[name], owners) for name, pack in expected.items())
 
 
-def word(name: str, kind: Any, value: Any, owners: list[Array]) -> Any:
-    if kind in SCALARS:
-        if not isinstance(value, Integral if kind is int else Real) or (kind is int and value < 0):
-            raise TypeError(f"{name} must be a {'size' if kind is int else 'float'}, not {value!r}")
+def packer(name: str, kind: Any) -> Packer:
+    def size(value: Any, _: list[Array]) -> Any:
+        if not isinstance(value, int | np.integer) or value < 0:
+            raise TypeError(f"{name} must be a size, not {value!r}")
         return value
+
+    def number(value: Any, _: list[Array]) -> Any:
+        if not isinstance(value, Real):
+            raise TypeError(f"{name} must be a float, not {value!r}")
+        return value
+
+    def array(value: Any, owners: list[Array]) -> Any:
+        is_array = isinstance(value, np.ndarray)
+        if not (is_array and value.dtype == dtype and value.flags.c_contiguous):
+            raise TypeError(f"{name} must be a contiguous array of {dtype}")
+        owners.append(value)
+        return value.ctypes.data
+
+    def records(value: Any, owners: list[Array]) -> Any:
+        if not (isinstance(value, list) and all(type(each) is record for each in value)):
+            raise TypeError(f"{name} must be a list of {record.__name__}")
+        rows = [packed(fields, each._asdict(), owners) for each in value]
+        return array(np.array(rows, dtype), owners)
+
+    if kind in SCALARS:
+        return size if kind is int else number
     if kind in ELEMENTS:
         dtype = np.dtype(ELEMENTS[kind])
-    else:
-        dtype = struct(record := get_args(kind)[0])
-        if isinstance(value, list) and all(type(each) is record for each in value):
-            rows = [packed(record.__annotations__, each._asdict(), owners) for each in value]
-            value = np.array(rows, dtype)
-    if not (isinstance(value, np.ndarray) and value.dtype == dtype and value.flags.c_contiguous):
-        raise TypeError(f"{name} must be a contiguous array of {dtype}")
-    owners.append(value)
-    return value.ctypes.data
+        return array
+    (record,) = get_args(kind)
+    dtype, fields = struct(record), packers(record.__annotations__)
+    return records

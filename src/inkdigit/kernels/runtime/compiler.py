@@ -14,7 +14,7 @@ from numba.core.caching import FunctionCache
 from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
-from inkdigit.kernels.runtime.arguments import numba_type
+from inkdigit.kernels.runtime.arguments import numba_type, packers
 
 MOST_ARGUMENTS = 12  # after `part` and `parts`
 OPTIONS = {"error_model": "numpy", "_nrt": False}
@@ -42,6 +42,7 @@ class Kernel:
         self.kinds = {n: p.annotation for n, p in inspect.signature(function).parameters.items()}
         if len(self.kinds) - 2 > MOST_ARGUMENTS or float in self.kinds.values():
             raise TypeError(f"{function.__name__}: put floats and further arguments in a record")
+        self.packers = packers(dict(list(self.kinds.items())[2:]))  # all but `part` and `parts`
         self.native: Any = None
 
     def load(self, on_compile: Callable[[], None]) -> None:

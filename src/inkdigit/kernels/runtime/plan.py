@@ -49,12 +49,11 @@ class Plan:
 
     def call(self, kernel: Kernel, *, parts: int | None = None, **arguments: Any) -> None:
         """Record a call, to be shared among `parts` threads, or by default among all."""
-        kinds = dict(list(kernel.kinds.items())[2:])
         moving = {name: a.rows for name, a in arguments.items() if isinstance(a, EachStep)}
         if any(len(rows) < self.steps for rows in moving.values()):
             raise TypeError(f"{' or '.join(moving)} lacks a row for each step")
-        words = packed(kinds, arguments | moving, self.arrays)
-        strides = [moving[name].strides[0] if name in moving else 0 for name in kinds]
+        words = packed(kernel.packers, arguments | moving, self.arrays)
+        strides = [moving[name].strides[0] if name in moving else 0 for name in kernel.packers]
         head = self.threads.address(kernel), min(parts or self.threads.size, self.threads.size)
         spare = [0] * (ROW - 2 - len(words))
         self.rows.append(([*head, *words, *spare], [0, 0, *strides, *spare]))
