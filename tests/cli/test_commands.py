@@ -59,6 +59,8 @@ def test_no_file_is_overwritten_unasked(inkdigit, tmp_path):
         ("train --epochs 0", "at least 1"),
         ("train --activation swish", "choose from relu"),
         ("train --hidden big", "such as 256,64"),
+        ("train --hidden 1,024", "no comma for thousands"),
+        ("train --precision half", "choose from float32, bfloat16"),
         ("train --data nowhere", "nowhere: no such"),
         ("evaluate [bold]x", "[bold]x: no such file"),
     ],

@@ -81,4 +81,12 @@ def test_a_resumed_run_equals_an_unbroken_one(digits, tmp_path, extra):
 def test_no_image_takes_pixels_from_its_neighbour():
     levels = np.arange(700) % 256  # more than are resampled in one call
     images = np.broadcast_to(levels[:, None, None, None], (700, 28, 28, 1)).astype(np.uint8)
-    assert_array_equal(Augmentation(shift=0.5).apply(images, np.random.default_rng(0)), images)
+    assert_array_equal(Augmentation(shift=0.5, thickness=1).apply(images, np.random.default_rng(0)), images)
+
+
+def test_strokes_grow_and_shrink_by_their_amount():
+    images = np.zeros((500, 9, 20, 1), np.float32)
+    images[:, :, 8:12] = 1
+    changed = Augmentation(0, 0, 0, 0, thickness=0.2).apply(images, np.random.default_rng(0))
+    widths = changed[:, 4].sum(axis=(1, 2))
+    assert_allclose([widths.mean(), widths.std()], [4, 2 * 0.2], atol=0.05)

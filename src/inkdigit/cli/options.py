@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -160,6 +161,7 @@ def png_path(given: Path | None, usual: str, overwrite: bool, inputs: Iterable[s
 def sizes(text: str | None) -> tuple[int, ...] | None:
     if text is None:
         return None
+    require(not re.search(r",0\d", text), f"write sizes with no comma for thousands, not {text!r}")
     try:
         return () if text.lower() == "none" else tuple(map(int, text.replace(",", " ").split()))
     except ValueError:

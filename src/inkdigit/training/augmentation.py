@@ -10,17 +10,19 @@ from inkdigit.nn import Array
 from inkdigit.nn.engine import slices
 
 KNOTS = 5  # points along each side that move on their own; the pixels between follow smoothly
+THINNEST = 0.6  # pixels; losing more would wipe a thin stroke out
 TALLEST = 2**14  # pixels; OpenCV resamples nothing of twice that
 
 
 @dataclass(frozen=True)
 class Augmentation:
-    """Each amount is a standard deviation. Lengths are shares of the image's side."""
+    """Each amount is a standard deviation. Shifts are shares of the image's side."""
 
     shift: float = 0.035
     rotation: float = 6.0  # degrees
     scale: float = 0.06  # of each axis on its own
     elastic: float = 0.015
+    thickness: float = 0.0  # pixels gained or lost on each side of a stroke
 
     def apply(self, images: Array, rng: Generator) -> Array:
         require(images.ndim == 4, "augmentation needs images")
@@ -41,7 +43,21 @@ class Augmentation:
 
         sources = images if images.dtype == np.uint8 else images.astype(np.float32)
         groups = slices(examples, max(TALLEST // height, 1))
-        return np.concatenate([resampled(sources[own], xs[own], ys[own]) for own in groups])
+        warped = np.concatenate([resampled(sources[own], xs[own], ys[own]) for own in groups])
+        if not self.thickness:
+            return warped
+        return thickened(warped, rng.normal(0, self.thickness, examples).clip(-THINNEST, 1))
+
+
+def thickened(images: Array, amounts: Array) -> Array:
+    """Each image, blended with its dilation or, for a negative amount, with its erosion."""
+    changed = np.empty_like(images)
+    for chosen, extreme in (amounts > 0, np.maximum), (amounts <= 0, np.minimum):
+        padded = np.pad(images[chosen], ((0, 0), (1, 1), (1, 1), (0, 0)), "edge")
+        rows = extreme(extreme(padded[:, :-2], padded[:, 1:-1]), padded[:, 2:])
+        changed[chosen] = extreme(extreme(rows[:, :, :-2], rows[:, :, 1:-1]), rows[:, :, 2:])
+    shares = np.abs(amounts, dtype=np.float32)[:, None, None, None]
+    return (images + shares * (changed.astype(np.float32) - images)).astype(images.dtype)
 
 
 def resampled(images: Array, xs: Array, ys: Array) -> Array:
