@@ -61,6 +61,18 @@ def test_two_numbers_in_a_cell_are_doubtful(paper):
     assert (cell.text, cell.sure) == ("4 7", False)
 
 
+@pytest.mark.parametrize("rules", [(XS, YS), ((), ())], ids=["grid", "none"])
+def test_a_minus_sign_that_stands_far_off_is_never_lost_unflagged(paper, rules):
+    rows = [["372", "58", "9"], ["46", "905", "73"], ["8", "26", "415"], ["53", "7", "62"]]
+    sheet = paper().rule(*rules).write_rows(rows, x=170)
+    for y, gap in zip(YS, [15, 30, 45, 60], strict=False):
+        sheet.pen.line((382 - gap, y + 41, 400 - gap, y + 39), 40, 3)
+    (table,) = read(sheet.image, table=True).tables
+    for row, (_, text, _) in zip(table.rows, rows, strict=True):
+        assert row[1].text == f"-{text}" or not row[1].sure
+    assert any(row[0].sure for row in table.rows)
+
+
 def test_a_number_that_runs_across_a_rule_is_not_sure(paper):
     sheet = paper().rule(XS, YS).write_rows(ROWS).write("37258", 251, 272)
     row = read(sheet.image, table=True).tables[0].rows[2]

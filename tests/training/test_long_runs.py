@@ -81,7 +81,9 @@ def test_a_resumed_run_equals_an_unbroken_one(digits, tmp_path, extra):
 def test_no_image_takes_pixels_from_its_neighbour():
     levels = np.arange(700) % 256  # more than are resampled in one call
     images = np.broadcast_to(levels[:, None, None, None], (700, 28, 28, 1)).astype(np.uint8)
-    assert_array_equal(Augmentation(shift=0.5, thickness=1).apply(images, np.random.default_rng(0)), images)
+    assert_array_equal(
+        Augmentation(shift=0.5, thickness=1).apply(images, np.random.default_rng(0)), images
+    )
 
 
 def test_strokes_grow_and_shrink_by_their_amount():

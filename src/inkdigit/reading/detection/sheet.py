@@ -1,5 +1,6 @@
 """A page as the finder sees it: upright, flat, and at the size that suits its writing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +25,8 @@ LEAST_CONTRAST = 0.1  # of ink against its paper
 PALE = 0.25  # of the darkness of the page's usual writing; anything paler may be a watermark
 LOWEST_DIGIT = 0.35  # heights of the writing; anything lower is a speck
 TALLEST_DIGIT = 1.6  # heights; what is taller, and crosses a whole cell, is a line
+SHORTEST_DASH, TALLEST_DASH = 0.4, 0.5  # of the height of the box that it is sought in
+FLATTEST_BLOT = 2  # in width over height; a flatter mark is a stroke
 # Writing that turns out this many times from its working height gets a new look. Small writing is
 # the worse case, since the finder then misses the smallest, and so judges the rest too large.
 TOO_SMALL, TOO_LARGE = 1.2, 1.45
@@ -75,22 +78,38 @@ class Sheet:
 
     def ink_in(self, boxes: Array) -> list[Entry]:
         """A look at the pixels themselves, in boxes where the finder saw nothing."""
-        frames = self.in_picture(np.reshape([corners_of(*box) for box in boxes], (-1, 4, 2)))
         found = []
-        for box, corners in zip(boxes, frames, strict=True):
-            patch = cut(self.grey, corners)
-            patch = cv2.blur(resized(patch, (box[3] - box[1]) / len(patch)), (2, 2))
-            paper = float(np.median(patch))
-            is_ink = patch < min(
-                (1 - max(LEAST_CONTRAST, PALE * self.darkness)) * paper, (paper + patch.min()) / 2
-            )
-            x, y, width, height = cv2.boundingRect(is_ink.view(np.uint8))
-            is_line = height >= len(patch) - 1 > TALLEST_DIGIT * self.height
+        for box, ink in zip(boxes, self._inks(boxes), strict=True):
+            x, y, width, height = cv2.boundingRect(ink)
+            is_line = height >= len(ink) - 1 > TALLEST_DIGIT * self.height
             if height > LOWEST_DIGIT * self.height and not is_line:
                 left, middle = box[0] + x, box[1] + y + height / 2
                 half = max(height, self.height / 2) / 2
                 found.append(Entry(left, middle - half, left + width, middle + half, strength=0.0))
         return found
+
+    def have_dashes(self, boxes: Array) -> list[bool]:
+        """For boxes that each end where an entry starts."""
+        return list(map(ends_in_dash, self._inks(boxes)))
+
+    def _inks(self, boxes: Array) -> Iterator[Array]:
+        """For each box, 1 where it has ink, at the sheet's own scale."""
+        frames = self.in_picture(np.reshape([corners_of(*box) for box in boxes], (-1, 4, 2)))
+        for box, corners in zip(boxes, frames, strict=True):
+            patch = cut(self.grey, corners)
+            patch = cv2.blur(resized(patch, (box[3] - box[1]) / len(patch)), (2, 2))
+            paper, contrast = float(np.median(patch)), max(LEAST_CONTRAST, PALE * self.darkness)
+            yield (patch < min((1 - contrast) * paper, (paper + patch.min()) / 2)).view(np.uint8)
+
+
+def ends_in_dash(ink: Array) -> bool:
+    """After the last rule or character there is one level stroke. A dotted line has many."""
+    x, _, width, height = cv2.connectedComponentsWithStats(ink)[2][1:, :4].T
+    is_clear = x + width < ink.shape[1]  # what reaches the end belongs to the entry there
+    start = (x + width)[is_clear & (height > TALLEST_DASH * len(ink))].max(initial=0)
+    after = is_clear & (x > start)
+    shortest = np.maximum(FLATTEST_BLOT * (height - 1), SHORTEST_DASH * len(ink))  # less the blur
+    return bool(after.sum() == 1 and (width >= shortest)[after].all())
 
 
 def frame_of(entry: Entry, *, tight: bool = False) -> Array:

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 from math import prod
 
 import numpy as np
@@ -17,6 +18,8 @@ from inkdigit.reading.tables.lines import in_lines
 from inkdigit.reading.writing import Writing, around, read_entries
 
 FILLED = 0.4  # of a column, by numbers: from here, any ink in its other cells may be one too
+FARTHEST_SIGN = 3.5  # heights before its number; a dash that is further off means "none"
+SIGN_BAND = 0.6  # heights around a number's middle; lower lies the line that it is written on
 RIM = 0.28  # heights of the writing, inside a cell's edges, where its rules may lie
 
 
@@ -35,7 +38,18 @@ def read_cells(recogniser: Recogniser, sheet: Sheet, grid: Grid) -> dict[Place, 
     for column in range(grid.shape[1]):
         places = [(row, column) for row in range(grid.shape[0]) if cells.get((row, column))]
         found |= zip(places, in_column([hypotheses_of(cells[p]) for p in places]), strict=True)
-    return found
+    return found | {place: doubted(found[place]) for place in after_dashes(sheet, cells)}
+
+
+def after_dashes(sheet: Sheet, cells: dict[Place, list[Writing]]) -> list[Place]:
+    """The cells with a dash before their number, which may be a minus sign that stands far off."""
+    boxes = {}
+    for place, cell in cells.items():
+        if numbers := [each for each in cell if each.is_number and each.text[0] not in "+-"]:
+            entry = min((each.entry for each in numbers), key=lambda entry: entry.left)
+            reach, half = FARTHEST_SIGN * entry.height, SIGN_BAND * entry.height / 2
+            boxes[place] = entry.left - reach, entry.y - half, entry.left, entry.y + half
+    return list(compress(boxes, sheet.have_dashes(np.reshape([*boxes.values()], (-1, 4)))))
 
 
 def overlooked(recogniser: Recogniser, sheet: Sheet, grid: Grid) -> dict[Place, list[Writing]]:
