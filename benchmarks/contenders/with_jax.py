@@ -16,7 +16,7 @@ def parameters_of(network):
     ]
 
 
-def forward(network, parameters, x):
+def forward(network, parameters, x, key=None):
     for layer, own in zip(network.layers[1:], parameters[1:], strict=True):
         match layer:
             case nn.Dense():
@@ -35,6 +35,8 @@ def forward(network, parameters, x):
                 x = own["gamma"] * jax.nn.standardize(x, tuple(range(x.ndim - 1))) + own["beta"]
             case nn.ReLU():
                 x = jax.nn.relu(x)
+            case nn.Dropout() if key is not None:
+                x *= jax.random.bernoulli(key, 1 - layer.share, x.shape) / (1 - layer.share)
             case nn.Flatten():
                 x = x.reshape(len(x), -1)
     return x
@@ -54,15 +56,15 @@ def train(network, settings, examples, threads):
         lambda step: schedule[step], adam.beta1, adam.beta2, weight_decay=adam.weight_decay
     )
 
-    def loss(parameters, images, labels):
-        scores = forward(network, parameters, images)
+    def loss(parameters, images, labels, key):
+        scores = forward(network, parameters, images, key)
         targets = optax.smooth_labels(jax.nn.one_hot(labels, 10), network.loss.smoothing)
         return optax.softmax_cross_entropy(scores, targets).mean()
 
     @jax.jit
     def step(carried, x, y, rows):
         parameters, state = carried
-        gradient = jax.grad(loss)(parameters, x[rows], y[rows])
+        gradient = jax.grad(loss)(parameters, x[rows], y[rows], jax.random.key(rows[0]))
         updates, state = optimiser.update(gradient, state, parameters)
         return optax.apply_updates(parameters, updates), state
 

@@ -32,6 +32,8 @@ def translate(layer, shape):
             return (torch.nn.BatchNorm2d if len(shape) == 3 else torch.nn.BatchNorm1d)(shape[-1])
         case nn.ReLU():
             return torch.nn.ReLU(inplace=True)
+        case nn.Dropout():
+            return torch.nn.Dropout(layer.share)
         case nn.Flatten():
             return Flatten()
     module.weight.data.copy_(torch.tensor(weights))

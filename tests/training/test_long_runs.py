@@ -92,3 +92,11 @@ def test_strokes_grow_and_shrink_by_their_amount():
     changed = Augmentation(0, 0, 0, 0, thickness=0.2).apply(images, np.random.default_rng(0))
     widths = changed[:, 4].sum(axis=(1, 2))
     assert_allclose([widths.mean(), widths.std()], [4, 2 * 0.2], atol=0.05)
+
+
+def test_distortion_fades_over_a_run(digits, monkeypatch):
+    shifts = []
+    monkeypatch.setattr(Augmentation, "apply", lambda self, x, _: shifts.append(self.shift) or x)
+    settings = Settings(epochs=4, batch_size=None, augmentation=Augmentation(0.1, final=0.2))
+    Trainer(PRESETS["mlp"].network(digits.train, 10), settings).fit(digits.train)
+    assert_allclose(shifts, [0.1, 0.08, 0.06, 0.04])

@@ -1,6 +1,6 @@
 """Fresh variants of each image, so that a network never sees the same one twice."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -23,6 +23,12 @@ class Augmentation:
     scale: float = 0.06  # of each axis on its own
     elastic: float = 0.015
     thickness: float = 0.0  # pixels gained or lost on each side of a stroke
+    final: float = 1.0  # the share of each amount that is left at the end of a run
+
+    def at(self, done: float) -> "Augmentation":
+        """As it is after this share of a run. The amounts change in a straight line."""
+        left = 1 + min(done, 1) * (self.final - 1)
+        return Augmentation(*(left * amount for amount in astuple(self)[:-1]))
 
     def apply(self, images: Array, rng: Generator) -> Array:
         require(images.ndim == 4, "augmentation needs images")

@@ -6,7 +6,6 @@ from inkdigit.training.recipes import Recipe
 from inkdigit.training.settings import Settings
 
 GENTLE = nn.FanIn(gain=0.6)  # Adam's steps have a fixed size, so small weights learn sooner
-SMOOTHED = nn.SoftmaxCrossEntropy(smoothing=0.1, sharpening=2.0)
 CENTRED = nn.Rescale(1 / 80, -0.42)  # about mean 0 and variance 1 on MNIST
 
 
@@ -31,7 +30,7 @@ def five_convolutions(shape: nn.Shape, activation: nn.Layer) -> list[nn.Layer]:
     return [
         *[*block(24, edge), *block(32, edge), nn.MaxPool()],
         *[*block(64, 1), *block(64, 1), nn.MaxPool()],
-        *block(128, edge),
+        *[*block(128, edge), nn.Dropout(0.3)],
     ]
 
 
@@ -40,7 +39,7 @@ PRESETS = {
         Settings(nn.Adam(0.7, 0.9), rate=0.008, schedule=nn.OneCycle(0.1), epochs=1, batch_size=96),
         features=two_convolutions,
         start=GENTLE,
-        loss=SMOOTHED,
+        loss=nn.SoftmaxCrossEntropy(smoothing=0.1, sharpening=2.0),
         pixel_scaling=CENTRED,
     ),
     "mlp": Recipe(Settings(nn.Adam(), rate=0.005, schedule=nn.OneCycle(), epochs=10)),
@@ -49,14 +48,17 @@ PRESETS = {
             nn.Adam(0.9, 0.99, weight_decay=0.05),
             rate=0.004,
             schedule=nn.OneCycle(0.15),
-            epochs=28,
-            augmentation=Augmentation(thickness=0.3),
-            averaging=0.1,
+            epochs=24,
+            augmentation=Augmentation(
+                shift=0.065, rotation=11.5, scale=0.115, elastic=0.028, thickness=0.55, final=0.3
+            ),
+            averaging=0.2,
         ),
+        hidden=(256,),
         features=five_convolutions,
         batch_norm=True,
         start=GENTLE,
-        loss=SMOOTHED,
+        loss=nn.SoftmaxCrossEntropy(smoothing=0.2, sharpening=2.4),
         pixel_scaling=CENTRED,
     ),
 }

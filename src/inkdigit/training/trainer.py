@@ -150,9 +150,10 @@ class Trainer(RunState):
 
         most = 1 if settings.averaging else self.engine.most_steps(self.rule, size)
         for span, count in spans(len(rows), size, most):
+            done = (epoch + span.start / len(rows)) / settings.epochs
             inputs, chosen = examples.inputs, order[span]
             if settings.augmentation:
-                inputs = settings.augmentation.apply(inputs.take(chosen, axis=0), rng)
+                inputs = settings.augmentation.at(done).apply(inputs.take(chosen, axis=0), rng)
                 chosen = np.arange(len(inputs))
             columns = chosen, labels[span], weights[span] / (len(chosen) // count)
             batches = Batches(inputs, *(c.reshape(count, -1, *c.shape[1:]) for c in columns))
@@ -164,7 +165,6 @@ class Trainer(RunState):
             self.guard.check_loss(float(means[0]))  # the guard measures against the very first
             self.guard.check_loss(float(means.max()))
 
-            done = (epoch + span.start / len(rows)) / settings.epochs
             if settings.averaging and done >= 1 - settings.averaging:
                 self.average.include()
             self.observer.on_progress(done)
