@@ -1,4 +1,4 @@
-"""Times inkdigit beside PyTorch, JAX, scikit-learn and ONNX Runtime: `make bench`.
+"""Times inkdigit beside PyTorch, torch.compile, JAX, scikit-learn and ONNX Runtime: `make bench`.
 
 Each contender waits, warmed up, in a process of its own, and they take turns. Linux only.
 """
@@ -6,6 +6,8 @@ Each contender waits, warmed up, in a process of its own, and they take turns. L
 import argparse
 import json
 import os
+import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,6 +23,7 @@ from matplotlib.figure import Figure
 from works import WORKS, Work
 
 from inkdigit import data, models, nn, training
+from inkdigit.kernels.processors import host
 from inkdigit.training import PRESETS
 
 HERE = Path(__file__).parent
@@ -102,6 +105,12 @@ def slowdown_beside_a_busy_core(rounds: int) -> float:
     return median(ratios)
 
 
+def processor() -> str:
+    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    registers, lanes, dot = host()
+    return f"{[*names, platform.machine()][0]} ({registers} registers of {lanes}, bfloat16 {dot})"
+
+
 def matrix_rate() -> float:
     a = np.ones((2048, 2048), np.float32)
     return 2 * len(a) ** 3 / min(timeit.repeat(lambda: a @ a, number=1, repeat=8))
@@ -169,7 +178,7 @@ def main() -> None:
     options = parser.parse_args()
 
     rate, table = matrix_rate(), {}
-    print(f"{THREADS} threads; matrix products reach {rate / 1e9:.0f} GFLOP/s.\n")
+    print(f"{processor()}, {THREADS} threads; matrix products reach {rate / 1e9:.0f} GFLOP/s.\n")
     print("| Work | Lead | Rate | inkdigit | PyTorch | JAX | Others |", "|---" * 7 + "|", sep="\n")
     with tempfile.TemporaryDirectory() as folder:
         trained = Path(folder, "cnn.safetensors")

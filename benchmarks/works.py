@@ -7,8 +7,8 @@ from inkdigit import data, nn
 from inkdigit.training import PRESETS, Recipe
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
-DENSE_PEERS = ("pytorch", "torch.compile", "jax", "scikit-learn")
-CONVOLUTION_PEERS = ("pytorch", "torch.compile", "jax")
+DENSE_PEERS = ("pytorch", "jax", "scikit-learn")
+CONVOLUTION_PEERS = ("pytorch", "torch.compile", "jax")  # on dense networks, JAX is far ahead of it
 
 
 @dataclass(frozen=True)

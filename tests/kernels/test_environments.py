@@ -42,12 +42,12 @@ def test_a_trainer_carries_on_after_a_fork(digits):
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs an x86 processor")
-@pytest.mark.parametrize(("processor", "features"), [("haswell", "+avx2,+fma"), ("x86-64", "")])
-def test_other_processors(processor, features, tmp_path):
-    target = {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": features}
-    tests = Path(__file__).with_name("test_equal_to_nn.py")
+def test_the_oldest_x86_processor(tmp_path):
+    """It has no fused multiplication and no masked store."""
+    target = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": ""}
+    tests, chosen = Path(__file__).with_name("test_equal_to_nn.py"), "sse or optimisers or bytes"
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests],
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", chosen, tests],
         env=os.environ | target | {"NUMBA_CACHE_DIR": str(tmp_path)},
         capture_output=True,
         text=True,

@@ -52,9 +52,8 @@ def emit_store_first(builder, vector, address, count):
             builder.store(vector, address, align=1)
         with cut_short:
             numbers = ir.VectorType(I32, lanes)(list(range(lanes)))
-            mask = builder.icmp_signed(
-                "<", numbers, splat(builder, builder.trunc(count, I32), lanes)
-            )
+            limit = splat(builder, builder.trunc(count, I32), lanes)
+            mask = builder.icmp_signed("<", numbers, limit)
             name = f"llvm.masked.store.v{lanes}{vector.type.element.intrinsic_name}"
             emit_call(builder, name, ir.VoidType(), vector, address, I32(1), mask)
 

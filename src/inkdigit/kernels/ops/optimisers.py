@@ -15,7 +15,8 @@ from inkdigit.kernels.vectors import LANES, absolute, load, sqrt, store_first, w
 from inkdigit.nn import Array
 from inkdigit.nn.engine import Rule
 
-TINY = 1e-30
+TINY = 1e-30  # far enough above the denormal numbers that one step cannot reach them
+MOST_FACTORS = 6  # that a kernel takes for each step
 
 
 class Span(NamedTuple):
@@ -34,7 +35,7 @@ def can_fuse(optimiser: nn.Optimiser) -> bool:
 def update(plan: Recording, network: nn.Network, rule: Rule) -> Callable[[Array, int], None]:
     """Record a step. The result takes the rates of the next steps, and the first one's number."""
     optimiser, l2 = rule.optimiser, rule.l2
-    factors, spans = buffer(plan.steps, 6), spans_of(plan, network)
+    factors, spans = buffer(plan.steps, MOST_FACTORS), spans_of(plan, network)
     plan.call(
         adam if isinstance(optimiser, nn.Adam) else sgd,
         parts=1 + max(span.part for span in spans),
@@ -54,11 +55,8 @@ def update(plan: Recording, network: nn.Network, rule: Rule) -> Callable[[Array,
             columns = [l2, rates * optimiser.weight_decay, beta1, beta2, *corrected]
         elif isinstance(optimiser, nn.SGD):
             momentum = optimiser.momentum
-            columns = [
-                l2,
-                momentum,
-                *((rates * momentum, rates) if optimiser.nesterov else (rates, 0)),
-            ]
+            both = (rates * momentum, rates) if optimiser.nesterov else (rates, 0)
+            columns = [l2, momentum, *both]
         for index, column in enumerate(columns):
             factors[: len(rates), index] = column
 
@@ -95,10 +93,10 @@ def sgd(
     count: int,
 ) -> None:
     """`look_ahead` is the rate for the gradient itself, as Nesterov has it."""
-    momentum, rate, look_ahead = factors[1], factors[2], factors[3]
+    penalty, momentum, rate, look_ahead = factors[0], factors[1], factors[2], factors[3]
     for index in range(count):
         owner, first, end, is_penalised = spans[index]
-        l2 = factors[0] * is_penalised
+        l2 = penalty * is_penalised
         for i in range(first, end if owner == part else first, LANES):
             p = load(parameters, i)
             g = load(gradient, i) + l2 * p
@@ -119,10 +117,11 @@ def adam(
     spans: Sequence[Span],
     count: int,
 ) -> None:
+    penalty, decay = factors[0], factors[1]
     beta1, beta2, rate, epsilon = factors[2], factors[3], factors[4], factors[5]
     for index in range(count):
         owner, first, end, is_penalised = spans[index]
-        l2, kept = factors[0] * is_penalised, 1 - factors[1] * is_penalised
+        l2, kept = penalty * is_penalised, 1 - decay * is_penalised
         for i in range(first, end if owner == part else first, LANES):
             p = load(parameters, i)
             g = load(gradient, i) + l2 * p

@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 
 from inkdigit.kernels.runtime.arguments import numba_type, packers
 
-MOST_ARGUMENTS = 12  # after `part` and `parts`
+MOST_ARGUMENTS = 12  # after `part` and `parts`; `threads.call` passes as many
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 # Numba's cache misses an edit to a helper in another file, so its entries carry this digest.
