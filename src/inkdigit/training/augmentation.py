@@ -52,7 +52,7 @@ class Augmentation:
         warped = np.concatenate([resampled(sources[own], xs[own], ys[own]) for own in groups])
         if not self.thickness:
             return warped
-        return thickened(warped, rng.normal(0, self.thickness, examples).clip(-THINNEST, 1))
+        return thickened(warped, rng.normal(0, self.thickness, (examples,)).clip(-THINNEST, 1))
 
 
 def thickened(images: Array, amounts: Array) -> Array:
