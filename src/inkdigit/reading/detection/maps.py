@@ -14,6 +14,7 @@ CORE = 0.36  # the share of an entry's height that the map of text marks, so tha
 INSET = 0.2  # heights that it leaves out at each end, so that neighbours stay apart
 NARROWEST = 0.42  # heights; the core of a lone 1 is still this wide
 SURROUNDINGS = 41  # pixels a side, over which the paper's own grey is judged
+PLAIN = 128  # the contrast of paper with nothing on it
 HALF_CONTRAST = 0.3  # the log of the ratio to that grey which takes half the input's range
 
 
@@ -29,6 +30,7 @@ class Map(IntEnum):
     LIGHT = 6
     SIDEWAYS = 7
     SQUARED = 8  # on lines: that they are those of squared paper, and no table's
+    LINK = 9  # along a line of writing, and on upright rules: that both sides are one number
 
 
 LOGS = np.log(np.arange(256, dtype=np.float32) + 16)

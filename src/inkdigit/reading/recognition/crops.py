@@ -6,6 +6,7 @@ import numpy as np
 from inkdigit.nn import Array
 
 HEIGHT = 32
+WIDEST = 30_000  # columns; a longer line is squeezed
 MARGIN = 8  # columns of "no picture here" on each side
 PAPER = 48  # blank paper's value; ink goes up to 255, and 0 is off the picture
 FAINTEST = 10.0  # grey levels; less contrast than this is not stretched
@@ -22,10 +23,10 @@ ROW_WEIGHTS = np.interp(range(HEIGHT), [0, 4, HEIGHT - 5, HEIGHT - 1], [0.3, 1, 
 WIDER = 1.65  # times, for a second view; it read the held-out registers best
 
 
-def normalised(picture: Array) -> Array:
+def normalised(picture: Array, widest: int = WIDEST) -> Array:
     """A dark-on-light grey picture of one line, at the standard height, its ink made bright."""
     height, width = picture.shape
-    size = max(round(width * HEIGHT / height), 1), HEIGHT
+    size = min(max(round(width * HEIGHT / height), 1), widest), HEIGHT
     method = cv2.INTER_AREA if height > HEIGHT else cv2.INTER_CUBIC
     grey = cv2.resize(picture.astype(np.float32), size, interpolation=method)
     ink = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, STROKE)  # shading and shadows drop out

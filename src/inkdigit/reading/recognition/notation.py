@@ -10,7 +10,8 @@ END = " "  # closes every number and word
 LETTER = "?"  # or a letter's width of scribble
 SIGN = "%"  # a percent, currency or degree sign
 MARK = "*"  # a tick, cross, ditto mark, tally or blot, or a character that is struck out
-ALPHABET = f"_0123456789-.,{END}{LETTER}/:+½{SIGN}{MARK}"  # the blank comes first
+RAISED = "^"  # comes before digits that are small and high, as a power or cents are
+ALPHABET = f"_0123456789-.,{END}{LETTER}/:+½{SIGN}{MARK}()<>±{RAISED}"  # the blank comes first
 
 DIGIT = re.compile(r"[\d½]")
 WELL_FORMED = re.compile(

@@ -9,15 +9,15 @@ from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.recognition.recogniser import FRAMES_A_COLUMN
 from inkdigit.reading.training.packing import WIDTH
 
-GENTLE = nn.FanIn(0.6)
-UNHEARD_OF = -4.0  # a new symbol's first bias: too low to be given, and high enough to be learned
+INITIALISER = nn.FanIn(0.6)
+NEW_SYMBOL_BIAS = -4.0  # a new symbol's first bias: too low to be given, and high enough to be learned
 # The cores of text are few among the pixels, so what is learned only on them counts for more.
-MAP_WEIGHTS = 8.0, 8.0, 24.0, 150.0, 4.0, 6.0, 4.0, 3.0, 4.0
+MAP_WEIGHTS = 8.0, 8.0, 24.0, 150.0, 4.0, 6.0, 4.0, 3.0, 4.0, 8.0
 
 
 def block(channels: int, size: Pair = (3, 3), padding: Pair | None = None) -> list[nn.Layer]:
     padding = padding or (size[0] // 2, size[1] // 2)
-    convolution = nn.Convolution(channels, size, 1, padding, GENTLE, bias_start=None)
+    convolution = nn.Convolution(channels, size, 1, padding, INITIALISER, bias_start=None)
     return [convolution, nn.BatchNorm(), nn.ReLU()]
 
 
@@ -25,13 +25,13 @@ def finder_network(side: int, seed: int) -> nn.Network:
     """A U-Net. Each level halves the picture, and adds what it finds to the level above."""
 
     def level(above: int, channels: int, below: list[nn.Layer]) -> nn.Layer:
-        back = nn.Convolution(above, 1, start=GENTLE), nn.Upsample()
+        back = nn.Convolution(above, 1, start=INITIALISER), nn.Upsample()
         return nn.Residual((nn.MaxPool(), *block(channels), *below, *block(channels), *back))
 
-    deepest = level(64, 64, [])
-    levels = level(16, 32, [level(32, 48, [*block(48), level(48, 64, [deepest])])])
-    first = nn.Convolution(16, 3 * STRIDE, STRIDE, STRIDE, GENTLE, bias_start=None)
-    last = nn.Convolution(len(Map), 1, start=GENTLE)
+    deepest = level(80, 96, block(96, (1, 5)))  # it sees how far a row of boxes runs
+    levels = level(16, 32, [level(32, 64, [*block(64), level(64, 80, [deepest])])])
+    first = nn.Convolution(16, 3 * STRIDE, STRIDE, STRIDE, INITIALISER, bias_start=None)
+    last = nn.Convolution(len(Map), 1, start=INITIALISER)
     layers = [nn.Rescale(1 / 32, -4.0), first, nn.BatchNorm(), nn.ReLU(), levels, *block(16), last]
     return nn.Network(layers, (side, side, 1), nn.PixelCrossEntropy(MAP_WEIGHTS), seed=seed)
 
@@ -53,7 +53,7 @@ def recogniser_network(seed: int) -> nn.Network:
 
 
 def head() -> list[nn.Layer]:
-    logits = nn.Convolution(FRAMES_A_COLUMN * len(ALPHABET), 1, start=GENTLE)
+    logits = nn.Convolution(FRAMES_A_COLUMN * len(ALPHABET), 1, start=INITIALISER)
     return [logits, nn.Frames(len(ALPHABET))]
 
 
@@ -66,20 +66,10 @@ def with_whole_alphabet(model: Model) -> nn.Network:
     known = [ALPHABET.index(str(symbol)) for symbol in model.classes]
     for name, array in network.layers[-2].parameters.items():
         by_symbol = array.value.reshape(-1, FRAMES_A_COLUMN, len(ALPHABET))
-        by_symbol[:] = UNHEARD_OF if name == "biases" else 0
+        by_symbol[:] = NEW_SYMBOL_BIAS if name == "biases" else 0
         stored = old.layers[-2].parameters[name].value
         by_symbol[..., known] = stored.reshape(-1, FRAMES_A_COLUMN, len(known))
     return network
-
-
-def start_from(network: nn.Network, model: Model) -> None:
-    """Take a recogniser's weights. Skip connections that it lacks start by adding nothing."""
-    sources = with_whole_alphabet(model).layers
-    for layer in network.layers:
-        if isinstance(layer, nn.Residual) and not isinstance(sources[0], nn.Residual):
-            layer.layers[-1].parameters["gamma"].value[:] = 0
-        else:
-            copy_weights(layer, sources.pop(0))
 
 
 def copy_weights(layer: nn.Layer, source: nn.Layer) -> None:

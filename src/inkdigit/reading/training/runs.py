@@ -1,4 +1,4 @@
-"""Trains the networks that ship in the package. docs/reader.md gives the commands.
+"""Trains the finder and the recogniser from random weights.
 
 Both runs are seeded. If the checkpoint exists, a run goes on from it, and ends as an unbroken one.
 """
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,23 +15,23 @@ from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.models import Model, TrainingRecord
 from inkdigit.models.descriptions import describe
-from inkdigit.nn import Array
 from inkdigit.reading.detection.maps import Map
 from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.training import networks
-from inkdigit.reading.training.packing import Labelled, packed
-from inkdigit.reading.training.synthesis.fields import make_field
-from inkdigit.reading.training.synthesis.pages import PATCH, make_crops, make_patch
+from inkdigit.reading.training.packing import packed
+from inkdigit.reading.training.synthesis.crops import make_crops
+from inkdigit.reading.training.synthesis.patches import PATCH, make_patch
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
-from inkdigit.reading.training.synthesis.variation import worn
+from inkdigit.reading.training.synthesis.variation import framed
 from inkdigit.training import Checkpoint, Observer, Settings, Trainer
 from inkdigit.training.snapshots import AverageWeights
 
-# Pictures are costly to make, so each epoch adds some new ones to those of the epochs before.
-PATCHES, PATCH_SHOWINGS = 160, 3
-FIELDS, PAGE_CROPS, REAL_CROPS, CROP_SHOWINGS = 2_300, 1_200, 700, 2
-ROWS = 3_200  # of packed crops, an epoch; the crops fill a few more than this
+# A picture costs more to make than to learn from, so each is shown in several epochs.
+PATCH_SHOWINGS, CROP_SHOWINGS = 4, 3
+PATCHES, ROWS = 1_280, 3_200  # examples in an epoch
+CROPS_A_ROW = 3.6  # a few more than fit, so that no row is shown twice in an epoch
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,12 @@ class Run:
     seed: int = 0
     threads: int | None = None
     observer: Observer | None = None
-    rate: float | None = None  # by default, one that suits a long run
 
     def fit(
-        self, network: nn.Network, settings: Settings, examples: Callable[[int], Examples]
-    ) -> None:
+        self, network: nn.Network, rate: float, batch_size: int, examples: Callable[[int], Examples]
+    ) -> TrainingRecord:
+        optimiser, schedule = nn.Muon(weight_decay=0.05), nn.OneCycle(0.02)
+        settings = Settings(optimiser, rate, schedule, self.epochs, batch_size, seed=self.seed)
         trainer = Trainer(network, settings, threads=self.threads, observer=self.observer)
         checkpoint = Checkpoint(self.checkpoint)
         checkpoint.restore(trainer)
@@ -52,12 +54,12 @@ class Run:
             trainer.fit_epoch(examples(epoch))
             checkpoint.save_if_due(trainer)
         settle_statistics(trainer, examples(self.epochs))
+        return TrainingRecord(describe(settings))
 
-    def settings(self, rate: float, batch_size: int) -> Settings:
-        optimiser, schedule = nn.Muon(weight_decay=0.1), nn.OneCycle(0.02)
-        return Settings(
-            optimiser, self.rate or rate, schedule, self.epochs, batch_size, seed=self.seed
-        )
+    def replayed(self, make: Callable[[Rng], list[T]], showings: int) -> Callable[[int], list[T]]:
+        """For each epoch, some new pictures and those of the last few epochs."""
+        made = lru_cache(showings)(lambda epoch: make(Rng(f"{self.seed} {epoch}")))
+        return lambda epoch: [p for each in range(epoch + 1 - showings, epoch + 1) for p in made(each)]
 
 
 def settle_statistics(trainer: Trainer, examples: Examples) -> None:
@@ -71,44 +73,28 @@ def settle_statistics(trainer: Trainer, examples: Examples) -> None:
     average.restore()
 
 
-def train_finder(sources: Sources, run: Run, start: Model | None = None) -> Model:
-    @lru_cache(PATCH_SHOWINGS)
-    def patches(epoch: int) -> list[tuple[Array, Array]]:
-        rng = Rng(f"{run.seed} {epoch}")
-        return [make_patch(sources, rng) for _ in range(PATCHES)]
+def train_finder(sources: Sources, run: Run, patches: int = PATCHES) -> Model:
+    count = -(-patches // PATCH_SHOWINGS)
+    shown = run.replayed(lambda rng: [make_patch(sources, rng) for _ in range(count)], PATCH_SHOWINGS)
 
     def examples(epoch: int) -> Examples:
-        shown = (p for each in range(epoch + 1 - PATCH_SHOWINGS, epoch + 1) for p in patches(each))
-        pictures, targets = map(np.stack, zip(*shown, strict=True))
+        pictures, targets = map(np.stack, zip(*shown(epoch), strict=True))
         return Examples(pictures[..., None], targets)
 
-    network = start.network if start else networks.finder_network(PATCH, run.seed)
-    settings = run.settings(rate=0.004, batch_size=6)
-    run.fit(network, settings, examples)
-    return Model(
-        network, tuple(each.name.lower() for each in Map), TrainingRecord(describe(settings))
-    )
+    network = networks.finder_network(PATCH, run.seed)
+    record = run.fit(network, 0.004, 8, examples)
+    return Model(network, tuple(each.name.lower() for each in Map), record)
 
 
-def train_recogniser(sources: Sources, run: Run, start: Model | None = None) -> Model:
-    real = [*sources.registers, *sources.words]
-
-    @lru_cache(CROP_SHOWINGS)
-    def crops(epoch: int) -> list[Labelled]:
-        rng, found = Rng(f"{run.seed} {epoch}"), list[Labelled]()
-        while len(found) < PAGE_CROPS:
-            found += make_crops(sources, rng)
-        found += [make_field(sources, rng) for _ in range(FIELDS)]
-        return found + [worn(crop, rng) for crop in rng.choices(real, k=REAL_CROPS)]
+def train_recogniser(sources: Sources, run: Run, rows: int = ROWS) -> Model:
+    count = round(rows * CROPS_A_ROW / CROP_SHOWINGS)
+    shown = run.replayed(lambda rng: make_crops(sources, rng, count), CROP_SHOWINGS)
 
     def examples(epoch: int) -> Examples:
-        shown = [c for each in range(epoch + 1 - CROP_SHOWINGS, epoch + 1) for c in crops(each)]
-        Rng(f"{run.seed} {epoch} order").shuffle(shown)
-        rows = packed(shown)
-        return rows[np.arange(ROWS) % len(rows)]
+        rng, crops = Rng(f"{run.seed} {epoch} frames"), shown(epoch)
+        rng.shuffle(crops)
+        full = packed(framed(crop, rng) for crop in crops)
+        return full[np.arange(rows) % len(full)]
 
-    network, settings = networks.recogniser_network(run.seed), run.settings(0.002, batch_size=32)
-    if start:
-        networks.start_from(network, start)
-    run.fit(network, settings, examples)
-    return Model(network, tuple(ALPHABET), TrainingRecord(describe(settings)))
+    network = networks.recogniser_network(run.seed)
+    return Model(network, tuple(ALPHABET), run.fit(network, 0.003, 32, examples))

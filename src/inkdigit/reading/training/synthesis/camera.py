@@ -1,5 +1,6 @@
 """What happens to a page after it is written: stamps and creases, the desk, the light, the lens."""
 
+import string
 from typing import Any
 
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.training.synthesis import paper
+from inkdigit.reading.training.synthesis.desks import desk, sheet_on_desk
 from inkdigit.reading.training.synthesis.marks import curve_through
 from inkdigit.reading.training.synthesis.page import Page, printed
 from inkdigit.reading.training.synthesis.rng import Rng
@@ -38,7 +40,7 @@ def photograph(page: Page, *, desks: float) -> tuple[Array, Array]:
     if rng.maybe(desks):
         is_page = sheet_on_desk(page.side, rng)
         shadow = cv2.blur(is_page.astype(np.float32), (5, 5)) * rng.choice([0, 1, 1.6])
-        light = np.where(is_page, light, desk(page) * (1 - shadow))
+        light = np.where(is_page, light, desk(shape, page.sources.photos, rng) * (1 - shadow))
     blur = rng.triangular(0.25, 0.45 + page.height / 22, 0.3)
     light = cv2.GaussianBlur(light, (0, 0), blur)
     if is_fax:
@@ -59,8 +61,8 @@ def lighting(shape: tuple[int, int], rng: Rng) -> Array:
     level = rng.triangular(0.3, 1.05, 0.9)
     light = level * (1 + paper.noise(shape, 128, rng) * rng.triangular(0, 0.1, 0))
     if rng.maybe(0.15):  # the edge of a shadow
-        edge = np.clip(paper.noise(shape, 256, rng) * rng.uniform(2, 30), 0, 1)
-        light *= 1 - rng.uniform(0.1, 0.55) * edge
+        edge = np.clip(paper.noise(shape, 256, rng) * rng.uniform(2, 60), 0, 1)
+        light *= 1 - rng.uniform(0.1, 0.65) * edge
     return light
 
 
@@ -83,7 +85,7 @@ def blemishes(page: Page) -> list[Array]:
         )
     for _ in range(rng.choice([0, 0, 0, 1, 1, 2])):
         canvas = np.zeros(shape, np.uint8)
-        draw = rng.choice([crease, crease, stamp, signature, watermark, hole, barcode])
+        draw = rng.choice([crease, crease, stamp, stamp, signature, watermark, hole, barcode])
         darkness = draw(canvas, page)
         layers.append(
             cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 1.3)) * np.float32(darkness / 255)
@@ -118,13 +120,29 @@ def crease(canvas: Array, page: Page) -> float:
 
 
 def stamp(canvas: Array, page: Page) -> float:
-    centre, radius = somewhere(page), int(page.height * page.rng.uniform(2.5, 7))
-    for share in 1, 0.92, 0.65:
-        cv2.circle(canvas, centre, int(radius * share), (255,), page.rng.randint(1, 3), cv2.LINE_AA)
-    for angle in np.arange(0, 2 * np.pi, 0.22):
-        x, y = (centre + 0.8 * radius * np.array([np.cos(angle), np.sin(angle)])).astype(int)
-        cv2.putText(canvas, page.rng.choice("AEKMNRW"), (x, y), 0, radius / 150, (255,))
-    return page.rng.uniform(0.15, 0.6)
+    """Round or oblong, with words across it, and pressed down at any angle."""
+    rng, middle = page.rng, page.side // 2
+    radius, width = int(page.height * rng.uniform(2.5, 7)), rng.randint(1, 1 + int(page.height / 9))
+    face = np.zeros_like(canvas)
+    if rng.maybe(0.3):
+        corners = ((middle + side * radius, middle + side * radius // 2) for side in (-1, 1))
+        cv2.rectangle(face, next(corners), next(corners), (255,), width)
+    else:
+        for share in (1, 0.92, 0.65)[: rng.randint(1, 3)]:
+            cv2.circle(face, (middle, middle), int(radius * share), (255,), width, cv2.LINE_AA)
+        for angle in np.arange(0, 2 * np.pi * rng.maybe(0.5), 0.22):
+            x, y = (middle + 0.8 * radius * np.array([np.cos(angle), np.sin(angle)])).astype(int)
+            cv2.putText(face, rng.choice("AEKMNRW"), (x, y), 0, radius / 150, (255,))
+    size, font = int(radius * rng.uniform(0.16, 0.32)), rng.choice(page.sources.font_files)
+    for line in (0, -1, 1)[: rng.randint(0, 3)]:
+        word = "".join(rng.choices(string.ascii_uppercase, k=rng.randint(4, 8)))
+        ink = printed(word, font, size)
+        place = np.array([[1.0, 0, middle - ink.shape[1] / 2], [0, 1, middle + (1.5 * line - 0.4) * size]])
+        face |= cv2.warpAffine(ink, place, face.shape)
+    matrix = cv2.getRotationMatrix2D((middle, middle), rng.choice([-1, 1]) * rng.uniform(7, 60), 1)
+    matrix[:, 2] += np.subtract(somewhere(page), middle) * 0.7
+    canvas[:] = cv2.warpAffine(face, matrix, canvas.shape)
+    return rng.uniform(0.15, 0.65)
 
 
 def signature(canvas: Array, page: Page) -> float:
@@ -169,37 +187,3 @@ def barcode(canvas: Array, page: Page) -> float:
     return 1.0
 
 
-def sheet_on_desk(side: int, rng: Rng) -> Array:
-    """A mask of the sheet: past one edge or a corner, or nowhere at all."""
-    if rng.maybe(0.3):
-        return np.zeros((side, side), bool)
-    y, x = np.ogrid[-side // 2 : side // 2, -side // 2 : side // 2]
-    first, mask = rng.randrange(4) * np.pi / 2 + rng.gauss(0, 0.12), np.ones((side, side), bool)
-    for angle in first + np.arange(rng.choice([1, 1, 2, 4])) * np.pi / 2:
-        mask &= x * np.cos(angle) + y * np.sin(angle) < rng.uniform(0.05, 0.45) * side
-    return mask
-
-
-def desk(page: Page) -> Array:
-    """Wood, cloth, a plain surface, or any photo at all."""
-    rng, shape = page.rng, (page.side, page.side)
-    kind = rng.weighted(photo=4 * bool(page.sources.photos), wood=3, cloth=2, plain=2)
-    if kind == "photo":
-        source = rng.choice(page.sources.photos)
-    else:
-        source = (128 + 45 * paper.noise((256, 256), rng.choice([1, 2, 4, 8]), rng)).clip(0, 255)
-    centre = rng.uniform(0, source.shape[1]), rng.uniform(0, len(source))
-    matrix = cv2.getRotationMatrix2D(
-        centre, rng.choice([0, 90, rng.uniform(0, 360)]), np.exp(rng.uniform(-0.7, 1))
-    )
-    matrix[rng.randrange(2)] *= rng.uniform(4, 30) if kind == "wood" else 1
-    texture = (
-        cv2.warpAffine(source.astype(np.float32), matrix, shape, borderMode=cv2.BORDER_REFLECT)
-        / 255
-    )
-    if kind == "photo":
-        return texture * rng.uniform(0.4, 1.1)
-    if kind == "cloth":
-        texture = (texture + 2 * paper.security_print(shape, rng)) / 3
-    contrast = rng.uniform(0, 0.15) if kind == "plain" else rng.uniform(0.2, 1.2)
-    return (rng.uniform(0.04, 0.95) * (1 + contrast * (texture - 0.5))).astype(np.float32)

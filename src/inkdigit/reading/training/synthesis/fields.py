@@ -1,25 +1,21 @@
 """Training pictures of cropped fields, of the kinds that people bring."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from inkdigit.data import Examples
 from inkdigit.nn import Array
-from inkdigit.reading.recognition.crops import trimmed
-from inkdigit.reading.recognition.notation import END
 from inkdigit.reading.training.packing import Labelled
 from inkdigit.reading.training.synthesis import marks, paper, texts
 from inkdigit.reading.training.synthesis.paper import CANVAS
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.reading.training.synthesis.writers import HANDS, Writer
-from inkdigit.training import Augmentation
 
-LONE_HANDS = HANDS | {"outlines": 10, "european": 4, "photographed": 2, "print": 2}
-SCANS = 0.15  # the share of pictures that are not drawn, but real
-WOBBLE = Augmentation(shift=0.03, rotation=5.0, scale=0.07, elastic=0.02)
-WIDEST = 5.8  # times the height
+LONE_HANDS = HANDS | {"outlines": 5, "european": 4, "photographed": 2, "print": 2}
+WIDEST = 9  # times the height
 
 
 @dataclass(frozen=True)
@@ -32,35 +28,37 @@ class Scene:
     blur: tuple[float, float]  # as a share of a digit's height
     longest: int
     tokens: tuple[int, int] = (1, 1)
-    words: float = 0.025
+    words: float = 0.03
     others: float = 0.0  # half marks, dates, ticks and the like
     decorated: float = 0.0
     boxes: float = 0.0  # one for each digit
     least_mark: float = 0.22  # on a busy ground, a smaller point could only be guessed at
     borders: float = 0.0
     ruling: float = 0.0
-    dotted: float = 0.12
+    dotted: float = 0.1
     security_print: float = 0.0
     neighbours: float = 0.0  # lines above and below, cut by the edge
 
 
 SCENES = {
     "cell": Scene(
-        0.5,
-        (0.33, 1.0),
-        (-0.05, 0.45),
-        (0.015, 0.055),
+        0.58,
+        (0.36, 0.95),
+        (-0.05, 0.5),
+        (0.012, 0.055),
         5,
-        others=0.3,
-        decorated=0.27,
-        boxes=0.05,
-        least_mark=0,
+        words=0.05,
+        others=0.33,
+        decorated=0.22,
+        boxes=0.07,
+        least_mark=0.08,
         borders=0.8,
         ruling=0.12,
-        neighbours=0.08,
+        dotted=0.07,
+        neighbours=0.1,
     ),
     "cheque": Scene(
-        0.3,
+        0.2,
         (0.55, 1.04),
         (-0.02, 0.22),
         (0.008, 0.03),
@@ -71,7 +69,7 @@ SCENES = {
         security_print=0.85,
     ),
     "line": Scene(
-        0.09,
+        0.07,
         (0.5, 0.88),
         (0.05, 0.4),
         (0.005, 0.035),
@@ -85,7 +83,15 @@ SCENES = {
         neighbours=0.3,
     ),
     "digit": Scene(
-        0.1, (0.45, 0.95), (0.05, 0.4), (0.005, 0.035), 1, words=0.05, borders=0.15, ruling=0.1
+        0.12,
+        (0.45, 0.95),
+        (0.05, 0.4),
+        (0.005, 0.035),
+        1,
+        words=0.08,
+        borders=0.15,
+        ruling=0.1,
+        dotted=0.03,
     ),
     "nothing": Scene(
         0.03,
@@ -102,77 +108,113 @@ SCENES = {
 }
 
 
+class Ink(NamedTuple):
+    """Writing on a canvas, before there is any paper under it. Places are in pixels."""
+
+    darkness: Array  # bytes
+    text: str
+    spans: Array | None
+    box: Array
+    height: float  # of a digit
+    baseline: float
+    pen_width: float
+    dividers: Array | None = None
+
+
+def any_scene(rng: Rng) -> str:
+    return rng.weighted(**{name: scene.share for name, scene in SCENES.items()})
+
+
 def make_field(sources: Sources, rng: Rng, name: str | None = None) -> Labelled:
-    if not name and rng.maybe(SCANS):
-        return scanned_digit(sources.scans, rng)
-    name = name or rng.weighted(**{name: scene.share for name, scene in SCENES.items()})
-    scene = SCENES[name]
-    hand = rng.weighted(**LONE_HANDS if name == "digit" else HANDS)
+    name = name or any_scene(rng)
+    while (ink := written(sources, name, rng)).darkness.shape[1] > WIDEST * CANVAS:
+        pass
+    return on_paper(ink, SCENES[name], rng)
+
+
+def place(size: Array, scene: Scene, rng: Rng) -> tuple[Array, float, Array]:
+    """An empty canvas for writing of this size, the writing's scale, and its top left corner."""
+    scale = rng.uniform(*scene.fill) * CANVAS / size[1]
+    across, down = size * scale
+    left, right = (rng.uniform(*scene.margin) * CANVAS for _ in range(2))
+    top = (CANVAS - down) * rng.triangular(-0.1, 1.2, 0.5) + rng.gauss(0, 0.03) * down
+    canvas = np.zeros((CANVAS, max(round(left + across + right), CANVAS // 3)), np.uint8)
+    return canvas, scale, np.array([left, top])
+
+
+def written(sources: Sources, name: str, rng: Rng) -> Ink:
+    scene, hand = SCENES[name], rng.weighted(**LONE_HANDS if name == "digit" else HANDS)
     writer = Writer(sources, rng, hand, scene.least_mark)
     count = rng.randint(*scene.tokens)
-    written = [texts.text(rng, scene.longest, scene.words, scene.others) for _ in range(count)]
-    tokens = [token for text in written for token in texts.entry(text, rng, scene.decorated)]
-    pitch = rng.uniform(0.8, 1.7) if rng.maybe(scene.boxes) else 0
+    entries = [texts.text(rng, scene.longest, scene.words, scene.others) for _ in range(count)]
+    tokens = [token for text in entries for token in texts.entry(text, rng, scene.decorated)]
+    pitch = rng.uniform(0.8, 2) if rng.maybe(scene.boxes) else 0
     if pitch:
-        filler = rng.choice([marks.CROSS, marks.BLOT]) * rng.choice([0, 0, 0, 1, 2])
-        tokens = [texts.Token(filler + texts.digits(rng.randint(1, 5), rng))]
+        filler = rng.choice([marks.CROSS, marks.CROSS, marks.BLOT]) * rng.choice([0, 0, 0, 1, 2])
+        tokens = [texts.Token(filler + texts.digits(rng.randint(1, 4), rng))]
     writing = writer.write(tokens or [texts.Token("00")], pitch)  # even nothing needs a size
 
     low, high = writing.bounds(decorated=rng.maybe(0.7))
-    high[1], low[1] = max(high[1], 0.85), min(low[1], 0.15)  # a lone dash is not enlarged
+    high[1], low[1] = max(high[1], 0.95), min(low[1], 0.05)  # a lone dash is not enlarged
     low[0] -= pitch * rng.choice([0, 0, 1, 2])  # empty boxes
-    scale = min(rng.uniform(*scene.fill) * CANVAS / (high[1] - low[1]), CANVAS)
-    across, down = (high - low) * scale
-    left, right = (rng.uniform(*scene.margin) * CANVAS for _ in range(2))
-    width = max(round(left + across + right), CANVAS // 3)
-    if width > WIDEST * CANVAS:
-        return make_field(sources, rng, name)
-    top = (CANVAS - down) * rng.triangular(-0.1, 1.2, 0.5) + rng.gauss(0, 0.04) * down
-    origin = np.array([left, top]) - low * scale
-
-    ink = np.zeros((CANVAS, width), np.uint8)
+    canvas, scale, corner = place(high - low, scene, rng)
+    origin = corner - low * scale
     if tokens:
-        paper.draw(ink, writing, scale, origin, rng)
+        paper.draw(canvas, writing, scale, origin, rng)
     if rng.maybe(scene.neighbours):
-        add_neighbour(ink, writer, scale, (top, top + down), rng)
-    blur = max(rng.uniform(*scene.blur) * scale * min(writer.stretch, 1), 0.3)
-    # Blur fades a fine pen more than it does a pattern. What cannot be read teaches nothing.
-    boldness = min(writing.pen_width * scale / (2 * blur + 2), 1)
-    layers = [paper.unevenly_pressed(ink, rng)]
-    if pitch:
-        layers.append(paper.dividers(ink.shape, np.arange(-3, 9) * pitch * scale + origin[0], rng))
-    if rng.maybe(scene.borders):
-        layers.append(paper.borders(ink.shape, left, right, rng))
-    if rng.maybe(scene.ruling):
-        is_squared = name != "cheque" and rng.maybe(0.4)
-        lines = paper.ruling(ink.shape, origin[1] + scale, scale, is_squared, rng)
-        layers.append(lines * boldness**0.5)
-    is_plain = all(symbol.name not in ".-" for symbol in writing.label)
-    if rng.maybe(scene.dotted * (1 if is_plain else 0.2)):
-        layers.append(paper.dotted_line(ink.shape, origin[1] + scale, scale, rng))
-    elif is_plain and rng.maybe(scene.dotted / 3):
-        layers.append(paper.filler(ink.shape, origin, scale, rng))
-    if rng.maybe(scene.security_print):
-        layers.append(paper.security_print(ink.shape, rng) * rng.uniform(0.08, 0.45) * boldness)
-    if rng.maybe(0.12 if tokens else 0.6):
-        layers.append(paper.stain(ink.shape, rng) * rng.uniform(0.1, 0.45 if tokens else 1))
-
-    picture = paper.photograph(layers, blur, rng)
-    if name != "line" and rng.maybe(0.95):  # as fields are, before they are read
-        picture = trimmed(picture)
-    if picture.shape[1] > WIDEST * len(picture):
-        return make_field(sources, rng, name)
+        add_neighbour(canvas, writer, scale, (corner[1], origin[1] + high[1] * scale), rng)
     label = writing.label if tokens else []
-    spans = (np.reshape([(s.left, s.right) for s in label], (-1, 2)) * scale + origin[0]) / width
-    return Labelled(picture, "".join(symbol.name for symbol in label), spans)
+    return Ink(
+        canvas,
+        "".join(symbol.name for symbol in label),
+        np.reshape([(s.left, s.right) for s in label], (-1, 2)) * scale + origin[0],
+        (writing.box() * scale + origin).ravel(),
+        scale * min(writer.stretch, 1),
+        origin[1] + scale,
+        writing.pen_width * scale,
+        np.arange(-3, 9) * pitch * scale + origin[0] if pitch else None,
+    )
 
 
-def scanned_digit(scans: Examples, rng: Rng) -> Labelled:
-    """Tracing loses the greys, which are all that tells some blotted digits apart."""
-    row = rng.randrange(len(scans))
-    image = WOBBLE.apply(scans.inputs[row : row + 1], rng.arrays)[0, :, :, 0]
-    spans = np.array([[0.4, 0.6], [0.7, 1.0]])
-    return Labelled(trimmed(255 - image), f"{scans.answers[row]}{END}", spans)
+def placed(image: Array, text: str, spans: Array | None, scene: Scene, rng: Rng) -> Ink:
+    """Real ink, light on black, in a field. `spans` are in its own pixels."""
+    size = np.array(image.shape[::-1]) * (np.exp(rng.gauss(0, 0.15)), 1)
+    canvas, scale, corner = place(size, scene, rng)
+    zoom = size * scale / image.shape[::-1]
+    matrix = np.column_stack([np.diag(zoom), corner])
+    darkness = cv2.warpAffine(cv2.blur(image, (1 + (zoom[1] < 0.6),) * 2), matrix, canvas.shape[::-1])
+    if rng.maybe(0.25):
+        darkness = cv2.dilate(darkness, np.ones((2, 2), np.uint8))
+    spans = None if spans is None else spans * zoom[0] + corner[0]
+    box, height = np.concatenate([corner, corner + size * scale]), 0.7 * size[1] * scale
+    return Ink(darkness, text, spans, box, height, box[3], 0.06 * height)
+
+
+def on_paper(ink: Ink, scene: Scene, rng: Rng) -> Labelled:
+    shape, height = ink.darkness.shape, ink.height
+    blur = max(rng.uniform(*scene.blur) * height, 0.3)
+    # Blur fades a fine pen more than it does a pattern. What cannot be read teaches nothing.
+    boldness = min(ink.pen_width / (2 * blur + 2), 1)
+    layers = [paper.unevenly_pressed(ink.darkness, rng)]
+    if ink.dividers is not None:
+        layers.append(paper.dividers(shape, ink.dividers, rng))
+    if rng.maybe(scene.borders):
+        layers.append(paper.borders(shape, ink.box[0], shape[1] - ink.box[2], rng))
+    if rng.maybe(scene.ruling):
+        is_squared = scene.security_print < 0.5 and rng.maybe(0.4)
+        layers.append(paper.ruling(shape, ink.baseline, height, is_squared, rng) * boldness**0.5)
+    is_plain = not {*".-"} & {*ink.text}
+    if rng.maybe(scene.dotted * (1 if is_plain else 0.2)):
+        layers.append(paper.dotted_line(shape, ink.baseline, height, rng))
+    elif is_plain and rng.maybe(scene.dotted / 3):
+        layers.append(paper.filler(shape, ink.box[:2], height, rng))
+    if rng.maybe(scene.security_print):
+        layers.append(paper.security_print(shape, rng) * rng.uniform(0.08, 0.5) * boldness)
+    if rng.maybe(0.12 if ink.text else 0.6):
+        layers.append(paper.stain(shape, rng) * rng.uniform(0.1, 0.45 if ink.text else 1))
+    spans = None if ink.spans is None else ink.spans / shape[1]
+    box = ink.box / np.tile(shape[::-1], 2)
+    return Labelled(paper.photograph(layers, blur, rng), ink.text, spans, box)
 
 
 def add_neighbour(
@@ -181,9 +223,9 @@ def add_neighbour(
     """Part of the line above or below: never enough of it to be read."""
     writing = writer.write([texts.Token(texts.digits(rng.randint(1, 5), rng))])
     low, high = writing.bounds() * scale
-    reach = rng.uniform(0.05, 0.35) * scale
+    reach = rng.uniform(0.05, 0.4) * scale
     if rng.maybe(0.5):
-        y = min(reach, occupied[0]) - high[1]
+        y = min(reach, occupied[0] + 0.1 * scale) - high[1]
     else:
-        y = max(CANVAS - reach, occupied[1]) - low[1]
+        y = max(CANVAS - reach, occupied[1] - 0.1 * scale) - low[1]
     paper.draw(ink, writing, scale, np.array([rng.uniform(-scale, ink.shape[1] / 2), y]), rng)

@@ -5,19 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 
-from inkdigit.data import Examples
 from inkdigit.errors import needs_extra
 from inkdigit.nn import Array
 from inkdigit.reading.training.synthesis.pen_paths import PATHS, draw_path
 
 TRACING_HEIGHT = 48
-LETTERS = string.ascii_letters + "éñ$%€£°½#&@+*():/?="
+CHARACTERS = string.digits + string.ascii_letters + "-.,éñ$%€£°½#&@+*():/?=<>"
 PERFORMANCES = 400  # of each pen path
 
 
@@ -37,6 +37,8 @@ class Glyph:
 
 
 Hand = dict[str, list[Glyph]]  # glyphs that may stand side by side, by character
+Inks = dict[str, list[Array]]  # pictures of characters, light on black and cut to their ink
+T = TypeVar("T")
 
 
 def trace(ink: Array, top: float, height: float, *, as_outline: bool) -> Glyph | None:
@@ -55,22 +57,29 @@ def trace(ink: Array, top: float, height: float, *, as_outline: bool) -> Glyph |
     return Glyph.of(curves, as_outline) if curves else None
 
 
-def traced_digits(digits: Examples, *, as_outline: bool = False) -> Hand:
-    """From pictures of single digits, light on dark."""
+def traced(inks: Inks, *, as_outline: bool = False) -> Hand:
     hand = defaultdict(list)
-    images = digits.inputs.reshape(digits.inputs.shape[:3])
-    for image, label in zip(images, digits.answers, strict=True):
-        x, y, width, height = cv2.boundingRect((image > image.max() * 0.3).astype(np.uint8))
-        if height < len(image) / 5:
+    for character, image in ((name, each) for name, own in inks.items() for each in own):
+        if len(image) < 0.4 * image.shape[1] or len(image) < 8:
             continue
-        zoom = TRACING_HEIGHT / height
-        digit = np.pad(image, 1)[y : y + height + 2, x : x + width + 2]
-        large = cv2.resize(digit, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-        is_fine = height > 24  # a thin pencil line breaks up at a higher threshold
+        zoom = TRACING_HEIGHT / len(image)
+        large = cv2.resize(np.pad(image, 1), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        is_fine = len(image) > 24  # a thin pencil line breaks up at a higher threshold
         ink = large > large.max() * (0.22 if is_fine else 0.4 if as_outline else 0.5)
         if glyph := trace(without_specks(ink), zoom, TRACING_HEIGHT, as_outline=as_outline):
-            hand[str(label)].append(glyph)
+            hand[character].append(glyph)
     return dict(hand)
+
+
+def on_the_line(letters: Hand) -> Hand:
+    """Letters that were each traced to a digit's height, at their own sizes and levels."""
+
+    def placed(letter: str, glyph: Glyph) -> Glyph:
+        size = 0.65 if letter in "acemnorsuvwxz" else 1
+        drop = 0.35 if letter in "gpqy" else 1 - size
+        return Glyph(glyph.points * size + (0, drop), glyph.ends, glyph.is_outline)
+
+    return {letter: [placed(letter, each) for each in own] for letter, own in letters.items()}
 
 
 def without_specks(ink: Array) -> Array:
@@ -80,11 +89,11 @@ def without_specks(ink: Array) -> Array:
     return np.append(False, is_stroke).take(labels.astype(int))
 
 
-def font_glyphs(path: Path, *, as_outline: bool) -> Hand:
+def font_glyphs(path: Path, characters: str = CHARACTERS, *, as_outline: bool = False) -> Hand:
     font = ImageFont.truetype(path, 80)
     _, top, _, bottom = font.getbbox("8", anchor="ls")
     hand = {}
-    for character in string.digits + "-.," + LETTERS:
+    for character in characters:
         picture = Image.new("L", (180, 180))
         ImageDraw.Draw(picture).text((40, 120), character, 255, font, anchor="ls")
         ink = np.asarray(picture) > 127
@@ -109,8 +118,8 @@ def recorded_glyph(strokes: Sequence[Sequence[float]]) -> Glyph:
     return Glyph.of([(curve - (0, top)) / height for curve in curves])
 
 
-def merged(hands: Iterable[Hand]) -> Hand:
-    result: Hand = defaultdict(list)
+def merged(hands: Iterable[dict[str, list[T]]]) -> dict[str, list[T]]:
+    result: dict[str, list[T]] = defaultdict(list)
     for hand in hands:
         for character, glyphs in hand.items():
             result[character] += glyphs

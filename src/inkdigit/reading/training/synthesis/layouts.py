@@ -1,5 +1,6 @@
 """What stands on a page: tables of every make, notebooks, prose and the fields of forms."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -7,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from inkdigit.reading.training.synthesis import texts
-from inkdigit.reading.training.synthesis.page import Page, RuleStyle
+from inkdigit.reading.training.synthesis.boxes import Boxes, any_boxes, rule_style
+from inkdigit.reading.training.synthesis.page import Entry, Page, RuleStyle
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.texts import Token
 
@@ -21,20 +23,21 @@ class Column:
     is_printed: bool
     filled: float  # the share of its cells
     align: float  # 0 for left, 1 for right
-    pitch: float = 0  # of a comb with a place for each digit
+    boxes: Boxes | None = None  # if it has a place for each digit
     is_ringed: bool = False
 
 
 def lay_out(page: Page) -> None:
     rng, size, height = page.rng, page.size, page.height
     square = notebook(page) if rng.maybe(0.3) else 0
-    kind = rng.weighted(table=7.5, prose=1.2, scattered=1, blank=0.3)
+    kind = rng.weighted(table=7.5, prose=1.5, scattered=1.1, blank=0.2)
     if kind == "table":
         left, top = (
-            rng.uniform(0, 0.55 * size) if rng.maybe(0.3) else -rng.uniform(0, 2 * height)
-            for _ in "xy"
+            rng.uniform(0.05, 0.5) * size if rng.maybe(share) else -rng.uniform(0, 2 * height)
+            for share in (0.3, 0.45)
         )
         right, bottom = (rng.uniform(0.55, 1) * size if rng.maybe(0.25) else size for _ in "xy")
+        bottom = top + height * rng.uniform(0, 3) if top > 0 and rng.maybe(0.1) else bottom
         right, bottom = table(page, left, top, right, bottom, square)
         prose(page, 0, 0, size, top - 0.3 * height)
         prose(page, 0, bottom + 0.3 * height, size, size)
@@ -43,11 +46,12 @@ def lay_out(page: Page) -> None:
     elif kind == "prose":
         prose(page, rng.uniform(-2 * height, size / 3), 0, size, size)
     elif kind == "scattered":
+        longest, gap = rng.choice([1, 1, 4, 9]), rng.uniform(1.2, 3.2)
         for y in np.arange(rng.uniform(0, 0.6 * size), size, height * rng.uniform(1.5, 7)):
-            x, longest = rng.uniform(0, size / 2), rng.choice([1, 1, 4, 9])
+            x = rng.uniform(0, size / 2)
             while x < size and rng.maybe(0.85):
                 x = page.write([Token(texts.number(rng, longest))], x, y, size, 0)
-                x += height * rng.uniform(1.1, 3)
+                x += height * gap * rng.uniform(0.85, 1.2)
 
 
 def notebook(page: Page) -> float:
@@ -63,24 +67,15 @@ def notebook(page: Page) -> float:
     return pitch
 
 
-def rule_style(page: Page, is_by_hand: bool) -> RuleStyle:
-    rng = page.rng
-    if is_by_hand:
-        width = max(round(page.writer.pen_width * page.height - 0.9), 1)
-        return RuleStyle(rng.uniform(0.65, 1), width, wobble=rng.uniform(0, 0.15) * page.height)
-    width = min(rng.choice([1, 1, 1, 1, 2, 2, 3, 4]), int(page.height / 7) + 1)
-    dashes = (
-        rng.choice([(1, 2 + width), (2, 3 + width), (7, 4), (12, 6)]) if rng.maybe(0.15) else None
-    )
-    darkness = rng.uniform(0.4 if dashes else 0.08, 1)
-    return RuleStyle(darkness, width, dashes, is_double=rng.maybe(0.03) and page.height > 12)
-
-
 def phrase(rng: Rng) -> str:
     words = [texts.word(rng).replace(texts.SCRIBBLE, "of") for _ in range(rng.randint(1, 4))]
     if rng.maybe(0.12):
         words[rng.randrange(len(words))] = texts.digits(rng.randint(1, 4), rng)
-    return " ".join(words)
+    return rng.choice(["{}"] * 6 + ["{}:", "{}.", "({})"]).format(" ".join(words))
+
+
+def heading(rng: Rng) -> str:
+    return str(rng.randint(1, 18)) if rng.maybe(0.25) else phrase(rng)
 
 
 def column(page: Page, is_by_hand: bool, longest: int) -> Column:
@@ -93,8 +88,9 @@ def column(page: Page, is_by_hand: bool, longest: int) -> Column:
         notation=2.5,
         words=1.2,
         labels=1.5 * printed,
-        figures=1.5 * printed,
-        comb=0.6 * printed,
+        figures=2 * printed,
+        letters=0.4,
+        boxes=12 if page.has_boxes else 0.2,
     )
     count, places, point = rng.randint(1, longest), rng.randint(1, 3), rng.choice(".,")
     count = min(count, rng.randint(1, 3)) if kind == "decimal" else count
@@ -106,20 +102,21 @@ def column(page: Page, is_by_hand: bool, longest: int) -> Column:
         return whole + point + texts.digits(places, rng) if is_decimal else whole
 
     kinds = {"any": lambda rng: texts.number(rng, longest), "words": texts.word, "labels": phrase}
+    kinds["letters"] = lambda rng: rng.choice(texts.LONE_LETTERS)
     text = texts.notation(rng) if kind == "notation" else kinds.get(kind, number)
     is_printed = kind in ("labels", "figures")
     length = max(len(text(rng)) for _ in range(3)) + 0.7 * (text is texts.half_mark)
     size = page.print_height if is_printed else page.height * page.writer.stretch
-    pitch = page.height * rng.uniform(0.9, 1.6) if kind == "comb" else 0
-    width = (count + rng.randint(1, 2)) * pitch or length * DIGIT_WIDTH * size
-    filled = rng.choice([1, 1, 1, 0.9, 0.6, 0.25, 0.05])
+    boxes = any_boxes(page, is_by_hand) if kind == "boxes" else None
+    width = boxes.width if boxes else length * DIGIT_WIDTH * size
+    filled = rng.choice([1, 1, 1, 1, 0.9, 0.9, 0.6, 0.25, 0.05])
     return Column(
         text,
         width,
         is_printed,
         filled,
         rng.choice([0.1, 0.5, 0.5, 0.9]),
-        pitch,
+        boxes,
         length < 4 and rng.maybe(0.05),
     )
 
@@ -141,16 +138,21 @@ def table(
     columns, xs, slack = [], [left], rng.triangular(0.1, 3, 0.3)
     longest = rng.choice([1, 1, 2, 3, 3, 4, 5, 8])
     box = (
-        pitch * rng.uniform(0.7, 1.3)
-        if longest < 3 and has_rows and has_columns and rng.maybe(0.7)
+        pitch * rng.uniform(0.7, 1.7)
+        if longest < 3 and has_rows and has_columns and not page.has_boxes and rng.maybe(0.8)
         else 0
     )
     while xs[-1] < right:
-        columns.append(each := column(page, is_by_hand, longest))
-        gap = slack * rng.uniform(0.4, 1.6) + (0.25 if has_columns else 1.15)
-        width = each.width + (0 if each.pitch and has_columns else gap * height)
-        xs.append(xs[-1] + (box if box and not each.pitch and rng.maybe(0.92) else width))
-    headers = rng.choice([0, 1, 1, 2]) if top > 0 else 0
+        each = column(page, is_by_hand, longest)
+        gap = (slack * rng.uniform(0.4, 1.6) + (0.25 if has_columns else 1.15)) * height
+        if each.boxes:  # far-apart digits are one number only if the next one is further off
+            gap = each.boxes.inset if has_columns else max(gap, 1.3 * each.boxes.pitch)
+        if each.boxes and columns and columns[-1].boxes and not is_by_hand and rng.maybe(0.65):
+            each = Column(phrase, rng.uniform(3, 8) * height, True, 1, 0.1)
+        columns.append(each)
+        xs.append(xs[-1] + (box if box and not each.boxes and rng.maybe(0.92) else each.width + gap))
+    headers = rng.choice([0, 1, 1, 1, 2]) if top > 0 and len(ys) > 2 else 0
+    printed_rows = headers + rng.choice([0, 0, 0, 2, 5]) * (bool(box) and not is_by_hand)
     if not is_by_hand:
         shading(page, xs, ys.tolist(), headers)
     style = rule_style(page, is_by_hand)
@@ -173,16 +175,12 @@ def table(
         )
         for row, y in enumerate(ys[:-1]):
             if page.shows((start + end) / 2, y + pitch / 2, room / 2 + height):
-                cell(
-                    page,
-                    each,
-                    start,
-                    y,
-                    room,
-                    pitch,
-                    is_header=row < headers,
-                    is_by_hand=is_by_hand,
-                )
+                is_header = row < headers
+                if each.boxes and not is_header:
+                    each.boxes.draw(page, start, y, pitch, rng.maybe(each.filled), has_columns and inner)
+                else:
+                    own = replace(each, is_printed=True) if row < printed_rows else each
+                    cell(page, own, start, y, room, pitch, is_header=is_header, is_by_hand=is_by_hand)
     return xs[-1], ys[-1]
 
 
@@ -210,10 +208,9 @@ def cell(
     is_by_hand: bool,
 ) -> None:
     rng, middle, is_dark = page.rng, top + pitch / 2, page.is_dark(left + room / 2, top + pitch / 2)
-    if column.pitch and not is_header:
-        comb(page, column, left, top, pitch)
-    elif not is_by_hand and (is_header or is_dark or column.is_printed or rng.maybe(0.03)):
-        text = phrase if is_header or not column.is_printed else column.text
+    if not is_by_hand and (is_header or is_dark or column.is_printed or rng.maybe(0.04)):
+        is_plain = re.fullmatch(r"[\w .,:()]+", column.text(rng)) and not is_header
+        text = column.text if is_plain else phrase if column.boxes else heading
         lines = 2 if pitch > 3.2 * page.print_height and text is phrase and rng.maybe(0.4) else 1
         for line in range(lines * rng.maybe(0.93)):
             y = middle + (line - (lines - 1) / 2) * 1.5 * page.print_height
@@ -230,18 +227,10 @@ def cell(
         if column.is_ringed and min(pitch, room) > 1.9 * page.height:
             tokens, align = texts.ringed(tokens[-1].text), 0.5
         page.write(tokens, left + rng.uniform(0, 0.15) * page.height, y, room, align)
-
-
-def comb(page: Page, column: Column, left: float, top: float, pitch: float) -> None:
-    """Teeth, unlike rules, stop short of the row above, so the digits between make one entry."""
-    places, rng = round(column.width / column.pitch), page.rng
-    style, reach = RuleStyle(0.3 + 0.6 * column.align, 1), 0.25 + 0.2 * column.filled
-    for x in left + column.pitch * np.arange(1, places):
-        page.rule(x, top + (1 - reach) * pitch, top + pitch, style, upright=True, counts=False)
-    if rng.maybe(column.filled):
-        text = column.text(rng)
-        start = left + (places - len(text)) * column.pitch
-        page.write([Token(text)], start, top + pitch / 2, column.width, 0, column.pitch)
+    elif room > page.height:
+        half = min(pitch, 1.3 * page.height) / 2
+        box = np.array([left, middle - half, left + room, middle + half])
+        page.blanks.append(Entry(box, "", np.zeros((0, 2))))
 
 
 def prose(page: Page, left: float, top: float, right: float, bottom: float) -> None:
@@ -259,7 +248,9 @@ def prose(page: Page, left: float, top: float, right: float, bottom: float) -> N
                 x = page.typeset(phrase(rng), x, middle, page.size, 0, scale)
                 x += page.print_height * scale * rng.uniform(1.3, 4)
             if kind == "form" and rng.maybe(0.3):
-                x = digit_boxes(page, x, middle, step) + height
+                boxes = replace(any_boxes(page, False), inset=0.25 * height, is_framed=True)
+                boxes.draw(page, x, middle - step / 2, step, rng.maybe(0.9), False)
+                x += boxes.width + 2 * height
             elif kind != "print":
                 start, text = x, texts.text(rng, 5, 0.75 if kind == "hand" else 0.3, 0.2)
                 x = page.write([Token(text)], x + 0.2 * height, middle, page.size, 0)
@@ -267,25 +258,6 @@ def prose(page: Page, left: float, top: float, right: float, bottom: float) -> N
                 if kind == "form":
                     blank(page, start, x - 0.4 * height, middle, step)
         kind = rng.choice([kind, kind, kind, kind, "print", "hand", "form"])
-
-
-def digit_boxes(page: Page, left: float, y: float, pitch: float) -> float:
-    """A row of whole boxes. Each digit is an entry of its own. Gives where the row ends."""
-    rng, style = page.rng, rule_style(page, False)
-    half, width = (
-        min(pitch / 2 - 2, page.height * rng.uniform(0.65, 1)),
-        page.height * rng.uniform(1, 1.7),
-    )
-    xs, first = left + width * np.arange(rng.randint(3, 11)), rng.choice([0, 0, 1, 2])
-    for side in -1, 1:
-        page.rule(y + side * half, left, xs[-1], style, upright=False)
-    for x in xs:
-        page.rule(x, y - half + page.sag(x), y + half + page.sag(x), style, upright=True)
-    for x in xs[first:-1]:
-        page.write(
-            [Token(texts.digits(1, rng))], x + 0.08 * width, y, 0.84 * width, rng.uniform(0.2, 0.8)
-        )
-    return xs[-1]
 
 
 def blank(page: Page, left: float, right: float, y: float, pitch: float) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkdigit.nn import Array
+from inkdigit.reading.geometry import corners_of
 from inkdigit.reading.training.synthesis.glyphs import Glyph
 from inkdigit.reading.training.synthesis.pen_paths import draw_path, spline
 from inkdigit.reading.training.synthesis.rng import Rng
@@ -34,6 +35,11 @@ MARKS = {
     ),
     ":": Mark(("41 52|47 58", "51 52|48 49", "40 51 41|38 49 39"), (0.4, 0.8), (0.4, 0.75, 0.55)),
     "+": Mark(("05 55 95|51 55 59", "15 85|41 49", "06 94|50 48"), (0.45, 0.85), MIDDLE),
+    "±": Mark(("13 83|40 46|19 89", "03 93|50 56|08 98", "14 83|51 46|29 78"), (0.6, 1.1), MIDDLE),
+    "<": Mark(("81 15|15 89", "90 06|06 98", "72 25 15 88", "80 17|17 97"), (0.5, 1), MIDDLE),
+    ">": Mark(("11 85|85 19", "02 94|94 09", "22 75 85 18", "10 95|95 28"), (0.5, 1), MIDDLE),
+    "(": Mark(("40 23 26 49", "50 23 17 39", "30 14 39", "60 23 27 59"), (1.1, 1.7), MIDDLE),
+    ")": Mark(("20 43 46 29", "30 52 46 19", "20 45 29", "20 53 57 19"), (1.1, 1.7), MIDDLE),
     "°": Mark(("41 14 47 74 41", "51 23 47 74 31"), (0.35, 0.6), (-0.05, 0.25, 0.1)),
     "%": Mark(
         (
@@ -97,7 +103,7 @@ MARKS = {
         MIDDLE,
     ),
     FILLER: Mark(("05 45 95", "05 35 64 95", "06 55 94", "05 24 46 64 85 94"), (1, 3), MIDDLE),
-    VOID: Mark(("08 45 92", "09 44 91", "02 45 98", "07 55 93", "01 55 97"), (1.2, 2.2), MIDDLE),
+    VOID: Mark(("08 45 92", "09 44 91", "02 45 98", "07 55 93", "01 55 97", "00 44 99"), (1.2, 2.2), MIDDLE),
 }
 # A half in one or two quick strokes, as markers write it.
 QUICK_HALVES = (
@@ -203,6 +209,11 @@ def strike(left: float, right: float, rng: Rng) -> list[Glyph]:
 
 
 def ring(left: float, right: float, rng: Rng) -> Glyph:
+    """Round, or at times square, as on a golf card."""
+    if rng.maybe(0.12):
+        gap = rng.uniform(0.15, 0.45)
+        corners = corners_of(left - gap, -gap, right + gap, 1 + gap)[[0, 1, 2, 3, 0]]
+        return Glyph(corners + rng.arrays.normal(0, 0.06, (5, 2)), (5,), is_outline=False)
     start = rng.uniform(0, 2 * np.pi)
     angles = np.linspace(start, start + rng.uniform(1.9, 2.3) * np.pi, 12)
     radii = np.array([(right - left) * 0.58 + rng.uniform(0.2, 0.6), rng.uniform(0.68, 1.15)])

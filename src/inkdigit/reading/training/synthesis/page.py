@@ -1,5 +1,6 @@
 """A piece of an imagined page, with the true place of all that is written and ruled on it."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,23 +13,24 @@ from PIL import Image, ImageDraw, ImageFont
 from inkdigit.nn import Array
 from inkdigit.reading.geometry import corners_of, mapped, resized
 from inkdigit.reading.recognition.notation import END, LETTER
+from inkdigit.reading.training.packing import Labelled
+from inkdigit.reading.training.real import ink_of
 from inkdigit.reading.training.synthesis import paper
 from inkdigit.reading.training.synthesis.glyphs import Glyph
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.reading.training.synthesis.texts import Token
-from inkdigit.reading.training.synthesis.writers import HANDS, SYMBOLS, Writer, Writing
-
-LEAST_HEIGHT = 0.7  # of a digit's: the box of a dash or of small letters is still this tall
+from inkdigit.reading.training.synthesis.writers import HANDS, LEAST_HEIGHT, SYMBOLS, Writer, Writing
 
 
 @dataclass(frozen=True)
 class Entry:
     box: Array  # left, top, right and bottom, on the flat page
     label: str
-    spans: Array | None  # where each symbol starts and ends
-    is_printed: bool
-    is_light: bool
+    spans: Array | None = None  # where each symbol starts and ends
+    is_printed: bool = False
+    is_light: bool = False
+    pieces: tuple[Array, ...] = ()  # the boxes of its parts, if they may stand far apart
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class RuleStyle:
     is_double: bool = False
     is_light: bool = False
     is_squared_paper: bool = False
+    is_divider: bool = False  # between the digits of one number
 
 
 class Page:
@@ -58,15 +61,16 @@ class Page:
         self.ground = np.ones((size, size), np.float32)  # the share of light that the paper gives
         self.pen, self.print, self.lines, self.light = np.zeros((4, size, size), np.uint8)
         self.entries: list[Entry] = []
-        self.rules: list[
-            tuple[Array, bool, bool]
-        ] = []  # points; whether upright, and squared paper
+        self.blanks: list[Entry] = []  # empty cells
+        self.rules: list[tuple[Array, bool, RuleStyle]] = []  # points, and whether upright
         self.bend = rng.choice([0, 0, 4]) * rng.random(), rng.uniform(50, 150), rng.uniform(0, 7)
         self.font = rng.choice(sources.font_files)
         self.print_height = max(height * rng.triangular(0.35, 1.15, 0.65), min(height, 5.5))
         self.print_width = rng.choice([1, 1, rng.uniform(0.6, 1)])  # forms favour narrow type
         self.is_capitals = rng.maybe(0.2)
         self.dark = rng.choice([0.35, 0.35, 0.6])  # a ground with less light takes light writing
+        self.has_boxes = rng.maybe(0.27)  # its tables have a place for each digit
+        self.has_real_ink = bool(sources.numbers) and rng.maybe(0.12)
         self.writer = self.new_writer()
 
     def new_writer(self) -> Writer:
@@ -108,8 +112,13 @@ class Page:
     ) -> float:
         """By hand, centred on y and squeezed into the room. Gives where the writing ends."""
         size = self.height * np.exp(self.rng.gauss(0, 0.08))
-        if tokens[0].text.isalpha() and self.sources.words and self.rng.maybe(0.4):
-            return self.real_word(len(tokens[0].text) + 1, left, y, room, align)
+        text = tokens[0].text
+        if text.isalpha() and len(text) > 1 and self.sources.words and self.rng.maybe(0.4):
+            return self.real_ink(self.rng.choice(self.sources.words), len(text) + 1, left, y, room, align)
+        if text.isdigit() and self.has_real_ink and not pitch and len(tokens) == 1:
+            number = self.rng.choice(self.sources.numbers)
+            if len(number.text) - 1 <= len(text):
+                return self.real_ink(number, len(text), left, y, room, align)
         writing = self.writer.write(tokens, pitch / size)
         low, high = writing.bounds() * size
         squeeze = 1.0 if pitch else min(room / (high[0] - low[0]), 1)
@@ -118,26 +127,29 @@ class Page:
         if not pitch:
             left += (room - (high[0] - low[0]) * squeeze) * align - low[0] * squeeze
         origin = np.array([left, y + self.sag(left) - size / 2])
-        (x0, y0), (x1, y1) = np.array([low, high]) * (squeeze, 1) + origin
-        is_light = self.is_dark((x0 + x1) / 2, y)
+        box, *pieces = (
+            (each.box() * size * (squeeze, 1) + origin).ravel()
+            for each in (writing, *writing.pieces())
+        )
+        is_light = self.is_dark((box[0] + box[2]) / 2, y)
         canvas = self.light if is_light else self.pen
         paper.draw(canvas, squeezed(writing, squeeze), size, origin, self.rng)
         spans = np.array([(s.left, s.right) for s in writing.label]) * size * squeeze + left
-        short = max(LEAST_HEIGHT * size - (y1 - y0), 0) / 2
         label = "".join(symbol.name for symbol in writing.label)
-        box = np.array([x0, y0 - short, x1, y1 + short])
-        self.entries.append(Entry(box, label, spans, False, is_light))
-        return x1
+        self.entries.append(Entry(box, label, spans, False, is_light, tuple(pieces)))
+        return box[2]
 
     def typeset(
         self, text: str, left: float, y: float, room: float, align: float, scale: float = 1
     ) -> float:
         """The same in print, cut short to fit the room."""
         size = self.print_height * scale
-        text = text.upper() if self.is_capitals else text
+        text = re.sub(r"[^\w .,:()/+#&@%-]", "", text.upper() if self.is_capitals else text) or "a"
+        fonts = self.sources.script_fonts.items()
+        font = next((path for letters, path in fonts if {*letters} & {*text}), self.font)
 
         def set_in_type() -> Array:
-            ink = printed(text, self.font, round(size * 1.4))
+            ink = printed(text, font, round(size * 1.4))
             width = max(round(ink.shape[1] * self.print_width), 1)
             return cv2.resize(ink, (width, len(ink)), interpolation=cv2.INTER_AREA)
 
@@ -150,21 +162,19 @@ class Page:
             ink, label, left + (room - ink.shape[1]) * align, y, size, is_printed=True
         )
 
-    def real_word(self, letters: int, left: float, y: float, room: float, align: float) -> float:
-        """The first letters of a word that somebody wrote."""
-        picture, label, _ = self.rng.choice(self.sources.words)
-        share = min(letters / label.count(LETTER), 1)
-        ink = 255 - picture[:, : int(picture.shape[1] * share)]
-        x, top, width, height = cv2.boundingRect((ink > 0.4 * ink.max()).view(np.uint8))
-        if min(width, height) < 4:
+    def real_ink(
+        self, crop: Labelled, longest: int, left: float, y: float, room: float, align: float
+    ) -> float:
+        """A number that somebody wrote, or the first letters of a word."""
+        text = crop.text.strip()
+        ink = ink_of(crop.picture[:, : crop.picture.shape[1] * longest // len(text)])
+        zoom = min(self.height * self.rng.uniform(0.95, 1.3) / len(ink), room / ink.shape[1])
+        if min(ink.shape) < 4 or zoom * len(ink) < self.height / 2:
             return left
-        zoom = min(self.height * self.rng.uniform(0.9, 1.35) / height, room / width)
-        ink = resized(ink[top : top + height, x : x + width], zoom)
+        ink = resized(ink, zoom)
         ink = cv2.convertScaleAbs(ink, alpha=255 / max(int(ink.max()), 1))
-        label = LETTER * min(letters, label.count(LETTER)) + END
-        return self.paste(
-            ink, label, left + (room - ink.shape[1]) * align, y, self.height, is_printed=False
-        )
+        left += (room - ink.shape[1]) * align
+        return self.paste(ink, text[:longest] + END, left, y, self.height, is_printed=False)
 
     def paste(
         self, ink: Array, label: str, left: float, y: float, size: float, *, is_printed: bool
@@ -215,7 +225,7 @@ class Page:
         canvas = self.light if style.is_light else self.lines
         cv2.polylines(canvas, fixed, False, darkness, style.width, cv2.LINE_AA, paper.FRACTION_BITS)
         if counts:
-            self.rules.append((points, upright, style.is_squared_paper))
+            self.rules.append((points, upright, style))
 
     def corners(self, box: Array) -> Array:
         """In the photo."""

@@ -48,8 +48,11 @@ def noise_field(grain: int) -> Array:
 
 
 def noise(shape: tuple[int, ...], grain: int, rng: Rng) -> Array:
-    top, left = (rng.randint(0, FIELD - side) for side in shape)
-    return noise_field(grain)[top : top + shape[0], left : left + shape[1]]
+    field = noise_field(grain)
+    if max(shape) > FIELD:
+        field = np.pad(field, (0, max(shape) - FIELD), "reflect")
+    top, left = (rng.randint(0, len(field) - side) for side in shape)
+    return field[top : top + shape[0], left : left + shape[1]]
 
 
 def rule(canvas: Array, start: tuple[float, float], end: tuple[float, float], rng: Rng) -> None:
@@ -147,7 +150,8 @@ def photograph(layers: list[Array], blur: float, rng: Rng) -> Array:
     shape, strength = layers[0].shape, rng.triangular(0.15, 1, 0.8)
     light = rng.uniform(90, 255) * (1 + noise(shape, 128, rng) * rng.uniform(0, 0.06))
     if rng.maybe(0.08):  # the edge of a shadow
-        light *= 1 - rng.uniform(0.1, 0.4) * np.clip(noise(shape, 128, rng) * 6, 0, 1)
+        edge = np.clip(noise(shape, 128, rng) * rng.uniform(3, 30), 0, 1)
+        light *= 1 - rng.uniform(0.1, 0.55) * edge
     grain = strength * rng.triangular(0, 0.05, 0) * float(light[0, 0])
     picture: Array = light.copy()
     for darkness in layers:

@@ -1,10 +1,10 @@
-"""The data sets and fonts that glyphs come from. docs/reader.md credits them."""
+"""The data sets and fonts that pictures are made from. docs/reader.md credits them."""
 
 import gzip
 import json
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -14,17 +14,28 @@ import numpy as np
 from inkdigit import data
 from inkdigit.errors import needs_extra, require
 from inkdigit.nn import Array
+from inkdigit.reading.recognition.notation import END
 from inkdigit.reading.training.packing import Labelled
-from inkdigit.reading.training.real import existing, register_crops, single_digits, word_crops
+from inkdigit.reading.training.real import (
+    HELD_OUT,
+    Packs,
+    characters_in,
+    first_letters,
+    ink_of,
+    with_box,
+)
 from inkdigit.reading.training.synthesis.glyphs import (
     Glyph,
     Hand,
+    Inks,
     font_glyphs,
     merged,
+    on_the_line,
     pen_glyphs,
     recorded_glyph,
-    traced_digits,
+    traced,
 )
+from inkdigit.reading.training.synthesis.texts import SCRIPTS
 
 # Patterns of file names, as Debian's font packages install them.
 PRINT_FONTS = (
@@ -59,61 +70,88 @@ HANDWRITING_FONTS = (
 )
 # Photos that scikit-image ships, all in the public domain or CC0, as what a sheet may lie on.
 PHOTOS = "astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass", "gravel", "rocket"
+MOST_TRACED = 25_000  # of MNIST's digits; the rest are shown as they are
 
 
 @dataclass(frozen=True)
 class Sources:
     pen: dict[str, list[list[Glyph]]]
-    american: Hand
-    american_outlines: Hand
-    european: Hand
-    french: Hand
-    photographed: Hand
+    hands: dict[str, Hand]  # traced digits, by where they come from
     recorded: list[Hand]
     font_files: list[Path]
     print_fonts: list[Hand]
     handwriting_fonts: list[Hand]
-    scans: data.Examples  # lone digits as pictures, light on dark
+    scans: list[Sequence[Labelled]]  # lone digits, by data set
+    inks: dict[str, Inks]  # digits as they were written, by data set
+    writers: Sequence[Inks] = ()  # and by writer
+    letters: Hand = field(default_factory=dict)  # traced from real words
+    foreign: Hand = field(default_factory=dict)  # the letters of other scripts
+    script_fonts: dict[str, Path] = field(default_factory=dict)
     photos: Sequence[Array] = ()
-    registers: Sequence[Labelled] = ()
+    cells: Sequence[Labelled] = ()  # real crops, with the rules and the paper around them
+    numbers: Sequence[Labelled] = ()  # and those that are cut close
     words: Sequence[Labelled] = ()
+    boxes: Sequence[Sequence[Labelled]] = ()  # real digits in their boxes, by sheet
 
 
-def load_sources(folder: Path, fonts: Path) -> Sources:
-    """`folder` holds the data sets that docs/reader.md lists; `fonts` is searched to any depth."""
+def load_sources(packs: Packs, fonts: Path) -> Sources:
+    """`fonts` is searched to any depth."""
     with needs_extra("teach", "training a reader from nothing"):
         import skimage.data
 
-    def from_file(name: str) -> Hand:
-        with np.load(existing(folder / name)) as file:
-            return traced_digits(data.Examples(255 - file["images"], file["labels"]))
-
-    def font_files(patterns: tuple[str, ...]) -> list[Path]:
+    def font_files(*patterns: str) -> list[Path]:
         found = {pattern: sorted(fonts.rglob(f"{pattern}[ot]tf")) for pattern in patterns}
         missing = [pattern for pattern, paths in found.items() if not paths]
         require(not missing, f"{fonts}: has no font named {', '.join(missing)}")
         return list(chain(*found.values()))
 
-    writers: dict[str, Hand] = defaultdict(lambda: defaultdict(list))
-    for digit in json.loads(gzip.decompress(existing(folder / "pendigits.json.gz").read_bytes())):
-        writers[digit["writer"]][digit["text"]].append(recorded_glyph(digit["strokes"]))
-    mnist, printed = data.mnist().train, font_files(PRINT_FONTS)
-    registers = register_crops(folder)
+    tablet: dict[str, Hand] = defaultdict(lambda: defaultdict(list))
+    for digit in json.loads(gzip.decompress(packs.path("pendigits.json.gz").read_bytes())):
+        if packs.takes(str(digit["writer"])):
+            tablet[digit["writer"]][digit["text"]].append(recorded_glyph(digit["strokes"]))
+    mnist = mnist_digits()
+    first_held = len(mnist) - len(mnist) // HELD_OUT
+    mnist = mnist[first_held:] if packs.held_out else mnist[:first_held]
+    swiss, photographed = packs.digits("swiss.npz"), packs.digits("bhmsds.npz")
+    registers, words = packs.registers(), packs.words()
+    numbers = packs.numbers("copiste.zip") + packs.numbers("poilus.zip")
+    lab, boxes = packs.numbers("lab-cells.zip"), packs.digits("saral.npz")
+    writers = [harvested(own) for crops in (numbers, registers, lab) for own in by_writer(crops)]
+    inks = {
+        "american": inks_of(mnist),
+        "european": inks_of(swiss),
+        "french": merged(writers),
+        "boxed": harvested(boxes),
+    }
+    american = inks_of(mnist[:MOST_TRACED])
+    printed = font_files(*PRINT_FONTS)
+    script_fonts = {letters: font_files(pattern)[0] for letters, pattern in SCRIPTS.items()}
     return Sources(
+        pen=pen_glyphs(np.random.default_rng(0)),
+        hands={
+            "american": traced(american),
+            "outlines": traced(american, as_outline=True),
+            "european": traced(inks["european"] or american),
+            "french": traced(inks["french"]),
+            "photographed": traced(
+                merged([inks_of(photographed + packs.digits("hwd1000.npz")), inks["boxed"]])
+            ),
+        },
+        recorded=[dict(hand) for hand in tablet.values()],
         font_files=printed,
         print_fonts=[font_glyphs(path, as_outline=True) for path in printed],
-        handwriting_fonts=[font_glyphs(p, as_outline=False) for p in font_files(HANDWRITING_FONTS)],
-        european=from_file("swiss.npz"),
-        french=traced_digits(single_digits(registers)),
-        photographed=merged([from_file("bhmsds.npz"), from_file("hwd1000.npz")]),
-        recorded=[dict(hand) for hand in writers.values()],
-        american=traced_digits(mnist),
-        american_outlines=traced_digits(mnist, as_outline=True),
-        pen=pen_glyphs(np.random.default_rng(0)),
-        scans=mnist,
+        handwriting_fonts=[font_glyphs(path) for path in font_files(*HANDWRITING_FONTS)],
+        scans=[each for each in (mnist, mnist, mnist, swiss, photographed) if each],
+        inks={name: own for name, own in inks.items() if own},
+        writers=[*filter(None, writers), *map(inks_of, by_writer(swiss))],
+        letters=on_the_line(traced(harvested(words))),
+        foreign=merged(font_glyphs(path, letters) for letters, path in script_fonts.items()),
+        script_fonts=script_fonts,
         photos=[np.atleast_3d(getattr(skimage.data, name)())[..., 0] for name in PHOTOS],
-        registers=registers,
-        words=word_crops(folder),
+        cells=list(map(with_box, registers + lab)),
+        numbers=numbers,
+        words=list(first_letters(words)),
+        boxes=by_writer(boxes),
     )
 
 
@@ -122,13 +160,34 @@ def shipped_sources() -> Sources:
     """A smaller stock that needs only what an install has: MNIST, pen paths and DejaVu."""
     import matplotlib
 
-    folder, mnist = Path(matplotlib.get_data_path(), "fonts/ttf"), data.mnist().train[:3000]
+    folder, mnist = Path(matplotlib.get_data_path(), "fonts/ttf"), mnist_digits(3000)
     names = "DejaVuSans", "DejaVuSans-Oblique", "DejaVuSansMono", "DejaVuSerif"
     files = [folder / f"{name}.ttf" for name in names]
     fonts = [font_glyphs(path, as_outline=True) for path in files]
-    outlines = traced_digits(mnist, as_outline=True)
-    pen = pen_glyphs(np.random.default_rng(0))
+    inks, pen = inks_of(mnist), pen_glyphs(np.random.default_rng(0))
+    outlines = traced(inks, as_outline=True)
     drawn = {digit: list(chain(*ways)) for digit, ways in pen.items()}
-    return Sources(
-        pen, outlines, outlines, drawn, drawn, drawn, [drawn], files, fonts, fonts, mnist
-    )
+    hands = dict.fromkeys(["european", "french", "photographed"], drawn)
+    hands |= dict.fromkeys(["american", "outlines"], outlines)
+    return Sources(pen, hands, [drawn], files, fonts, fonts, [mnist], {"american": inks})
+
+
+def mnist_digits(count: int | None = None) -> list[Labelled]:
+    train = data.mnist().train[:count]
+    pairs = zip(255 - train.inputs[..., 0], train.answers, strict=True)
+    return [Labelled(image, f"{label}{END}") for image, label in pairs]
+
+
+def by_writer(crops: Iterable[Labelled]) -> list[list[Labelled]]:
+    groups = defaultdict(list)
+    for crop in crops:
+        groups[crop.writer].append(crop)
+    return list(groups.values())
+
+
+def inks_of(digits: Iterable[Labelled]) -> Inks:
+    return merged({digit.text[0]: [ink_of(digit.picture)]} for digit in digits)
+
+
+def harvested(crops: Iterable[Labelled]) -> Inks:
+    return merged({name: [ink]} for crop in crops for name, ink in characters_in(crop))

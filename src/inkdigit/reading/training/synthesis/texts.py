@@ -5,15 +5,26 @@ import string
 from collections.abc import Callable
 from typing import NamedTuple
 
+from inkdigit.reading.recognition.notation import RAISED
 from inkdigit.reading.training.synthesis import marks
 from inkdigit.reading.training.synthesis.rng import Rng
 
 THIN_GAP, SCRIBBLE = "'", "~"
 COMMON_LETTERS = "eeeeettaaaooiinnssrrhhlldcumfpgwybvkxjqzé"
-UNLIKE_DIGITS = "ACEFHKLMNRTVWYabcdefhkmnrtuw#&@"  # alone, an O or an l is anybody's guess
+# Letters that are like digits are rarer, so that a round shape alone is still most likely a 0.
+LONE_LETTERS = "ABCDEFGHJKLMNPRSSTTUVWYabcdefhkmnprstuvwy#&@" * 2 + "OooZzgq"
+# Some letters of other scripts, and the file of a font that has them.
+SCRIPTS = {
+    "กขคงจฉชซญดตถทธนบปผพฟภมยรลวศษสหฬอฮ": "FreeSerif.",
+    "अआइएकखगघचछजझटडणतथदधनपफबभमयलवशषसह": "FreeSerif.",
+    "بتثجحخذزسشصضطظعغفقكلمني": "DejaVuSans.",
+    "джзилпфцчшщыюяДЖИЛПФЦШЮЯλμπφψωΔΣΩ": "DejaVuSans.",
+    "日月年時分名前合計数量単価金額長度測定表実験あいうえおかきさすせたなはまやアカサタナ": "KleeOne-Regular.",
+}
 SHORT_WORDS = (
     "no NO No so is SO ok OK yes nil NIL Nil na NA n/a N/A abs AB Ab do to of in on off ZERO Zero "
-    "zero ONE one TWO six SIX TEN ten lost Total SOS ISO oil log bog Sol los ll- II III IV VI ss"
+    "zero ONE one TWO six SIX TEN ten lost Total SOS ISO oil log bog Sol los ll- II III IV VI ss "
+    "cero uno dos tres seis ocho null nul NE NW SE SW SSW N.E. S.W. do. No. Sl. Qty Rs. kg cm (a) (b)"
 )
 ENDINGS = [".", ".", ".", ".", "-", ".-", ".-", "=", ".=", ",", "/-"]
 UNITS = ["kg", "cm", "cm", "mm", "m", "V", "mV", "ml", "h", "mA", "uA", "A", "Hz", "k", "ms"]
@@ -85,15 +96,47 @@ def date(rng: Rng) -> str:
 
 
 def signed(rng: Rng) -> str:
-    core = number(rng, 4).strip("+-=/.,")
+    core = quantity(rng, 4)
     return rng.choice([core + "%", core + "%", core + "°", core + "€", *(s + core for s in "$$€£")])
 
 
 def with_unit(rng: Rng) -> str:
-    core = number(rng, 3).strip("+-=/.,")
-    return rng.choice(
-        [core + rng.choice(UNITS), core + rng.choice(UNITS), rng.choice("#AN") + core, f"({core})"]
-    )
+    core = quantity(rng)
+    return rng.choice([*(core + rng.choice(UNITS) for _ in range(3)), rng.choice("#ANP") + core])
+
+
+def quantity(rng: Rng, longest: int = 3) -> str:
+    return number(rng, longest).strip("+-=/.,")
+
+
+def bracketed(rng: Rng) -> str:
+    return f"({quantity(rng, 4)})"
+
+
+def bound(rng: Rng) -> str:
+    return rng.choice("<>") + quantity(rng)
+
+
+def with_error(rng: Rng) -> str:
+    return f"{quantity(rng)}±{quantity(rng, 2)}"
+
+
+def power(rng: Rng) -> str:
+    factor = rng.choice(["", *(quantity(rng, 2) + sign for sign in ("x", marks.CROSS))])
+    return f"{factor}10{RAISED}{'-' * rng.maybe(0.3)}{digits(1 + rng.maybe(0.1), rng)}"
+
+
+def raised_cents(rng: Rng) -> str:
+    return digits(rng.randint(1, 3), rng) + RAISED + digits(2, rng)
+
+
+def with_sign(rng: Rng) -> str:
+    whole = digits(rng.choice([0, 1, 1, 1, 2]), rng)
+    return rng.choice(["-", "-", "+", ""]) + whole + "." + digits(rng.randint(1, 2), rng)
+
+
+def added(rng: Rng) -> str:
+    return f"{quantity(rng, 2)}+{quantity(rng, 2)}"
 
 
 def with_mark(rng: Rng) -> str:
@@ -103,9 +146,11 @@ def with_mark(rng: Rng) -> str:
 
 
 def word(rng: Rng) -> str:
-    kind = rng.weighted(letter=1.2, scribble=1.5, short=2, long=5)
+    kind = rng.weighted(letter=2.5, scribble=1.2, short=2.5, long=4, foreign=0.8)
+    if kind == "foreign":
+        return "".join(rng.choices(rng.choice(list(SCRIPTS)), k=rng.randint(1, 5)))
     if kind != "long":
-        pools = {"letter": UNLIKE_DIGITS, "scribble": SCRIBBLE, "short": SHORT_WORDS.split()}
+        pools = {"letter": LONE_LETTERS, "scribble": SCRIBBLE, "short": SHORT_WORDS.split()}
         return rng.choice(pools[kind])
     letters = "".join(rng.choices(COMMON_LETTERS, k=rng.randint(2, 7)))
     return rng.choice([letters, letters, letters.title(), letters.upper().replace("É", "E")])
@@ -124,6 +169,13 @@ NOTATIONS: dict[Callable[[Rng], str], float] = {
     with_unit: 2,
     with_mark: 3.5,
     not_a_number: 5,
+    bracketed: 1.5,
+    bound: 1.5,
+    with_error: 0.9,
+    power: 1.2,
+    raised_cents: 1.3,
+    with_sign: 2.5,
+    added: 0.4,
 }
 
 

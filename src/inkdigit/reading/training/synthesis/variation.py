@@ -1,39 +1,65 @@
-"""Varying a real crop, so that it can be shown many times."""
+"""Varying a picture, so that it can be shown many times."""
 
 import cv2
 import numpy as np
 
-from inkdigit.reading.recognition.crops import HEIGHT, trimmed
-from inkdigit.reading.training.packing import WIDEST, Labelled
+from inkdigit.nn import Array
+from inkdigit.reading.geometry import resized
+from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
+from inkdigit.reading.training.packing import Labelled
 from inkdigit.reading.training.synthesis import paper
 from inkdigit.reading.training.synthesis.rng import Rng
-from inkdigit.training import Augmentation
 
-WOBBLE = Augmentation(shift=0.025, rotation=2.5, scale=0.07, elastic=0.016)
+MOST_SLOPE = 0.12  # heights by which the ends of a line rise or fall
 
 
-def varied(crop: Labelled, rng: Rng) -> Labelled:
-    """Bent a little, wider or narrower, and squeezed if it would not fit in an example."""
-    picture = trimmed(crop.picture) if rng.maybe(0.95) else crop.picture
+def bent(picture: Array, rng: Rng) -> Array:
+    """An elastic distortion, smooth over about a third of the picture's height."""
     height, width = picture.shape
-    width = min(round(width * rng.uniform(0.75, 1.25) * 2 * HEIGHT / height), 2 * WIDEST)
-    method = cv2.INTER_AREA if height > 2 * HEIGHT else cv2.INTER_CUBIC
-    large = cv2.resize(picture, (max(width, 2), 2 * HEIGHT), interpolation=method)
-    return crop._replace(picture=WOBBLE.apply(large[None, :, :, None], rng.arrays)[0, :, :, 0])
+    knots = rng.arrays.normal(0, rng.uniform(0, 0.03) * height, (4, 2 + 3 * width // height, 2))
+    places = cv2.resize(knots.astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
+    places[..., 0] += np.arange(width)
+    places[..., 1] += np.arange(height)[:, None]
+    return cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def worn(crop: Labelled, rng: Rng) -> Labelled:
-    """`varied`, and then as another pen, slant, paper and camera would have given it."""
-    picture = varied(crop, rng).picture
-    slant = rng.gauss(-0.08, 0.17)
-    shear = np.array([[1, -slant, slant * HEIGHT], [0, 1, 0]])
-    picture = cv2.warpAffine(picture, shear, picture.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    """A real cell, as another pen, paper and camera would have given it."""
+    picture = bent(crop.picture, rng)
+    if rng.maybe(0.25):
+        return crop._replace(picture=picture)
+    if (height := (crop.box[3] - crop.box[1]) * len(picture)) < 30:  # the camera halves it
+        picture, height = resized(picture, 30 / height), 30
     if rng.maybe(0.3):
         picture = cv2.erode(picture, np.ones((2, 2), np.uint8))
     ink = np.maximum(1 - picture / np.float32(max(np.median(picture), 1)), 0)
     layers = [ink / max(ink.max(), 0.05)]
-    if rng.maybe(0.2):
-        layers.append(paper.ruling(ink.shape, 1.7 * HEIGHT, 1.3 * HEIGHT, rng.maybe(0.5), rng) / 2)
     if rng.maybe(0.15):
+        baseline = crop.box[3] * len(picture)
+        layers.append(paper.ruling(ink.shape, baseline, height, rng.maybe(0.5), rng) / 2)
+    if rng.maybe(0.1):
         layers.append(paper.security_print(ink.shape, rng) * rng.uniform(0.05, 0.2))
-    return crop._replace(picture=paper.photograph(layers, rng.triangular(0.3, 1.5, 0.3), rng))
+    return crop._replace(picture=paper.photograph(layers, rng.triangular(0.3, 1.3, 0.3), rng))
+
+
+def framed(crop: Labelled, rng: Rng) -> Labelled:
+    """Cut about as the reader would cut it, with any margin, slant and width."""
+    size = np.tile(crop.picture.shape[::-1], 2)
+    box = crop.box * size
+    tall, is_roomy = box[3] - box[1], rng.maybe(0.1)
+    left, right = (
+        rng.uniform(0.3, 1.5) if rng.maybe(0.4) else rng.gauss(MARGIN_BESIDE, 0.12) for _ in "lr"
+    )
+    top, bottom = (rng.uniform(0.2, 0.7) if is_roomy else rng.gauss(MARGIN_ABOVE, 0.11) for _ in "tb")
+    margins = np.maximum([left, top, right, bottom], [0.03, -0.08, 0.03, -0.08])
+    frame = (box + tall * margins * (-1, -1, 1, 1)).clip(0, size)
+    width, height = np.maximum(frame[2:] - frame[:2], 2)
+    stretch, slant = np.exp(rng.gauss(0.03, 0.14)), rng.gauss(0, 0.1)
+    slope = rng.uniform(-MOST_SLOPE, MOST_SLOPE) * tall / max(width, tall)
+    shape = np.array([max(round(width * stretch), 2), round(height)])
+    linear = np.array([[width / shape[0], slant], [slope, 1]])
+    matrix = np.column_stack([linear, (frame[:2] + frame[2:] - 1) / 2 - linear @ (shape - 1) / 2])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    picture = cv2.warpAffine(crop.picture, matrix, shape.tolist(), None, flags, cv2.BORDER_REPLICATE)
+    spans = None if crop.spans is None else (crop.spans * size[0] - frame[0]) / width
+    return Labelled(picture, crop.text, spans)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.recognition.notation import END, LETTER, MARK, SIGN
+from inkdigit.reading.recognition.notation import END, LETTER, MARK, RAISED, SIGN
 from inkdigit.reading.training.synthesis import marks
 from inkdigit.reading.training.synthesis.glyphs import Glyph
 from inkdigit.reading.training.synthesis.pen_paths import spline
@@ -20,14 +20,14 @@ HANDS = {
     "pen": 3.5,
     "recorded": 2,
     "european": 2,
-    "french": 2.5,
+    "french": 3.5,
     "american": 2,
     "outlines": 1,
     "font": 1,
     "print": 1.3,
 }
 SYMBOLS = (
-    {character: character for character in "0123456789.,-/:+½"}
+    {character: character for character in "0123456789.,-/:+½()<>±"}
     | dict.fromkeys(["=", marks.FILLER], "-")
     | dict.fromkeys("%$€£°", SIGN)
     | dict.fromkeys([marks.TICK, marks.CROSS, marks.DITTO, marks.TALLY], MARK)
@@ -35,6 +35,8 @@ SYMBOLS = (
 )
 BENDING = np.array([[1], [0.8], [1.4], [1.6], [1.6], [5]])  # how much each term of a bend varies
 LETTER_WIDTH = 0.7
+LEAST_HEIGHT = 0.7  # the box of a dash or of small letters is still this tall
+WIDE_GAP = 0.8  # what stands further apart than this is two pieces, though it be one number
 DEEPEST_KERN = 0.35  # how far one glyph may reach over or under the next
 
 
@@ -60,6 +62,22 @@ class Writing:
         half = self.pen_width / 2
         return np.array([points.min(axis=0) - half, points.max(axis=0) + half])
 
+    def box(self) -> Array:
+        """The same corners, as the finder should give them."""
+        low, high = self.bounds()
+        short = max(LEAST_HEIGHT - (high[1] - low[1]), 0) / 2
+        return np.array([low - (0, short), high + np.array([0, short])])
+
+    def pieces(self) -> list["Writing"]:
+        """Its parts between wide gaps."""
+        groups, reached = list[list[Glyph]](), -np.inf
+        for glyph in sorted(self.glyphs, key=lambda glyph: glyph.points[:, 0].min()):
+            if glyph.points[:, 0].min() > reached + WIDE_GAP:
+                groups.append([])
+            groups[-1].append(glyph)
+            reached = max(reached, glyph.points[:, 0].max())
+        return [Writing(group, self.pen_width, [], []) for group in groups]
+
 
 class Writer:
     def __init__(self, sources: Sources, rng: Rng, kind: str, least_mark: float) -> None:
@@ -67,10 +85,11 @@ class Writer:
         self.sources, self.rng, self.kind, self.least_mark = sources, rng, kind, least_mark
         self.is_print = kind == "print"
         self.font = rng.choice(sources.print_fonts if self.is_print else sources.handwriting_fonts)
+        self.letters = sources.letters if not self.is_print and rng.maybe(0.6) else {}
         self.habits: dict[str, list[Glyph]] = {}
         self.shakiness = 0.0 if self.is_print else rng.uniform(0.3, 1.2)
         is_as_drawn = kind in ("print", "outlines")
-        self.stretch = np.exp(rng.gauss(0, 0.12) if is_as_drawn else rng.gauss(0.08, 0.25))
+        self.stretch = np.exp(rng.gauss(0, 0.12) if is_as_drawn else rng.gauss(0.04, 0.21))
         leans_already = kind in ("print", "outlines", "american", "french")
         self.slant = rng.gauss(0, 0.12) if leans_already else rng.triangular(-0.35, 0.85, 0.05)
         self.pen_width = rng.triangular(0.025, 0.16, 0.06) * min(self.stretch, 1) ** 0.5
@@ -114,11 +133,17 @@ class Writer:
 
     def _set(self, text: str, x: float, pitch: float) -> list[tuple[str, Glyph]]:
         row: list[tuple[str, Glyph]] = []
-        for character in text:
+        small, top = self.rng.uniform(0.42, 0.68), self.rng.uniform(-0.35, 0.02)
+        for index, character in enumerate(text):
+            if character == RAISED:
+                row.append((character, Glyph(np.array([[x, 0.2], [x + 0.1, 0.2]]), (), False)))
+                continue
             if character == THIN_GAP:
                 x += self.rng.uniform(0.1, 0.6)
                 continue
             glyph = self._shape(character, is_first=not row)
+            if RAISED in text[:index]:
+                glyph.points[:] = glyph.points * small + (0, top)
             xs = glyph.points[:, 0]
             if pitch:
                 xs *= min(0.85 * pitch / max(np.ptp(xs), 0.1), 1)
@@ -168,17 +193,19 @@ class Writer:
             sources, rng, kind = self.sources, self.rng, self.kind
             if kind == "mixed":
                 kind = rng.weighted(
-                    pen=4, recorded=2, european=3, french=2.5, american=2, photographed=1
+                    pen=4, recorded=2, european=3, french=4, american=2, photographed=1
                 )
             if kind in ("print", "font") or not character.isdigit():
-                self.habits[character] = self.font.get(character) or self.font["x"]
+                stocks = self.letters, self.font, sources.foreign
+                self.habits[character] = next(
+                    (stock[character] for stock in stocks if character in stock), self.font["x"]
+                )
             elif kind == "pen":
                 self.habits[character] = rng.choice(sources.pen[character])
             elif kind == "recorded":
                 self.habits[character] = rng.choice(sources.recorded)[character]
             else:
-                hand = sources.american_outlines if kind == "outlines" else getattr(sources, kind)
-                self.habits[character] = hand[character]
+                self.habits[character] = sources.hands[kind][character]
         return self.habits[character]
 
     def _mark(self, character: str) -> Glyph:
@@ -189,6 +216,10 @@ class Writer:
     def _gap_before(self, character: str, previous: str, its_glyph: Glyph) -> float:
         gap = self.spacing + self.rng.gauss(0, 0.07 * self.shakiness)
         pair = character + previous
+        if previous == RAISED:
+            return self.rng.uniform(0, 0.25)
+        if previous in "-<>" and self.rng.maybe(0.1):  # a sign may stand far off
+            return self.rng.uniform(0.3, 1.6)
         if character == "½":
             return max(gap, 0) + self.rng.uniform(-0.05, 0.45)
         if not pair.isascii() or not pair.isalnum():
@@ -224,9 +255,13 @@ class Writer:
 def symbols_of(row: list[tuple[str, Glyph]], is_struck: bool) -> list[Symbol]:
     """Every letter is named. Were a word one symbol, a digit like a letter would pass as blank."""
     symbols: list[Symbol] = []
+    right = 0.0
     for character, glyph in row:
-        name = MARK if is_struck else SYMBOLS.get(character, LETTER)
-        left, right = float(glyph.points[:, 0].min()), float(glyph.points[:, 0].max())
+        name = MARK if is_struck else RAISED if character == RAISED else SYMBOLS.get(character, LETTER)
+        left = float(glyph.points[:, 0].min())
+        if symbols and left > right + WIDE_GAP:
+            symbols.append(Symbol(END, right, right + 0.4))
+        right = float(glyph.points[:, 0].max())
         count = max(round((right - left) / LETTER_WIDTH), 1) if character == SCRIBBLE else 1
         step = (right - left) / count
         rim = 0 if character == SCRIBBLE else 0.25 * step  # named at its middle

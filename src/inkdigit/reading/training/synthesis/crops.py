@@ -1,0 +1,83 @@
+"""Training examples for the recogniser, from every source."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.geometry import cut
+from inkdigit.reading.recognition.notation import DIGIT
+from inkdigit.reading.training.packing import Labelled
+from inkdigit.reading.training.synthesis import splicing
+from inkdigit.reading.training.synthesis.camera import photograph
+from inkdigit.reading.training.synthesis.desks import on_desk
+from inkdigit.reading.training.synthesis.fields import make_field
+from inkdigit.reading.training.synthesis.layouts import lay_out
+from inkdigit.reading.training.synthesis.page import Entry, Page
+from inkdigit.reading.training.synthesis.rng import Rng
+from inkdigit.reading.training.synthesis.sources import Sources
+from inkdigit.reading.training.synthesis.variation import worn
+
+FROM_PAGES = 0.27  # the share of crops that are cut from whole pages
+ON_DESKS = 0.03  # of the others, the share whose margins show a desk
+LEGIBLE = 8.5  # pixels; what is lower on a page teaches nothing
+ROOM = np.array([-1.5, -0.55, 1.5, 0.55])  # heights around an entry, that its crop may take in
+SLIVER = 0.22  # heights of a neighbour that may show; a whole digit would need a label
+
+
+def make_crops(sources: Sources, rng: Rng, count: int) -> list[Labelled]:
+    """Each has room around its writing, so that it can be framed in several ways."""
+    crops: list[Labelled] = []
+    while len(crops) < FROM_PAGES * count:
+        crops += page_crops(sources, rng)
+    makers = {
+        make_field: 37,
+        splicing.spliced: 9,
+        splicing.scanned_digit: 9,
+        splicing.real_number: 6 * bool(sources.numbers),
+        splicing.real_word: 1.5 * bool(sources.words),
+        splicing.row_of_boxes: 2.5 * bool(sources.boxes),
+        real_cell: 8 * bool(sources.cells),
+    }
+    for make in rng.choices(list(makers), list(makers.values()), k=max(count - len(crops), 0)):
+        crop = make(sources, rng)
+        crops.append(on_desk(crop, sources.photos, rng) if rng.maybe(ON_DESKS) else crop)
+    return crops
+
+
+def real_cell(sources: Sources, rng: Rng) -> Labelled:
+    return worn(rng.choice(sources.cells), rng)
+
+
+def page_crops(sources: Sources, rng: Rng) -> Iterator[Labelled]:
+    """The entries of one page, and a few of its empty cells."""
+    height = np.exp(rng.triangular(2.5, 3.5, 3.0))
+    page = Page(sources, rng, int(height * 18), height)
+    lay_out(page)
+    if not page.entries:
+        return
+    picture, _ = photograph(page, desks=0)
+    boxes = np.array([entry.box for entry in page.entries])
+    for entry in page.entries + rng.sample(page.blanks, min(len(page.blanks), 2)):
+        is_wanted = rng.maybe(0.45 if entry.is_printed or not DIGIT.search(entry.label) else 1)
+        if is_wanted and entry.box[3] - entry.box[1] > LEGIBLE:
+            yield from crop_of(page, picture, entry, boxes)
+
+
+def crop_of(page: Page, picture: Array, entry: Entry, boxes: Array) -> Iterator[Labelled]:
+    own, height = entry.box, entry.box[3] - entry.box[1]
+    frame = own + height * ROOM
+    shared = np.minimum(boxes[:, 3], own[3]) - np.maximum(boxes[:, 1], own[1])
+    is_beside = (shared > 0.4 * np.minimum(height, boxes[:, 3] - boxes[:, 1])) & (boxes != own).any(1)
+    for left, _, right, _ in boxes[is_beside]:
+        if left + right < own[0] + own[2]:
+            frame[0] = max(frame[0], right - SLIVER * height)
+        else:
+            frame[2] = min(frame[2], left + SLIVER * height)
+    inner = page.corners(own)
+    if frame[0] > own[0] or frame[2] < own[2] or inner.min() < 0 or inner.max() > page.side:
+        return
+    crop, size = cut(picture, page.corners(frame)), frame[2:] - frame[:2]
+    spans = None if entry.spans is None else (entry.spans - frame[0]) / size[0]
+    box = (own - np.tile(frame[:2], 2)) / np.tile(size, 2)
+    yield Labelled(255 - crop if entry.is_light else crop, entry.label, spans, box)
