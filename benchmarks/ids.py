@@ -3,11 +3,11 @@
 import argparse
 
 import numpy as np
+from inkdigit.reading.expectations import Expectation
 from PIL import Image
 from sheets import handwritten
 
 from inkdigit.reading import Reader
-from inkdigit.reading.expectations import Expectation
 
 LISTED = 300
 

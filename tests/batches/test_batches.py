@@ -6,12 +6,12 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from inkdigit.reading.expectations import Expectation
+from inkdigit.reading.forms.columns import parse_columns
 
 from inkdigit import models
 from inkdigit.batches import batch, read_batch, work
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.expectations import Expectation
-from inkdigit.reading.forms.columns import parse_columns
 from inkdigit.reading.recognition.recogniser import SHIPPED, Recogniser
 
 

@@ -1,12 +1,12 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-from inkdigit.errors import InkdigitError
-from inkdigit.reading import Box, Cell, Page, Rule, Table
 from inkdigit.reading.forms.checks import Check
 from inkdigit.reading.forms.columns import parse_columns, with_rules
 from inkdigit.reading.forms.settling import apply_checks
+
+from inkdigit.errors import InkdigitError
+from inkdigit.reading import Box, Cell, Page, Rule, Table
 
 
 def cell(reading):

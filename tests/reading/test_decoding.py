@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from inkdigit.reading.expectations import Expectation
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.recognition import choose, in_column
 from inkdigit.reading.recognition.decoding import decode
 from inkdigit.reading.recognition.notation import ALPHABET

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from inkdigit.reading.training.synthesis.pages import make_crops
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
@@ -22,7 +23,6 @@ from inkdigit.reading.training import fine_tuning, networks, runs
 from inkdigit.reading.training.packing import packed
 from inkdigit.reading.training.synthesis.fields import make_field
 from inkdigit.reading.training.synthesis.glyphs import traced_digits
-from inkdigit.reading.training.synthesis.pages import make_crops
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import shipped_sources
 from inkdigit.reading.training.synthesis.texts import Token

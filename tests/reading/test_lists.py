@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from inkdigit.reading.expectations import Expectation
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.expectations import Expectation
 from inkdigit.reading.lists import read_choices, read_labels, read_roster
 
 

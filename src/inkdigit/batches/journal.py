@@ -13,11 +13,11 @@ from typing import Any
 
 from inkdigit.errors import InkdigitError, require
 from inkdigit.models.file import named_arrays
-from inkdigit.reading import Box, Cell, Number, Page, Reader, Table
+from inkdigit.reading import Box, Cell, Constraint, Number, Page, Reader, Table
 from inkdigit.reading.results import Verdict
 from inkdigit.spreadsheets import Entry
 
-CELL_LISTS = "corners", "alternatives", "details"  # tuples of pairs, which JSON makes lists
+CELL_LISTS = "corners", "hypotheses", "details"  # tuples of pairs, which JSON makes lists
 NOT_A_JOURNAL = "is in the way, and is damaged or is no unfinished batch of this version"
 UNREADABLE = sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR  # no such table
 
@@ -32,15 +32,15 @@ def journal_path(out: Path) -> Path:
 
 def settings_of(reader: Reader, overlay: Path | None) -> dict[str, Any]:
     """Everything but the files that a batch's results depend on."""
-    weights, expected = hashlib.sha256(), reader.expected
+    weights, expected = hashlib.sha256(), reader.expected or Constraint()
     for array in named_arrays(reader.recogniser.model.network.layers).values():
         weights.update(array.value.tobytes())
-    choices = " ".join(sorted(expected.choices if expected else ()))
+    choices = " ".join(sorted(expected.listed))
     return {
         "inkdigit": version("inkdigit"),
         "--model": weights.hexdigest(),
         "--table": reader.table,
-        "--pattern": sorted({each.pattern for each in expected.patterns} if expected else ()),
+        "--pattern": sorted({*expected.patterns}),
         "--choices": hashlib.sha256(choices.encode()).hexdigest(),
         "--form": reader.form and reader.form.digest,
         "--column": hashlib.sha256(repr(sorted(reader.columns.items())).encode()).hexdigest(),
@@ -126,7 +126,7 @@ def entry_of(record: dict[str, Any]) -> Entry:
         nested: dict[str, Any] = {
             k: tuple(map(tuple, v)) for k, v in stored.items() if k in CELL_LISTS
         }
-        nested["box"] = Box(*stored["box"])
+        nested |= {"box": Box(*stored["box"]), "doubts": tuple(stored["doubts"])}
         return (Cell if "corners" in stored else Number)(**stored | nested)
 
     def rows(stored: Iterable[list[dict[str, Any]]]) -> Any:

@@ -8,7 +8,6 @@ from typer import Argument, Exit, Option
 
 from inkdigit.cli.console import INTERRUPTED, note
 from inkdigit.cli.options import Json, Overwrite, switch
-from inkdigit.errors import require
 from inkdigit.files import check_writable
 
 KNOWN = "What you expect (a number that fits none of these is doubtful)"
@@ -87,19 +86,13 @@ def read(
     """Read the handwritten numbers in photos, scans and drawings. A ? marks a doubtful one."""
     from inkdigit.batches import read_batch
     from inkdigit.cli.read_display import ReadingDisplay
-    from inkdigit.reading import Reader
-    from inkdigit.reading.expectations import Expectation
-    from inkdigit.reading.forms import Form
-    from inkdigit.reading.forms.columns import parse_columns
+    from inkdigit.reading import Constraint, Form, Reader
+    from inkdigit.reading.decision.column_options import parse_columns
     from inkdigit.reading.lists import read_choices
     from inkdigit.reading.recognition.recogniser import Recogniser
 
     if scheduler:
         logging.disable(logging.ERROR)  # Dask logs tracebacks of what we report in one line
-    require(not form or not (table or columns), "give --form or --table: a form has its own fields")
-    require(not form or not (patterns or choices), "put patterns and choices in the form's file")
-    require(table or not columns, "--column needs --table")
-    require(table or form or not words, "--words needs --table or --form")
     if out:
         check_writable(out, overwrite=overwrite, inputs=[choices, model])
     if words:
@@ -110,7 +103,7 @@ def read(
     if patterns or choices:
         # cmd.exe passes single quotes on, and no number holds one.
         patterns = [pattern.strip("'") for pattern in patterns or ()]
-        expected = Expectation(patterns, read_choices(choices) if choices else ())
+        expected = Constraint.expecting(patterns, read_choices(choices) if choices else ())
     reader = Reader(
         Recogniser.load(model),
         table,

@@ -101,7 +101,7 @@ def show_fields(page: Page) -> None:
     for name, cells in fields.items():
         texts = " | ".join(cell.marked_text for cell in cells)
         details = [text for cell in cells[:1] for _, text in cell.details if len(cells) == 1]
-        notes = {n: None for c in cells for n in c.note.split("; ") if not n.startswith("fails ")}
+        notes = {n: None for c in cells for n in c.doubts if not n.startswith("fails ")}
         remarks = ", ".join(filter(None, [*details, *notes]))
         show(printable(f"{name:{width}}  {texts}{f'  ({remarks})' if remarks else ''}".rstrip()))
     for verdict in page.checks:

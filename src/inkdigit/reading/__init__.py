@@ -1,7 +1,8 @@
 """Reads handwritten numbers from pictures."""
 
 from inkdigit.files.pages import open_pages
-from inkdigit.reading.forms import Form, Rule
+from inkdigit.reading.decision import Constraint
+from inkdigit.reading.forms import Form
 from inkdigit.reading.reader import Reader, read, read_pages
 from inkdigit.reading.results import SURE, Box, Cell, Number, Page, Table
 
@@ -9,11 +10,11 @@ __all__ = [
     "SURE",
     "Box",
     "Cell",
+    "Constraint",
     "Form",
     "Number",
     "Page",
     "Reader",
-    "Rule",
     "Table",
     "open_pages",
     "read",

@@ -7,69 +7,62 @@ from itertools import compress, pairwise
 import numpy as np
 from PIL import Image
 
-from inkdigit.errors import InkdigitError, require
+from inkdigit.errors import require
 from inkdigit.nn import Array
-from inkdigit.reading.detection import Finder, Sheet, pose_of, sheet_of
+from inkdigit.reading.detection import Sheet, TextBox, detect
 from inkdigit.reading.geometry import box_around
-from inkdigit.reading.reader import Reader
+from inkdigit.reading.layout import Grid, Layout, lay_out, layout_of
+from inkdigit.reading.layout.lines import in_lines, level_of
+from inkdigit.reading.layout.linking import cut_at, linked
+from inkdigit.reading.layout.structure import find_tables
+from inkdigit.reading.pages import Trace
+from inkdigit.reading.reader import Reader, grey_of
 from inkdigit.reading.results import Box, Corners, Page, Table
-from inkdigit.reading.tables import Grid, find_tables
-from inkdigit.reading.tables.lines import in_lines, level_of
-from inkdigit.reading.words import with_words
-from inkdigit.reading.writing import Writing, read_entries, stretch_of
 
-Layout = Sequence[Sequence[Corners]]  # a table's cells, by row
+Cells = Sequence[Sequence[Corners]]  # of a table, by row
 
 GAP = 0.5  # heights of the writing; rows that lie further apart have a deleted one between them
-OVERSHOOT = 0.22  # of an entry's width: what runs less far past a column's edge is not cut off
 FOUND = 0.9  # of an area's numbers, that a table must hold to be the one that was meant
 CORE = 0.7  # of a number's width: neighbours in a column overlap by this much of it
 
 
 def read_turned(reader: Reader, image: Image.Image, turned: int) -> Page:
     """`turned` is the degrees clockwise that set it upright."""
-    if not (found := analysed(reader, image, turned)):
-        return Page((), (), turned=turned)
-    return finished(reader, reader.sheet_page(*found), image)
+    sheet = detect(grey_of(image), reader.finder, turned // 90)
+    return replace(read_layout(reader, image, sheet, lay_out(sheet)), turned=turned)
 
 
 def read_area(reader: Reader, image: Image.Image, turned: int, area: Box) -> Page:
     """With one table, of all that is written in this area."""
-    sheet, writings = analysed_or_refused(reader, image, turned)
-    centres = sheet.in_picture(np.reshape([(w.entry.x, w.entry.y) for w in writings], (-1, 2)))
-    inside = list(compress(writings, are_in(area, centres)))
-    numbers = {each for each in inside if each.is_number}
+    sheet, boxes = detected(reader, image, turned)
+    centres = sheet.in_picture(np.reshape([(box.x, box.y) for box in boxes], (-1, 2)))
+    inside = list(compress(boxes, are_in(area, centres)))
+    numbers = sum(box.is_number for box in inside)
     require(numbers, "no numbers were found in that area")
-    whole = (
-        grid
-        for grid in find_tables(sheet, inside)[0]
-        if len(numbers & {*grid.writings}) >= FOUND * len(numbers)
-    )
-    ruled = next(whole, None)
+    grids = find_tables(sheet, inside)[0]
+    ruled = next((g for g in grids if sum(b.is_number for b in g.boxes) >= FOUND * numbers), None)
     grid = within(ruled, area, sheet) if ruled else by_gaps(inside)
-    # Writing that a table has joined or split is no longer the same object, so its place decides.
-    held = {*Grid.of(grid.xs, grid.ys, writings).writings} & {*inside}
-    page = reader.page_of(sheet, [grid], [each for each in writings if each not in held])
-    return finished(reader, page, image)
+    # A box that a table has doubted is no longer the same object, so its place decides.
+    held = {*Grid.of(grid.xs, grid.ys, boxes).boxes} & {*inside}
+    loose = [box for box in boxes if box not in held]
+    return read_layout(reader, image, sheet, layout_of(sheet, [grid], loose))
 
 
-def read_layouts(
-    reader: Reader, image: Image.Image, turned: int, layouts: Sequence[Layout]
-) -> Page:
+def read_layouts(reader: Reader, image: Image.Image, turned: int, layouts: Sequence[Cells]) -> Page:
     """With tables of exactly these cells."""
-    sheet, free = analysed_or_refused(reader, image, turned)
+    sheet, free = detected(reader, image, turned)
     grids, places = [], []
     for layout in layouts:
         corners = sheet.on_sheet(np.array(layout, float))
         xs, columns = edges_of(corners[..., [0, 3, 1, 2], 0].mean(axis=0), sheet.height)
         ys, rows = edges_of(corners[..., 1].mean(axis=1), sheet.height)
-        inside = Grid.of(xs, ys, free).writings
-        free = [each for each in free if each not in inside]
-        grids.append(Grid.of(xs, ys, cut_at(xs[1:-1], inside, reader, sheet)))
+        inside = dict.fromkeys(Grid.of(xs, ys, free).boxes)
+        free = [box for box in free if box not in inside]
+        grids.append(Grid.of(xs, ys, (part for box in inside for part in cut_at(xs[1:-1], box))))
         places.append((rows, columns))
-    page = reader.page_of(sheet, grids, free)
+    page = read_layout(reader, image, sheet, layout_of(sheet, grids, free))
 
-    def as_given(table: Table, layout: Layout, rows: list[int], columns: list[int]) -> Table:
+    def as_given(table: Table, layout: Cells, rows: list[int], columns: list[int]) -> Table:
         return Table(
             tuple(
                 tuple(
@@ -86,28 +79,17 @@ def read_layouts(
 
     found = zip(page.tables or (), layouts, places, strict=True)
     tables = tuple(as_given(table, layout, *place) for table, layout, place in found)
-    return finished(reader, replace(page, tables=tables), image)
+    return replace(page, tables=tables)
 
 
-def analysed(reader: Reader, image: Image.Image, turned: int) -> tuple[Sheet, list[Writing]] | None:
-    finder, grey = Finder.load(), np.asarray(image.convert("L"))
-    pose = pose_of(finder, grey)
-    if not (sheet := sheet_of(finder, grey, pose, turned // 90) if pose else None):
-        return None
-    writings = read_entries(reader.recogniser, sheet, sheet.entries)
-    return sheet, [each for each in writings if each.is_written]
+def detected(reader: Reader, image: Image.Image, turned: int) -> tuple[Sheet, list[TextBox]]:
+    sheet = detect(grey_of(image), reader.finder, turned // 90)
+    require(sheet.boxes, "no writing was found on this page")
+    return sheet, linked(sheet)
 
 
-def analysed_or_refused(
-    reader: Reader, image: Image.Image, turned: int
-) -> tuple[Sheet, list[Writing]]:
-    if found := analysed(reader, image, turned):
-        return found
-    raise InkdigitError("no writing was found on this page")
-
-
-def finished(reader: Reader, page: Page, image: Image.Image) -> Page:
-    return with_words(page, image) if reader.words else page
+def read_layout(reader: Reader, image: Image.Image, sheet: Sheet, layout: Layout) -> Page:
+    return reader.finished(reader.decide(Trace.of(sheet, layout, reader.recogniser)), image)
 
 
 def edges_of(sides: Array, height: float) -> tuple[list[float], list[int]]:
@@ -122,21 +104,6 @@ def edges_of(sides: Array, height: float) -> tuple[list[float], list[int]]:
         indices.append(len(edges) - 1)
         edges.append(max(end, edges[-1]))
     return edges, indices
-
-
-def cut_at(xs: list[float], writings: list[Writing], reader: Reader, sheet: Sheet) -> list[Writing]:
-    """What lies across an edge was two numbers, or the person would not have put one there."""
-    kept, pieces = [], []
-    for writing in writings:
-        entry = writing.entry
-        slack = OVERSHOOT * max(entry.width, entry.height)
-        if not (cuts := [x for x in xs if entry.left + slack < x < entry.right - slack]):
-            kept.append(writing)
-            continue
-        for left, right in pairwise([entry.left, *cuts, entry.right]):
-            margins = entry.margins[0] * (left not in cuts), entry.margins[1] * (right not in cuts)
-            pieces.append(replace(stretch_of(entry, left, right), margins=margins, is_cut=True))
-    return kept + read_entries(reader.recogniser, sheet, pieces)
 
 
 def are_in(area: Box, points: Array) -> Array:
@@ -154,16 +121,15 @@ def within(grid: Grid, area: Box, sheet: Sheet) -> Grid:
     return Grid(grid.xs[columns[0] : columns[-1] + 2], grid.ys[rows[0] : rows[-1] + 2], cells)
 
 
-def by_gaps(writings: list[Writing]) -> Grid:
+def by_gaps(boxes: list[TextBox]) -> Grid:
     """A row for each line, and a column for each run of numbers that overlap from side to side."""
-    entries = [each.entry for each in writings]
-    margin = float(np.median([entry.height for entry in entries])) / 3
-    numbers = [each.entry for each in writings if each.is_number]
+    margin = float(np.median([box.height for box in boxes])) / 3
+    numbers = [box for box in boxes if box.is_number]
     cores = sorted((e.x - CORE * e.width / 2, e.x + CORE * e.width / 2) for e in numbers)
     reached = np.maximum.accumulate([end for _, end in cores]).tolist()
     gaps = zip(reached, (start for start, _ in cores[1:]), strict=False)
     xs = [(end + start) / 2 for end, start in gaps if start > end]
-    ys = [(a + b) / 2 for a, b in pairwise(sorted(map(level_of, in_lines(writings))))]
-    xs = [min(e.left for e in entries) - margin, *xs, max(e.right for e in entries) + margin]
-    ys = [min(e.top for e in entries) - margin, *ys, max(e.bottom for e in entries) + margin]
-    return Grid.of(xs, ys, writings)
+    ys = [(a + b) / 2 for a, b in pairwise(sorted(map(level_of, in_lines(boxes))))]
+    xs = [min(e.left for e in boxes) - margin, *xs, max(e.right for e in boxes) + margin]
+    ys = [min(e.top for e in boxes) - margin, *ys, max(e.bottom for e in boxes) + margin]
+    return Grid.of(xs, ys, boxes)

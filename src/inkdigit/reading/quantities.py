@@ -5,10 +5,12 @@ import re
 QUANTITY = r"[-+]?(\d+([.,]\d+)*|[.,]\d+|\d*½)"
 NUMBER = re.compile(
     rf"{QUANTITY}(/\d+){{0,2}}"  # also a mark out of so many, or a date
+    rf"|[<>]{QUANTITY}|{QUANTITY}±{QUANTITY}|({QUANTITY}x)?10\^-?\d\d?"
     r"|\d+(:\d\d){1,2}|\d{1,4}-\d\d?-\d{1,4}",  # a time, or a date with dashes
     re.ASCII,
 )
 DECIMAL = re.compile(r"[-+]?(\d+|\d*[.,]\d+|\d*½)", re.ASCII)
+POWER = re.compile(r"((?P<factor>-?(\d+|\d*[.,]\d+))x)?10\^(?P<exponent>-?\d\d?)", re.ASCII)
 GROUPED = re.compile(
     r"[-+]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?", re.ASCII
 )
@@ -16,6 +18,8 @@ GROUPED = re.compile(
 
 def values_of(text: str) -> tuple[float, ...]:
     """None for 13/20 or a time, and two for 1,234, whose mark may or may not be for thousands."""
+    if power := POWER.fullmatch(text):
+        return (float(f"{(power['factor'] or '1').replace(',', '.')}e{power['exponent']}"),)
     spellings = []
     if grouped := GROUPED.fullmatch(text):
         spellings.append(text.replace(grouped["mark"], ""))

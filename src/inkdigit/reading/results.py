@@ -1,12 +1,14 @@
 """What reading gives back."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from itertools import takewhile
-from typing import Any, Literal, NamedTuple
+from dataclasses import KW_ONLY, dataclass, field, replace
+from itertools import islice, takewhile
+from typing import Any, Literal, NamedTuple, Self
 
 SURE = 0.9  # the confidence from which a reading needs no second look
+FLAGGED = 0.5  # the most confidence that is left when there is a reason to doubt
+UNCLEAR = "is not written clearly"  # the one doubt that a rule or a check may settle
+MOST_OFFERED, OFFERED = 3, 0.001  # alternatives, and the least probability of each
 DOUBT_MARK = "?"
 NOT_A_NUMBER = "#"  # the text of a cell that holds words
 MAX_HEADERS = 3  # rows
@@ -33,15 +35,52 @@ class Box(NamedTuple):
         return 0 <= x <= self.width and 0 <= y <= self.height
 
 
+class Alternative(NamedTuple):
+    text: str
+    confidence: float
+
+
+def is_number(text: str) -> bool:
+    return text not in ("", NOT_A_NUMBER)
+
+
 @dataclass(frozen=True)
 class Number:
+    """It has doubts exactly when its confidence is under SURE."""
+
     text: str
     confidence: float
     box: Box
+    _: KW_ONLY
+    doubts: tuple[str, ...] = ()  # in plain words
+    hypotheses: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
+    is_in_table: bool = False
+
+    def __post_init__(self) -> None:
+        """Only UNCLEAR follows from the confidence, so no other doubt can be outweighed."""
+        causes = tuple(why for why in dict.fromkeys(self.doubts) if why != UNCLEAR)
+        confidence = min(self.confidence, FLAGGED) if causes else self.confidence
+        object.__setattr__(self, "confidence", confidence)
+        object.__setattr__(self, "doubts", causes or (UNCLEAR,) * (confidence < SURE))
 
     @property
     def sure(self) -> bool:
-        return self.confidence >= SURE
+        return not self.doubts
+
+    @property
+    def alternatives(self) -> tuple[Alternative, ...]:
+        """The next likeliest readings, the best first."""
+        ranked = sorted(self.hypotheses, key=lambda pair: -pair[1])
+        others = (Alternative(t, round(p, 4)) for t, p in ranked if t != self.text and p >= OFFERED)
+        return tuple(islice(others, MOST_OFFERED))
+
+    @property
+    def note(self) -> str:
+        """Why it is doubtful, if that is not the ink."""
+        return "; ".join(why for why in self.doubts if why != UNCLEAR)
+
+    def doubted(self, why: str) -> Self:
+        return replace(self, doubts=(*self.doubts, why))
 
     @property
     def marked_text(self) -> str:
@@ -52,6 +91,8 @@ class Number:
             "text": self.text,
             "confidence": self.confidence,
             "sure": self.sure,
+            "doubts": list(self.doubts),
+            "alternatives": [each._asdict() for each in self.alternatives],
             "box": list(self.box),
         }
 
@@ -61,9 +102,8 @@ class Cell(Number):
     """Its text is a number, "", NOT_A_NUMBER or words, and its box is the whole cell."""
 
     corners: Corners = ()  # in the picture as given; if there are none, those of the box
-    alternatives: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
+    _: KW_ONLY
     is_words: bool = False  # the text is words, as read by `--words`
-    note: str = ""  # why it is doubtful, if that is not the ink
     value: float | str | None = None  # for a spreadsheet, where a rule says more than the text does
     details: tuple[tuple[str, str], ...] = ()  # its other columns in a list of choices, by heading
 
@@ -141,13 +181,8 @@ class Page:
     @property
     def outside_tables(self) -> tuple[tuple[Number, ...], ...]:
         """The lines, less the numbers that a table has: what is left is an id above it, say."""
-        boxes = defaultdict(list)
-        for cell in (cell for table in self.tables or () for row in table.rows for cell in row):
-            for text in cell.text.split():
-                boxes[text].append(cell.box)
         lines = (
-            tuple(n for n in line if not any(box.holds(n.box) for box in boxes[n.text]))
-            for line in self.lines
+            tuple(n for n in line if not (n.is_in_table and self.tables)) for line in self.lines
         )
         return tuple(filter(None, lines))
 

@@ -14,7 +14,7 @@ from PIL import Image
 from inkdigit.escaping import storable
 from inkdigit.files import replacing
 from inkdigit.reading import Box, Cell, Number, Page
-from inkdigit.reading.results import NOT_A_NUMBER, SURE, Table
+from inkdigit.reading.results import NOT_A_NUMBER, Table
 from inkdigit.reading.straightening import upright_piece
 
 Rows = tuple[tuple[Number, ...], ...]
@@ -63,16 +63,7 @@ class Entry:
 
     @cached_property
     def doubtful(self) -> set[Number]:
-        """The cells that are not sure, less those that can only be words."""
-
-        def may_be_number(cell: Number) -> bool:
-            if not isinstance(cell, Cell) or cell.kind != "other" or cell.note:
-                return True
-            if cell.is_words or (self.page.tables and cell in self.labels):
-                return False
-            return sum(p for text, p in cell.alternatives if text in ("", NOT_A_NUMBER)) < SURE
-
-        return {cell for cell in self.cells if not cell.sure and may_be_number(cell)}
+        return {cell for cell in self.cells if not cell.sure}
 
     @property
     def remark(self) -> str:

@@ -12,8 +12,7 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_col_to_name
 
 from inkdigit.escaping import storable
-from inkdigit.reading import Cell, Number
-from inkdigit.reading.forms import Form, Rule
+from inkdigit.reading import Cell, Constraint, Form, Number
 from inkdigit.spreadsheets.doubts import Doubt, Doubts
 from inkdigit.spreadsheets.entries import Entry, Target, opened
 from inkdigit.spreadsheets.records import has_rows, headings_of, records_of
@@ -185,7 +184,7 @@ class FormBook(Book):
             self.numbers.widen(column + offset, width_of(detail))
 
 
-def write_list(workbook: Workbook, title: str, field: str, rule: Rule) -> str:
+def write_list(workbook: Workbook, title: str, field: str, rule: Constraint) -> str:
     headings = [field, *rule.headings]
     sheet = Sheet(workbook, title, [(storable(each), 2 * USUAL_WIDTH) for each in headings])
     for choice, details in rule.choices.rows.items() if rule.choices else ():

@@ -20,7 +20,7 @@ from inkdigit.reading.quantities import NUMBER
 from inkdigit.reading.results import Verdict
 from inkdigit.spreadsheets import WRITERS, Entry
 from inkdigit.spreadsheets.entries import crop
-from inkdigit.web.sheets import Text
+from inkdigit.web.sheets import Text, doubts_in
 
 MAX_COLUMNS = 1000
 CROPS_FOLDER = "checked-crops"
@@ -57,7 +57,9 @@ class Sheet(BaseModel):
             box = Box(next(numbers), 0, 0, 0)  # here it only tells one cell from another
             if item.crop:
                 crops[box] = thumbnail(item.crop)
-            known = item.model_dump(include={"is_words", "note", "value"})
+            known = item.model_dump(include={"is_words", "value"}) | {
+                "doubts": doubts_in(item.note)
+            }
             return Cell(storable(item.text), item.confidence, box, **known)
 
         def cells(rows: Rows) -> tuple[tuple[Cell, ...], ...]:

@@ -5,8 +5,7 @@ from typing import Annotated
 from pydantic import Base64Bytes, BaseModel, Field
 
 from inkdigit.errors import require
-from inkdigit.reading import Reader
-from inkdigit.reading.expectations import Expectation
+from inkdigit.reading import Constraint, Reader
 from inkdigit.reading.lists import read_choices
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.words import engine
@@ -43,7 +42,9 @@ class Setup(BaseModel):
         if self.choices:
             with on_disk(self.choices.content, self.choices.name) as path:
                 choices = read_choices(path)
-        expected = Expectation(self.patterns, choices) if self.patterns or choices else None
+        expected = (
+            Constraint.expecting(self.patterns, choices) if self.patterns or choices else None
+        )
         return Reader(recogniser, True, expected, words=self.words)
 
 

@@ -15,9 +15,8 @@ from inkdigit.errors import InkdigitError, require
 from inkdigit.files.pages import Pages
 from inkdigit.files.pictures import check_size
 from inkdigit.reading import Box, Cell, Form, Number, Page, Reader, mending, open_pages
-from inkdigit.reading.forms.checks import Place
+from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.forms.review import reviewed
-from inkdigit.reading.forms.sheets import read_fields
 from inkdigit.reading.words import with_words
 from inkdigit.spreadsheets import Entry
 from inkdigit.web.uploads import in_plain_words
@@ -78,7 +77,7 @@ def read(reader: Reader, image: Image.Image) -> Json:
     try:
         if not reader.form:
             return set_out(reader.read_page(image))
-        page = read_fields(reader.form, image, reader.recogniser)
+        page = reader.decide(reader.trace(image))
     except InkdigitError as error:
         return {"error": str(error)}
     page = with_words(page, image) if reader.words else page
@@ -125,14 +124,21 @@ class Unchecked(BaseModel):
 
     @staticmethod
     def of(cell: Cell) -> "Unchecked":
-        likely = [pair for pair in cell.alternatives if pair[1] >= FAINTEST]
-        return Unchecked.model_validate(vars(cell) | {"alternatives": likely})
+        likely = [pair for pair in cell.hypotheses if pair[1] >= FAINTEST]
+        return Unchecked.model_validate(vars(cell) | {"alternatives": likely, "note": cell.note})
 
     @property
     def cell(self) -> Cell:
-        box = around(self.corners)
-        others = (*self.alternatives,)
-        return Cell(self.text, self.confidence, box, self.corners, others, self.is_words, self.note)
+        return Cell(
+            *(self.text, self.confidence, around(self.corners), self.corners),
+            doubts=doubts_in(self.note),
+            hypotheses=(*self.alternatives,),
+            is_words=self.is_words,
+        )
+
+
+def doubts_in(note: str) -> tuple[str, ...]:
+    return tuple(filter(None, note.split("; ")))
 
 
 class Review(BaseModel):
@@ -158,18 +164,17 @@ class Review(BaseModel):
 def of_field(form: Form, place: Place, cell: Cell) -> Json:
     (name, row), rule = place, form.fields[place[0]].rule
     objection = "" if cell.is_words else rule.objection(cell.text)
-    known = {"objection": objection, "takes_words": rule.kind == "words", "note": cell.note}
+    known = {"objection": objection, "takes_words": rule.kind == "words"}
     known |= {"details": cell.details, "is_words": cell.is_words}
     label = f"{name}[{row + 1}]" if form.fields[name].rows > 1 else name
     return {"label": label, "value": cell.value} | {key: v for key, v in known.items() if v}
 
 
 def described(number: Number, entry: Entry) -> Json:
-    """It is sure unless a workbook would list it to be checked."""
     corners = number.corners if isinstance(number, Cell) else ()
     corners = corners or np.roll(number.box.corners, entry.page.turned // 90, axis=0).tolist()
-    is_sure = number.sure or number not in entry.doubtful
-    found = {"text": number.text, "confidence": number.confidence, "sure": is_sure}
+    found: Json = {"text": number.text, "confidence": number.confidence, "sure": number.sure}
+    found |= {"note": "; ".join(number.doubts)} if number.doubts else {}
     return found | {"corners": corners} | ({"is_label": True} if number in entry.labels else {})
 
 

@@ -1,9 +1,9 @@
-"""Finding the writing and the rules on a page."""
+"""The first stage: from a picture to a flat sheet, with its text boxes and its ruling lines."""
 
-from inkdigit.reading.detection.entries import Entry
 from inkdigit.reading.detection.finder import Finder
-from inkdigit.reading.detection.pose import pose_of
-from inkdigit.reading.detection.rules import Rule
-from inkdigit.reading.detection.sheet import Sheet, sheet_of
+from inkdigit.reading.detection.orientation import detect
+from inkdigit.reading.detection.ruling import RulingLine
+from inkdigit.reading.detection.sheet import Sheet
+from inkdigit.reading.detection.text import TextBox
 
-__all__ = ["Entry", "Finder", "Rule", "Sheet", "pose_of", "sheet_of"]
+__all__ = ["Finder", "RulingLine", "Sheet", "TextBox", "detect"]

@@ -7,8 +7,6 @@ import numpy as np
 
 from inkdigit.nn import Array
 
-LIKELY = 127  # on a map, a probability of a half
-
 
 def components(mask: Array, fewest: int = 1) -> Iterator[tuple[Array, Array]]:
     """The x and y of each part's pixels, for parts with at least `fewest` of them."""

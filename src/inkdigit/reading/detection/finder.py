@@ -10,14 +10,13 @@ import numpy as np
 
 from inkdigit import models
 from inkdigit.nn import Array
-from inkdigit.reading.detection.maps import STRIDE, Map, contrast_of
+from inkdigit.reading.detection.maps import PLAIN, STRIDE, Map, contrast_of
 from inkdigit.reading.inference import Predictor
 
 SHIPPED = Path(__file__).with_name("finder.safetensors")
-SMALL_TILE, TILE = 160, 416  # pixels a side; each is a multiple of what the network halves away
+SIDES = 64, 192, 416  # of a tile, in pixels; each is a multiple of what the network halves away
 RIM = 32  # pixels at a tile's edge that see too little around them, and are left to the next tile
 PATIENCE = 45  # tiles: a page, or about two seconds in NumPy
-PLAIN = 128  # the contrast of paper with nothing on it
 
 
 class Finder:
@@ -31,13 +30,15 @@ class Finder:
 
     def maps(self, grey: Array) -> Array:
         """Probabilities from 0 to 255, as (Map, height / STRIDE, width / STRIDE)."""
-        side = SMALL_TILE if max(grey.shape) <= SMALL_TILE else TILE
+        down, across = sides = [
+            next((n for n in SIDES if n >= own), SIDES[-1]) for own in grey.shape
+        ]
         contrast, (height, width) = contrast_of(grey), (-(-n // STRIDE) for n in grey.shape)
         maps = np.zeros((len(Map), height, width), np.uint8)
-        for (top, rows), (left, columns) in product(*(tiles(n, side) for n in grey.shape)):
-            tile = contrast[top : top + side, left : left + side]
+        for (top, rows), (left, columns) in product(*map(tiles, grey.shape, sides)):
+            tile = contrast[top : top + down, left : left + across]
             if np.ptp(tile) > 2:  # or there is nothing to see
-                short = 0, side - len(tile), 0, side - tile.shape[1]
+                short = 0, down - len(tile), 0, across - tile.shape[1]
                 tile = cv2.copyMakeBorder(tile, *short, cv2.BORDER_CONSTANT, value=(PLAIN,))
                 part = maps[:, top // STRIDE :, left // STRIDE :][:, rows, columns]
                 logits = self.predictor.logits(tile)[rows, columns][
@@ -49,6 +50,6 @@ class Finder:
 
 def tiles(length: int, side: int) -> Iterator[tuple[int, slice]]:
     """Where each tile starts, and the part of its maps that is kept."""
-    for start in range(0, max(length - 2 * RIM, 1), side - 2 * RIM):
+    for start in range(0, length - 2 * RIM, side - 2 * RIM) if length > side else [0]:
         end = side if start + side >= length else side - RIM
         yield start, slice(RIM // STRIDE if start else 0, end // STRIDE)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from inkdigit.reading.detection import Entry, Sheet
+from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.forms.ruling import TOUCHING, Ruling, is_drawn
 from inkdigit.reading.results import Box
 
@@ -43,11 +43,11 @@ def writing_lines(ruling: Ruling) -> list[Box]:
     """The space above each solid or dotted line that follows a label and bounds no box."""
     sheet, unit, found = ruling.sheet, ruling.sheet.height, []
     for rule in sheet.horizontal:
-        level, start, end = rule
+        level, start, end, _ = rule
         above = (level - r.level for r in sheet.horizontal if r.start < end and r.end > start)
         height = min([LINE_HEIGHT * unit, *(gap for gap in above if gap > TOUCHING * unit)])
         box = Box(*map(round, (start, level - 0.8 * height, end - start, height)))
-        labels = [e for e in sheet.entries if e.is_printed and abs(e.y + unit / 2 - level) < unit]
+        labels = [e for e in sheet.boxes if e.is_printed and abs(e.y + unit / 2 - level) < unit]
         has_label = any(
             start - 5 * unit < e.right < start + 3 * unit and e.left < start - unit for e in labels
         )
@@ -57,8 +57,8 @@ def writing_lines(ruling: Ruling) -> list[Box]:
     return found
 
 
-def entries_in(box: Box, sheet: Sheet) -> list[Entry]:
-    firm = (entry for entry in sheet.entries if not entry.is_faint)
+def text_in(box: Box, sheet: Sheet) -> list[TextBox]:
+    firm = (each for each in sheet.boxes if not each.is_faint)
     return [e for e in firm if 0 < e.x - box.x < box.width and 0 < e.y - box.y < box.height]
 
 
@@ -124,7 +124,7 @@ def join_combs(boxes: list[Box], ruling: Ruling) -> list[Box]:
     def is_tooth(box: Box) -> bool:
         has_words = any(
             each.width > 1.5 * each.height
-            for each in entries_in(box, ruling.sheet)
+            for each in text_in(box, ruling.sheet)
             if each.is_printed and each.width < box.width
         )
         return box.width < (NARROW if box in headed else SQUARE) * box.height and not has_words

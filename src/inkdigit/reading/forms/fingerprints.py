@@ -5,21 +5,23 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from inkdigit.reading.forms.writing import Stroke
+from inkdigit.nn import Array
+from inkdigit.reading.forms.template import INKED
 from inkdigit.reading.results import Page
 
 LENGTH = 512  # numbers; likenesses are then good to about 0.02
 CELL = 2  # pixels of the frame on a side of one sample
+OUTLINE = 0.35  # of the pen's darkness, at the edge of a stroke
 SAME = 0.8  # the likeness of two photos of one sheet; one hand's same numbers stay under 0.6
 
 
-def fingerprint_of(writing: list[Stroke], shape: tuple[int, ...]) -> str:
-    """A count sketch of the ink, in hexadecimal: it keeps the angles between pictures."""
-    if not writing:
+def fingerprint_of(writing: Array) -> str:
+    """A count sketch of its strokes, in hexadecimal: it keeps the angles between pictures."""
+    if writing.max() < INKED:
         return ""
-    ink = np.zeros((shape[0] // CELL + 1, shape[1] // CELL + 1), np.float32)
-    for stroke in writing:
-        ink[stroke.ys // CELL, stroke.xs // CELL] = 1
+    ink = np.zeros((len(writing) // CELL + 1, writing.shape[1] // CELL + 1), np.float32)
+    ys, xs = np.nonzero(writing > OUTLINE * np.percentile(writing[writing >= INKED], 75))
+    ink[ys // CELL, xs // CELL] = 1
     detail = (cv2.GaussianBlur(ink, (0, 0), 1.2) - cv2.blur(ink, (15, 15))).ravel()
     slots = np.random.default_rng(0).integers(2 * LENGTH, size=len(detail))
     added, taken = np.bincount(slots, detail, 2 * LENGTH).reshape(2, LENGTH)

@@ -17,8 +17,8 @@ from inkdigit.errors import InkdigitError, naming, require
 from inkdigit.files.pages import open_pages
 from inkdigit.files.text import read_text
 from inkdigit.nn import Array
-from inkdigit.reading.forms.checks import Check, Place
-from inkdigit.reading.forms.constraints import KEYS, Rule, check_keys, is_number
+from inkdigit.reading.decision.checks import Check, Place
+from inkdigit.reading.decision.constraints import KEYS, Constraint, check_keys, is_finite
 from inkdigit.reading.forms.template import Template
 from inkdigit.reading.lists import id_rank
 from inkdigit.reading.results import Box
@@ -32,7 +32,7 @@ SMALLEST = 6  # pixels, on either side of a cell
 class Field:
     box: Box
     rows: int = 1
-    rule: Rule = field(default_factory=Rule)
+    rule: Constraint = field(default_factory=Constraint)
 
     @property
     def boxes(self) -> list[Box]:
@@ -116,7 +116,7 @@ def field_of(keys: Any, shape: tuple[int, ...], folder: Path) -> Field:
     require("checks" not in keys, "checks must stand above the first field")
     check_keys(keys, ("box", "rows", *KEYS))
     corner, rows = keys.get("box"), keys.get("rows", 1)
-    is_box = isinstance(corner, list) and len(corner) == 4 and all(map(is_number, corner))
+    is_box = isinstance(corner, list) and len(corner) == 4 and all(map(is_finite, corner))
     require(is_box, "needs box = [x, y, width, height], in pixels")
     box, (height, width) = Box(*map(round, corner)), shape
     require(type(rows) is int and rows >= 1, "rows must be a whole number from 1 up")
@@ -125,4 +125,4 @@ def field_of(keys: Any, shape: tuple[int, ...], folder: Path) -> Field:
         f"its box [x, y, width, height] leaves the picture, which is {width} by {height} pixels",
     )
     require(min(box.width, box.height / rows) >= SMALLEST, f"a row is under {SMALLEST} pixels")
-    return Field(box, rows, Rule.of({key: keys[key] for key in KEYS if key in keys}, folder))
+    return Field(box, rows, Constraint.of({key: keys[key] for key in KEYS if key in keys}, folder))

@@ -10,15 +10,15 @@ import numpy as np
 from PIL import Image
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection import Finder, Sheet, pose_of, sheet_of
+from inkdigit.reading.detection import Finder, Sheet, detect
 from inkdigit.reading.forms.boxes import (
     around,
     columns_of,
-    entries_in,
     header_of,
     is_before,
     join_combs,
     ruled_boxes,
+    text_in,
     without_strays,
     writing_lines,
 )
@@ -46,13 +46,11 @@ def propose_fields(
 
     With `words`, each is named after the labels beside and above it.
     """
-    finder, grey = Finder.load(), np.asarray(image.convert("L"))
-    pose = pose_of(finder, grey)
     # It is taken as upright, since a blank form has no numbers to show which way is up.
-    sheet = sheet_of(finder, grey, pose, 0) if pose else None
-    if not sheet:
+    sheet = detect(np.asarray(image.convert("L")), Finder.load(), 0)
+    if not sheet.boxes:
         return {}, image
-    usual = float(np.median([entry.height for entry in sheet.entries] or sheet.height))
+    usual = float(np.median([each.height for each in sheet.boxes] or sheet.height))
     sheet = replace(sheet, height=min(sheet.height, 1.3 * usual))  # a blank form has only print
     ruling = Ruling.of(sheet)
     columns = columns_of(join_combs(boxes := without_strays(ruled_boxes(ruling)), ruling))
@@ -89,7 +87,7 @@ def are_level(corners: Array, runs: list[Run]) -> bool:
 
 def flattened(image: Image.Image, sheet: Sheet, boxes: list[Box]) -> tuple[Image.Image, Array]:
     """The printed lines and the boxes, upright and flat, and the corners of the boxes there."""
-    printed = (e for e in sheet.entries if e.is_printed and e.width > 3 * e.height)
+    printed = (e for e in sheet.boxes if e.is_printed and e.width > 3 * e.height)
     spans = [Box(*map(round, (e.left, e.top, e.width, e.height))) for e in printed]
     x, y, width, height = around(boxes + spans)
     start, margin = np.array([x, y]) - 3 * sheet.height, 6 * sheet.height
@@ -104,20 +102,20 @@ def flattened(image: Image.Image, sheet: Sheet, boxes: list[Box]) -> tuple[Image
 
 def labels_among(columns: list[list[Box]], ruling: Ruling) -> set[Box]:
     """The boxes that hold print. A lone printed digit looks handwritten, so its place decides."""
-    entries = {box: entries_in(box, ruling.sheet) for column in columns for box in column}
+    texts = {box: text_in(box, ruling.sheet) for column in columns for box in column}
 
     def is_label(box: Box) -> bool:
-        printed = [entry for entry in entries[box] if entry.is_printed and entry.numeric < 0.5]
+        printed = [each for each in texts[box] if each.is_printed and each.numeric < 0.5]
         is_central = any(
             abs(e.x - box.x - box.width / 2) < box.width / 8 + e.width / 2 for e in printed
         )
-        return is_central or sum(entry.width for entry in printed) > LABEL * box.width
+        return is_central or sum(each.width for each in printed) > LABEL * box.width
 
-    labels, header = set(filter(is_label, entries)), header_of(columns, ruling)
+    labels, header = set(filter(is_label, texts)), header_of(columns, ruling)
     for column in columns:
         own = labels & set(column)
         is_full = 5 * sum(map(ruling.has_ink, column)) >= 4 * len(column)
-        is_first = not any(is_before(other, column[0]) for other in entries)
+        is_first = not any(is_before(other, column[0]) for other in texts)
         is_narrow = column[0] in header and column[0].width < 2 * column[1].height
         if 2 * len(own) > len(column) or (is_first and is_narrow and is_full):  # or row numbers
             labels |= set(column)
@@ -162,7 +160,7 @@ def name_of(run: Run, labels: set[Box], sheet: Sheet) -> str:
                 (e.left - e.height / 2, e.top - e.height / 2, e.width + e.height, 2 * e.height),
             )
         )
-        for e in sheet.entries
+        for e in sheet.boxes
         if e.is_printed
     ]
     before = [

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from inkdigit.reading.forms.checks import Place
+from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.forms.form import Form
 from inkdigit.reading.forms.sheets import checked
 from inkdigit.reading.results import NOT_A_NUMBER, Cell, Page
 
 
 def reviewed(form: Form, cells: Mapping[Place, Cell], said: Mapping[Place, str]) -> Page:
-    """`cells` are as `read_fields` gave them, with any words. What was said is taken as sure.
+    """`cells` are as `fields_of` gave them, with any words. What was said is taken as sure.
 
     So a correction that makes a sum hold lifts the doubt from the rest of that sum.
     """

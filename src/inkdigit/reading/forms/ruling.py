@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection import Rule, Sheet
+from inkdigit.reading.detection import RulingLine, Sheet
 from inkdigit.reading.forms.registration import darkness
 from inkdigit.reading.results import Box
 
@@ -25,8 +25,8 @@ SAMPLES = 40  # along a rule
 
 @dataclass(frozen=True)
 class Ruling:
-    across: list[Rule]
-    down: list[Rule]
+    across: list[RulingLine]
+    down: list[RulingLine]
     sheet: Sheet
     ink: Array  # the darkness of its picture
 
@@ -55,22 +55,22 @@ def sampled(ink: Array, sheet: Sheet, xs: Array, ys: Array) -> Array:
     return cv2.remap(ink, places.astype("f4"), None, cv2.INTER_LINEAR)
 
 
-def firm(sheet: Sheet, ink: Array) -> list[Rule]:
+def firm(sheet: Sheet, ink: Array) -> list[RulingLine]:
     """The finder's upright rules that are about as dark as the rest."""
     beside = np.linspace(-0.5, 0.5, 7) * TOUCHING * sheet.height
     strips = (
         sampled(ink, sheet, x + beside, np.linspace(start, end, SAMPLES))
-        for x, start, end in sheet.vertical
+        for x, start, end, _ in sheet.vertical
     )
     strengths = [np.percentile(strip.max(axis=1), 30) for strip in strips]
     pairs = zip(sheet.vertical, strengths, strict=True)
     return [rule for rule, own in pairs if own > FAINT * np.median(strengths)]
 
 
-def dividers(sheet: Sheet, ink: Array) -> Iterator[Rule]:
+def dividers(sheet: Sheet, ink: Array) -> Iterator[RulingLine]:
     """Evenly spaced lines from one level rule to the next, which the finder may take for 1s."""
     near = TOUCHING * sheet.height
-    for top, start, end in sheet.horizontal:
+    for top, start, end, _ in sheet.horizontal:
         below = [
             r
             for r in sheet.horizontal
@@ -87,36 +87,36 @@ def dividers(sheet: Sheet, ink: Array) -> Iterator[Rule]:
         peaks = scipy.signal.find_peaks(unbroken, prominence=least, distance=max(4 * near, 1))[0]
         gaps = np.diff(peaks)
         if len(gaps) >= 2 and np.median(abs(gaps - np.median(gaps))) < 0.1 * np.median(gaps):
-            yield from (Rule(float(xs[peak]), top, lower.level) for peak in peaks)
+            yield from (RulingLine(float(xs[peak]), top, lower.level) for peak in peaks)
 
 
-def is_drawn(rule: Rule, others: list[Rule], near: float) -> bool:
+def is_drawn(rule: RulingLine, others: list[RulingLine], near: float) -> bool:
     return passes(others, rule.level, (rule.start + rule.end) / 2, near)
 
 
-def passes(rules: list[Rule], level: float, along: float, near: float) -> bool:
+def passes(rules: list[RulingLine], level: float, along: float, near: float) -> bool:
     """Whether any of them passes this point, which may be the end of a rule that overshoots it."""
     return any(
         abs(r.level - level) < 2 * near and r.start - near < along < r.end + near for r in rules
     )
 
 
-def is_crossed(rule: Rule, others: list[Rule], near: float) -> bool:
+def is_crossed(rule: RulingLine, others: list[RulingLine], near: float) -> bool:
     within = (other for other in others if rule.start - near < other.level < rule.end + near)
     return any(other.start - near < rule.level < other.end + near for other in within)
 
 
-def lengthened(rule: Rule, others: list[Rule], near: float) -> Rule:
+def lengthened(rule: RulingLine, others: list[RulingLine], near: float) -> RulingLine:
     """A long rule that fades out just short of a border runs on to it."""
-    level, start, end = rule
+    level, start, end, _ = rule
     borders = [other.level for other in others if other.start - near < level < other.end + near]
     reach = FADED * (end - start)
     before = max((x for x in borders if start - reach < x < start + 2 * near), default=start)
     after = min((x for x in borders if end - 2 * near < x < end + reach), default=end)
-    return Rule(level, min(before, start), max(after, end))
+    return RulingLine(level, min(before, start), max(after, end))
 
 
-def mended(rules: list[Rule], others: list[Rule], unit: float) -> Iterator[Rule]:
+def mended(rules: list[RulingLine], others: list[RulingLine], unit: float) -> Iterator[RulingLine]:
     """The rules of boxes, and a piece across each gap that one of them leaves in mid-air."""
     near = TOUCHING * unit
     rules = [rule for rule in rules if is_crossed(rule, others, near)]
@@ -126,14 +126,16 @@ def mended(rules: list[Rule], others: list[Rule], unit: float) -> Iterator[Rule]
         if rest := min(after, key=lambda r: r.start, default=None):
             is_meant = all(passes(others, end, rule.level, near) for end in (rule.end, rest.start))
             if not is_meant and rest.start - rule.end < LONGEST_GAP * unit:
-                yield Rule((rule.level + rest.level) / 2, rule.end, rest.start)
+                yield RulingLine((rule.level + rest.level) / 2, rule.end, rest.start)
 
 
-def open_sides(across: list[Rule], down: list[Rule], near: float) -> Iterator[Rule]:
+def open_sides(
+    across: list[RulingLine], down: list[RulingLine], near: float
+) -> Iterator[RulingLine]:
     """Where two rules of one table end together, as they do if its border is faint or left out."""
     for divider in down:
         crossing = sorted(rule for rule in across if is_crossed(rule, [divider], near))
         for upper, lower in pairwise(crossing):
             for a, b in zip(upper[1:], lower[1:], strict=True):
                 if abs(a - b) < 2 * near and lower.level - upper.level > near:
-                    yield Rule((a + b) / 2, upper.level, lower.level)
+                    yield RulingLine((a + b) / 2, upper.level, lower.level)

@@ -1,77 +1,132 @@
-"""Reading one sheet of a form: register it, read each cell, and apply the rules and checks."""
+"""Reading one sheet of a form. Registration says where its cells lie; the rest is as for a page."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from inkdigit.errors import InkdigitError, require
 from inkdigit.nn import Array
-from inkdigit.reading.forms.checks import Place
-from inkdigit.reading.forms.constraints import flagged
+from inkdigit.reading.decision import Confidence, decide_column
+from inkdigit.reading.decision.solving import apply_checks
+from inkdigit.reading.detection import Finder, Sheet, TextBox
+from inkdigit.reading.detection.pyramid import Survey, scaled
+from inkdigit.reading.detection.sheet import sheet_of
+from inkdigit.reading.detection.text import around
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.form import Form
-from inkdigit.reading.forms.hypotheses import NOTHING, read_writing
-from inkdigit.reading.forms.ink import Ink
-from inkdigit.reading.forms.registration import FITS, FITS_WELL, register
-from inkdigit.reading.forms.settling import apply_checks
-from inkdigit.reading.forms.template import TOLERANCE, Template, slices
-from inkdigit.reading.forms.writing import OUTSIDE, owners_of, share_out, take_overflow, writing_of
+from inkdigit.reading.forms.printing import is_in_place, is_original, shared_print
+from inkdigit.reading.forms.registration import FITS, FITS_WELL, darkness, register
+from inkdigit.reading.forms.template import STROKE, Template, slices
 from inkdigit.reading.geometry import resized
-from inkdigit.reading.recognition import Hypotheses, Recogniser, choose, in_column
-from inkdigit.reading.recognition.decoding import is_number
+from inkdigit.reading.layout import Layout
+from inkdigit.reading.layout.fields import shared_out
+from inkdigit.reading.layout.regions import regions_of
+from inkdigit.reading.pages import Trace, cell_of
+from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 
-RULES_IN_PLACE = 0.6  # the share of a cell's rules that must be found where the form has them
+CELL_HEIGHT = 30  # pixels, at which a usual cell is first shown to the finder
+EXPECTED = 0.8  # the share of what is written in a field that is a number, as one was asked for
+SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
 IN_VIEW = 0.97  # the share of a cell that the photo must show
 MOST_ASTRAY = 0.5  # of the cells; a thumb or a fold hides fewer, and another layout moves more
 MISFIT = "does not fit the form: its print or its rules are not the same"
 
 
-def read_sheet(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
+@dataclass(frozen=True)
+class FormTrace(Trace):
+    """Its sheet is of the photo laid over the form's picture, less the form's own print."""
+
+    places: Array  # in the photo, of each pixel of that
+    doubts: dict[int, str]  # about each cell's place, by its index
+    with_print: dict[int, str]  # what a cell reads as with its print, if that is all digits
+    fingerprint: str
+
+
+def trace_sheet(form: Form, grey: Array, finder: Finder, recogniser: Recogniser) -> FormTrace:
     """Raises an InkdigitError if it is not a sheet of this form."""
-    return checked(form, read_fields(form, image, recogniser))
-
-
-def read_fields(form: Form, image: Image.Image, recogniser: Recogniser) -> Page:
-    """Each cell by its own ink and rule, before any check has had its say."""
-    template, grey = form.template, np.asarray(image.convert("L"))
+    template = form.template
     registration = register(template.landmarks, template.focus, grey)
     if registration is None:
         raise InkdigitError("is not a sheet of this form, or is too blurred to be matched to it")
     require(registration.fit >= FITS, MISFIT)
     places = np.ascontiguousarray(registration.places(template.shape)[template.window])
-    ink = Ink.of(laid_out(grey, places), template)
-    doubts = doubts_of(ink, is_within(places, grey.shape), template, registration.near)
-    owned = share_out(ink.strokes, ink.darkness, template)
-    doubts = dict.fromkeys(take_overflow(owned, template.boxes), "runs over its box") | doubts
-    writing = {i: writing_of(owned[i]) for i in owned if i != OUTSIDE and owned[i]}
-    found, with_print = read_writing(writing, owners_of(owned, template), ink, template, recogniser)
+    ink = darkness(flat := laid_out(grey, places), STROKE)
+    in_view = cv2.inRange(places, (-1, -1), (grey.shape[1], grey.shape[0])) > 0
+    doubts = doubts_of(ink, in_view, template, registration.near)
+    is_print = shared_print(ink, template)
+    is_print &= template.cells == 0 if is_original(ink, template) else True
+    paper = cv2.morphologyEx(cv2.blur(flat, (3, 3)), cv2.MORPH_CLOSE, np.ones((STROKE, STROKE)))
+    first_look = Survey([], CELL_HEIGHT / float(np.median([min(b[2:]) for b in template.boxes])))
+    sheet = sheet_of(finder, np.where(is_print, paper, flat), first_look, 0, is_flat=True)
+    zoom = 1 / sheet.to_picture[0, 0]
+    cells = [text_box(box, zoom) for box in template.boxes]
+    owned = shared_out(sheet, cells)
+    regions = regions_of(sheet, list(zip(cells, owned, strict=True)))
+    trace = Trace.of(sheet, Layout([], regions), recogniser)
+    with_print = read_with_print(replace(sheet, grey=flat), owned, is_print, template, recogniser)
+    is_written = np.zeros(ink.shape, bool)
+    for box in (box for own in owned for box in own if not box.is_faint):
+        is_written[box.pixels(zoom)] = True
+    fingerprint = fingerprint_of(ink * (is_written & ~is_print & ~template.on_rules))
+    return FormTrace(sheet, trace.layout, trace.evidence, places, doubts, with_print, fingerprint)
 
-    cells: dict[Place, Cell] = {}
-    hypotheses = iter(found)
-    for name, field in form.fields.items():
-        for row, own in enumerate(in_column([next(hypotheses) for _ in range(field.rows)])):
-            index = len(cells)
-            box = template.boxes[index]
-            if field.rule.kind == "words":
-                own = NOTHING if choose(own)[0] == "" else {NOT_A_NUMBER: 1.0}
-            cell = field.rule.chosen(cell_at(box, places, own))
-            if index in with_print and field.rule.kind != "id":
-                doubts.setdefault(index, "may be print")
-            cells[name, row] = flagged(cell, doubts[index]) if index in doubts else cell
 
-    fields = {
-        name: tuple(cells[name, row] for row in range(field.rows))
-        for name, field in form.fields.items()
+def text_box(box: Box, zoom: float) -> TextBox:
+    return scaled(TextBox(box.x, box.y, box.x + box.width, box.y + box.height), zoom)
+
+
+def read_with_print(
+    sheet: Sheet,
+    owned: list[list[TextBox]],
+    is_print: Array,
+    template: Template,
+    recogniser: Recogniser,
+) -> dict[int, str]:
+    """Digits that the form's picture has too may be a code, or by chance the same handwriting."""
+    boxes = {}
+    for index, cell in enumerate(template.boxes):
+        x, y, width, height = cv2.boundingRect(is_print[slices(cell, -2)].astype(np.uint8))
+        if height > SMALLEST_PRINT + 4:  # the mask is that much larger than its ink
+            printed = text_box(
+                Box(cell.x + x + 2, cell.y + y + 2, width, height), 1 / sheet.to_picture[0, 0]
+            )
+            boxes[index] = around([printed, *owned[index]])
+    readings = zip(boxes, recogniser.read(sheet.crops(list(boxes.values()))), strict=True)
+    return {
+        index: each.best[0]
+        for index, each in readings
+        if each.spelling.replace(" ", "").isdecimal()
     }
-    fingerprint = fingerprint_of(list(writing.values()), ink.darkness.shape)
-    return Page((), fields=fields, turned=turn_of(places), fingerprint=fingerprint)
+
+
+def fields_of(form: Form, trace: FormTrace, model: Confidence) -> Page:
+    """Each cell by its own ink and constraint, before any check has had its say."""
+    places, fields = trace.places, {}
+    cells = iter(enumerate(trace.evidence_in(trace.layout.regions)))
+    for name, field in form.fields.items():
+        indices, evidence = zip(*islice(cells, field.rows), strict=True)
+        found = []
+        for index, decision in zip(indices, decide_column(evidence, model, EXPECTED), strict=True):
+            xs, ys = np.minimum(
+                form.template.boxes[index].corners, np.subtract(places.shape[1::-1], 1)
+            ).T
+            cell = cell_of(decision, places[ys, xs])
+            if field.rule.kind == "words":
+                cell = Cell(cell.text and NOT_A_NUMBER, 1.0, cell.box, cell.corners)
+            elif (text := trace.with_print.get(index, cell.text)) != cell.text:
+                cell = Cell(text, 1.0, cell.box, cell.corners)
+                cell = cell if field.rule.kind == "id" else cell.doubted("may be print")
+            cell = field.rule.chosen(cell)
+            found.append(cell.doubted(trace.doubts[index]) if index in trace.doubts else cell)
+        fields[name] = tuple(found)
+    return Page((), fields=fields, turned=turn_of(places), fingerprint=trace.fingerprint)
 
 
 def checked(form: Form, page: Page) -> Page:
-    """A page from `read_fields`, held to the form's checks and rules."""
+    """A page from `fields_of`, held to the form's checks and rules."""
     given = (page.fields or {}).items()
     cells = {(name, row): cell for name, own in given for row, cell in enumerate(own)}
     rules = {name: field.rule for name, field in form.fields.items()}
@@ -82,10 +137,6 @@ def checked(form: Form, page: Page) -> Page:
     }
     lines = (tuple(cell for cell in own if cell.kind == "number") for own in fields.values())
     return replace(page, lines=tuple(filter(None, lines)), fields=fields, checks=verdicts)
-
-
-def is_within(places: Array, shape: tuple[int, ...]) -> Array:
-    return cv2.inRange(places, (-1, -1), (shape[1], shape[0])) > 0
 
 
 def laid_out(grey: Array, places: Array) -> Array:
@@ -101,7 +152,7 @@ def turn_of(places: Array) -> int:
     return round(-np.degrees(np.arctan2(down, across)) / 90) % 4 * 90
 
 
-def doubts_of(ink: Ink, in_view: Array, template: Template, fit: float) -> dict[int, str]:
+def doubts_of(ink: Array, in_view: Array, template: Template, fit: float) -> dict[int, str]:
     """Why a cell cannot be trusted, whatever it seems to hold, by its index."""
     boxes = dict(enumerate(template.boxes))
     unseen = [i for i, box in boxes.items() if in_view[slices(box)].mean() < IN_VIEW]
@@ -110,25 +161,3 @@ def doubts_of(ink: Ink, in_view: Array, template: Template, fit: float) -> dict[
     astray = list(boxes) if astray and fit < FITS_WELL else astray
     hidden = dict.fromkeys(astray, "is hidden, or is not where the form has it")
     return hidden | dict.fromkeys(unseen, "is out of the photo")
-
-
-def is_in_place(box: Box, ink: Ink, template: Template) -> bool:
-    near = slices(box, TOLERANCE)
-    found = ink.rules[near]
-    return all(
-        (found & rules[near]).sum() >= RULES_IN_PLACE * rules[near].sum() - min(box[2:]) / 2
-        for rules in (template.level, template.upright)
-    )
-
-
-def cell_at(box: Box, places: Array, hypotheses: Hypotheses) -> Cell:
-    xs, ys = np.minimum(box.corners, np.subtract(places.shape[1::-1], 1)).T
-    corners = places[ys, xs].round().astype(int)
-    start, end = corners.min(axis=0), corners.max(axis=0)
-    text, confidence = choose(hypotheses)
-    if not is_number(text):  # whether it is empty or has a mark makes no odds
-        confidence = min(sum(p for each, p in hypotheses.items() if not is_number(each)), 1)
-    around = Box(*start.tolist(), *(end - start).tolist())
-    return Cell(
-        text, confidence, around, tuple(map(tuple, corners.tolist())), (*hypotheses.items(),)
-    )

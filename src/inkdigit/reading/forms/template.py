@@ -72,7 +72,7 @@ class Template:
     ink: Array
     level: Array  # a mask of the rules that run across
     upright: Array
-    near_rules: Array
+    on_rules: Array  # a mask that covers both
     words: list[tuple[Box, Array]]  # the rest of its ink, printed or written
     landmarks: Landmarks
     focus: Array  # how much each pixel of the landmarks' picture counts
@@ -93,8 +93,7 @@ class Template:
         self.find_rules()
 
         # A filled sheet's own writing would draw the writing of other sheets towards it.
-        is_rule = grown(self.level | self.upright, 2, 2) > 0
-        self.near_rules = grown(self.level | self.upright, 3, 3)
+        self.on_rules = is_rule = grown(self.level | self.upright, 2, 2) > 0
         self.words = words_in(self.ink * ~is_rule)
         self.landmarks = Landmarks.of(picture, ignored=self.in_frame((self.cells > 0) & ~is_rule))
         near = cv2.resize(self.in_frame(self.cells > 0), self.landmarks.ink.shape[::-1])

@@ -11,10 +11,18 @@ import numpy as np
 from inkdigit import models, nn
 from inkdigit.errors import require
 from inkdigit.nn import Array
+from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.inference import Predictor
-from inkdigit.reading.recognition.crops import HEIGHT, MARGIN, normalised, second_view
-from inkdigit.reading.recognition.decoding import Hypotheses, Line, decode, likeliest, mixed
+from inkdigit.reading.recognition.crops import HEIGHT, MARGIN, normalised, widened
+from inkdigit.reading.recognition.decoding import Reading, best_number, decode, mixed
 from inkdigit.reading.recognition.notation import ALPHABET
+from inkdigit.reading.recognition.thresholds import (
+    DIGITS_GIVEN,
+    DOUBT_GIVEN,
+    MOST_DIGITS,
+    SETTLED,
+    TELLING,
+)
 
 SHIPPED = Path(__file__).with_name("reader.safetensors")
 STRIDE = 4  # columns of a crop for each column of the network's output
@@ -23,7 +31,6 @@ FRAME = STRIDE // FRAMES_A_COLUMN
 WIDTHS = 64, 96, 144, 208, 320, 512, 768  # that the network is run at
 OVERLAP = 2 * HEIGHT  # columns; further than the network sees to either side
 PATIENCE = 90  # runs of the network: a full page of numbers, or a few dozen lone crops
-SETTLED = 0.96  # the probability from which another view of a crop seldom changes anything
 
 
 class Recogniser:
@@ -42,25 +49,26 @@ class Recogniser:
         )
         return Recogniser(model)
 
-    def hypotheses(self, crops: Sequence[Array]) -> list[Hypotheses]:
-        """For dark-on-light grey crops that are each meant to hold one number."""
-        return [line.whole for line in self.read(crops)]
-
-    def read(self, crops: Sequence[Array]) -> list[Line]:
-        """A crop that is not settled is read again in another view, and the two are averaged."""
-        lines = list(map(decode, self.frames(crops)))
+    def read(self, crops: Sequence[Array]) -> list[Reading]:
+        """Dark-on-light grey crops. One that is not settled is read again in another view."""
+        readings = list(map(decode, self.frames(crops)))
         unsettled = [
-            i
-            for i, line in enumerate(lines)
-            if likeliest(line.whole)[1] < SETTLED and len(line.tokens) <= 2
+            i for i, each in enumerate(readings) if max(each.best[1], each.no_number) < SETTLED
         ]
-        seconds = map(decode, self.frames([second_view(crops[i]) for i in unsettled]))
-        for i, second in zip(unsettled, seconds, strict=True):
-            whole, tokens = mixed([(lines[i].whole, 0.5), (second.whole, 0.5)]), lines[i].tokens
-            if len(tokens) == 1:
-                tokens = (replace(tokens[0], hypotheses=whole),)
-            lines[i] = Line(tokens, whole)
-        return lines
+        again = map(decode, self.frames([widened(crops[i]) for i in unsettled]))
+        for i, second in zip(unsettled, again, strict=True):
+            readings[i] = averaged(readings[i], second)
+        return [replace(r, agreement=min(r.agreement, r.best[1])) for r in readings]
+
+    def legibility(self, crops: Sequence[Array]) -> float:
+        """The telling digits that are read with confidence, over the doubt about each symbol."""
+        digits, doubts = DIGITS_GIVEN, []
+        for frames in self.frames(crops):
+            text, probability = decode(frames).best
+            digits += probability**3 * min(sum(map(text.count, TELLING)), MOST_DIGITS)
+            symbols = max((frames[:, BLANK] < 0.5).sum(), 1)
+            doubts.append(-np.log(frames.max(axis=1)).sum() / symbols)
+        return digits / (float(np.mean(doubts or [1])) + DOUBT_GIVEN)
 
     def frames(self, crops: Sequence[Array]) -> list[Array]:
         """For each crop, probabilities as (frames, ALPHABET). Crops are read side by side."""
@@ -92,9 +100,11 @@ class Recogniser:
         return np.concatenate(parts)
 
 
-def place_of(frame: float, crop: Array) -> float:
-    """The column of a crop that a frame lies over."""
-    return ((frame + 0.5) * FRAME - MARGIN) * len(crop) / HEIGHT
+def averaged(*views: Reading) -> Reading:
+    hypotheses = mixed((view.hypotheses, 1 / len(views)) for view in views)
+    text = best_number(hypotheses)[0]
+    own = [mixed([({text: 0.0}, 1), (view.hypotheses, 1)])[text] for view in views]
+    return replace(views[int(np.argmax(own))], hypotheses=hypotheses, agreement=min(own))
 
 
 @cache

@@ -10,9 +10,11 @@ from inkdigit.reading.recognition.recogniser import FRAMES_A_COLUMN
 from inkdigit.reading.training.packing import WIDTH
 
 INITIALISER = nn.FanIn(0.6)
-NEW_SYMBOL_BIAS = -4.0  # a new symbol's first bias: too low to be given, and high enough to be learned
+NEW_SYMBOL_BIAS = (
+    -4.0
+)  # a new symbol's first bias: too low to be given, and high enough to be learned
 # The cores of text are few among the pixels, so what is learned only on them counts for more.
-MAP_WEIGHTS = 8.0, 8.0, 24.0, 150.0, 4.0, 6.0, 4.0, 3.0, 4.0, 8.0
+MAP_WEIGHTS = 8.0, 8.0, 24.0, 150.0, 4.0, 10.0, 4.0, 3.0, 4.0, 18.0
 
 
 def block(channels: int, size: Pair = (3, 3), padding: Pair | None = None) -> list[nn.Layer]:

@@ -59,7 +59,9 @@ class Run:
     def replayed(self, make: Callable[[Rng], list[T]], showings: int) -> Callable[[int], list[T]]:
         """For each epoch, some new pictures and those of the last few epochs."""
         made = lru_cache(showings)(lambda epoch: make(Rng(f"{self.seed} {epoch}")))
-        return lambda epoch: [p for each in range(epoch + 1 - showings, epoch + 1) for p in made(each)]
+        return lambda epoch: [
+            p for each in range(epoch + 1 - showings, epoch + 1) for p in made(each)
+        ]
 
 
 def settle_statistics(trainer: Trainer, examples: Examples) -> None:
@@ -75,7 +77,9 @@ def settle_statistics(trainer: Trainer, examples: Examples) -> None:
 
 def train_finder(sources: Sources, run: Run, patches: int = PATCHES) -> Model:
     count = -(-patches // PATCH_SHOWINGS)
-    shown = run.replayed(lambda rng: [make_patch(sources, rng) for _ in range(count)], PATCH_SHOWINGS)
+    shown = run.replayed(
+        lambda rng: [make_patch(sources, rng) for _ in range(count)], PATCH_SHOWINGS
+    )
 
     def examples(epoch: int) -> Examples:
         pictures, targets = map(np.stack, zip(*shown(epoch), strict=True))

@@ -1,6 +1,7 @@
 """Places for one digit each, as forms have them: boxes, combs, or only room."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +24,13 @@ class Boxes:
         return self.places * self.pitch
 
     def draw(
-        self, page: Page, left: float, top: float, pitch: float, is_filled: bool, table: RuleStyle | bool
+        self,
+        page: Page,
+        left: float,
+        top: float,
+        pitch: float,
+        is_filled: bool,
+        table: RuleStyle | bool,
     ) -> None:
         """In a row of this pitch. `table` is the style of the column rules around, if any."""
         rng, left, middle = page.rng, left + self.inset / 2, top + pitch / 2
@@ -37,7 +44,7 @@ class Boxes:
             page.rule(x, bottom - 2 * half * share, bottom, style, upright=True, counts=share == 1)
 
         if self.is_framed:
-            sides = zip(xs[:-1], xs[1:], strict=True) if gap else [(xs[0], xs[-1])]
+            sides = pairwise(xs if gap else xs[[0, -1]])
             for start, end in sides:
                 for y in middle - half, middle + half:
                     page.rule(y, start + gap, end - gap, style, upright=False)
@@ -47,7 +54,11 @@ class Boxes:
             style = replace(self.style, darkness=0.1 + self.style.darkness / 3, width=1)
         for x in xs[1:-1] if self.dividers != "none" else ():
             for side in {-gap, gap}:
-                upright(x + side, replace(style, is_divider=True), 0.35 if self.dividers == "teeth" else 1)
+                upright(
+                    x + side,
+                    replace(style, is_divider=True),
+                    0.35 if self.dividers == "teeth" else 1,
+                )
         if is_filled:
             text = texts.digits(rng.randint(1, self.places) if rng.maybe(0.5) else self.places, rng)
             text = text.rjust(self.places, self.filler) if self.filler else text
@@ -57,7 +68,9 @@ class Boxes:
 
 def any_boxes(page: Page, is_by_hand: bool) -> Boxes:
     rng = page.rng
-    dividers = "none" if is_by_hand else rng.weighted(rules=4, faint=3, teeth=1.5, apart=1.2, none=2)
+    dividers = (
+        "none" if is_by_hand else rng.weighted(rules=4, faint=3, teeth=1.5, apart=1.2, none=2)
+    )
     is_framed = not is_by_hand and (dividers == "apart" or rng.maybe(0.35))
     return Boxes(
         rng.choice([2, 3, 3, 3, 3, 4, 4, 5, 6, 8]) if dividers != "none" else rng.randint(2, 4),

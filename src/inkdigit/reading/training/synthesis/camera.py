@@ -102,10 +102,15 @@ def speckle(page: Page) -> Array:
 
 
 def logos(page: Page) -> Array:
-    """An emblem that is repeated faintly all over a form."""
+    """An emblem that is repeated faintly all over a form, at times with a word or a year."""
     rng, side = page.rng, min(int(page.height * page.rng.uniform(2, 6)), page.side)
     emblem = np.clip(paper.noise((side, side), rng.choice([4, 8, 16]), rng) * 3, 0, 1)
-    emblem *= cv2.circle(np.zeros_like(emblem), (side // 2, side // 2), int(0.4 * side), (1,), -1)
+    radius = int(rng.uniform(0.2, 0.4) * side)
+    emblem *= cv2.circle(np.zeros_like(emblem), (side // 2, side // 2), radius, (1,), -1)
+    if rng.maybe(0.5):
+        word = printed(rng.choice(["VOTE", "2019", "ORIGINAL"]), page.font, side // 4)
+        matrix = cv2.getRotationMatrix2D((0, 0), rng.uniform(-45, -15), 1)
+        emblem = np.maximum(emblem, cv2.warpAffine(word, matrix, emblem.shape) / np.float32(255))
     return np.tile(emblem, (page.side // side + 1,) * 2)[: page.side, : page.side]
 
 
@@ -137,7 +142,9 @@ def stamp(canvas: Array, page: Page) -> float:
     for line in (0, -1, 1)[: rng.randint(0, 3)]:
         word = "".join(rng.choices(string.ascii_uppercase, k=rng.randint(4, 8)))
         ink = printed(word, font, size)
-        place = np.array([[1.0, 0, middle - ink.shape[1] / 2], [0, 1, middle + (1.5 * line - 0.4) * size]])
+        place = np.array(
+            [[1.0, 0, middle - ink.shape[1] / 2], [0, 1, middle + (1.5 * line - 0.4) * size]]
+        )
         face |= cv2.warpAffine(ink, place, face.shape)
     matrix = cv2.getRotationMatrix2D((middle, middle), rng.choice([-1, 1]) * rng.uniform(7, 60), 1)
     matrix[:, 2] += np.subtract(somewhere(page), middle) * 0.7
@@ -185,5 +192,3 @@ def barcode(canvas: Array, page: Page) -> float:
         ]
         patch[:] = cv2.resize(bits, patch.shape[::-1], interpolation=cv2.INTER_NEAREST)
     return 1.0
-
-

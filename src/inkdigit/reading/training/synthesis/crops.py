@@ -68,7 +68,9 @@ def crop_of(page: Page, picture: Array, entry: Entry, boxes: Array) -> Iterator[
     own, height = entry.box, entry.box[3] - entry.box[1]
     frame = own + height * ROOM
     shared = np.minimum(boxes[:, 3], own[3]) - np.maximum(boxes[:, 1], own[1])
-    is_beside = (shared > 0.4 * np.minimum(height, boxes[:, 3] - boxes[:, 1])) & (boxes != own).any(1)
+    is_beside = (shared > 0.4 * np.minimum(height, boxes[:, 3] - boxes[:, 1])) & (boxes != own).any(
+        1
+    )
     for left, _, right, _ in boxes[is_beside]:
         if left + right < own[0] + own[2]:
             frame[0] = max(frame[0], right - SLIVER * height)

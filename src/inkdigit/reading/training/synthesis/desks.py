@@ -58,8 +58,13 @@ def on_desk(card: Labelled, photos: Sequence[Array], rng: Rng) -> Labelled:
     ground = np.minimum(255 * desk(tuple(extent[::-1]), photos, rng), 255)
     share = cv2.warpAffine(np.ones(card.picture.shape, np.float32), matrix, extent.tolist())
     face = cv2.warpAffine(card.picture, matrix, extent.tolist(), borderMode=cv2.BORDER_REPLICATE)
-    middle, half = (card.box[:2] + card.box[2:]) / 2 * size, (card.box[2:] - card.box[:2]) / 2 * size
+    middle, half = (
+        (card.box[:2] + card.box[2:]) / 2 * size,
+        (card.box[2:] - card.box[:2]) / 2 * size,
+    )
     moved = mapped(middle, matrix)
     box = np.concatenate([moved - half, moved + half]) / np.tile(extent, 2)
-    spans = None if card.spans is None else (card.spans * size[0] + moved[0] - middle[0]) / extent[0]
+    spans = (
+        None if card.spans is None else (card.spans * size[0] + moved[0] - middle[0]) / extent[0]
+    )
     return Labelled((share * face + (1 - share) * ground).astype(np.uint8), card.text, spans, box)

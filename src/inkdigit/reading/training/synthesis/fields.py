@@ -182,7 +182,9 @@ def placed(image: Array, text: str, spans: Array | None, scene: Scene, rng: Rng)
     canvas, scale, corner = place(size, scene, rng)
     zoom = size * scale / image.shape[::-1]
     matrix = np.column_stack([np.diag(zoom), corner])
-    darkness = cv2.warpAffine(cv2.blur(image, (1 + (zoom[1] < 0.6),) * 2), matrix, canvas.shape[::-1])
+    darkness = cv2.warpAffine(
+        cv2.blur(image, (1 + (zoom[1] < 0.6),) * 2), matrix, canvas.shape[::-1]
+    )
     if rng.maybe(0.25):
         darkness = cv2.dilate(darkness, np.ones((2, 2), np.uint8))
     spans = None if spans is None else spans * zoom[0] + corner[0]

@@ -86,7 +86,7 @@ def column(page: Page, is_by_hand: bool, longest: int) -> Column:
         decimal=3,
         any=1.5,
         notation=2.5,
-        words=1.2,
+        words=2,
         labels=1.5 * printed,
         figures=2 * printed,
         letters=0.4,
@@ -136,12 +136,13 @@ def table(
         top = top // square * square
     ys = top + pitch * np.arange(max(int((bottom - top) / pitch) + 2, 2))
     columns, xs, slack = [], [left], rng.triangular(0.1, 3, 0.3)
-    longest = rng.choice([1, 1, 2, 3, 3, 4, 5, 8])
+    longest = rng.choice([1, 1, 1, 2, 3, 3, 4, 5, 8])
     box = (
         pitch * rng.uniform(0.7, 1.7)
         if longest < 3 and has_rows and has_columns and not page.has_boxes and rng.maybe(0.8)
         else 0
     )
+    narrow = rng.choice([1, 0.92, 0.7])  # the share of columns that are as narrow as that
     while xs[-1] < right:
         each = column(page, is_by_hand, longest)
         gap = (slack * rng.uniform(0.4, 1.6) + (0.25 if has_columns else 1.15)) * height
@@ -150,8 +151,11 @@ def table(
         if each.boxes and columns and columns[-1].boxes and not is_by_hand and rng.maybe(0.65):
             each = Column(phrase, rng.uniform(3, 8) * height, True, 1, 0.1)
         columns.append(each)
-        xs.append(xs[-1] + (box if box and not each.boxes and rng.maybe(0.92) else each.width + gap))
+        xs.append(
+            xs[-1] + (box if box and not each.boxes and rng.maybe(narrow) else each.width + gap)
+        )
     headers = rng.choice([0, 1, 1, 1, 2]) if top > 0 and len(ys) > 2 else 0
+    subheading = rng.randrange(len(ys)) if rng.maybe(0.5 if box or page.has_boxes else 0.1) else 0
     printed_rows = headers + rng.choice([0, 0, 0, 2, 5]) * (bool(box) and not is_by_hand)
     if not is_by_hand:
         shading(page, xs, ys.tolist(), headers)
@@ -175,12 +179,16 @@ def table(
         )
         for row, y in enumerate(ys[:-1]):
             if page.shows((start + end) / 2, y + pitch / 2, room / 2 + height):
-                is_header = row < headers
+                is_header = row < headers or 0 < row == subheading
                 if each.boxes and not is_header:
-                    each.boxes.draw(page, start, y, pitch, rng.maybe(each.filled), has_columns and inner)
+                    each.boxes.draw(
+                        page, start, y, pitch, rng.maybe(each.filled), has_columns and inner
+                    )
                 else:
                     own = replace(each, is_printed=True) if row < printed_rows else each
-                    cell(page, own, start, y, room, pitch, is_header=is_header, is_by_hand=is_by_hand)
+                    cell(
+                        page, own, start, y, room, pitch, is_header=is_header, is_by_hand=is_by_hand
+                    )
     return xs[-1], ys[-1]
 
 

@@ -103,7 +103,9 @@ MARKS = {
         MIDDLE,
     ),
     FILLER: Mark(("05 45 95", "05 35 64 95", "06 55 94", "05 24 46 64 85 94"), (1, 3), MIDDLE),
-    VOID: Mark(("08 45 92", "09 44 91", "02 45 98", "07 55 93", "01 55 97", "00 44 99"), (1.2, 2.2), MIDDLE),
+    VOID: Mark(
+        ("08 45 92", "09 44 91", "02 45 98", "07 55 93", "01 55 97", "00 44 99"), (1.2, 2.2), MIDDLE
+    ),
 }
 # A half in one or two quick strokes, as markers write it.
 QUICK_HALVES = (

@@ -20,7 +20,13 @@ from inkdigit.reading.training.synthesis.glyphs import Glyph
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.reading.training.synthesis.texts import Token
-from inkdigit.reading.training.synthesis.writers import HANDS, LEAST_HEIGHT, SYMBOLS, Writer, Writing
+from inkdigit.reading.training.synthesis.writers import (
+    HANDS,
+    LEAST_HEIGHT,
+    SYMBOLS,
+    Writer,
+    Writing,
+)
 
 
 @dataclass(frozen=True)
@@ -114,7 +120,9 @@ class Page:
         size = self.height * np.exp(self.rng.gauss(0, 0.08))
         text = tokens[0].text
         if text.isalpha() and len(text) > 1 and self.sources.words and self.rng.maybe(0.4):
-            return self.real_ink(self.rng.choice(self.sources.words), len(text) + 1, left, y, room, align)
+            return self.real_ink(
+                self.rng.choice(self.sources.words), len(text) + 1, left, y, room, align
+            )
         if text.isdigit() and self.has_real_ink and not pitch and len(tokens) == 1:
             number = self.rng.choice(self.sources.numbers)
             if len(number.text) - 1 <= len(text):

@@ -25,7 +25,7 @@ TILES = 16  # that are tried for each; about as many as can fit
 NEGATIVES = 0.05  # the share of pages that are light on dark all over
 TURNS = 0.88, 0.04, 0.04, 0.04  # how often a page is given 0, 1, 2 or 3 quarter turns
 HEIGHTS = 6.5, 58  # pixels, of the writing that the finder must find
-TOO_TALL = 85, 400  # and of what it must leave to a coarser level of the pyramid
+TOO_LOW, TOO_TALL = (2, 4.8), (85, 400)  # and of what it must leave to another level of the pyramid
 BESIDE = 2.5  # heights past each end of an entry, within which the map of links is learned
 
 
@@ -42,7 +42,7 @@ def any_height(rng: Rng) -> float:
 def page_patch(sources: Sources, rng: Rng) -> tuple[Array, Array]:
     page = Page(sources, rng, PATCH, any_height(rng))
     lay_out(page)
-    picture, is_page = photograph(page, desks=0.15)
+    picture, is_page = photograph(page, desks=0.2)
     is_negative, (turns,) = rng.maybe(NEGATIVES), rng.choices(range(4), TURNS)
     targets = blank_targets(picture.shape)
     draw_entries(targets, page.entries, page.to_photo, is_negative, turns % 2)
@@ -122,7 +122,9 @@ def mosaic(sources: Sources, rng: Rng) -> tuple[Array, Array]:
             continue
         height, width = np.minimum(own.shape, PATCH)
         contrast[top : top + height, left : left + width] = own[:height, :width]
-        rows, columns = (slice(a // STRIDE, (a + n) // STRIDE) for a, n in ((top, height), (left, width)))
+        rows, columns = (
+            slice(a // STRIDE, (a + n) // STRIDE) for a, n in ((top, height), (left, width))
+        )
         targets[:, rows, columns] = its_targets[:, : height // STRIDE, : width // STRIDE]
         left, bottom = left + width + STRIDE * rng.randint(8, 16), max(bottom, top + height)
     return contrast, targets
@@ -130,14 +132,15 @@ def mosaic(sources: Sources, rng: Rng) -> tuple[Array, Array]:
 
 def tile(sources: Sources, rng: Rng) -> tuple[Array, Array]:
     """A crop or a card on a desk, at some level of the pyramid."""
-    kind = rng.weighted(found=20, too_tall=2, too_small=0.7)
-    card = distant_page(sources, rng) if kind == "too_small" else any_card(sources, rng)
+    kind = rng.weighted(found=20, too_tall=1.5, too_low=4, distant=0.5)
+    card = distant_page(sources, rng) if kind == "distant" else any_card(sources, rng)
     if is_negative := rng.maybe(0.15):
-        darkest = card.picture.min() * rng.choice([0, 1])
-        card = card._replace(picture=cv2.subtract(card.picture.max() - card.picture, int(darkest) // 4))
-    card = on_desk(card, sources.photos, rng) if rng.maybe(0.45) else card
-    height = np.exp(rng.uniform(*np.log(TOO_TALL))) if kind == "too_tall" else any_height(rng)
-    zoom = 1 if kind == "too_small" else height / ((card.box[3] - card.box[1]) * len(card.picture))
+        card = card._replace(picture=card.picture.max() - card.picture)
+    if is_on_desk := rng.maybe(0.8 if kind == "too_low" else 0.45):
+        card = on_desk(card, sources.photos, rng)
+    heights = {"too_tall": TOO_TALL, "too_low": TOO_LOW}.get(kind)
+    height = np.exp(rng.uniform(*np.log(heights))) if heights else any_height(rng)
+    zoom = 1 if kind == "distant" else height / ((card.box[3] - card.box[1]) * len(card.picture))
     picture = card.picture
     if kind == "too_tall":  # only a part of it, or it would fill the patch
         side = max(round(rng.uniform(110, 220) / zoom), 2)
@@ -146,7 +149,8 @@ def tile(sources: Sources, rng: Rng) -> tuple[Array, Array]:
     picture = resized(picture, zoom)
     picture = np.pad(picture, [(0, n % STRIDE) for n in picture.shape], "edge")
     targets = blank_targets(picture.shape)
-    targets[: Map.TEXT] = IGNORED  # nobody knows where a card's own rules are
+    if not is_on_desk:  # a crop's own rules are unknown, but a card's edges are none
+        targets[: Map.TEXT] = IGNORED
     if kind == "found" and card.text:
         box = card.box * np.tile(picture.shape[::-1], 2)
         draw_entries(targets, [Entry(box, card.text)], np.eye(3), is_negative, 0)

@@ -69,7 +69,9 @@ def row_of_boxes(sources: Sources, rng: Rng) -> Labelled:
     boxes = rng.choices(rng.choice(sources.boxes), k=rng.choice([1, 1, 2, 3, 3, 4, 6]))
     pictures = [box.picture / max(np.percentile(box.picture, 70), 1) for box in boxes]
     picture = (np.hstack(pictures) * rng.uniform(120, 235)).clip(0, 255).astype(np.uint8)
-    spans = np.vstack([np.arange(len(boxes))[:, None] + (0.1, 0.9), (len(boxes) - 0.5, 2 * len(boxes))])
+    spans = np.vstack(
+        [np.arange(len(boxes))[:, None] + (0.1, 0.9), (len(boxes) - 0.5, 2 * len(boxes))]
+    )
     text = "".join(box.text[0] for box in boxes) + END
     return Labelled(picture, text, spans / len(boxes), np.array([0, 0.08, 1, 0.92]))
 
@@ -78,7 +80,9 @@ def scanned_digit(sources: Sources, rng: Rng) -> Labelled:
     """Tracing loses the greys, which are all that tells some blotted digits apart."""
     digit = rng.choice(rng.choice(sources.scans))
     picture = bent(digit.picture, rng)
-    x, y, width, height = cv2.boundingRect((picture < (255 + int(picture.min())) / 2).view(np.uint8))
+    x, y, width, height = cv2.boundingRect(
+        (picture < (255 + int(picture.min())) / 2).view(np.uint8)
+    )
     box = np.array([x, y, x + width, y + height]) / len(picture) if height > 4 else digit.box
     middle = (box[0] + box[2]) / 2
     spans = np.array([[middle - 0.1, middle + 0.1], [box[2] - 0.05, 1]])

@@ -50,7 +50,9 @@ def framed(crop: Labelled, rng: Rng) -> Labelled:
     left, right = (
         rng.uniform(0.3, 1.5) if rng.maybe(0.4) else rng.gauss(MARGIN_BESIDE, 0.12) for _ in "lr"
     )
-    top, bottom = (rng.uniform(0.2, 0.7) if is_roomy else rng.gauss(MARGIN_ABOVE, 0.11) for _ in "tb")
+    top, bottom = (
+        rng.uniform(0.2, 0.7) if is_roomy else rng.gauss(MARGIN_ABOVE, 0.11) for _ in "tb"
+    )
     margins = np.maximum([left, top, right, bottom], [0.03, -0.08, 0.03, -0.08])
     frame = (box + tall * margins * (-1, -1, 1, 1)).clip(0, size)
     width, height = np.maximum(frame[2:] - frame[:2], 2)
@@ -60,6 +62,8 @@ def framed(crop: Labelled, rng: Rng) -> Labelled:
     linear = np.array([[width / shape[0], slant], [slope, 1]])
     matrix = np.column_stack([linear, (frame[:2] + frame[2:] - 1) / 2 - linear @ (shape - 1) / 2])
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    picture = cv2.warpAffine(crop.picture, matrix, shape.tolist(), None, flags, cv2.BORDER_REPLICATE)
+    picture = cv2.warpAffine(
+        crop.picture, matrix, shape.tolist(), None, flags, cv2.BORDER_REPLICATE
+    )
     spans = None if crop.spans is None else (crop.spans * size[0] - frame[0]) / width
     return Labelled(picture, crop.text, spans)

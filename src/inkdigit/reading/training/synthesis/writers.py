@@ -257,7 +257,9 @@ def symbols_of(row: list[tuple[str, Glyph]], is_struck: bool) -> list[Symbol]:
     symbols: list[Symbol] = []
     right = 0.0
     for character, glyph in row:
-        name = MARK if is_struck else RAISED if character == RAISED else SYMBOLS.get(character, LETTER)
+        name = (
+            MARK if is_struck else RAISED if character == RAISED else SYMBOLS.get(character, LETTER)
+        )
         left = float(glyph.points[:, 0].min())
         if symbols and left > right + WIDE_GAP:
             symbols.append(Symbol(END, right, right + 0.4))

@@ -9,23 +9,23 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection import Rule
-
-# Lengths are in heights of the writing.
-TOUCHING = 0.6  # rules that come this close meet
-SAME_LINE = 0.55  # rules this close in level are one: a double rule, or the pieces of a broken one
-OVERHANG = 0.7  # rules that run this far past the last that crosses them mark an open side
-SPILL = 0.4  # and writing may stand this far past their ends
-LEAST_ROW_RULE = 0.3  # of a table's width
-LEAST_MAIN_RULE = 0.7  # of its width, for at least one; scraps of lines make no table
-LEAST_COLUMN_RULE = 0.35  # of its rows
-MOST_FOREIGN = 0.25  # the share of a row's vertical rules that may be new to its table
-WIDEST_GUTTER = 4  # between two halves of one table
-FEWEST_SHARED = 6  # horizontal rules, for two tables side by side to be one
-FREE_STANDING = 7  # a vertical line this long is a rule, whatever it meets
-NEARLY_ALL = 0.8  # of a table's rows
-TALL = 3  # times a usual row; so tall a box with no columns is for prose, not part of the table
-COARSE = 4  # pixels of the sheet for each of the picture on which rules are grouped
+from inkdigit.reading.detection import RulingLine
+from inkdigit.reading.layout.thresholds import (
+    COARSE,
+    FEWEST_SHARED,
+    FREE_STANDING,
+    LEAST_COLUMN_RULE,
+    LEAST_MAIN_RULE,
+    LEAST_ROW_RULE,
+    MOST_FOREIGN,
+    NEARLY_ALL,
+    OVERHANG,
+    SAME_LINE,
+    SPILL,
+    TALL,
+    TOUCHING,
+    WIDEST_GUTTER,
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,9 @@ class Frame:
         return bool(self.is_ruled[:, [0, -1]].mean() > NEARLY_ALL)
 
 
-def find_frames(horizontal: list[Rule], vertical: list[Rule], height: float) -> Iterator[Frame]:
+def find_frames(
+    horizontal: list[RulingLine], vertical: list[RulingLine], height: float
+) -> Iterator[Frame]:
     frames: list[Frame] = []
     for across, down in meshes(horizontal, vertical, height):
         rows = lines_of(across, height)
@@ -73,8 +75,8 @@ def joined(left: Frame, right: Frame) -> Frame:
 
 
 def meshes(
-    horizontal: list[Rule], vertical: list[Rule], height: float
-) -> list[tuple[list[Rule], list[Rule]]]:
+    horizontal: list[RulingLine], vertical: list[RulingLine], height: float
+) -> list[tuple[list[RulingLine], list[RulingLine]]]:
     """The horizontal and the vertical rules of each group that hangs together."""
     if not horizontal or not vertical:
         return []
@@ -85,15 +87,15 @@ def meshes(
     cv2.polylines(canvas, list(points), False, (1,))
     reach = round(TOUCHING * height / COARSE) + 1
     labels = cv2.connectedComponents(cv2.dilate(canvas, np.ones((reach, reach), np.uint8)))[1]
-    groups: dict[int, tuple[list[Rule], list[Rule]]] = defaultdict(lambda: ([], []))
+    groups: dict[int, tuple[list[RulingLine], list[RulingLine]]] = defaultdict(lambda: ([], []))
     for index, (rule, (x, y)) in enumerate(zip(horizontal + vertical, points[:, 0], strict=True)):
         groups[labels[y, x]][index >= len(horizontal)].append(rule)
     return [group for group in groups.values() if all(group)]
 
 
-def lines_of(rules: list[Rule], height: float) -> list[list[Rule]]:
+def lines_of(rules: list[RulingLine], height: float) -> list[list[RulingLine]]:
     """Rules that continue one another, in order of level. The longest piece comes first."""
-    lines: list[list[Rule]] = []
+    lines: list[list[RulingLine]] = []
     for rule in sorted(rules, key=lambda rule: rule.start - rule.end):
         line = min(lines, key=lambda line: abs(line[0].level - rule.level), default=None)
         if line and abs(line[0].level - rule.level) < SAME_LINE * height:
@@ -103,20 +105,22 @@ def lines_of(rules: list[Rule], height: float) -> list[list[Rule]]:
     return sorted(lines, key=lambda line: line[0].level)
 
 
-def is_anchored(line: list[Rule], rows: list[list[Rule]], height: float) -> bool:
+def is_anchored(line: list[RulingLine], rows: list[list[RulingLine]], height: float) -> bool:
     """A short vertical line that joins no two rules is some strokes that happen to line up."""
     start, end = min(rule.start for rule in line), max(rule.end for rule in line)
     met = sum(start - TOUCHING * height < row[0].level < end + TOUCHING * height for row in rows)
     return met > 1 or end - start > FREE_STANDING * height
 
 
-def covered(line: list[Rule], starts: Array, ends: Array) -> Array:
+def covered(line: list[RulingLine], starts: Array, ends: Array) -> Array:
     """The share of each stretch that the line is drawn along."""
     drawn = sum((np.minimum(ends, r.end) - np.maximum(starts, r.start)).clip(0) for r in line)
     return drawn / (ends - starts)
 
 
-def with_open_sides(levels: list[float], others: list[list[Rule]], height: float) -> list[float]:
+def with_open_sides(
+    levels: list[float], others: list[list[RulingLine]], height: float
+) -> list[float]:
     """Where the crossing lines run on past the outermost level, their ends make one more."""
     longest = max(sum(r.end - r.start for r in line) for line in others)
     long = [line for line in others if sum(r.end - r.start for r in line) > longest / 2]
@@ -126,7 +130,9 @@ def with_open_sides(levels: list[float], others: list[list[Rule]], height: float
     return [*[first - SPILL * height] * before, *levels, *[last + SPILL * height] * after]
 
 
-def frames_of(across: list[list[Rule]], down: list[list[Rule]], height: float) -> Iterator[Frame]:
+def frames_of(
+    across: list[list[RulingLine]], down: list[list[RulingLine]], height: float
+) -> Iterator[Frame]:
     """Tables with different columns often share their rules, so a mesh may hold several."""
     ys = np.array(with_open_sides([line[0].level for line in across], down, height))
     is_ruled = np.array([covered(line, ys[:-1], ys[1:]) > 0.5 for line in down]).T

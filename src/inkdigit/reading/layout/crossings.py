@@ -1,4 +1,4 @@
-"""Writing that lies across a rule. Either the rule is none, or the writing's place is in doubt."""
+"""TextBox that lies across a rule. Either the rule is none, or the writing's place is in doubt."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -6,44 +6,47 @@ from dataclasses import replace
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection import Entry
-from inkdigit.reading.tables.grid import Grid, Place
-from inkdigit.reading.tables.ruled import LEAST_MAIN_RULE, Frame
-from inkdigit.reading.writing import Writing, across_a_rule
+from inkdigit.reading.detection import TextBox
+from inkdigit.reading.layout.grid import Grid, Place
+from inkdigit.reading.layout.lines import is_mark
+from inkdigit.reading.layout.linking import ACROSS_A_LINE
+from inkdigit.reading.layout.ruled import Frame
+from inkdigit.reading.layout.thresholds import (
+    BASELINE,
+    BODY,
+    CROSSING_REACH,
+    FEWEST_ACROSS,
+    LEAST_MAIN_RULE,
+    NO_GAP,
+    ON_A_RULE,
+    OUTLINE,
+    OVERSHOOT,
+)
 
-OVERSHOOT = 0.6  # heights that writing may run past a rule, and still keep to its cell
-NO_GAP = 0.2  # heights; the digits of one number stand this close
-ON_A_RULE = 0.2  # heights; writing whose middle is this near a rule may belong to either row
-BODY = 0.25  # of an entry's width or height, each way from its middle; no rule runs through that
-OUTLINE = 0.45  # likewise; nor does a broken line that runs through this part columns
-BASELINE = 0.6  # likewise; a line this near that stops short of the table's sides is to write on
-NEAR = 4  # times such a reach; what is further off says nothing of a rule
-FEWEST_ACROSS = 3  # numbers that undo a column rule; a heading and an overshoot make two
 
-
-def with_ends_widened(frame: Frame, writings: Iterable[Writing]) -> Frame:
+def with_ends_widened(frame: Frame, boxes: Iterable[TextBox]) -> Frame:
     """Where no rule closes a table at its top or bottom, a line of numbers is not cut in two."""
-    numbers = (each.entry for each in writings if each.is_likely_number)
-    entries, ys = [e for e in numbers if frame.xs[0] < e.x < frame.xs[-1]], list(frame.ys)
+    numbers = (each for each in boxes if each.is_number)
+    found, ys = [e for e in numbers if frame.xs[0] < e.x < frame.xs[-1]], list(frame.ys)
     for end, outermost in (0, min), (-1, max):
         if not frame.is_whole[end]:
-            cut = [e for e in entries if abs(e.y - ys[end]) < e.height]
+            cut = [e for e in found if abs(e.y - ys[end]) < e.height]
             ys[end] = outermost([ys[end], *(y for e in cut for y in (e.top, e.bottom))])
     return replace(frame, ys=ys)
 
 
 def without_false_rules(frame: Frame, grid: Grid) -> Frame:
     """Strokes that line up, fillers and lines to write on run through most of what they part."""
-    entries = [each.entry for each in grid.writings if each.is_likely_number]
-    x, width = np.reshape([(e.x, e.width) for e in entries], (-1, 2)).T
+    found = [each for each in grid.boxes if each.is_number]
+    x, width = np.reshape([(e.x, e.width) for e in found], (-1, 2)).T
     columns = [
         is_rule(
             frame.xs, i, x, (BODY if drawn > LEAST_MAIN_RULE else OUTLINE) * width, FEWEST_ACROSS
         )
         for i, drawn in enumerate(frame.is_ruled.mean(axis=0))
     ]
-    entries = [each.entry for each in grid.writings if not each.is_mark]
-    y, height = np.reshape([(e.y, e.height) for e in entries], (-1, 2)).T
+    found = [each for each in grid.boxes if not is_mark(each)]
+    y, height = np.reshape([(e.y, e.height) for e in found], (-1, 2)).T
     rows = [
         is_rule(frame.ys, i, y, (BODY if is_whole else BASELINE) * height, 1 + is_whole)
         for i, is_whole in enumerate(frame.is_whole)
@@ -58,26 +61,28 @@ def is_rule(edges: list[float], index: int, middles: Array, reaches: Array, fewe
     if index in (0, len(edges) - 1):
         return True
     distances = abs(middles - edges[index]) / reaches
-    is_beside = (edges[index - 1] < middles) & (middles < edges[index + 1]) & (distances < NEAR)
+    is_beside = (
+        (edges[index - 1] < middles) & (middles < edges[index + 1]) & (distances < CROSSING_REACH)
+    )
     return bool((distances < 1).sum() < max(fewest, is_beside.sum() / 2))
 
 
 def with_spans_settled(grid: Grid, frame: Frame, height: float) -> Grid:
     """What is centred on two columns, with no rule between them, goes to the first."""
-    cells: dict[Place, list[Writing]] = {}
+    cells: dict[Place, list[TextBox]] = {}
     for (row, column), cell in grid.cells.items():
         is_open = column > 0 and not frame.is_ruled[row, column]
-        for writing in cell:
-            is_centred = is_open and writing.entry.x - grid.xs[column] < OVERSHOOT * height
-            cells.setdefault((row, column - int(is_centred)), []).append(writing)
+        for box in cell:
+            is_centred = is_open and box.x - grid.xs[column] < OVERSHOOT * height
+            cells.setdefault((row, column - int(is_centred)), []).append(box)
     return Grid(grid.xs, grid.ys, cells)
 
 
 def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
     """A number that runs well across a rule may be two numbers, or belong on its other side."""
 
-    def checked(writing: Writing, row: int, column: int) -> Writing:
-        past = grid.xs[column] - writing.entry.left, writing.entry.right - grid.xs[column + 1]
+    def checked(box: TextBox, row: int, column: int) -> TextBox:
+        past = grid.xs[column] - box.left, box.right - grid.xs[column + 1]
         is_inner = column > 0, column + 1 < grid.shape[1]
         crosses = (
             (np.array(past) > OVERSHOOT * height)
@@ -85,21 +90,21 @@ def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
             & is_inner
         )
         inner = grid.ys[max(row, 1) : min(row + 2, grid.shape[0])]
-        is_between = any(abs(writing.entry.y - y) < ON_A_RULE * height for y in inner)
+        is_between = any(abs(box.y - y) < ON_A_RULE * height for y in inner)
         is_torn = any(
-            runs_on(writing.entry, other.entry, grid.xs[column + 1] - grid.xs[column])
+            runs_on(box, other, grid.xs[column + 1] - grid.xs[column])
             for side in (-1, 1)
             for other in grid.cells.get((row, column + side), ())
             if other.is_number
         )
-        return across_a_rule(writing) if crosses.any() or is_between or is_torn else writing
+        return box.doubted(ACROSS_A_LINE) if crosses.any() or is_between or is_torn else box
 
     cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}
     return Grid(grid.xs, grid.ys, cells)
 
 
-def runs_on(entry: Entry, neighbour: Entry, room: float) -> bool:
+def runs_on(box: TextBox, neighbour: TextBox, room: float) -> bool:
     """Whether it presses against the next cell's number, though its own cell is half empty."""
-    gap = max(entry.left, neighbour.left) - min(entry.right, neighbour.right)
-    is_level = abs(entry.y - neighbour.y) < entry.height / 2
-    return is_level and gap < NO_GAP * entry.height and entry.width < room / 2
+    gap = max(box.left, neighbour.left) - min(box.right, neighbour.right)
+    is_level = abs(box.y - neighbour.y) < box.height / 2
+    return is_level and gap < NO_GAP * box.height and box.width < room / 2

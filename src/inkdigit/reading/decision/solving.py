@@ -10,17 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.forms.checks import Check, Condition, Place
-from inkdigit.reading.forms.constraints import Rule, flagged
-from inkdigit.reading.results import NOT_A_NUMBER, Cell, Verdict
-
-BEAM = 20_000  # ways to read a check's cells that are tried
-FAINT = 0.003  # a reading less probable than this is not one that the ink permits
-SLIP = 0.003  # how much a reading by which the writer erred counts against one that adds up
-FLUKE = 0.01  # how often a reading that was not tried would add up
-LEADING = 0.3  # the posterior under which other readings that add up are only a coincidence
-GUESS = 0.7  # the probability under which a reading rests on its check
-UNEXPECTED = 0.05  # how much a reading that breaks its rule counts against one that keeps it
+from inkdigit.reading.decision.checks import Check, Condition, Place
+from inkdigit.reading.decision.constraints import Constraint
+from inkdigit.reading.decision.thresholds import (
+    FLUKE,
+    GUESS,
+    LEADING,
+    MOST_WAYS,
+    PERMITTED,
+    SLIP,
+    UNLIKELY,
+)
+from inkdigit.reading.results import NOT_A_NUMBER, Cell, Verdict, is_number
 
 
 class Option(NamedTuple):
@@ -29,17 +30,16 @@ class Option(NamedTuple):
     probability: float
 
 
-def options_of(cell: Cell, rule: Rule) -> list[Option]:
-    """The cell's own reading comes first. An empty cell, a dash or "nil" counts as 0."""
-    readings = {cell.text: 1.0 if cell.sure else max(cell.confidence, FAINT)}
+def options_of(cell: Cell, rule: Constraint) -> list[Option]:
+    """The cell's own reading comes first. An empty cell, a dash or "nil" counts as 0.
+
+    A number is never taken for one of those, as people do leave a number out of their sum.
+    """
+    own = dict(cell.hypotheses).get(cell.text, cell.confidence)
+    readings = {cell.text: 1.0 if cell.sure else max(own, PERMITTED)}
     if not cell.sure:
-        others = {
-            text: p * (1 if rule.allows(text) else UNEXPECTED)
-            for text, p in cell.alternatives
-            if text != cell.text and p >= FAINT
-        }
-        scale = min((1 - cell.confidence) / (sum(others.values()) or 1), 1)
-        readings |= {text: p * scale for text, p in others.items()}
+        others = {text: p for text, p in cell.hypotheses if is_number(text) and p >= PERMITTED}
+        readings |= others
     options = []
     for text, p in readings.items():
         values = (0.0,) if text in ("", NOT_A_NUMBER) else rule.values(text) or (np.nan,)
@@ -52,7 +52,7 @@ def likeliest_ways(options: list[list[Option]]) -> tuple[Array, Array]:
     picks, probabilities = np.zeros((1, 0), np.int16), np.ones(1)
     for own in options:
         grown = np.outer(probabilities, [option.probability for option in own]).ravel()
-        kept = np.argsort(-grown, kind="stable")[:BEAM]
+        kept = np.argsort(-grown, kind="stable")[:MOST_WAYS]
         picks = np.column_stack([picks[kept // len(own)], (kept % len(own)).astype(np.int16)])
         probabilities = grown[kept]
     return picks, probabilities
@@ -88,16 +88,18 @@ def weigh(condition: Condition, options: dict[Place, list[Option]]) -> None:
 
 
 def settled(cell: Cell, options: list[Option]) -> Cell:
+    """A check answers only a doubt between numbers, and never makes an unlikely one sure."""
     best = options[0]
     if best.text not in ("", NOT_A_NUMBER) and np.isfinite(best.value):
         is_ambiguous = sum(option.text == best.text for option in options) > 1
         if not is_ambiguous or best.probability > 2 * options[1].probability:
             cell = replace(cell, value=best.value)
-    if cell.sure or cell.note:  # a note is a doubt that no sum can answer
-        return replace(cell, text=best.text)
-    alike = ("", NOT_A_NUMBER) if best.text in ("", NOT_A_NUMBER) else (best.text,)
-    confidence = sum(option.probability for option in options if option.text in alike)
-    return replace(cell, text=best.text, confidence=min(float(confidence), 1.0))
+    if cell.sure or not is_number(best.text):
+        return cell
+    confidence = sum(option.probability for option in options if option.text == best.text)
+    cell = replace(cell, text=best.text, confidence=min(float(confidence), 1.0))
+    is_unlikely = dict(cell.hypotheses).get(best.text, 1) < UNLIKELY
+    return cell.doubted("was chosen only because it passes a check") if is_unlikely else cell
 
 
 def blamed(condition: Condition, cells: Mapping[Place, Cell]) -> list[Place]:
@@ -110,7 +112,7 @@ def blamed(condition: Condition, cells: Mapping[Place, Cell]) -> list[Place]:
 
 
 def apply_checks(
-    checks: Iterable[Check], cells: Mapping[Place, Cell], rules: Mapping[str, Rule]
+    checks: Iterable[Check], cells: Mapping[Place, Cell], rules: Mapping[str, Constraint]
 ) -> tuple[dict[Place, Cell], tuple[Verdict, ...]]:
     def applies(condition: Condition) -> bool:
         return any(cells[place].text or not cells[place].sure for place in condition.places)
@@ -129,6 +131,6 @@ def apply_checks(
             if applies(condition) and not condition.holds(values)
         }
         for place in (place for each in failed.values() for place in blamed(each, checked)):
-            checked[place] = flagged(checked[place], f"fails {check.text}")
+            checked[place] = checked[place].doubted(f"fails {check.text}")
         verdicts.append(Verdict(check.text, not failed, (*failed,) * (len(check.conditions) > 1)))
     return checked, tuple(verdicts)

@@ -7,57 +7,55 @@ from statistics import median
 
 import numpy as np
 
-from inkdigit.reading.detection import Sheet
-from inkdigit.reading.tables.aligned import aligned_grids
-from inkdigit.reading.tables.crossings import (
-    OVERSHOOT,
+from inkdigit.reading.detection import Sheet, TextBox
+from inkdigit.reading.layout.aligned import aligned_grids
+from inkdigit.reading.layout.crossings import (
     with_ends_widened,
     with_overshoots_doubted,
     with_spans_settled,
     without_false_rules,
 )
-from inkdigit.reading.tables.digit_boxes import with_boxes_joined
-from inkdigit.reading.tables.grid import Grid, Place
-from inkdigit.reading.tables.lines import edges_between, in_lines, in_rows
-from inkdigit.reading.tables.ruled import Frame, find_frames
-from inkdigit.reading.writing import Writing
+from inkdigit.reading.layout.grid import Grid, Place
+from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows, is_mark
+from inkdigit.reading.layout.ruled import Frame, find_frames
+from inkdigit.reading.layout.thresholds import (
+    A_LIST,
+    GUTTER,
+    MOST_CROWDED,
+    MOST_STRADDLING,
+    OVERSHOOT,
+    SLIVER,
+)
 
-GUTTER = 0.9  # heights; the least gap between two columns that have no rule between them
-A_LIST = 3  # numbers in one cell, beside other lines, that are rows; alone, it takes one more
-SLIVER = 1.25  # heights; an empty row or column that is thinner is the gap in a double rule
-MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the rules are no table's
-MOST_STRADDLING = 0.55  # the share of numbers that lie across a rule, as on squared paper
 
-
-def find_tables(sheet: Sheet, writings: list[Writing]) -> tuple[list[Grid], list[Writing]]:
+def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[TextBox]]:
     """The tables from the top down, and the writing that is in none."""
-    grids, free = [], dict.fromkeys(writings)
-    frames = find_frames(sheet.horizontal, sheet.vertical, sheet.height)
+    grids, free = [], dict.fromkeys(boxes)
+    frames = find_frames(
+        sheet.horizontal, [v for v in sheet.vertical if v.divider < 0.5], sheet.height
+    )
     # A small table may stand inside the frame of a whole form.
     for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
         frame = with_ends_widened(frame, free)
         grid = Grid.of(frame.xs, frame.ys, free)
         if not is_respected(grid, sheet.height):
             continue
-        claimed, frame = grid.writings, without_false_rules(frame, grid)
+        claimed, frame = grid.boxes, without_false_rules(frame, grid)
         grid = with_spans_settled(Grid.of(frame.xs, frame.ys, claimed), frame, sheet.height)
         grid = with_overshoots_doubted(grid, frame, sheet.height)
-        grid = with_boxes_joined(grid, frame.is_ruled, sheet.height)
         # One ruled row or column may be part of a table that alignment will show.
-        is_table = min(grid.shape) > 1 or (
-            frame.is_closed and len(grid.cells) > 1 and grid.shape[0] > 1
-        )
-        for writing in claimed:
-            del free[writing]
+        is_table = min(grid.shape) > 1 or (frame.is_closed and len(grid.cells) > 1)
+        for box in claimed:
+            del free[box]
         if is_table:
             grid = with_rows_split(with_columns_split(grid, sheet.height), sheet.height)
             grids.append(without_slivers(grid, sheet.height, frame))
         else:
-            free |= dict.fromkeys(grid.writings)
+            free |= dict.fromkeys(grid.boxes)
     for grid in aligned_grids(list(free), sheet.height):
         grids.append(grid)
-        for writing in grid.writings:
-            del free[writing]
+        for box in grid.boxes:
+            del free[box]
     return sorted(grids, key=lambda grid: (grid.ys[0], grid.xs[0])), list(free)
 
 
@@ -82,7 +80,7 @@ def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
 
 def is_respected(grid: Grid, height: float) -> bool:
     """Whether the writing keeps to the cells: on squared paper, or beside a margin, it does not."""
-    numbers = {place: [w for w in cell if w.is_likely_number] for place, cell in grid.cells.items()}
+    numbers = {place: [w for w in cell if w.is_number] for place, cell in grid.cells.items()}
     numbers = {place: cell for place, cell in numbers.items() if cell}
     if not numbers:
         return bool(grid.cells)
@@ -93,20 +91,17 @@ def is_respected(grid: Grid, height: float) -> bool:
             > len(in_lines(cell)) / 2
         )
         left, right = grid.xs[column] - OVERSHOOT * height, grid.xs[column + 1] + OVERSHOOT * height
-        straddling += any(
-            w.entry.left < left or w.entry.right > right or w.entry.is_cut for w in cell
-        )
+        straddling += any(w.left < left or w.right > right for w in cell)
     return crowded <= MOST_CROWDED * len(numbers) and straddling <= MOST_STRADDLING * len(numbers)
 
 
-def gaps_in(line: list[Writing], height: float) -> list[tuple[float, float]]:
+def gaps_in(line: list[TextBox], height: float) -> list[tuple[float, float]]:
     """The wide gaps of a line that have a number on one side, and no mere mark on the other."""
-    pairs = pairwise(each for each in line if not each.is_mark and not each.entry.is_faint)
+    pairs = pairwise(each for each in line if not is_mark(each) and not each.is_faint)
     return [
-        (a.entry.right, b.entry.left)
+        (a.right, b.left)
         for a, b in pairs
-        if (a.is_likely_number or b.is_likely_number)
-        and b.entry.left - a.entry.right > GUTTER * height
+        if (a.is_number or b.is_number) and b.left - a.right > GUTTER * height
     ]
 
 
@@ -117,13 +112,13 @@ def with_columns_split(grid: Grid, height: float) -> Grid:
         lines = [line for cell in grid.column(column) for line in in_lines(cell)]
         lines = [line for line in lines if any(each.is_number for each in line)]
         gaps = [gap for line in lines for gap in gaps_in(line, height)]
-        entries = [each.entry for line in lines for each in line if each.is_likely_number]
+        found = [each for line in lines for each in line if each.is_number]
         xs += [
             x
             for x in gutters(gaps, max(len(lines) / 2, 2))
-            if sum(entry.left < x < entry.right for entry in entries) < len(lines) / 3
+            if sum(box.left < x < box.right for box in found) < len(lines) / 3
         ]
-    return grid if len(xs) == len(grid.xs) else Grid.of(sorted(xs), grid.ys, grid.writings)
+    return grid if len(xs) == len(grid.xs) else Grid.of(sorted(xs), grid.ys, grid.boxes)
 
 
 def gutters(gaps: list[tuple[float, float]], fewest: float) -> Iterator[float]:
@@ -139,11 +134,11 @@ def gutters(gaps: list[tuple[float, float]], fewest: float) -> Iterator[float]:
 
 def with_rows_split(grid: Grid, height: float) -> Grid:
     """Numbers that stand one under another, with lines beside them too, are rows of their own."""
-    ys, cells = grid.ys[:1], dict[Place, list[Writing]]()
+    ys, cells = grid.ys[:1], dict[Place, list[TextBox]]()
     for index, bottom in enumerate(grid.ys[1:]):
         row = grid.row(index)
-        depths = [len(in_lines(w for w in cell if w.is_likely_number)) for cell in row]
-        stacks = sum(len(in_lines(w for w in cell if not w.is_mark)) > 1 for cell in row)
+        depths = [len(in_lines(w for w in cell if w.is_number)) for cell in row]
+        stacks = sum(len(in_lines(w for w in cell if not is_mark(w))) > 1 for cell in row)
         is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) >= A_LIST + (stacks < 2)
         is_split |= stacks > len(row) / 2 and sum(map(bool, depths)) > 1  # under their headings
         parts = in_rows(row, height) if is_split else [dict(enumerate(row))]

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from inkdigit.errors import InkdigitError, require
-from inkdigit.reading.forms.constraints import ROUNDING, suggestion
+from inkdigit.reading.decision.constraints import suggestion
+from inkdigit.reading.decision.thresholds import ROUNDING
 
 Place = tuple[str, int]  # a field's name, and a row from 0
 

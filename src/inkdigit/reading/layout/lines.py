@@ -5,55 +5,62 @@ from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 from statistics import fmean, median
 
-from inkdigit.reading.writing import Writing
+from inkdigit.reading.detection import TextBox
+from inkdigit.reading.layout.thresholds import (
+    CROWDED,
+    FURTHEST,
+    LEVEL,
+    ROAMING,
+    SPARSE,
+    WIDEST_MARK,
+)
 
-Row = dict[int, list[Writing]]  # by column
-
-LEVEL = 0.6  # heights; middles that are closer than this lie on one line
-ROAMING = 0.45  # of the distance between rows: how far from its row an entry may stand
-FURTHEST = 1.5  # heights, however far apart the rows are
-SPARSE = 0.34  # of a usual row's cells: a row with no more may be a part of its neighbour
-CROWDED = 0.7  # of the distance between rows: and is, if it lies this close
+Row = dict[int, list[TextBox]]  # by column
 
 
-def in_lines(writings: Iterable[Writing]) -> list[list[Writing]]:
+def in_lines(boxes: Iterable[TextBox]) -> list[list[TextBox]]:
     """From the top down, each from the left. An entry follows the line's last one."""
-    lines: list[list[Writing]] = []
+    lines: list[list[TextBox]] = []
     levels: list[float] = []
-    for writing in sorted(writings, key=lambda each: each.entry.left):
-        entry = writing.entry
-        place = bisect(levels, entry.y)
-        near = [
-            i for i in (place - 1, place) if 0 <= i < len(lines) and follows(writing, lines[i][-1])
-        ]
+    for box in sorted(boxes, key=lambda each: each.left):
+        place = bisect(levels, box.y)
+        near = [i for i in (place - 1, place) if 0 <= i < len(lines) and follows(box, lines[i][-1])]
         if near:
-            index = min(near, key=lambda i: abs(levels[i] - entry.y))
-            lines[index].append(writing)
-            levels[index] = entry.y
+            index = min(near, key=lambda i: abs(levels[i] - box.y))
+            lines[index].append(box)
+            levels[index] = box.y
         else:
-            lines.insert(place, [writing])
-            levels.insert(place, entry.y)
+            lines.insert(place, [box])
+            levels.insert(place, box.y)
     return lines
 
 
-def follows(writing: Writing, before: Writing) -> bool:
-    a, b = before.entry, writing.entry
+def follows(b: TextBox, a: TextBox) -> bool:
     return abs(a.y - b.y) < LEVEL * max(a.height, b.height) and (
         b.x > a.right or abs(a.y - b.y) < b.height / 2
     )
 
 
-def level_of(line: Sequence[Writing]) -> float:
-    return fmean(writing.entry.y for writing in line)
+def is_mark(box: TextBox) -> bool:
+    """A tick, a dash or a lone letter."""
+    return not box.is_number and not box.is_printed and box.width < WIDEST_MARK * box.height
 
 
-def in_rows(columns: Sequence[Sequence[Writing]], height: float) -> list[Row]:
+def is_words(box: TextBox) -> bool:
+    return not box.is_number and not is_mark(box)
+
+
+def level_of(line: Sequence[TextBox]) -> float:
+    return fmean(box.y for box in line)
+
+
+def in_rows(columns: Sequence[Sequence[TextBox]], height: float) -> list[Row]:
     """Each row's writing, by column. The fullest column sets the rows, and the others follow
     their neighbours, so that rows may sag or climb across the page."""
     stacks = [in_lines(column) for column in columns]
     fullest = max(
         range(len(stacks)),
-        key=lambda c: sum(w.is_likely_number + 0.1 for line in stacks[c] for w in line[:1]),
+        key=lambda c: sum(w.is_number + 0.1 for line in stacks[c] for w in line[:1]),
     )
     steps = [level_of(b) - level_of(a) for a, b in pairwise(stacks[fullest])]
     reach = min(max(ROAMING * median(steps or [0]), LEVEL * height), FURTHEST * height)
@@ -99,7 +106,7 @@ def without_slivers(rows: list[Row], pitch: float) -> list[Row]:
 
 
 def row_level(row: Row) -> float:
-    return median(writing.entry.y for cell in row.values() for writing in cell)
+    return median(box.y for cell in row.values() for box in cell)
 
 
 def closest(levels: Sequence[float], level: float) -> int:

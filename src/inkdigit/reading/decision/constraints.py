@@ -1,6 +1,7 @@
-"""What a field of a form, or a column of a table, may hold."""
+"""What the user knows of the numbers: of all of them, of a table's column, or of a form's field."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -8,21 +9,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import regex
+
 from inkdigit.errors import InkdigitError, require
-from inkdigit.reading.expectations import Expectation
+from inkdigit.reading.decision.patterns import compiled, fits
+from inkdigit.reading.decision.thresholds import ROUNDING, UNEXPECTED
 from inkdigit.reading.lists import Roster, read_roster
 from inkdigit.reading.quantities import NUMBER, canonical, values_of
-from inkdigit.reading.recognition import choose
-from inkdigit.reading.results import NOT_A_NUMBER, Cell
+from inkdigit.reading.results import NOT_A_NUMBER, Cell, is_number
 
 KINDS = "number", "id", "words"
 KEYS = "kind", "min", "max", "step", "pattern", "choices", "choices_column", "required"
-FLAGGED = 0.5  # the most confidence that is left to a cell when there is a reason to doubt it
-ROUNDING = 1e-6  # a smaller difference comes from binary fractions, not from the writer
 
 
 @dataclass(frozen=True)
-class Rule:
+class Constraint:
     kind: str | None = None  # one of KINDS, if it is known
     min: float | None = None
     max: float | None = None
@@ -30,9 +31,22 @@ class Rule:
     patterns: tuple[str, ...] = ()
     choices: Roster | None = None
     required: bool = False
+    is_either: bool = False  # a pattern or the list will do, where a field must keep to both
+
+    def __post_init__(self) -> None:
+        _ = self.compiled  # to report a bad pattern now
 
     @staticmethod
-    def of(keys: Mapping[str, Any], folder: Path = Path()) -> "Rule":
+    def expecting(patterns: Iterable[str] = (), choices: Iterable[str] = ()) -> "Constraint":
+        """For a whole page, which may hold numbers of several kinds."""
+        patterns, listed = tuple(patterns), dict.fromkeys(choices, ())
+        require(patterns or listed, "there is no pattern and nothing to choose from")
+        return Constraint(
+            patterns=patterns, choices=Roster((), listed) if listed else None, is_either=True
+        )
+
+    @staticmethod
+    def of(keys: Mapping[str, Any], folder: Path = Path()) -> "Constraint":
         """From the keys of a form file, in which a list's path is relative to `folder`."""
         check_keys(keys, KEYS)
         low, high, step = (number_at(keys, key) for key in ("min", "max", "step"))
@@ -43,12 +57,10 @@ class Rule:
         patterns = keys.get("pattern", [])
         patterns = patterns if isinstance(patterns, list) else [patterns]
         require(all(isinstance(each, str) for each in patterns), "pattern must be in quotes")
-        if patterns:
-            Expectation(patterns)  # to report a bad one now
         kind = keys.get("kind", "id" if choices and choices.headings else None)
         kind = kind or (None if low is high is step is None else "number")
         require(kind is None or kind in KINDS, f"kind must be one of {', '.join(KINDS)}")
-        return Rule(kind, low, high, step, tuple(patterns), choices, required)
+        return Constraint(kind, low, high, step, tuple(patterns), choices, required)
 
     @cached_property
     def listed(self) -> dict[str, tuple[str, ...]]:
@@ -56,8 +68,8 @@ class Rule:
         return {self.key_of(choice): details for choice, details in rows.items()}
 
     @cached_property
-    def expected(self) -> Expectation | None:
-        return Expectation(self.patterns) if self.patterns else None
+    def compiled(self) -> tuple[regex.Pattern, ...]:
+        return tuple(map(compiled, self.patterns))
 
     @property
     def headings(self) -> tuple[str, ...]:
@@ -74,16 +86,19 @@ class Rule:
 
     def key_of(self, text: str) -> str:
         """Zeros in front are left out, as spreadsheets drop them from lists."""
-        return canonical(text).lstrip("0")
+        return re.sub(r"^0+(?=\d)", "", canonical(text))
 
     def objection(self, text: str) -> str:
         """Why the field may not hold this, or else ""."""
         if text in ("", NOT_A_NUMBER):
             is_missing = self.required and not (text and self.kind == "words")
             return "is required" if is_missing else ""
-        if self.expected and not self.expected.allows(text):
+        is_listed, has_pattern = self.key_of(text) in self.listed, fits(self.compiled, text)
+        if self.is_either and (is_listed or has_pattern):
+            return ""
+        if self.patterns and not has_pattern:
             return f"does not fit {' or '.join(self.patterns)}"
-        if self.choices and self.key_of(text) not in self.listed:
+        if self.choices and not is_listed:
             return "is not on the list"
         if not self.has_range:
             return ""
@@ -106,22 +121,35 @@ class Rule:
         values = values_of(text)
         return tuple(value for value in values if not self.objection_to_value(value)) or values
 
+    def held(self, cell: Cell) -> Cell:
+        return self.judged(self.chosen(cell))
+
     def chosen(self, cell: Cell) -> Cell:
-        """With the likeliest reading that is allowed, if the ink leaves any choice."""
-        hypotheses = dict(cell.alternatives)
-        if not self.limits_numbers or not hypotheses:
+        """With the likeliest reading that is allowed, if the ink leaves any choice.
+
+        It rules out only the readings that it can see to be wrong. Those that the recogniser
+        could not name may fit a pattern as well as any, though few of them can be on a list.
+        """
+        if not self.limits_numbers or cell.kind != "number" or cell.sure:
             return cell
-        if cell.kind != "number":  # a rule for numbers says nothing against an empty cell
-            return cell
-        text, confidence = choose(hypotheses, self.allows)
-        # What was doubted for other reasons than its ink stays doubted.
-        doubt = min(cell.confidence / max(hypotheses.get(cell.text, 0), ROUNDING), 1)
-        return replace(cell, text=text, confidence=confidence * doubt)
+        hypotheses = dict(cell.hypotheses) or {cell.text: cell.confidence}
+        numbers = {text: p for text, p in hypotheses.items() if is_number(text)}
+        weights = {t: p * (1 if self.allows(t) else UNEXPECTED) for t, p in numbers.items()}
+        text = max(weights, key=weights.__getitem__)
+        unnamed = max(1 - sum(hypotheses.values()), 0)
+        if self.choices and not (self.is_either and self.patterns):
+            unnamed *= min(max(len(self.listed) / 10 ** len(text), UNEXPECTED), 1)
+        others = {each: p for each, p in hypotheses.items() if each not in numbers}
+        total = sum(weights.values()) + sum(others.values()) + unnamed
+        posterior = {each: p / total for each, p in (weights | others).items()}
+        return replace(
+            cell, text=text, confidence=posterior[text], hypotheses=(*posterior.items(),)
+        )
 
     def judged(self, cell: Cell) -> Cell:
         """Flagged if it breaks the rule, and with what the rule knows of it."""
         if objection := self.objection(cell.text):
-            cell = flagged(cell, objection)
+            cell = cell.doubted(objection)
         if self.headings:
             unknown = ("",) * len(self.headings)
             details = self.listed.get(self.key_of(cell.text), unknown) if cell.text else unknown
@@ -131,13 +159,6 @@ class Rule:
         if self.kind == "number" and len(values := self.values(cell.text)) == 1:
             return replace(cell, value=values[0])
         return cell
-
-
-def flagged(cell: Cell, why: str) -> Cell:
-    note = "; ".join(dict.fromkeys(filter(None, [*cell.note.split("; "), why])))
-    return replace(
-        cell, confidence=FLAGGED * cell.confidence if not cell.note else cell.confidence, note=note
-    )
 
 
 def check_keys(keys: Iterable[str], known: Iterable[str]) -> None:
@@ -153,12 +174,12 @@ def suggestion(word: str, known: list[str]) -> str:
     return f"there are {', '.join(known[:12])}{' and more' * (len(known) > 12)}"
 
 
-def is_number(value: object) -> bool:
+def is_finite(value: object) -> bool:
     return type(value) in (int, float) and abs(value) < 1e18  # type: ignore[arg-type]
 
 
 def number_at(keys: Mapping[str, Any], key: str) -> float | None:
-    require(key not in keys or is_number(keys[key]), f"{key} must be a number, without quotes")
+    require(key not in keys or is_finite(keys[key]), f"{key} must be a number, without quotes")
     return keys.get(key)
 
 

@@ -1,34 +1,16 @@
-"""What the user knows about the numbers: patterns that they follow, or a list to choose from."""
+"""Patterns: masks in which # is a digit, such as ##.#, or else regular expressions."""
 
 import math
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
 
 from inkdigit.errors import InkdigitError, require
-from inkdigit.reading.quantities import canonical
 
 MAX_PATTERN = 200
 MAX_UNROLLED = 10_000  # compiling writes out each repeat, so nested ones multiply
 MATCH_SECONDS = 0.1
-
-
-class Expectation:
-    """A number is expected if it fits any of the patterns, or is one of the choices.
-
-    A pattern is a mask in which # is a digit, such as ##.#, or else a regular expression. A point
-    and a comma count as the same mark.
-    """
-
-    def __init__(self, patterns: Iterable[str] = (), choices: Iterable[str] = ()) -> None:
-        self.patterns = tuple(map(compiled, patterns))
-        self.choices = frozenset(map(canonical, choices))
-        require(self.patterns or self.choices, "there is no pattern and nothing to choose from")
-
-    def allows(self, text: str) -> bool:
-        return canonical(text) in self.choices or fits(self.patterns, text)
 
 
 def compiled(pattern: str) -> regex.Pattern:
@@ -55,6 +37,7 @@ def unrolled(pattern: str) -> int:
 
 @lru_cache(maxsize=2**16)
 def fits(patterns: tuple[regex.Pattern, ...], text: str) -> bool:
+    """A point and a comma count as the same mark."""
     try:
         return any(
             pattern.fullmatch(spelling, timeout=MATCH_SECONDS)

@@ -1,0 +1,122 @@
+"""What a cell holds, given all that is written in it and in the rest of its column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import prod
+
+from inkdigit.reading.decision.columns import Peers
+from inkdigit.reading.decision.confidence import Confidence, Evidence
+from inkdigit.reading.decision.thresholds import CLEAR, GIVEN, LEGIBLE, ROUNDING, WHOLE
+from inkdigit.reading.detection import TextBox
+from inkdigit.reading.recognition import Hypotheses
+from inkdigit.reading.recognition.decoding import SEVERAL, best_number
+from inkdigit.reading.recognition.notation import BESIDE_WORDS
+from inkdigit.reading.results import MAX_HEADERS, NOT_A_NUMBER, SURE, is_number
+
+PART = "may be a part of a longer number, or several numbers"
+OUTLIER = "is unlike the rest of its column"
+AFTER_DASH = "has a dash before it, which may be a minus sign"
+MAYBE_NUMBER = "may hold a number"
+
+
+@dataclass(frozen=True)
+class Decision:
+    text: str = ""
+    confidence: float = 1.0
+    doubts: tuple[str, ...] = ()
+    hypotheses: Hypotheses = field(default_factory=dict)
+    numbers: tuple[tuple[str, TextBox], ...] = ()  # each with its place on the sheet
+
+
+def decide_column(
+    cells: Sequence[Sequence[Evidence]], model: Confidence, prior: float = 0.5
+) -> list[Decision]:
+    """Loose writing is a column of one cell. `prior` is the share of numbers that is expected."""
+    own = [
+        [
+            each.reading.best[0]
+            for each in cell
+            if model.of_number(each) * each.reading.best[1] > LEGIBLE
+        ]
+        for cell in cells
+    ]
+    peers = Peers.of(text for texts in own for text in texts)
+    shares = shares_of_numbers(cells, model, prior)
+    return [
+        decide(cell, model, share, peers.without(texts)) if cell else Decision()
+        for cell, share, texts in zip(cells, shares, own, strict=True)
+    ]
+
+
+def shares_of_numbers(
+    cells: Sequence[Sequence[Evidence]], model: Confidence, prior: float
+) -> list[float]:
+    """For each cell, the share of numbers among the others. Headings are no evidence either way."""
+    kinds = {
+        row: max(map(model.of_number, cell))
+        for row, cell in enumerate(cells)
+        if not all(each.box.is_faint for each in cell)
+    }
+    first = next((row for row, kind in [*kinds.items()][: MAX_HEADERS + 1] if kind > 0.5), 0)
+    body = {row: kind for row, kind in kinds.items() if row >= first}
+    total = sum(body.values())
+    return [
+        (total - body.get(row, 0) + 2 * prior) / (len(body) - (row in body) + 2)
+        if row >= first
+        else prior
+        for row in range(len(cells))
+    ]
+
+
+def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Peers) -> Decision:
+    kinds = [model.of_number(each, column) for each in cell]
+    likeliest = max(range(len(cell)), key=kinds.__getitem__)
+    hypotheses = weighed(cell[likeliest], kinds[likeliest], model, peers)
+    others = [
+        (each, kind) for each, kind in zip(cell, kinds, strict=True) if each is not cell[likeliest]
+    ]
+    nothing_else = prod(1 - kind for _, kind in others)
+    if kinds[likeliest] < GIVEN:
+        is_written = any(
+            each.reading.spelling.strip("., ") and not each.box.is_faint for each in cell
+        )
+        text, confidence = NOT_A_NUMBER * is_written, (1 - kinds[likeliest]) * nothing_else
+        return Decision(text, confidence, (MAYBE_NUMBER,) * (confidence < SURE), hypotheses)
+    if any(kind >= GIVEN for _, kind in others):  # a person must say which is meant
+        numbers = [
+            (e.reading.best[0], e.box) for e, k in zip(cell, kinds, strict=True) if k >= GIVEN
+        ]
+        text = " ".join(text for text, _ in numbers)
+        return Decision(text, nothing_else, (SEVERAL,), hypotheses, tuple(numbers))
+
+    (text, confidence), (box, reading, _) = best_number(hypotheses), cell[likeliest]
+    is_changed = text != reading.best[0] and reading.best[1] >= SURE
+    causes = {
+        PART: box.whole < WHOLE,
+        OUTLIER: is_changed or peers.is_outlier(text),
+        BESIDE_WORDS: any(e.reading.has_letters and not e.box.is_printed for e, _ in others),
+        AFTER_DASH: any(e.reading.spelling.strip() == "-" and e.box.x < box.x for e, _ in others),
+    }
+    doubts = (*box.doubts, *reading.doubts, *(why for why, holds in causes.items() if holds))
+    hypotheses = {each: p * nothing_else for each, p in hypotheses.items()}
+    return Decision(text, confidence * nothing_else, doubts, hypotheses, ((text, box),))
+
+
+def among_numbers(evidence: Evidence, peers: Peers) -> Hypotheses:
+    """The probability of each number, if it is one at all."""
+    reading = evidence.reading
+    numbers = {text: p for text, p in reading.hypotheses.items() if is_number(text)}
+    unnamed = max(1 - reading.no_number - sum(numbers.values()), 0)
+    if reading.best[1] < CLEAR:
+        numbers = {text: p * peers.prior(text) for text, p in numbers.items()}
+    return {text: p / (sum(numbers.values()) + unnamed) for text, p in numbers.items()}
+
+
+def weighed(evidence: Evidence, kind: float, model: Confidence, peers: Peers) -> Hypotheses:
+    """Calibrated. What the best number loses goes to no named reading, so no rule wins it back."""
+    numbers = among_numbers(evidence, peers)
+    best, probability = best_number(numbers)
+    right = model.of_text(evidence, probability)
+    rest = min((1 - right) / max(1 - probability, ROUNDING), right / max(probability, ROUNDING), 1)
+    found = {text: kind * (right if text == best else p * rest) for text, p in numbers.items()}
+    return found | {NOT_A_NUMBER: 1 - kind}

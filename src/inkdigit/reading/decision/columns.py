@@ -1,0 +1,65 @@
+"""The cells of a column tend to share their notation and their size.
+
+That may settle a doubt or raise one, but it never overrules clear ink: people do write outliers,
+and those are what a user most needs to see.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from inkdigit.reading.decision.thresholds import CUSTOM, FEWEST_PEERS, NEW_LENGTH, NEW_NOTATION
+
+
+def notation_of(text: str) -> str:
+    """What follows the whole part, with zeros for its digits: ".0" for 12.5, and "" for 3½."""
+    rest = re.sub(r"^[<>]?[-+]?\d*½?", "", text.replace(",", "."))
+    return re.sub(r"([/±]|x?0*\^).*", lambda m: m[1][-1], re.sub(r"\d", "0", rest))
+
+
+def length_of(text: str) -> int:
+    return len(re.split(r"\D", text.lstrip("<>+-"))[0])
+
+
+@dataclass(frozen=True)
+class Peers:
+    """The other numbers of a column."""
+
+    notations: Counter[str]
+    lengths: Counter[int]
+
+    @staticmethod
+    def of(texts: Iterable[str]) -> "Peers":
+        texts = list(texts)
+        return Peers(Counter(map(notation_of, texts)), Counter(map(length_of, texts)))
+
+    def without(self, texts: Iterable[str]) -> "Peers":
+        own = Peers.of(texts)
+        return Peers(self.notations - own.notations, self.lengths - own.lengths)
+
+    def prior(self, text: str) -> float:
+        if self.notations.total() < FEWEST_PEERS:
+            return 1.0
+        prior = (self.notations[notation_of(text)] + NEW_NOTATION) / (
+            most(self.notations) + NEW_NOTATION
+        )
+        return (
+            prior * (self.lengths[length_of(text)] + NEW_LENGTH) / (most(self.lengths) + NEW_LENGTH)
+        )
+
+    def is_outlier(self, text: str) -> bool:
+        """Whether a lost or a stray mark would explain it."""
+        if (numbers := self.notations.total()) < FEWEST_PEERS:
+            return False
+        is_new_length = not self.lengths[length_of(text)]
+        if notation_of(text):
+            is_rare = self.notations[notation_of(text)] <= (1 - CUSTOM) / 2 * numbers
+            return is_rare and (is_new_length or most(self.notations) >= CUSTOM * numbers)
+        lacks_point = self.notations[""] <= (1 - CUSTOM) * numbers
+        usual = self.lengths.most_common(1)[0][0]
+        return length_of(text) > usual and (lacks_point or is_new_length)
+
+
+def most(counts: Counter) -> int:
+    return max(counts.values(), default=0)

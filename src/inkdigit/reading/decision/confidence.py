@@ -1,0 +1,82 @@
+"""Two logistic regressions over measured signals: is it a number, and is that the number?"""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from inkdigit.reading.detection import TextBox
+from inkdigit.reading.recognition import Reading
+
+SHIPPED = Path(__file__).with_name("confidence.json")
+SUREST = 0.999  # no network's probability is believed beyond this
+
+Signals = dict[str, float]
+
+
+class Evidence(NamedTuple):
+    """All that is known of one piece of writing."""
+
+    box: TextBox
+    reading: Reading
+    darkness: float = 1.0  # against the usual writing of its sheet
+
+
+def logit(probability: float) -> float:
+    probability = min(max(probability, 1 - SUREST), SUREST)
+    return math.log(probability / (1 - probability))
+
+
+def kind_signals(evidence: Evidence, column: float) -> Signals:
+    """`column` is the share of numbers among the other cells of its column, or a half."""
+    box, reading, darkness = evidence
+    return {
+        "bias": 1.0,
+        "recogniser": logit(1 - reading.no_number),
+        "legibility": math.log(max(reading.best[1], 1 - SUREST)),
+        "finder": logit(box.numeric),
+        "strength": logit(box.strength),
+        "paleness": math.log(min(max(darkness, 1 - SUREST), 1)),
+        "letters": float(reading.has_letters),
+        "printed letters": box.printed * reading.has_letters,
+        "column": logit(column),
+    }
+
+
+def text_signals(evidence: Evidence, probability: float) -> Signals:
+    """`probability` is that of its best number among all numbers, once its column has spoken."""
+    box, reading, _ = evidence
+    numbers = max(1 - reading.no_number, 1 - SUREST)
+    return {
+        "bias": 1.0,
+        "margin": logit(probability),
+        "agreement": logit(reading.agreement / numbers),
+        "recogniser": math.log(numbers),
+        "strength": logit(box.strength),
+        "whole": logit(box.whole),
+    }
+
+
+@dataclass(frozen=True)
+class Confidence:
+    kind: Mapping[str, float]  # the weight of each signal
+    text: Mapping[str, float]
+
+    @staticmethod
+    @cache
+    def load(path: Path = SHIPPED) -> "Confidence":
+        stored = json.loads(path.read_text())
+        return Confidence(stored["kind"], stored["text"])
+
+    def of_number(self, evidence: Evidence, column: float = 0.5) -> float:
+        return predicted(self.kind, kind_signals(evidence, column)) * bool(evidence.reading.best[0])
+
+    def of_text(self, evidence: Evidence, probability: float) -> float:
+        return predicted(self.text, text_signals(evidence, probability))
+
+
+def predicted(weights: Mapping[str, float], signals: Signals) -> float:
+    return (1 + math.tanh(sum(weights[name] * value for name, value in signals.items()) / 2)) / 2

@@ -1,0 +1,62 @@
+"""Whether two neighbours on a line are parts of one number, as digits in a row of boxes are."""
+
+from bisect import bisect
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.detection.maps import INSET, STRIDE
+from inkdigit.reading.detection.text import TextBox
+from inkdigit.reading.detection.thresholds import LEVEL, POOLED, WIDEST_GAP
+
+
+class Link(NamedTuple):
+    before: TextBox
+    after: TextBox
+    probability: float
+
+
+def links_in(linked: Array, boxes: list[TextBox], height: float) -> list[Link]:
+    """From the map of links. A column is spaced alike from top to bottom, so its gaps vote."""
+    pairs = list(neighbours(boxes))
+    if not pairs:
+        return []
+    linked = cv2.dilate(linked, np.ones((3, 1), np.uint8))
+    votes, voters = np.zeros((2, *linked.shape), np.float32)
+    gaps = [path_between(*pair, linked.shape) for pair in pairs]
+    own = [float(linked[gap].min()) / 255 for gap in gaps]
+    is_voter = [a.is_number and b.is_number and b.left > a.right for a, b in pairs]
+    for gap, probability, counts in zip(gaps, own, is_voter, strict=True):
+        votes[gap], voters[gap] = probability * counts, counts
+    size = 1, int(POOLED * height / STRIDE) | 1
+    votes, voters = (cv2.boxFilter(each, -1, size) for each in (votes, voters))
+    return [
+        Link(
+            *pair,
+            float(votes[gap].sum() / voters[gap].sum()) if counts and voters[gap].any() else p,
+        )
+        for pair, gap, p, counts in zip(pairs, gaps, own, is_voter, strict=True)
+    ]
+
+
+def neighbours(boxes: list[TextBox]) -> Iterator[tuple[TextBox, TextBox]]:
+    """Each box with the next one on its line, if that is near."""
+    boxes = sorted(boxes, key=lambda box: box.y)
+    x, y, left = np.reshape([(box.x, box.y, box.left) for box in boxes], (-1, 3)).T
+    levels = y.tolist()
+    for box in boxes:
+        first, end = (bisect(levels, box.y + side * LEVEL * box.height) for side in (-1, 1))
+        gaps = np.where(x[first:end] > box.x, left[first:end] - box.right, np.inf)
+        if gaps.min(initial=np.inf) < WIDEST_GAP * box.height:
+            yield box, boxes[first + gaps.argmin()]
+
+
+def path_between(before: TextBox, after: TextBox, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """The rows and columns of a map, from the end of one core to the start of the next."""
+    start, end = before.right - INSET * before.height, after.left + INSET * after.height
+    x = np.arange(int(start / STRIDE), max(int(end / STRIDE), int(start / STRIDE) + 1))
+    y = np.linspace(before.y / STRIDE, after.y / STRIDE, len(x)).astype(int)
+    return np.clip(y, 0, shape[0] - 1), np.clip(x, 0, shape[1] - 1)

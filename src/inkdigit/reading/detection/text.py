@@ -1,0 +1,195 @@
+"""Text boxes: the numbers, words and phrases on a page, each a stretch of one line."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.detection.components import components
+from inkdigit.reading.detection.maps import CORE, INSET, STRIDE, Map, to_height
+from inkdigit.reading.detection.thresholds import (
+    COVERED,
+    FAINT,
+    FEWEST_FAINT,
+    FEWEST_PIXELS,
+    LEAST_PART,
+    LIKELY,
+    RULED_THROUGH,
+    SLOPED,
+    WAIST,
+)
+from inkdigit.reading.geometry import corners_of
+
+
+@dataclass(frozen=True, eq=False)
+class TextBox:
+    left: float
+    top: float
+    right: float
+    bottom: float
+    slope: float = 0.0
+    strength: float = 1.0  # the finder's probability that this is text
+    printed: float = 0.0  # and that it is print,
+    numeric: float = 0.5  # and a number,
+    whole: float = 1.0  # and that it is neither a part of one nor several
+    is_light: bool = False  # on a dark ground
+    doubts: tuple[str, ...] = ()  # about its place
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def is_faint(self) -> bool:
+        return self.strength <= LIKELY / 255
+
+    @property
+    def is_printed(self) -> bool:
+        return self.printed > 0.5
+
+    @property
+    def is_number(self) -> bool:
+        return self.numeric > 0.5 and not self.is_faint
+
+    def corners(self, before: float = 0, after: float = 0, above: float = 0) -> Array:
+        """Along its own slope, with these margins."""
+        corners = corners_of(
+            self.left - before, self.top - above, self.right + after, self.bottom + above
+        )
+        corners[:, 1] += self.slope * (corners[:, 0] - self.x)
+        return corners
+
+    def between(self, left: float, right: float) -> "TextBox":
+        left, right = (min(max(x, self.left), self.right) for x in (left, right))
+        drop = self.slope * ((left + right) / 2 - self.x)
+        return replace(self, left=left, top=self.top + drop, right=right, bottom=self.bottom + drop)
+
+    def doubted(self, why: str) -> "TextBox":
+        return replace(self, doubts=(*self.doubts, why))
+
+    def pixels(self, scale: float) -> tuple[slice, slice]:
+        """Its rows and columns in a picture that is this many times smaller."""
+        left, top, right, bottom = (
+            max(round(n / scale), 0) for n in (self.left, self.top, self.right, self.bottom)
+        )
+        return slice(top, bottom + 1), slice(left, right + 1)
+
+
+def around(boxes: Sequence[TextBox]) -> TextBox:
+    """One box that covers these. It is a number if any of them is."""
+    if len(boxes) == 1:
+        return boxes[0]
+    return replace(
+        max(boxes, key=lambda box: box.width * box.strength),
+        left=min(box.left for box in boxes),
+        top=min(box.top for box in boxes),
+        right=max(box.right for box in boxes),
+        bottom=max(box.bottom for box in boxes),
+        slope=0.0,
+        strength=max(box.strength for box in boxes),
+        numeric=max(box.numeric for box in boxes),
+        whole=min(box.whole for box in boxes),
+        doubts=tuple(why for box in boxes for why in box.doubts),
+    )
+
+
+def boxes_in(maps: Array, *, with_faint: bool = True) -> list[TextBox]:
+    """In pixels of the picture that the maps are of."""
+    is_text = maps[Map.TEXT] > LIKELY
+    cores = [
+        part
+        for x, y in components(is_text, FEWEST_PIXELS)
+        for line in unstacked(maps, x, y)
+        for part in between_lines(maps, *line)
+    ]
+    if with_faint:
+        near = cv2.dilate(is_text.view(np.uint8), np.ones((3, 3), np.uint8))
+        cores += components((maps[Map.TEXT] > FAINT) & (near == 0), FEWEST_FAINT)
+    return [box_of(maps, x, y) for x, y in cores]
+
+
+def suppressed(boxes: Iterable[TextBox], shape: Sequence[int], scale: float) -> list[TextBox]:
+    """Non-maximum suppression. The best boxes come first, and are marked on a picture of `shape`."""
+    owners, areas, kept = np.zeros(shape, np.int32), [np.inf], []
+    for box in boxes:
+        if not (place := owners[box.pixels(scale)]).size:
+            continue
+        others, shared = (
+            np.unique(place[place > 0], return_counts=True) if place.any() else ((), ())
+        )
+        covers = any(n > COVERED * areas[i] for i, n in zip(others, shared, strict=True))
+        if sum(shared) < COVERED * place.size and not covers:
+            place[:] = len(areas)
+            areas.append(place.size)
+            kept.append(box)
+    return kept
+
+
+def height_at(maps: Array, x: Array, y: Array) -> float:
+    """In pixels of the map."""
+    return float(to_height(maps[Map.HEIGHT, y, x].mean() / 255)) / STRIDE
+
+
+def unstacked(maps: Array, x: Array, y: Array) -> list[tuple[Array, Array]]:
+    """The cores of crowded lines may touch. Then they are parted where they are narrowest."""
+    height, top = height_at(maps, x, y), y.min()
+    margin = max(round(CORE * height), 1)
+    widths = np.bincount(y - top)
+    if len(widths) < max(height, 2 * margin + 1):
+        return [(x, y)]
+    waist = margin + int(widths[margin:-margin].argmin())
+    if widths[waist] > WAIST * min(widths[:waist].max(), widths[waist + 1 :].max()):
+        return [(x, y)]
+    sides = y < top + waist, y > top + waist
+    return [line for side in sides for line in unstacked(maps, x[side], y[side])]
+
+
+def between_lines(maps: Array, x: Array, y: Array) -> Iterator[tuple[Array, Array]]:
+    """A core is cut at each upright line that has a character's width of it on both sides."""
+    is_ruled = maps[Map.VERTICAL, y, x] > LIKELY
+    if is_ruled.any():
+        least, left = LEAST_PART * height_at(maps, x, y), x.min()
+        shares = np.bincount(x - left, is_ruled) / np.bincount(x - left).clip(1)
+        for place in np.flatnonzero(shares > RULED_THROUGH) + left:
+            if place - x.min() > least + 1 and x.max() - place > least + 1:
+                yield x[x < place], y[x < place]
+                x, y = x[x > place + 1], y[x > place + 1]
+    yield x, y
+
+
+def box_of(maps: Array, x: Array, y: Array) -> TextBox:
+    values = maps[:, y, x] / 255
+    weights = values[Map.TEXT] / values[Map.TEXT].sum()
+    means = (values @ weights).tolist()
+    height = float(to_height(means[Map.HEIGHT]))
+    left, right = float(x.min() * STRIDE), float((x.max() + 1) * STRIDE)
+    slope = 0.0
+    if right - left > SLOPED * height:
+        offsets = x - x @ weights
+        slope = float((weights * offsets) @ y / (weights @ offsets**2))
+    middle = (float(y @ weights) + 0.5) * STRIDE
+    return TextBox(
+        left - INSET * height,
+        middle - height / 2,
+        right + INSET * height,
+        middle + height / 2,
+        slope,
+        float(values[Map.TEXT].max()),
+        means[Map.PRINTED],
+        means[Map.NUMBER],
+        is_light=means[Map.LIGHT] > 0.5,
+    )

@@ -1,0 +1,53 @@
+"""Every threshold of detection. A height is that of the writing, and maps run from 0 to 255."""
+
+# Text
+LIKELY = 127  # on a map, a probability of a half
+FAINT = 40  # on the map of text; from here to LIKELY, there may be writing
+FEWEST_PIXELS, FEWEST_FAINT = 3, 6  # of a core on that map, and of a faint one
+WAIST = 0.6  # of the width above and below it, where the cores of two lines touch
+RULED_THROUGH = 0.7  # of a core's height, by a line that parts it
+LEAST_PART = 0.33  # heights; less of a core than this across a line is a stroke that overshoots
+SLOPED = 2.5  # heights; a shorter core shows its writer's wobble, not a slope
+COVERED = 0.5  # the share of a box that, if it lies in stronger ones, makes it theirs
+
+# Links
+WIDEST_GAP = 3.5  # heights; no form sets the digits of one number further apart
+LEVEL = 0.5  # heights; middles that are closer than this lie on one line
+POOLED = 16  # heights of a column, over which its gaps vote together
+
+# Scale
+FINEST, FINEST_IF_EMPTY = 1100, 2400  # pixels on the longer side, at the foot of the pyramid
+COARSEST = 14  # pixels on the shorter side, at its top; nothing smaller holds a digit
+CERTAIN = 0.8  # the strength of a box that is plainly text
+MOST_ZOOM = 3.0  # enlarging further shows nothing new
+LEAST_PRINT = 8.5  # pixels; print is kept this tall, however large the handwriting beside it
+MOST_FOR_PRINT = 1.6  # times that a page is enlarged for that
+ZOOM_TOLERANCE = 1.3  # times; writing that turns out further from its working height is seen again
+WELL_SEEN = 6, 45  # pixels; writing outside these heights is taken from another level
+MOST_PIXELS = 12_000_000  # that the finder is shown; the recogniser sees the full picture
+LONGEST_SIDE = 30_000  # pixels; OpenCV warps nothing much larger
+
+# Orientation
+STEEPEST = 42  # degrees of tilt
+MAYBE_SIDEWAYS = 0.25  # the finder's probability from which a quarter turn is tried
+SAMPLE = 24  # boxes that are read in each turn
+AS_GIVEN = 1.4  # times better that a page must read once turned, as most come upright
+SHORT, AS_GIVEN_IF_SHORT = 8, 2.5  # heights of writing in all, and the same for so little
+
+# Dewarping
+SHORTEST_CURVE = 2.5  # heights; a shorter line says little of its direction
+ASKEW = 0.35  # a slope; a steeper line is no rule of this page, but the grain of a desk, say
+FURTHEST_NEIGHBOUR = 14  # heights between two boxes that are taken to be in one row
+ALIKE = 0.6  # heights by which their sizes may differ
+OUT_OF_LINE, OUT_OF_LINE_SLOPE = 0.4, 0.05  # heights, and a slope, by which their levels may
+NEIGHBOUR_WEIGHT = 0.35  # of two such boxes, against two points of a line: writers wander
+OFF_CURVE = 0.12  # heights; a point further than this off its line counts less and less
+
+# Ruling lines and ink
+RULED = 100  # on a map of lines; a little under a half, as a faint line comes and goes
+SHORTEST_LINE = 1.1  # heights; a shorter line may be a digit's stroke
+BRIDGED = 0.7  # heights; a gap in a line that is no longer than this is closed
+SQUARED_PAGE = 75  # on its map; if most of a page's lines reach this, a rule must show plainly
+EDGE = 0.012  # of the picture's size; a line within this of its side is the paper's own edge
+PALEST_INK = 0.45  # of the contrast of the sheet's usual writing; what is paler is a smudge
+LOWEST_INK = 0.35  # heights; anything lower is a speck

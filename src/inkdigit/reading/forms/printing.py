@@ -1,0 +1,45 @@
+"""The form's own print and rules, as they show on a registered sheet."""
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.forms.template import INKED, TOLERANCE, Template, grown, opened, slices
+from inkdigit.reading.results import Box
+
+SAME_PRINT = 0.9  # the correlation that print reaches from sheet to sheet, and a hand does not
+SAME_LABEL = 0.6  # is enough outside the cells, where nothing is lost by a mistake
+LEAST_WRITING = 100  # pixels; one small digit has more
+STRETCH = 22  # pixels of a rule that are straight, however the paper is bent
+RULES_IN_PLACE = 0.6  # the share of a cell's rules that must be found where the form has them
+
+
+def shared_print(ink: Array, template: Template) -> Array:
+    """A mask of the words of the form's picture that this sheet has too, stroke for stroke."""
+    soft, is_print = cv2.blur(ink, (3, 3)), np.zeros(ink.shape, bool)
+    for box, word in template.words:
+        near = slices(box, TOLERANCE)
+        scores = cv2.matchTemplate(
+            soft[near] * ~template.on_rules[near], word, cv2.TM_CCOEFF_NORMED
+        )
+        _, best, _, (x, y) = cv2.minMaxLoc(scores)
+        in_cell = template.cells[slices(box)][word > INKED].any()
+        if best >= (SAME_PRINT if in_cell else SAME_LABEL):
+            is_print[near][y : y + box.height, x : x + box.width] |= grown(word, 2, 2) > INKED
+    return is_print & ~template.on_rules
+
+
+def is_original(ink: Array, template: Template) -> bool:
+    """With nothing new in its cells, it may be the very sheet that the form's picture shows."""
+    is_new = cv2.subtract(cv2.blur(ink, (3, 3)), grown(template.ink, 5, 5)) > INKED
+    return bool(np.count_nonzero(is_new & (template.cells > 0)) < LEAST_WRITING)
+
+
+def is_in_place(box: Box, ink: Array, template: Template) -> bool:
+    near = slices(box, TOLERANCE)
+    for rules, own in (template.level[near], ink[near]), (template.upright[near].T, ink[near].T):
+        stretches = opened(grown(np.ascontiguousarray(own), 1, 3), 1, STRETCH)
+        found = rules & (grown(stretches, TOLERANCE - 1, TOLERANCE) > INKED // 3)
+        if found.sum() < RULES_IN_PLACE * rules.sum() - min(box[2:]) / 2:
+            return False
+    return True

@@ -1,0 +1,128 @@
+"""Cells as the recogniser will be shown them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.detection import Sheet, TextBox
+from inkdigit.reading.detection.maps import STRIDE
+from inkdigit.reading.detection.text import around
+from inkdigit.reading.layout.grid import Grid
+from inkdigit.reading.layout.lines import in_lines
+from inkdigit.reading.layout.linking import linked
+from inkdigit.reading.layout.structure import find_tables
+from inkdigit.reading.layout.thresholds import (
+    LEAST_FILL,
+    LOOSE_MARGIN,
+    NARROWEST_MARGIN,
+    NEAR_IN_CELL,
+    RIM,
+    WIDEST_MARGIN,
+)
+from inkdigit.reading.recognition.crops import MARGIN_ABOVE
+
+Cell = tuple[TextBox, list[TextBox]]  # its bounds, and what is written in it
+
+
+class Segment(NamedTuple):
+    """A stretch of one line that is read in one piece."""
+
+    box: TextBox
+    frame: Array  # the corners of its crop
+
+
+class Region(NamedTuple):
+    bounds: TextBox
+    segments: list[Segment]  # in reading order
+
+
+@dataclass(frozen=True)
+class Layout:
+    tables: list[list[list[Region]]]  # each by row
+    loose: list[Region]
+
+    @property
+    def regions(self) -> list[Region]:
+        return [region for table in self.tables for row in table for region in row] + self.loose
+
+    @property
+    def segments(self) -> list[Segment]:
+        return [segment for region in self.regions for segment in region.segments]
+
+
+def lay_out(sheet: Sheet) -> Layout:
+    """A picture that one line fills was cropped to have that line read, so it is all one cell."""
+    boxes, (height, width) = linked(sheet), np.multiply(sheet.ink.shape, STRIDE).tolist()
+    firm = [box for box in boxes if not box.is_faint] or boxes
+    if len(in_lines(firm)) == 1 and around(firm).height > LEAST_FILL * height:
+        return Layout([], regions_of(sheet, [(TextBox(0, 0, width, height), firm)]))
+    return layout_of(sheet, *find_tables(sheet, boxes))
+
+
+def layout_of(sheet: Sheet, grids: Sequence[Grid], loose: Sequence[TextBox]) -> Layout:
+    cells = [
+        (
+            TextBox(grid.xs[c], grid.ys[r], grid.xs[c + 1], grid.ys[r + 1]),
+            grid.cells.get((r, c), []),
+        )
+        for grid in grids
+        for r, c in np.ndindex(grid.shape)
+    ]
+    for box in loose:
+        room = LOOSE_MARGIN * box.height
+        cells.append((TextBox(box.left - room, box.top, box.right + room, box.bottom), [box]))
+    regions = iter(regions_of(sheet, cells))
+    tables = [[[*islice(regions, grid.shape[1])] for _ in range(grid.shape[0])] for grid in grids]
+    return Layout(tables, list(regions))
+
+
+def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
+    """A cell is empty only if its pixels agree with the finder."""
+    taken = np.zeros(sheet.ink.shape, bool)
+    for box in (box for _, boxes in cells for box in boxes if not box.is_faint):
+        taken[box.pixels(STRIDE)] = True
+    return [
+        Region(
+            bounds,
+            [
+                segment(box, bounds, taken)
+                for box in stretches(boxes or unread(sheet, bounds, taken))
+            ],
+        )
+        for bounds, boxes in cells
+    ]
+
+
+def unread(sheet: Sheet, cell: TextBox, taken: Array) -> list[TextBox]:
+    rim = RIM * sheet.height
+    inside = TextBox(cell.left + rim, cell.top + rim, cell.right - rim, cell.bottom - rim)
+    found = None if taken[inside.pixels(STRIDE)].any() else sheet.ink_in(inside)
+    return [found] if found else []
+
+
+def stretches(boxes: list[TextBox]) -> Iterator[TextBox]:
+    """A cell's near neighbours are read together, as they may be a number and its sign."""
+    for line in in_lines([box for box in boxes if not box.is_faint] or boxes):
+        group = line[:1]
+        for box in line[1:]:
+            is_near = box.left - group[-1].right < NEAR_IN_CELL * max(box.height, group[-1].height)
+            if not is_near or box.is_printed != group[-1].is_printed:
+                yield around(group)
+                group = []
+            group.append(box)
+        yield around(group)
+
+
+def segment(box: TextBox, cell: TextBox, taken: Array) -> Segment:
+    """The finder may stop short of a faint digit or a sign, so a crop takes the room it has."""
+    row = taken[int(np.clip(box.y / STRIDE, 0, len(taken) - 1))]
+    own, reach = box.pixels(STRIDE)[1], round(WIDEST_MARGIN * box.height / STRIDE)
+    sides = row[max(own.start - reach, 0) : own.start][::-1], row[own.stop : own.stop + reach]
+    free = [STRIDE * (side.argmax() if side.any() else reach) for side in sides]
+    rooms = np.minimum(free, (box.left - cell.left, cell.right - box.right))
+    before, after = np.maximum(rooms, NARROWEST_MARGIN * box.height)
+    return Segment(box, box.corners(before, after, MARGIN_ABOVE * box.height))

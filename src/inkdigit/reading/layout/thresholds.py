@@ -1,0 +1,65 @@
+"""Every threshold of the layout. Lengths are in heights of the writing."""
+
+# Lines of writing
+LEVEL = 0.6  # middles that are closer than this lie on one line
+ROAMING = 0.45  # of the distance between rows: how far from its row an entry may stand
+WIDEST_MARK = 1.5  # what is wider, and no number, is a word
+FURTHEST = 1.5  # however far apart the rows are
+SPARSE = 0.34  # of a usual row's cells: a row with no more may be a part of its neighbour
+CROWDED = 0.7  # of the distance between rows: and is, if it lies this close
+
+# Ruled frames
+TOUCHING = 0.6  # rules that come this close meet
+SAME_LINE = 0.55  # rules this close in level are one: a double rule, or the pieces of a broken one
+OVERHANG = 0.7  # rules that run this far past the last that crosses them mark an open side
+SPILL = 0.4  # and writing may stand this far past their ends
+LEAST_ROW_RULE = 0.3  # of a table's width
+LEAST_MAIN_RULE = 0.7  # of its width, for at least one; scraps of lines make no table
+LEAST_COLUMN_RULE = 0.35  # of its rows
+MOST_FOREIGN = 0.25  # the share of a row's vertical rules that may be new to its table
+WIDEST_GUTTER = 4  # between two halves of one table
+FEWEST_SHARED = 6  # horizontal rules, for two tables side by side to be one
+FREE_STANDING = 7  # a vertical line this long is a rule, whatever it meets
+NEARLY_ALL = 0.8  # of a table's rows
+TALL = 3  # times a usual row; so tall a box with no columns is for prose, not part of the table
+COARSE = 4  # pixels of the sheet for each of the picture on which rules are grouped
+
+# Writing that crosses a line
+OVERSHOOT = 0.6  # that writing may run past a rule, and still keep to its cell
+NO_GAP = 0.2  # the digits of one number stand this close
+ON_A_RULE = 0.2  # writing whose middle is this near a rule may belong to either row
+BODY = 0.25  # of an entry's width or height, each way from its middle; no rule runs through that
+OUTLINE = 0.45  # likewise; nor does a broken line that runs through this part columns
+BASELINE = 0.6  # likewise; a line this near that stops short of the table's sides is to write on
+CROSSING_REACH = 4  # times such a reach; what is further off says nothing of a rule
+FEWEST_ACROSS = 3  # numbers that undo a column rule; a heading and an overshoot make two
+
+# Rows and columns that are not ruled
+GUTTER = 0.9  # the least gap between two columns that have no rule between them
+A_LIST = 3  # numbers in one cell, beside other lines, that are rows; alone, it takes one more
+SLIVER = 1.25  # an empty row or column that is thinner is the gap in a double rule
+MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the rules are no table's
+MOST_STRADDLING = 0.55  # the share of numbers that lie across a rule, as on squared paper
+
+# Tables with no lines
+LONGEST_SKIP = 7  # down a column, from one number to the next
+STRAY = 1.5  # how far beside its column a number may stand, where its cell is empty
+PROSE_GAP = 1.0  # a number this close after a word is part of a sentence
+PROSE_WIDTH = 4  # an entry that is this much wider than a column runs across it
+NEAR = 0.25  # entries that miss each other by less stand under one another
+FURTHEST_HEADER = 1.7  # rows above the first
+FEWEST = 3  # numbers in a table
+LEAST_FILLED = 0.4  # of the rows, by a column that has only words
+
+# Cells
+LEAST_CUT = 0.22  # of a box's width: what runs less far past a known edge is not cut off
+LEAST_FILL = 0.22  # of a picture's height, by a line that it was cropped to
+NEAR_IN_CELL = 1.7  # between two pieces of writing that are read together
+RIM = 0.28  # inside a cell's edges, where the tails of its neighbours lie
+NARROWEST_MARGIN, WIDEST_MARGIN = 0.2, 1.3  # beside the writing, in its crop
+LOOSE_MARGIN = 0.7  # the widest, where there is no cell to say how far a number may reach
+
+# Cells that are known. These are shares of a box's area.
+LEAST_OWNED = 0.2  # in a cell, for the box to be that cell's at all
+MOSTLY_OWNED = 0.45  # and for that to be certain,
+RIVALLED = 0.6  # unless another cell has this much as well, against it

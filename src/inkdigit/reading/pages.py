@@ -1,0 +1,108 @@
+"""The four stages, one after another, and a page made of what they give."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.decision import Confidence, Constraint, Decision, Evidence, decide_column
+from inkdigit.reading.detection import Sheet, TextBox
+from inkdigit.reading.geometry import ink_box
+from inkdigit.reading.layout import Layout, Region
+from inkdigit.reading.layout.lines import in_lines
+from inkdigit.reading.recognition import Recogniser
+from inkdigit.reading.results import Box, Cell, Number, Page, Table
+
+Columns = Mapping[int, Constraint]  # of each table, from 1
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What the first three stages made of a picture."""
+
+    sheet: Sheet
+    layout: Layout
+    evidence: dict[TextBox, Evidence]  # by the box of each segment
+
+    @staticmethod
+    def of(sheet: Sheet, layout: Layout, recogniser: Recogniser) -> "Trace":
+        segments = layout.segments
+        boxes = [each.box for each in segments]
+        readings = recogniser.read(sheet.crops(boxes, [each.frame for each in segments]))
+        evidence = {
+            box: Evidence(box, reading, sheet.darkness_in(box) / sheet.darkness)
+            for box, reading in zip(boxes, readings, strict=True)
+        }
+        return Trace(sheet, layout, evidence)
+
+    def evidence_in(self, regions: Sequence[Region]) -> list[list[Evidence]]:
+        return [[self.evidence[each.box] for each in region.segments] for region in regions]
+
+    def cells_in(self, column: Sequence[Region], model: Confidence) -> list[tuple[Cell, Decision]]:
+        frames = self.sheet.in_picture(np.array([region.bounds.corners() for region in column]))
+        frames = frames.clip(0, self.sheet.grey.shape[::-1])
+        decisions = decide_column(self.evidence_in(column), model)
+        return [
+            (cell_of(each, corners), each) for each, corners in zip(decisions, frames, strict=True)
+        ]
+
+
+def cell_of(decision: Decision, corners: Array) -> Cell:
+    points = corners.round().astype(int)
+    return Cell(
+        decision.text,
+        round(decision.confidence, 4),
+        Box(*points.min(axis=0).tolist(), *np.ptp(points, axis=0).tolist()),
+        tuple((x, y) for x, y in points.tolist()),
+        doubts=decision.doubts,
+        hypotheses=tuple(decision.hypotheses.items()),
+    )
+
+
+def page_of(trace: Trace, model: Confidence, expected: Constraint | None, columns: Columns) -> Page:
+    """Each number is in one cell or is loose, and the page's lines repeat those of the cells."""
+    numbers: dict[TextBox, Number] = {}
+
+    def held(cell: Cell, constraint: Constraint | None) -> Cell:
+        return constraint.held(cell) if constraint else cell
+
+    def add(cell: Cell, decision: Decision, *, is_in_table: bool) -> None:
+        for text, box in decision.numbers:
+            is_all = len(decision.numbers) == 1
+            numbers[box] = Number(
+                cell.text if is_all else text,
+                cell.confidence,
+                ink_box(trace.sheet.in_picture(box.corners()), trace.sheet.grey),
+                doubts=cell.doubts,
+                hypotheses=cell.hypotheses * is_all,
+                is_in_table=is_in_table,
+            )
+
+    tables = []
+    for rows in trace.layout.tables:
+        found = list(
+            zip(*(trace.cells_in(column, model) for column in zip(*rows, strict=True)), strict=True)
+        )
+        table = Table(tuple(tuple(held(cell, expected) for cell, _ in row) for row in found))
+        tables.append(table := with_columns(table, columns))
+        for cells, row in zip(table.rows, found, strict=True):
+            for cell, (_, decision) in zip(cells, row, strict=True):
+                add(cell, decision, is_in_table=True)
+    for region in trace.layout.loose:
+        for segment in region.segments:
+            ((cell, decision),) = trace.cells_in([Region(region.bounds, [segment])], model)
+            add(held(cell, expected), decision, is_in_table=False)
+    lines = tuple(tuple(map(numbers.__getitem__, line)) for line in in_lines(numbers))
+    return Page(lines, tuple(tables), turned=90 * trace.sheet.turns)
+
+
+def with_columns(table: Table, columns: Columns) -> Table:
+    """Headers are left alone."""
+
+    def held(number: int, cell: Cell) -> Cell:
+        return columns[number].held(cell) if number in columns else cell
+
+    headers = table.headers
+    body = (tuple(map(held, range(1, len(row) + 1), row)) for row in table.rows[headers:])
+    return Table((*table.rows[:headers], *body))
