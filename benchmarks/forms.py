@@ -1,6 +1,6 @@
 """How well real stacks of forms are read, and their boxes proposed, and what a sheet costs.
 
-    INKDIGIT_SAMPLES=FOLDER python benchmarks/forms.py [--cost] [--errors]
+    INKDIGIT_SAMPLES=FOLDER python benchmarks/forms.py [--cost] [--errors] [--retake SEED...]
 
 The labels are model-labelled. A number is right if its text is exactly the label's, in its field.
 """
@@ -14,14 +14,20 @@ from collections import Counter
 from pathlib import Path
 
 import cv2
+from retaking import takes
 from threadpoolctl import threadpool_limits
 
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Form, Reader, open_pages
 from inkdigit.reading.forms.drafting import write_form
 
-STACKS = "class-list", "creased-tally", "digit-boxes", "exam-cover"
+STACKS = "class-list", "creased-tally", "digit-boxes", "exam-cover"  # those of "forms"
+SETS = "forms", "misses/forms"
 FOUND = 0.5  # the intersection over union from which a proposed box is the true one
+
+
+def stacks_in(folder):
+    return sorted(form.parent for form in folder.glob("*/form.toml"))
 
 
 def photos_in(folder):
@@ -91,25 +97,31 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--cost", action="store_true", help="time --form against --table instead")
     parser.add_argument("--errors", action="store_true", help="list each cell that is misread")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    parser.add_argument("--retake", nargs="+", type=int, metavar="SEED", help="read new photos")
     options = parser.parse_args()
     if "INKDIGIT_SAMPLES" not in os.environ:
         parser.error("set INKDIGIT_SAMPLES to the folder of sample data")
-    folders = [Path(os.environ["INKDIGIT_SAMPLES"], "evaluate", "forms", each) for each in STACKS]
+    samples = Path(os.environ["INKDIGIT_SAMPLES"], "evaluate")
     threadpool_limits(1)
     cv2.setNumThreads(1)
     if options.cost:
-        for folder in folders:
+        for folder in (stack for name in options.sets for stack in stacks_in(samples / name)):
             images = [image for _, image in photos_in(folder)]
             readers = Reader(form=Form.load(folder / "form.toml")), Reader(table=True)
             form, table = (seconds_a_sheet(reader, images) for reader in readers)
             print(f"{folder.name}: --form {form:.2f} s, --table {table:.2f} s, {form / table:.2f}x")
         return
     on_error = print if options.errors else lambda *_: None
-    scores = {f.name: score_stack(f, on_error=on_error) + score_proposal(f) for f in folders}
     print("| Stack | Numbers | Right | Right and sure | Of the sure, right | False alarms ", end="")
     print("| Lost with no flag | Boxes proposed |\n" + "|---" * 8 + "|")
-    for name, score in (scores | {"all": sum(scores.values(), Counter())}).items():
-        print(row_of(name, score))
+    for name in options.sets:
+        for title, folder in takes(samples / name, name, options.retake):
+            total = Counter()
+            for stack in stacks_in(folder):
+                total += (score := score_stack(stack, on_error=on_error) + score_proposal(stack))
+                print(row_of(stack.name, score), flush=True)
+            print(row_of(f"all of {title}", total))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """How well `inkdigit read --table` reads real pages, and how fast, beside img2table with RapidOCR.
 
-    INKDIGIT_SAMPLES=FOLDER python benchmarks/pages.py [--readers inkdigit] [--sets situations]
+    INKDIGIT_SAMPLES=FOLDER python benchmarks/pages.py [--readers inkdigit] [--sets misses/pages]
 
-The measures are those of the scorer that comes with the sample data. Each reader runs in a process
-of its own, is warmed up on three pages, and is timed from a file's name to its cells.
+page_scores.py has the measures, and retaking.py makes the photos for `--retake SEED...`. Each
+reader runs in a process of its own, is warmed up on three pages, and is timed from a file's name
+to its cells.
 """
 
 import argparse
@@ -11,13 +12,17 @@ import multiprocessing
 import os
 import re
 import resource
-import runpy
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from page_scores import count_page, labelled_pages, summary
+from retaking import takes
+
 WARM_UP = 3
-THIRD = slice(2, None, 3)  # of the real pages by name; most of the reader was built without them
+# Single pages of "unseen" are never shown, so that nothing can be tuned to them.
+BY_PAGE = "situations", "misses/pages", "misses/situations"
+SETS = "pages", "unseen", *BY_PAGE
 
 
 def inkdigit_reader():
@@ -59,33 +64,26 @@ def run(reader, paths):
     return cells, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
 
 
-def report(name, samples, readers):
-    scorer = runpy.run_path(str(samples.parent / "tools" / "score_pages.py"))
-    paths = [
-        p.with_suffix("").with_suffix("") for p in (samples / "evaluate" / name).glob("*.truth.csv")
-    ]
-    paths.sort()
-    for reader in readers if name == "pages" else ["inkdigit"]:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
-            cells, seconds, peak = process.submit(run, reader, paths).result()
-        counts = [
-            scorer["count"]({"file": p, "cells": c}) for p, c in zip(paths, cells, strict=True)
-        ]
-        parts = {name: counts}
-        if name == "pages":
-            parts["every third"] = counts[THIRD]
-        else:
-            parts |= {path.stem: [count] for path, count in zip(paths, counts, strict=True)}
-        for title, part in parts.items():
-            shares = [f"{share:.1%}" for share in scorer["summary"](part).values()]
-            cost = [f"{seconds:.2f}", f"{peak:.0f}"] if title == name else ["", ""]
-            print(f"| {' | '.join([title, reader, *shares, *cost])} |", flush=True)
+def print_row(title, reader, counts, cost=("", "")):
+    shares = [f"{share:.1%}" for share in summary(counts).values()]
+    print(f"| {' | '.join([title, reader, *shares, *cost])} |", flush=True)
+
+
+def report(title, paths, reader, by_page):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
+        cells, seconds, peak = process.submit(run, reader, paths).result()
+    counts = list(map(count_page, paths, cells))
+    print_row(title, reader, counts, (f"{seconds:.2f}", f"{peak:.0f}"))
+    if by_page:
+        for path, count in zip(paths, counts, strict=True):
+            print_row(path.stem, reader, [count])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--readers", nargs="+", choices=READERS, default=list(READERS))
-    parser.add_argument("--sets", nargs="+", default=["pages", "situations"])
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=["pages", "situations"])
+    parser.add_argument("--retake", nargs="+", type=int, metavar="SEED", help="read new photos")
     options = parser.parse_args()
     if "INKDIGIT_SAMPLES" not in os.environ:
         parser.error("set INKDIGIT_SAMPLES to the folder of sample data")
@@ -95,7 +93,10 @@ def main():
     )
     print("|---" * 10 + "|")
     for name in options.sets:
-        report(name, Path(os.environ["INKDIGIT_SAMPLES"]).resolve(), options.readers)
+        original = Path(os.environ["INKDIGIT_SAMPLES"], "evaluate", name)
+        for title, folder in takes(original, name, options.retake):
+            for reader in options.readers if name == "pages" else ["inkdigit"]:
+                report(title, labelled_pages(folder), reader, by_page=name in BY_PAGE)
 
 
 if __name__ == "__main__":

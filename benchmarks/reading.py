@@ -4,6 +4,7 @@
 
 Each reader runs in a process of its own, is warmed up, and is timed from the file's
 name to its text. The peers are told whether a picture is a crop or a page; inkdigit is not.
+A picture is empty if no digit was read in it. retaking.py makes the photos for `--retake SEED...`.
 """
 
 import argparse
@@ -20,11 +21,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import mean
 
+import numpy as np
 from PIL import Image, ImageOps
+from retaking import retake_file
 
 NUMBERS = ("logbook-cells", "exam-marks", "register-numbers")  # signs, points and halves count
-SETS = (*NUMBERS, "cheque-amounts", "swiss-digits", "photos", "mnist", "12-megapixels")
-PAGES = ("photos", "12-megapixels")
+PAGES = ("photos", "misses/photos", "12-megapixels")
+SETS = (*NUMBERS, "cheque-amounts", "swiss-digits", "mnist", *PAGES)
 
 
 def inkdigit_reader(name, model):
@@ -100,6 +103,19 @@ def examples(name, scratch, limit):
     return rows
 
 
+def retaken(rows, scratch, seed):
+    """The same examples in new photos. They are taken by name, as `retake_folder` takes them."""
+    rng, folder = np.random.default_rng(seed), scratch / f"retaken-{seed}"
+    folder.mkdir(exist_ok=True)
+    for path, _ in sorted(rows):
+        retake_file(path, folder / path.name, rng)
+    return [(folder / path.name, text) for path, text in rows]
+
+
+def is_empty(text):
+    return not re.search(r"[\d½]", text)
+
+
 def score(name, text, truth):
     if name in NUMBERS:
         return float(as_number(text) == as_number(truth))
@@ -133,7 +149,7 @@ def run(reader, name, paths, model):
     return answers, milliseconds, peak
 
 
-def report(name, rows, options):
+def report(title, name, rows, options):
     paths, truths = zip(*rows, strict=True)
     ours = None
     for reader in options.readers:
@@ -145,7 +161,8 @@ def report(name, rows, options):
         ]
         sure = [right for right, (_, is_sure) in zip(scores, answers, strict=True) if is_sure]
         ours = milliseconds if reader == "inkdigit" else ours
-        cells = [name, reader, str(len(rows)), f"{mean(scores):.2%}"]
+        empty = sum(is_empty(text) for text, _ in answers)
+        cells = [title, reader, str(len(rows)), f"{mean(scores):.2%}", str(empty)]
         cells += [f"{len(sure) / len(rows):.1%}", f"{mean(sure):.2%}"] if sure else ["", ""]
         cells += [
             f"{milliseconds:.1f}",
@@ -165,14 +182,22 @@ def main():
     parser.add_argument("--limit", type=int, help="read only the first pictures of each set")
     parser.add_argument("--errors", action="store_true", help="list the pictures that were misread")
     parser.add_argument("--model", help="a model other than the shipped one")
+    parser.add_argument("--retake", nargs="+", type=int, metavar="SEED", help="read new photos")
     options = parser.parse_args()
     if set(options.sets) != {"mnist"} and "INKDIGIT_SAMPLES" not in os.environ:
         parser.error("set INKDIGIT_SAMPLES to the folder of sample data, or pass --sets mnist")
-    print("| Set | Reader | Pictures | Score | Sure | Sure and right | ms | Times ours | Peak MB |")
-    print("|---" * 9 + "|")
+    print(
+        "| Set | Reader | Pictures | Score | Found empty | Sure | Sure and right "
+        "| ms | Times ours | Peak MB |"
+    )
+    print("|---" * 10 + "|")
     for name in options.sets:
         with tempfile.TemporaryDirectory() as scratch:
-            report(name, examples(name, Path(scratch), options.limit), options)
+            rows = examples(name, Path(scratch), options.limit)
+            if not options.retake:
+                report(name, name, rows, options)
+            for seed in options.retake or ():
+                report(f"{name}, retaken {seed}", name, retaken(rows, Path(scratch), seed), options)
 
 
 if __name__ == "__main__":
