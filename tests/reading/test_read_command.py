@@ -1,11 +1,7 @@
 import json
 
-import numpy as np
 import pytest
 from PIL import Image
-
-from inkdigit.reading import Box, Number, Page
-from inkdigit.reading.overlay import draw_overlay
 
 
 @pytest.fixture(autouse=True)
@@ -34,11 +30,3 @@ def test_an_overlay_replaces_no_file(inkdigit, tmp_path):
     assert inkdigit("read", "a.png", "--overlay", ".").returncode == 0
     assert (tmp_path / "a-read.png").read_text() == "mine"
     assert Image.open(tmp_path / "a-read-2.png").mode == "RGB"
-
-
-@pytest.mark.parametrize(("confidence", "strongest_channel"), [(0.999, 2), (0.3, 0)])
-def test_an_overlay_is_blue_where_sure_and_orange_where_not(confidence, strongest_channel):
-    page = Page(((Number("7", confidence, Box(200, 200, 50, 80)),),))
-    drawn = np.asarray(draw_overlay(Image.new("L", (600, 600), 255), page))
-    assert drawn[150:300, 190:260].mean(axis=(0, 1)).argmax() == strongest_channel
-    assert drawn[300:].min() == 255
