@@ -228,3 +228,10 @@ def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
     with pytest.raises(ImportError, match=r'pip install "\.\[hdf5\]"'):
         data.load(tmp_path / "a.mat")
+
+
+def test_parquet_names_its_extra(tmp_path, monkeypatch):
+    pq.write_table(pa.table({"x": [1.5, 2.5], "label": [0, 1]}), tmp_path / "t.parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(ValueError, match=r"pip install .*\[parquet\]"):
+        data.load(tmp_path / "t.parquet")

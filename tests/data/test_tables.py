@@ -3,12 +3,13 @@ import csv
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from inkdigit import data
 from inkdigit.data import InputSpec, ReadOptions
 from inkdigit.data.formats import blocks, delimited
+from inkdigit.errors import InkdigitError
 
 VALUES = np.random.default_rng(0).normal(size=(90, 3)).round(3) * [1, 10, 100]
 KINDS = ["oak", "elm, red", "yew"] * 30
@@ -84,12 +85,16 @@ CELLS = st.integers(0, 255).map(str) | st.sampled_from(
 @example([["1.5"]])
 @example([["256", "1"]])
 @example([["1000", "1"]])
-def test_the_quick_path_takes_exactly_the_rows_of_bytes(rows):
-    values = blocks.plain_bytes([",".join(row) for row in rows], ",", 2)
-    if all(len(row) == 2 and all(c.isdigit() and int(c) < 256 for c in row) for row in rows):
-        assert values.tolist() == [list(map(int, row)) for row in rows]
-    else:
-        assert values is None
+def test_a_cell_that_is_no_byte_keeps_its_value(rows):
+    parser, lines = blocks.BlockParser(",", 2), [*enumerate(",".join(row) + "\n" for row in rows)]
+    assume(all(any(row) for row in rows) and all(row[2:] != [""] for row in rows))
+    if any(len(row) != 2 for row in rows):
+        with pytest.raises(InkdigitError, match="values, not 2"):
+            parser.columns(lines)
+        return
+    for column, cells in zip(parser.columns(lines), zip(*rows, strict=True), strict=True):
+        is_text = {"007", "", "é"} & {*cells}
+        assert column.tolist() == [cell if is_text else float(cell) for cell in cells]
 
 
 def test_labels_that_turn_to_text_late_in_the_file(tmp_path, monkeypatch):

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import compress
+from itertools import compress, groupby
 
 import numpy as np
 
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.table import CODE, narrowed
 from inkdigit.errors import InkdigitError, require
-from inkdigit.files.text import Line, split_line
+from inkdigit.files.text import Line, is_numeric, split_line
 
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 MARKS = {
@@ -23,12 +23,10 @@ OUTLINE = bytes(
 )
 EDGE_CHARACTERS = 48  # of a wide row, in which its id and label are sought
 FEWEST_PIXELS = 64
-ARROW_BLOCK = 2**23 + 2**18  # bytes for each of its threads; smaller blocks of wide rows are slow
-CHARACTERS_IN_CACHE = 100_000
 
 
 class BlockParser:
-    """Turns lines into columns: quickly by Arrow where it can, and else cell by cell."""
+    """Turns lines into columns: by NumPy, or cell by cell if the lines are irregular."""
 
     def __init__(self, separator: str, width: int) -> None:
         self.separator, self.width = separator, width
@@ -37,14 +35,18 @@ class BlockParser:
 
     def columns(self, block: list[Line]) -> list[Array]:
         lines = [text for _, text in block]
-        if columns := self.as_pixels(lines):
-            return columns
         if self.separator != ",":
             self.check_marks(block)
         self.find_codes(lines)
-        with suppress(ValueError):
-            return self.quickly(lines)
+        # Pixels are most of what is read, and bytes are parsed twice as fast as floats.
+        for number_type in (np.float64,) if self.has_commas else (np.uint8, np.float64):
+            with suppress(ValueError):
+                return self.quickly(lines, number_type)
         return self.carefully(block)
+
+    @property
+    def has_commas(self) -> bool:
+        return self.separator == ";" and "," in self.marks
 
     def find_codes(self, lines: list[str]) -> None:
         """Keep the columns that hold any `CODE` as text."""
@@ -68,54 +70,30 @@ class BlockParser:
             f"{' but '.join(self.marks.values())}; use one decimal mark, and none for thousands",
         )
 
-    def as_pixels(self, lines: list[str]) -> list[Array] | None:
-        """For rows of bytes, between a first and last cell that may be anything: an id, a label."""
-        if self.width < FEWEST_PIXELS or self.texts - {0, self.width - 1}:
-            return None
-        step = max(CHARACTERS_IN_CACHE // len(lines[0]), 1)
-        matrix = np.empty((len(lines), self.width - 2), np.uint8)
-        firsts, lasts = [], []
-        for start in range(0, len(lines), step):
-            middles = []
-            for line in lines[start : start + step]:
-                first, _, rest = line.partition(self.separator)
-                middle, _, last = rest.rpartition(self.separator)
-                firsts.append(first.strip())
-                middles.append(middle)
-                lasts.append(last.strip())
-            values = plain_bytes(middles, self.separator, self.width - 2)
-            if values is None:
-                return None
-            matrix[start : start + step] = values
-        if '"' in "".join(firsts + lasts) or (self.separator == " " and "" in firsts + lasts):
-            return None
-        pixels = (column.copy() for column in matrix.T)
-        return [self.column(0, firsts), *pixels, self.column(self.width - 1, lasts)]
-
-    def quickly(self, lines: list[str]) -> list[Array]:
-        import pyarrow as pa
-        import pyarrow.csv
-
-        if self.separator == " ":
-            lines = [" ".join(line.split()) + "\n" for line in lines]
-        types = {
-            str(i): pa.string() if i in self.texts else pa.float64() for i in range(self.width)
-        }
-        has_commas = self.separator == ";" and "," in self.marks
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(b"".join(map(str.encode, lines))),
-            pyarrow.csv.ReadOptions(column_names=list(types), block_size=ARROW_BLOCK),
-            pyarrow.csv.ParseOptions(delimiter=self.separator),
-            pyarrow.csv.ConvertOptions(
-                column_types=types, null_values=[], decimal_point=",."[not has_commas]
-            ),
+    def quickly(self, lines: list[str], number_type: type) -> list[Array]:
+        first = split_line(lines[0], self.separator)
+        require(len(first) == self.width, "the first line has another width")
+        types = [
+            number_type if is_numeric(cell) and index not in self.texts else object
+            for index, cell in enumerate(first)
+        ]
+        numeric = [index for index, kind in enumerate(types) if kind is not object]
+        rows = np.loadtxt(
+            lines,
+            [("", kind, (len(list(run)),)) for kind, run in groupby(types)],
+            comments=None,
+            delimiter=None if self.separator == " " else self.separator,
+            converters=dict.fromkeys(numeric, with_decimal_comma) if self.has_commas else None,
+            quotechar='"',
+            ndmin=1,
         )
-        require(table.num_rows == len(lines), "a quotation mark joined two lines")
+        require(len(rows) == len(lines), "a quotation mark joined two lines")
+        columns = (column for run in rows.dtype.names or () for column in rows[run].T.copy())
         return [
-            np.array([cell.strip().strip('"') for cell in column.to_pylist()], object)
-            if index in self.texts
-            else narrowed(np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks]))
-            for index, column in enumerate(table.columns)
+            self.column(index, [cell.strip().strip('"') for cell in column])
+            if column.dtype == object
+            else narrowed(column)
+            for index, column in enumerate(columns)
         ]
 
     def carefully(self, block: list[Line]) -> list[Array]:
@@ -144,27 +122,5 @@ def may_hold_code(text: str) -> bool:
     return b" 00" in outline or b" 01" in outline or b" " + b"1" * 16 in outline.replace(b"0", b"1")
 
 
-def plain_bytes(lines: list[str], separator: str, width: int) -> Array | None:
-    """The values, if the lines hold nothing but `width` numbers from 0 to 255 each.
-
-    Rows of pixels are most of what is read, and this is several times faster than a general parser.
-    """
-    text = "\n".join(["\n\n", *lines, ""])  # so that every character has three before it
-    characters = np.frombuffer(text.encode(), np.uint8)
-    digits = characters - np.uint8(ord("0"))
-    is_digit = digits < 10
-    digits *= is_digit
-    ends = ~is_digit[3:]
-    has_three = is_digit[2:-1] & is_digit[1:-2] & is_digit[:-3]
-    if (ends & ~is_digit[2:-1]).any() or (has_three & is_digit[3:]).any():
-        return None  # a cell is empty, or has four digits
-    places = np.flatnonzero(ends)
-    if len(places) != len(lines) * width:
-        return None
-    is_separated = np.count_nonzero(characters == ord(separator)) == len(lines) * (width - 1)
-    if not (is_separated and (characters[3:][places[width - 1 :: width]] == ord("\n")).all()):
-        return None
-    below_100, hundreds = digits[2:-1] + 10 * digits[1:-2], digits[:-3] * has_three
-    if ((hundreds > 2) | ((hundreds == 2) & (below_100 > 55))).any():
-        return None
-    return (below_100 + 100 * hundreds).take(places).reshape(len(lines), width)
+def with_decimal_comma(cell: str) -> float:
+    return float(cell.replace(",", "."))

@@ -7,13 +7,14 @@ import numpy as np
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.sources import check_size
 from inkdigit.data.formats.table import Table, narrowed
-from inkdigit.errors import InkdigitError, require
+from inkdigit.errors import InkdigitError, needs_extra, require
 
 CELLS_A_BATCH = 8_000_000
 
 
 def read_parquet(file: IO[bytes]) -> Table:
-    import pyarrow.parquet
+    with needs_extra("parquet", "a Parquet file"):
+        import pyarrow.parquet
 
     parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False)
     facts, names = parquet.metadata, parquet.schema_arrow.names
