@@ -136,3 +136,12 @@ def test_real_drawings_and_photographs(model, samples):
     assert np.mean(np.equal(model.predict(files)[0], digits)) >= 0.925
     photographs = model.load_data(samples / "evaluate/swiss-digits")
     assert model.evaluate(photographs).accuracy >= 0.93
+
+
+def test_the_further_frames_of_an_example_are_not_dropped_silently(tmp_path):
+    for name, grey in ("a", 0), ("b", 90):
+        (tmp_path / name).mkdir()
+        first, second = Image.new("L", (8, 8), grey), Image.new("L", (8, 8), 255)
+        first.save(tmp_path / name / "1.gif", save_all=True, append_images=[second])
+    with pytest.warns(UserWarning, match=r"1\.gif: only the first"):
+        assert data.load(tmp_path).train.inputs.max() == 90

@@ -1,6 +1,7 @@
 import io
 import shutil
 import struct
+import sys
 import warnings
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -51,6 +52,23 @@ def test_heic_opens():
     assert_is_corner(first_page(FIXTURES / "corner.heic"))
 
 
+def test_a_heic_file_is_read_at_its_primary_image(tmp_path):
+    import pillow_heif
+
+    images = pillow_heif.from_pillow(Image.new("L", (64, 64)))
+    images.add_from_pillow(Image.fromarray(corner()))
+    images.save(tmp_path / "a.heic", primary_index=1)
+    assert_is_corner(first_page(tmp_path / "a.heic"))
+
+
+def test_only_heic_needs_its_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(InkdigitError, match=r"pip install .*\[heic\]"):
+        first_page(FIXTURES / "corner.heic")
+    Image.fromarray(corner()).save(tmp_path / "a.avif")
+    assert_is_corner(first_page(tmp_path / "a.avif"))
+
+
 @pytest.mark.parametrize("white", [1023, 65535])
 def test_deep_pixels_are_scaled_and_not_clipped(tmp_path, white):
     Image.fromarray(np.where(corner(), white, white // 100).astype(np.uint16)).save(
@@ -97,7 +115,7 @@ def test_arrays_that_are_no_pictures(pixels, cause):
         first_page(pixels)
 
 
-@pytest.mark.parametrize("name", ["a.tif", "a.pdf"])
+@pytest.mark.parametrize("name", ["a.tif", "a.pdf", "a.gif", "a.png", "a.webp", "a.avif"])
 def test_pages_come_in_any_order_up_to_the_limit(tmp_path, monkeypatch, name):
     first, *rest = (Image.new("L", (40, 30), grey) for grey in (0, 100, 200))
     first.save(tmp_path / name, save_all=True, append_images=rest)
@@ -130,6 +148,28 @@ def test_a_preview_in_a_tiff_is_no_page(tmp_path):
     with open_pages(tmp_path / "a.tif") as pages:
         assert len(pages) == 1
     assert_is_corner(first_page(tmp_path / "a.tif"))
+
+
+def test_a_preview_in_a_jpeg_is_no_page(tmp_path):
+    preview = Image.new("L", (8, 6))
+    Image.fromarray(corner()).save(
+        tmp_path / "a.jpg", "MPO", save_all=True, append_images=[preview]
+    )
+    with open_pages(tmp_path / "a.jpg") as pages:
+        assert len(pages) == 1
+
+
+def test_a_pdf_whose_last_save_was_cut_short_is_refused(tmp_path):
+    Image.fromarray(corner()).save(path := tmp_path / "a.pdf")
+    first_save = path.stat().st_size
+    Image.fromarray(corner()).save(path, append=True)
+    whole = path.read_bytes()
+    for padding in b"", bytes(5000):
+        with open_pages(io.BytesIO(whole + padding)) as pages:
+            assert len(pages) == 2
+    for end in range(first_save + 20, len(whole) - 2, 37):
+        with pytest.raises(InkdigitError, match="cut short"):
+            first_page(io.BytesIO(whole[:end]))
 
 
 def test_a_photo_that_mentions_pdf_is_still_a_photo(tmp_path):

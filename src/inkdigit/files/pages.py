@@ -1,6 +1,7 @@
 """The pages of a picture or a PDF. Each comes upright, opaque and in 8 bits, one at a time."""
 
 import os
+import re
 import stat
 import threading
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ PDF_DPI = 200
 PDF_LONGEST_SIDE = 4_000  # pixels; a photo wrapped in a PDF often claims to be metres wide
 SUFFIXES = pictures.SUFFIXES | {".pdf"}
 PDF_HEADER = 1024  # bytes, within which a PDF says that it is one
+PDF_TAIL = 2**20  # bytes, within which it says that it has ended; some scanners pad their files
 PDFIUM = threading.RLock()  # it crashes if two threads call it, even about different files
 
 
@@ -74,8 +76,16 @@ def open_document(file: BinaryIO, name: str) -> "Frames | Pdf":
     except NotAPictureError:
         if b"%PDF-" not in start:
             raise
+    require(has_pdf_ending(file), "is damaged or cut short (its end is missing)")
     file.seek(0)
     return Pdf(file, name)
+
+
+def has_pdf_ending(file: BinaryIO) -> bool:
+    """Each save may append to a PDF. If the last is cut short, PDFium shows the one before it."""
+    file.seek(max(file.seek(0, os.SEEK_END) - PDF_TAIL, 0))
+    _, marker, rest = file.read().rpartition(b"%%EOF")
+    return bool(marker) and not re.search(rb"%PDF-|\d\s+obj|endobj|xref", rest)
 
 
 class Frames:

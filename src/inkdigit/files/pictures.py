@@ -8,12 +8,24 @@ from typing import IO
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from inkdigit.errors import InkdigitError, require
+from inkdigit.errors import InkdigitError, needs_extra, require
 
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
 SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
     | {".pgm", ".ppm", ".pbm", ".heic", ".heif", ".avif"}
+)
+HEIF_BRANDS = (
+    b"heic",
+    b"heix",
+    b"heim",
+    b"heis",
+    b"hevc",
+    b"hevx",
+    b"hevm",
+    b"hevs",
+    b"mif1",
+    b"msf1",
 )
 MAX_PIXELS = 120_000_000
 TOO_LARGE = f"is over the limit of {MAX_PIXELS:,} pixels"
@@ -35,14 +47,8 @@ class NotAPictureError(InkdigitError):
 
 def open_picture(file: IO[bytes]) -> Image.Image:
     """At its first page, and not yet decoded."""
-    is_heif = file.read(8)[4:] == b"ftyp"
-    file.seek(0)
-    if is_heif:
-        import pillow_heif
-
-        pillow_heif.register_heif_opener()
     try:
-        picture = Image.open(file, formats=FORMATS + ("HEIF",) * is_heif)
+        picture = identified(file)
     except UnidentifiedImageError:
         known = "JPEG, PNG, WebP, BMP, HEIC, AVIF, TIFF or GIF"
         raise NotAPictureError(f"is damaged, or is not a picture such as {known}") from None
@@ -52,13 +58,32 @@ def open_picture(file: IO[bytes]) -> Image.Image:
     return picture
 
 
+def identified(file: IO[bytes]) -> Image.Image:
+    try:
+        return Image.open(file, formats=FORMATS)  # first, as an AVIF file may have a brand of HEIF
+    except UnidentifiedImageError:
+        file.seek(4)
+        if file.read(4) != b"ftyp" or file.read(4) not in HEIF_BRANDS:
+            raise
+    with needs_extra("heic", "a HEIC photo"):
+        import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    return Image.open(file, formats=["HEIF"])
+
+
 def page_frames(picture: Image.Image) -> Iterator[int]:
-    """The frames of a TIFF that are pages. Other formats' further frames are previews or films."""
-    with suppress(EOFError):
-        for frame in count() if picture.format == "TIFF" else ():
-            picture.seek(frame)
-            if not picture.getexif().get(ExifTags.Base.NewSubfileType, 0) & NOT_A_PAGE:
-                yield frame
+    """The frames that are pages: all of an animation's, and a TIFF's but for its previews."""
+    if picture.format in ("HEIF", "MPO"):  # a photo opens at its primary image; the rest serve it
+        yield picture.tell()
+    elif picture.format == "TIFF":
+        with suppress(EOFError):
+            for frame in count():
+                picture.seek(frame)
+                if not picture.getexif().get(ExifTags.Base.NewSubfileType, 0) & NOT_A_PAGE:
+                    yield frame
+    else:
+        yield from range(getattr(picture, "n_frames", 1))
 
 
 def check_size(width: int, height: int) -> None:

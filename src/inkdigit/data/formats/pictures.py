@@ -1,9 +1,11 @@
 """Picture files, as one array."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from io import BytesIO
+from itertools import islice
 from math import prod
 from pathlib import PurePosixPath
 
@@ -17,7 +19,7 @@ from inkdigit.data.images.fitting import fit_each, framed
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.options import ReadOptions
 from inkdigit.errors import require
-from inkdigit.files.pictures import SUFFIXES, opaque, open_picture, upright
+from inkdigit.files.pictures import SUFFIXES, opaque, open_picture, page_frames, upright
 
 LONGEST_SIDE = 128  # larger pictures are shrunk, unless a shape is asked for
 SEARCHED_SIDE = 1200  # pixels in which ink is sought: a pen line in a photo is still over one wide
@@ -78,6 +80,9 @@ def read_picture(entry: Entry, longest: int) -> tuple[Array, tuple[int, int]]:
     """The upright pixels, shrunk to at most `longest` a side, and the size that they had."""
     with entry.open() as file:
         opened = open_picture(file)
+        if len(frames := list(islice(page_frames(opened), 2))) > 1:
+            warnings.warn(f"{entry.shown}: only the first of its pages is used.", stacklevel=2)
+            opened.seek(frames[0])
         size = opened.size
         opened.draft(None, (2 * longest, 2 * longest))
         return pixels_of(opened, longest), size
