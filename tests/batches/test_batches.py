@@ -209,3 +209,14 @@ def test_overlays_of_namesakes_are_all_kept_and_never_read(stand_ins, reader, no
     for _ in range(2):
         assert read_batch("in", reader, overlay="in/drawn", overwrite=True).pages == 2
     assert {path.name for path in Path("in/drawn").iterdir()} == {"a-read.png", "a-read-2.png"}
+
+
+def test_a_later_run_takes_no_overlay_for_a_sheet(stand_ins, reader, no_workers):
+    stand_ins.shades("in/a.png", 1)
+    read_batch("in", reader, overlay="in")
+    stand_ins.shades("in/meter-read.png", 2)
+    for paths in "in", sorted(Path("in").glob("*.png")):
+        read_batch(paths, reader, observer=(listener := stand_ins.Listener()))
+        assert [Path(title).name for title in listener.titles] == ["a.png", "meter-read.png"]
+    with pytest.raises(InkdigitError, match="only overlays"):
+        read_batch("in/a-read.png", reader)

@@ -11,7 +11,7 @@ from loky import cpu_count
 
 from inkdigit.batches.documents import Document, Search, Task, tasks_of
 from inkdigit.batches.journal import Journal, journal_path, settings_of
-from inkdigit.batches.overlays import Overlays, is_overlay
+from inkdigit.batches.overlays import Overlays, is_named_as_overlay, is_overlay
 from inkdigit.batches.pools import Pool, Processes, ThisProcess, in_order
 from inkdigit.batches.work import Job
 from inkdigit.errors import require
@@ -143,11 +143,18 @@ def find_documents(
 
             if is_beside_form(path):
                 return True
-        return path.name in own or (overlay is not None and is_overlay(path, overlay))
+        is_in_overlays = overlay is not None and is_named_as_overlay(path, overlay)
+        return path.name in own or is_in_overlays or is_overlay(path)
 
     search = Search(is_output)
-    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-    documents = [document for path in paths for document in search.documents(os.fspath(path))]
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    documents = []
+    for path in paths:
+        if is_overlay(Path(path)):  # as *.png gives them
+            observer.on_note(f"Skipped {path}, as it is an overlay that inkdigit drew")
+        else:
+            documents += search.documents(os.fspath(path))
+    require(documents or not paths, "only overlays were given; give the pictures that they show")
     if skipped := search.skipped:
         names = ", ".join(map(str, skipped[:3]))
         more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""

@@ -1,17 +1,39 @@
-"""Where the pictures with their readings drawn on are saved."""
+"""Saving the pictures with their readings drawn on, and knowing them again."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from PIL import Image, PngImagePlugin
+
 from inkdigit.batches.documents import Document, Task
+from inkdigit.errors import InkdigitError, parsing
 from inkdigit.files import shortened, unused_name, write_bytes
+from inkdigit.files.pictures import open_picture
 
 LONGEST_ENDING = len("-page-5000-read-99999-99999.png")
+SOFTWARE = "inkdigit overlay"  # in a PNG's text, so that no later run takes it for a sheet
 
 
-def is_overlay(path: Path, folder: Path) -> bool:
+def as_png(overlay: Image.Image) -> bytes:
+    (text := PngImagePlugin.PngInfo()).add_text("Software", SOFTWARE)
+    overlay.save(file := io.BytesIO(), "PNG", compress_level=3, pnginfo=text)
+    return file.getvalue()
+
+
+def is_overlay(path: Path) -> bool:
+    with suppress(InkdigitError), parsing(path):  # reading it will say what is wrong
+        if path.suffix == ".png" and path.is_file():
+            with path.open("rb") as file:
+                return open_picture(file).info.get("Software") == SOFTWARE
+    return False
+
+
+def is_named_as_overlay(path: Path, folder: Path) -> bool:
+    """Those of 0.3.0 and earlier have only their name to show it."""
     is_named_so = re.search(r"-read(-\d+)*\.png$", path.name)
     return bool(is_named_so) and path.parent.resolve() == folder.resolve()
 

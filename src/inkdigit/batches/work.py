@@ -13,6 +13,7 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from inkdigit.batches.documents import Document, Task
+from inkdigit.batches.overlays import as_png
 from inkdigit.errors import InkdigitError
 from inkdigit.files.pages import Pages
 from inkdigit.reading import Reader, open_pages
@@ -76,8 +77,7 @@ class Job:
             entry = Entry.of(page, image) if self.with_crops else Entry(page)
             if not self.with_overlay:
                 return Outcome(entry)
-            draw_overlay(image, page).save(overlay := io.BytesIO(), "PNG", compress_level=3)
-            return Outcome(entry, overlay.getvalue())
+            return Outcome(entry, as_png(draw_overlay(image, page)))
         except InkdigitError as error:
             return Outcome.failed(task, error)
         except MemoryError:
