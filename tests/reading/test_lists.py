@@ -48,12 +48,39 @@ def test_unclear_choices_name_the_cause(tmp_path, text, cause):
         read_choices(saved(tmp_path, text))
 
 
+@pytest.mark.filterwarnings("ignore:.*guessed")
 def test_choices_keep_decimal_commas_and_the_wider_notation(tmp_path):
     assert read_choices(saved(tmp_path, "mark\n0,5\n1\n1,5\n")) == ["0,5", "1", "1,5"]
     texts = ["3½", "½", "13/20", "10:45", "26/11/2022", "+3", ".5"]
     assert read_choices(saved(tmp_path, "\n".join(texts), "cp1252")) == texts
 
 
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("Hélène Lefèvre,Anaïs Côté,Benoît", "cp1252"),
+        ("Íñigo Muñoz,João Simões,Niccolò Cantù", "cp1252"),
+        (
+            "Søren Sæther,Åsa Sjögren,Jürgen Weiß,Seán O\N{RIGHT SINGLE QUOTATION MARK}Brien",
+            "cp1252",
+        ),
+        ("Łukasz Wiśniewski,Małgorzata Dąbrowska,Paweł Zając,Józef Woźniak", "cp1250"),
+    ],
+)
+def test_names_in_a_code_page_are_read_and_the_guess_is_said(tmp_path, names, encoding):
+    text = "id;name\r\n" + "".join(f"1{n};{name}\r\n" for n, name in enumerate(names.split(",")))
+    with pytest.warns(UserWarning, match=rf"list\.csv is not UTF-8.*'{names.split()[0]}'"):
+        roster = read_roster(saved(tmp_path, text, encoding))
+    assert [name for (name,) in roster.rows.values()] == names.split(",")
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Łukasz", "cp1250"), ("Ayşe", "cp1254")])
+def test_no_guess_at_a_name_is_silent(tmp_path, name, encoding):
+    with pytest.warns(UserWarning, match="save it as CSV UTF-8"):
+        read_roster(saved(tmp_path, f"id;name\n7;{name}\n", encoding))
+
+
+@pytest.mark.filterwarnings("ignore:.*guessed")
 @given(
     st.lists(
         st.from_regex(r"[A-ZÉÖ][a-z][a-zéüñçøß]{1,6}", fullmatch=True), min_size=1, max_size=4
@@ -109,6 +136,7 @@ def test_bad_labels_name_the_line(tmp_path, text, cause):
         read_labels(saved(tmp_path, text))
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ["闺厕溉巴闺厕溉巴闺", "Ζωή", "Åsa", "ŞÇĞ"])
 def test_a_name_in_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
     path = tmp_path / "class.csv"

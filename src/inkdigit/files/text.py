@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import isfinite
@@ -13,7 +14,8 @@ from inkdigit.errors import InkdigitError, require
 
 Line = tuple[int, str]  # its number, and its text
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # that spreadsheets save text in
+# What spreadsheets save text in. With more code pages, ½ and Western names are taken for others.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250"]
 ANY_MESS = 9  # a list of numbers and names looks like noise to a test that expects prose
 MAX_BYTES = 16 * 2**20  # of a file that is read whole
 SEPARATORS = ("\t", ";", "|", ",")  # the later ones also stand inside cells
@@ -22,6 +24,7 @@ BYTES_AT_ONCE = 2**18  # that are decoded; the usual 8 KiB is slow for rows of p
 MAX_LINE = 2**24  # characters
 MAX_BLANK_LINES = 2_000_000
 OPEN_QUOTE = re.compile(r'(^|[,;|\t])"[^"]*$')
+NON_ASCII_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 HAS_CONTENT = re.compile(r'[^\s,;|"]')
 
 
@@ -37,14 +40,25 @@ def decoded(file: IO[bytes]) -> Iterator[IO[str]]:
 
 
 def read_text(path: Path) -> str:
-    """A list or a form's file, in any encoding that a spreadsheet or an editor saves."""
+    """A list or a form's file. A code page can only be guessed, so the user is told of it."""
     from charset_normalizer import from_path
 
     require(path.stat().st_size <= MAX_BYTES, f"is over the limit of {MAX_BYTES // 2**20} MiB")
-    fitting = from_path(path, threshold=ANY_MESS, cp_isolation=ENCODINGS)
-    text = min(fitting, key=lambda each: each.encoding != "utf_8", default=None)  # never by chance
-    require(text is not None and "\0" not in str(text), "is not text; save it as CSV")
-    return str(text)
+    # Nothing is valid UTF-8 by chance. Where code pages fit equally well, the commoner one wins.
+    best = min(
+        from_path(path, threshold=ANY_MESS, cp_isolation=ENCODINGS),
+        key=lambda fit: (fit.encoding != "utf_8", fit.chaos, fit.encoding != "cp1252"),
+        default=None,
+    )
+    if best is None or "\0" in str(best):
+        raise InkdigitError("is not text; save it as CSV UTF-8")
+    if best.encoding.startswith("cp") and (word := NON_ASCII_WORD.search(str(best))):
+        warnings.warn(
+            f"{path} is not UTF-8, so its letters were guessed, as in {word[0]!r}. "
+            "If they are wrong, save it as CSV UTF-8.",
+            stacklevel=2,
+        )
+    return str(best)
 
 
 def filled_lines(text: IO[str], empty: list[int]) -> Iterator[Line]:
