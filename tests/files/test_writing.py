@@ -55,6 +55,14 @@ def test_a_workbook_that_is_open_in_excel(tmp_path, monkeypatch):
     assert (tmp_path / "marks-2.xlsx").read_text() == "work"
 
 
+def test_a_file_that_another_process_polls_is_replaced_once_it_lets_go(tmp_path, monkeypatch):
+    (path := tmp_path / "news.json").write_text("old")
+    attempts = iter([refuse, refuse, refuse, Path.replace])
+    monkeypatch.setattr(Path, "replace", lambda draft, to: next(attempts)(draft, to))
+    write_bytes(path, b"new")
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["new"]
+
+
 def test_a_folder_that_takes_no_files_is_found_at_once(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "touch", refuse)
     with pytest.raises(InkdigitError, match="cannot write in"):

@@ -2,9 +2,12 @@
 
 import atexit
 import gc
+import glob
 import io
+import os
 import sys
 import warnings
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
 import typer
@@ -27,6 +30,8 @@ from inkdigit.cli import (
 from inkdigit.cli.console import complain, note, show
 from inkdigit.errors import InkdigitError, ignore_library_warnings
 
+SHELL_EXPANDS = os.name != "nt"  # wildcards and ~
+
 
 class PlainHelp:
     """Typer would show <bool> after --help, as if it took a value."""
@@ -42,7 +47,23 @@ class Group(PlainHelp, TyperGroup):
 
 
 class Command(PlainHelp, TyperCommand):
-    pass
+    """Expands paths where no shell does. Typer would expand patterns and checks too."""
+
+    def parse_args(self, context: Any, args: list[str]) -> list[str]:
+        if SHELL_EXPANDS:
+            return super().parse_args(context, args)
+        args = [os.path.expanduser(a) if a.startswith(("~/", "~\\")) else a for a in args]  # noqa: PTH111
+        rest = super().parse_args(context, args)
+        for name in (each.name for each in self.params if each.nargs == -1):
+            if values := context.params.get(name):
+                context.params[name] = tuple(expanded(map(str, values)))
+        return rest
+
+
+def expanded(paths: Iterable[str]) -> Iterator[str]:
+    for path in paths:
+        matches = [] if os.path.lexists(path) else glob.glob(path, recursive=True)  # noqa: PTH207
+        yield from sorted(matches) or [path]
 
 
 app = typer.Typer(
@@ -94,7 +115,7 @@ def main() -> None:
     ignore_library_warnings()
     atexit.register(gc.freeze)  # collecting garbage on the way out takes a fifth of a second
     try:
-        app(prog_name="inkdigit")
+        app(prog_name="inkdigit", windows_expand_args=False)
     except InkdigitError as error:
         complain(str(error))
         sys.exit(1)

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count
@@ -10,6 +11,7 @@ from pathlib import Path
 from inkdigit.errors import InkdigitError, naming, require
 
 LONGEST_NAME = 255  # bytes, on the usual file systems
+RETRY_SECONDS = 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6  # a poll or a virus scan ends in a second
 LOCKED = "cannot be replaced, as it is open in another program or read-only"
 
 
@@ -99,6 +101,11 @@ def set_aside(draft: Path, path: Path) -> Path:
 def rename(draft: Path, path: Path, overwrite: bool) -> None:
     if not overwrite:
         path.touch(exist_ok=False)  # of two runs at once, only one can create it
+    for seconds in RETRY_SECONDS:
+        with suppress(PermissionError):  # Windows refuses while any process has either file open
+            draft.replace(path)
+            return
+        time.sleep(seconds)
     draft.replace(path)
 
 
