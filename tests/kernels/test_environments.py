@@ -77,6 +77,11 @@ def test_a_run_compiles_only_what_is_not_whole_in_the_cache(inkdigit, monkeypatc
     assert seconds[0] > 0 == seconds[-1]
 
 
+def test_a_disabled_compiler_is_named_as_the_cause(inkdigit, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert "NUMBA_DISABLE_JIT is set" in inkdigit.error("train", "--epochs", 1)
+
+
 def test_threads_follow_the_cores_that_the_process_may_use(monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky counts this as it does a container's quota
     assert engine_for(nn.Network([nn.Dense(2)], (1,))).threads.size == 1

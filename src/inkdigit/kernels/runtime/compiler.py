@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import config, njit, types
 from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
 from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
+from inkdigit.errors import require
 from inkdigit.kernels.runtime.arguments import numba_type, packers
 
 MOST_ARGUMENTS = 12  # after `part` and `parts`; `threads.call` passes as many
+NEEDS_JIT = "NUMBA_DISABLE_JIT is set, but the kernels only run compiled; unset it"
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 # Numba's cache misses an edit to a helper in another file, so its entries carry this digest.
@@ -47,6 +49,7 @@ class Kernel:
 
     def load(self, on_compile: Callable[[], None]) -> None:
         """Fetch the machine code from the cache, or else call `on_compile` and make it."""
+        require(not config.DISABLE_JIT, NEEDS_JIT)
         signature = tuple(map(numba_type, self.kinds.values())), types.void
         native = CFunc(self.function, signature, {}, OPTIONS)
         with event.install_listener("numba:run_pass", Notice(on_compile)):
