@@ -19,6 +19,8 @@ from pathlib import Path
 from page_scores import count_page, labelled_pages, summary
 from retaking import takes
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before a peer imports ONNX Runtime
+
 WARM_UP = 3
 # Single pages of "unseen" are never shown, so that nothing can be tuned to them.
 BY_PAGE = "situations", "misses/pages", "misses/situations"

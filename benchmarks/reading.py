@@ -25,6 +25,8 @@ import numpy as np
 from PIL import Image, ImageOps
 from retaking import retake_file
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before a peer imports ONNX Runtime
+
 NUMBERS = ("logbook-cells", "exam-marks", "register-numbers")  # signs, points and halves count
 PAGES = ("photos", "misses/photos", "12-megapixels")
 SETS = (*NUMBERS, "cheque-amounts", "swiss-digits", "mnist", *PAGES)

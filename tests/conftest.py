@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from inkdigit import data
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before any test imports ONNX Runtime
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -4,10 +4,14 @@ Both take (network, settings, examples, threads), do their set-up and warm-up, a
 time. A training job returns a function from images to labels; a predicting job returns labels.
 """
 
+import os
+
 import numpy as np
 
 from inkdigit import nn
 from inkdigit.training import Settings
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before a peer imports ONNX Runtime
 
 
 def scaled(network: nn.Network, images: np.ndarray) -> np.ndarray:

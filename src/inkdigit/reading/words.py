@@ -1,33 +1,49 @@
 """Reading a table's headers and names with RapidOCR, whose models come with its package."""
 
+import os
+import threading
 from dataclasses import replace
-from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from inkdigit.errors import needs_extra
+from inkdigit.errors import needs_extra, require
 from inkdigit.escaping import storable
 from inkdigit.reading.results import SURE, Cell, Page, Table
 from inkdigit.reading.straightening import upright_piece
 
 HEIGHT = 96  # pixels, at most, for a cell: three lines of words stay legible
+MODELS = {"Det": "PP-OCRv6_det_small.onnx", "Rec": "PP-OCRv6_rec_small.onnx"}
+THREAD = threading.local()
 
 
-@cache
 def engine() -> Any:
-    with needs_extra("words", "--words"):
-        import onnxruntime  # noqa: F401 (RapidOCR would miss it only later)
-        from rapidocr import RapidOCR
+    """Each thread has its own, as RapidOCR keeps a call's options on the engine."""
+    if not hasattr(THREAD, "engine"):
+        THREAD.engine = offline_engine()
+    return THREAD.engine
 
+
+def offline_engine() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads it as it is imported
+    with needs_extra("words", "--words"):
+        import onnxruntime
+        import rapidocr
+
+    onnxruntime.disable_telemetry_events()  # Windows' own tracing does not heed the variable
     settings = {
         "Global.log_level": "critical",
         "Global.use_cls": False,
         "Det.limit_type": "max",
         "EngineConfig.onnxruntime.intra_op_num_threads": 1,  # other cores have pages of their own
     }
-    return RapidOCR(params=settings)
+    for stage, name in MODELS.items():  # with no path, it downloads a model that it misses
+        path = Path(rapidocr.__file__).with_name("models") / name
+        require(path.is_file(), f"{path}: is missing; install rapidocr again")
+        settings[f"{stage}.model_path"] = str(path)
+    return rapidocr.RapidOCR(params=settings)
 
 
 def with_words(page: Page, image: Image.Image) -> Page:

@@ -26,7 +26,7 @@ LABEL_COLUMNS = 2  # of words, that are enough to tell a row from the next
 
 @dataclass(frozen=True)
 class Entry:
-    """A page with small pictures of its doubts and labels, or the reason that it was not read."""
+    """A page with small pictures of its doubts and words, or the reason that it was not read."""
 
     page: Page
     crops: Mapping[Box, bytes] = field(default_factory=dict)  # JPEG
@@ -35,7 +35,7 @@ class Entry:
     @staticmethod
     def of(page: Page, image: Image.Image) -> "Entry":
         """`image` is the picture that the page was read from."""
-        shown = Entry(page).doubtful | Entry(page).labels
+        shown = Entry(page).doubtful | Entry(page).labels | Entry(page).words
         return Entry(page, {cell.box: crop(image, cell, page.turned) for cell in shown})
 
     @staticmethod
@@ -60,6 +60,11 @@ class Entry:
         cells = [cell for table in self.page.tables or () for cell in labels_of(table)]
         cells += [cell for own in (self.page.fields or {}).values() for cell in own]
         return {cell for cell in cells if cell.text == NOT_A_NUMBER}
+
+    @property
+    def words(self) -> set[Number]:
+        """Those that were read as text. Even a sure one may be wrong, so its picture is kept."""
+        return {cell for cell in self.cells if isinstance(cell, Cell) and cell.is_words}
 
     @cached_property
     def doubtful(self) -> set[Number]:

@@ -80,18 +80,21 @@ class Book:
             formula = self.doubts.add(doubt._replace(value=value, shown=shown, is_id=is_id))
             style = style | DOUBTFUL
         elif picture and self.labels < MAX_LABELS:
-            self.put_label(column, picture)
+            is_read = isinstance(cell, Cell) and cell.is_words
+            self.put_label(column, picture, beside=width_of(cell.text) if is_read else 0)
+            style = style | {"align": "right"} if is_read else style
         self.numbers.put(column, value, style | {"num_format": shown}, formula)
         self.numbers.widen(column, width_of(cell.text))
         return formula
 
-    def put_label(self, column: int, picture: bytes) -> None:
+    def put_label(self, column: int, picture: bytes, beside: int) -> None:
+        """At the left of the cell, with `beside` pixels to spare for its text."""
         self.labels += 1
         (path := self.scratch / f"label-{self.labels}.jpg").write_bytes(picture)
         width, height = Image.open(io.BytesIO(picture)).size
         scale = min(LABEL_HEIGHT / height, 1)
         self.numbers.part.set_row_pixels(self.numbers.row, LABEL_HEIGHT + 4)
-        self.numbers.widen(column, round(scale * width) + 4)
+        self.numbers.widen(column, round(scale * width) + 4 + beside)
         self.numbers.put_picture(column, path, "Words, as they are on the paper", scale)
 
 
