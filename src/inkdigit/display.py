@@ -1,10 +1,13 @@
 """The hook by which an object shows itself in a notebook."""
 
-from importlib import import_module
+from collections.abc import Callable
+from typing import ClassVar
 
 
 class Displayed:
-    """`inkdigit.report.notebook` does the drawing, and is imported only when a notebook asks."""
+    """The package's root supplies `render`, so that no low layer needs to know what draws it."""
+
+    render: ClassVar[Callable[[object], str]]
 
     def _repr_html_(self) -> str:
-        return import_module("inkdigit.report.notebook").as_html(self)
+        return Displayed.render(self)
