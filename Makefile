@@ -1,7 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+READING := src/inkdigit/reading
+READER := build/reader
+TRAIN = OPENBLAS_NUM_THREADS=1 $(BIN)/python scripts/train_reader.py
+HANDWRITING ?= $(error set HANDWRITING to the folder of real data; see docs/reader.md)
+
+.PHONY: demo test lint bench reader
 
 demo: .venv/.installed
 	$(BIN)/inkdigit train
@@ -19,6 +24,23 @@ lint: .venv/.installed-lint
 
 bench: .venv/.installed-bench
 	$(BIN)/python benchmarks/speed.py
+
+# With -j2 the two networks train side by side. After a stop, the same command resumes.
+reader: $(READER)/confidence.json
+	cp $(READER)/finder.safetensors $(READING)/detection
+	cp $(READER)/reader.safetensors $(READING)/recognition
+	cp $(READER)/confidence.json $(READING)/decision
+
+$(READER)/finder.safetensors: | .venv/.installed-teach
+	$(TRAIN) finder "$(HANDWRITING)" $(READER)
+
+$(READER)/reader.safetensors: | .venv/.installed-teach
+	$(TRAIN) recogniser "$(HANDWRITING)" $(READER)
+
+$(READER)/confidence.json: $(READER)/finder.safetensors $(READER)/reader.safetensors
+	$(TRAIN) confidence "$(HANDWRITING)" $(READER)
+
+.PRECIOUS: .venv/.installed-%
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -3,11 +3,10 @@
 import argparse
 
 import numpy as np
-from inkdigit.reading.expectations import Expectation
 from PIL import Image
 from sheets import handwritten
 
-from inkdigit.reading import Reader
+from inkdigit.reading import Constraint, Reader
 
 LISTED = 300
 
@@ -36,7 +35,7 @@ def main():
     for title, make in ("Random", random_ids), ("Close together", close_ids):
         rng = np.random.default_rng(0)
         ids = [f"{number:08}" for number in make(rng)]
-        free, steered = Reader(), Reader(expected=Expectation(choices=ids[:LISTED]))
+        free, steered = Reader(), Reader(expected=Constraint.expecting(choices=ids[:LISTED]))
         rows = []
         for _ in range(count):
             listed, unlisted = rng.choice(ids[:LISTED]), rng.choice(ids[LISTED:])

@@ -1,48 +1,43 @@
-"""Trains a network that ships in the package. Run it again to resume after a stop."""
+"""One step of `make reader`. Run it again to resume after a stop."""
 
 import argparse
 from pathlib import Path
 
-from inkdigit import models
-from inkdigit.cli.console import TrainingDisplay, progress_bar
-from inkdigit.reading.detection import finder
-from inkdigit.reading.recognition import recogniser
-from inkdigit.reading.training.calibration import calibrated
-from inkdigit.reading.training.real import register_crops, word_crops
-from inkdigit.reading.training.runs import Run, train_finder, train_recogniser
+import cv2
+
+from inkdigit.errors import InkdigitError
+from inkdigit.reading.training.building import Build, Recipe, checksums
+from inkdigit.reading.training.real import Packs
 from inkdigit.reading.training.synthesis.sources import load_sources
-
-NETWORKS = {
-    "finder": (train_finder, finder.SHIPPED),
-    "recogniser": (train_recogniser, recogniser.SHIPPED),
-}
+from inkdigit.training import Observer
 
 
-def main() -> None:
+class Log(Observer):
+    """A line for each epoch, since the two networks train side by side."""
+
+    def __init__(self, name, epochs):
+        self.name, self.epochs = name, epochs
+
+    def on_epoch(self, history, losses):
+        done = f"{len(history.epochs)} of {self.epochs}"
+        print(f"{self.name}: epoch {done}, loss {losses.mean():.3f}", flush=True)
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("network", choices=NETWORKS)
+    parser.add_argument("step", choices=["finder", "recogniser", "confidence"])
     parser.add_argument("data", type=Path, help="the folder of handwriting; see docs/reader.md")
-    parser.add_argument("--epochs", type=int, required=True)
-    parser.add_argument("--start", type=models.load, help="a model whose weights to start from")
+    parser.add_argument("folder", type=Path, help="for the checkpoints and the results")
     parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))
-    parser.add_argument("--out", type=Path, help="by default, the file in the package")
-    parser.add_argument("--rate", type=float, help="the peak learning rate")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
 
-    train, shipped = NETWORKS[options.network]
-    checkpoint = Path(f"{options.network}.checkpoint")
-    sources = load_sources(options.data, options.fonts)
-    with progress_bar() as progress:
-        display = TrainingDisplay(progress, "Training", options.epochs)
-        run = Run(checkpoint, options.epochs, options.seed, options.threads, display, options.rate)
-        model = train(sources, run, options.start)
-    if train is train_recogniser:
-        unseen = register_crops(options.data, unseen=True) + word_crops(options.data, unseen=True)
-        model = calibrated(model, unseen)
-    models.save(model, options.out or shipped)
-    checkpoint.unlink(missing_ok=True)
+    cv2.setNumThreads(1)
+    packs = Packs(options.data, held_out=options.step == "confidence")
+    try:
+        build = Build(options.folder, Recipe(), checksums(packs), Log)
+        getattr(build, options.step)(load_sources(packs, options.fonts))
+    except InkdigitError as error:
+        parser.exit(1, f"{error}\n")
 
 
 if __name__ == "__main__":

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from inkdigit.reading.expectations import Expectation
-from inkdigit.reading.forms.columns import parse_columns
 
 from inkdigit import models
 from inkdigit.batches import batch, read_batch, work
 from inkdigit.errors import InkdigitError
+from inkdigit.reading import Constraint
+from inkdigit.reading.decision.column_options import parse_columns
 from inkdigit.reading.recognition.recogniser import SHIPPED, Recogniser
 
 
@@ -124,8 +124,8 @@ def another_recogniser():
     ("option", "change"),
     [
         ("--table", lambda: {"table": False}),
-        ("--pattern", lambda: {"expected": Expectation(["##"])}),
-        ("--choices", lambda: {"expected": Expectation(choices=["12"])}),
+        ("--pattern", lambda: {"expected": Constraint.expecting(["##"])}),
+        ("--choices", lambda: {"expected": Constraint.expecting(choices=["12"])}),
         ("--model", lambda: {"recogniser": another_recogniser()}),
     ],
 )

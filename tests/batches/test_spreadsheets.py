@@ -69,7 +69,9 @@ def test_names_and_corrections_stay_text(text):
 
 def test_a_number_outside_the_table_is_kept():
     tables, inside, above = entry([["12"]]).page.tables, Box(20, 10, 40, 30), Box(20, 300, 40, 30)
-    page = Page(((Number("12", 1, inside),), (Number("12", 0.5, above),)), tables, "a.jpg")
+    page = Page(
+        ((Number("12", 1, inside, is_in_table=True),), (Number("12", 0.5, above),)), tables, "a.jpg"
+    )
     assert as_csv(Entry(page))[1:] == [
         ["a.jpg", "1", "1", "1", "", "12"],
         ["a.jpg", "1", "", "1", "check", "12?"],
@@ -131,7 +133,7 @@ def test_doubtful_cells_are_highlighted_and_listed_with_their_pictures():
     assert all(np.median(Image.open(picture.ref)) < 50 for picture in checks._images)
 
 
-def test_the_likeliest_errors_come_first_and_words_are_not_listed():
+def test_every_doubt_is_listed_and_the_likeliest_errors_come_first():
     readings = [
         [{"#": 0.5, "1": 0.4}, {"#": 0.5, "2": 0.4}],
         [{"1": 0.8}, {"#": 0.6, "": 0.4}],
@@ -140,13 +142,13 @@ def test_the_likeliest_errors_come_first_and_words_are_not_listed():
     ]
     rows = tuple(
         tuple(
-            Cell(*next(iter(h.items())), Box(x, y, 1, 1), (), (*h.items(),))
+            Cell(*next(iter(h.items())), Box(x, y, 1, 1), hypotheses=(*h.items(),))
             for x, h in enumerate(row)
         )
         for y, row in enumerate(readings)
     )
     checks = as_workbook(Entry(Page((), (Table(rows),))))["To check"]
-    assert [row[3] for row in checks.values][1:] == ["C4", "D4", "C3"]
+    assert [row[3] for row in checks.values][1:] == ["C4", "C2", "D2", "D3", "D4", "C3"]
 
 
 def test_headers_and_row_labels_are_shown_as_pictures():

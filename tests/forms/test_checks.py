@@ -1,19 +1,20 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from inkdigit.reading.forms.checks import Check
-from inkdigit.reading.forms.columns import parse_columns, with_rules
-from inkdigit.reading.forms.settling import apply_checks
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Box, Cell, Page, Rule, Table
+from inkdigit.reading import Box, Cell, Constraint, Table
+from inkdigit.reading.decision.checks import Check
+from inkdigit.reading.decision.column_options import parse_columns
+from inkdigit.reading.decision.solving import apply_checks
+from inkdigit.reading.pages import with_columns
 
 
 def cell(reading):
     """From a clear text, or from texts with their probabilities."""
     hypotheses = reading if isinstance(reading, dict) else {reading: 0.999}
     text = max(hypotheses, key=hypotheses.get)
-    return Cell(text, hypotheses[text], Box(0, 0, 9, 9), alternatives=(*hypotheses.items(),))
+    return Cell(text, hypotheses[text], Box(0, 0, 9, 9), hypotheses=(*hypotheses.items(),))
 
 
 def checked(check, **fields):
@@ -21,7 +22,7 @@ def checked(check, **fields):
     fields = {name: own if isinstance(own, list) else [own] for name, own in fields.items()}
     cells = {(name, i): cell(each) for name, own in fields.items() for i, each in enumerate(own)}
     parsed = Check.parse(check, {name: len(own) for name, own in fields.items()})
-    cells, (verdict,) = apply_checks([parsed], cells, dict.fromkeys(fields, Rule()))
+    cells, (verdict,) = apply_checks([parsed], cells, dict.fromkeys(fields, Constraint()))
     return [each.marked_text for each in cells.values()], verdict
 
 
@@ -124,15 +125,17 @@ def test_any_text_is_a_check_or_a_plain_error(text):
     ],
 )
 def test_rules_pick_or_flag_and_never_rewrite(keys, reading, expected, note):
-    rule = Rule.of(keys)
+    rule = Constraint.of(keys)
     found = rule.judged(rule.chosen(cell(reading)))
     assert (found.marked_text, found.note) == (expected, note)
 
 
 def test_a_table_takes_rules_for_single_columns():
     rows = [["#", "#"], ["70", "70"], ["5", ""], ["6", {"70": 0.6, "10": 0.39}]]
-    page = Page((), (Table(tuple(tuple(map(cell, row)) for row in rows)),))
-    (table,) = with_rules(page, parse_columns(["2: max=10, required=true"])).tables
+    table = with_columns(
+        Table(tuple(tuple(map(cell, row)) for row in rows)),
+        parse_columns(["2: max=10, required=true"]),
+    )
     texts = [[each.marked_text for each in row] for row in table.rows]
     assert texts == [["#", "#"], ["70", "70?"], ["5", "?"], ["6", "10"]]
     with pytest.raises(InkdigitError, match=r"--column '2: mx=1'.*did you mean max"):

@@ -1,7 +1,8 @@
 """The generator of training pictures, training from nothing, and fine-tuning."""
 
+import json
 import re
-from dataclasses import replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -9,23 +10,26 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from inkdigit.reading.training.synthesis.pages import make_crops
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from PIL import Image
 
 from inkdigit import models, read
-from inkdigit.data import Examples
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.recognition import Recogniser, trimmed
+from inkdigit.reading import Reader
+from inkdigit.reading.decision import Confidence, confidence
+from inkdigit.reading.detection import Finder
+from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.recognition.recogniser import FRAME
-from inkdigit.reading.training import fine_tuning, networks, runs
-from inkdigit.reading.training.packing import packed
-from inkdigit.reading.training.synthesis.fields import make_field
-from inkdigit.reading.training.synthesis.glyphs import traced_digits
+from inkdigit.reading.training import building, fine_tuning, runs
+from inkdigit.reading.training.packing import Labelled, packed
+from inkdigit.reading.training.real import with_box
+from inkdigit.reading.training.synthesis.crops import make_crops
+from inkdigit.reading.training.synthesis.glyphs import traced
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import shipped_sources
 from inkdigit.reading.training.synthesis.texts import Token
+from inkdigit.reading.training.synthesis.variation import framed
 from inkdigit.reading.training.synthesis.writers import Writer
 from inkdigit.training import Observer
 
@@ -41,8 +45,7 @@ def sources():
 @given(seed=st.text(max_size=4))
 def test_pictures_are_seeded_and_their_symbols_lie_on_them(sources, seed):
     pictures, again = (
-        [*make_crops(sources, rng), *(make_field(sources, rng) for _ in range(5))]
-        for rng in map(Rng, [seed] * 2)
+        [framed(crop, rng) for crop in make_crops(sources, rng, 30)] for rng in map(Rng, [seed] * 2)
     )
     examples = packed(pictures)
     assert_array_equal(examples.inputs, packed(again).inputs)
@@ -62,17 +65,16 @@ def test_each_letter_is_named(sources):
 
 
 def test_a_speck_beside_a_digit_is_not_traced():
-    image = np.zeros((1, 60, 60), np.uint8)
-    image[0, 10:50, 20:24] = image[0, 47:50, 40:43] = 255
-    (glyph,) = traced_digits(Examples(image, np.array([1])), as_outline=True)["1"]
+    image = np.zeros((40, 23), np.uint8)
+    image[:, :4] = image[37:, 20:] = 255
+    (glyph,) = traced({"1": [image]}, as_outline=True)["1"]
     assert len(glyph.ends) == 1
 
 
-def test_trimming_keeps_the_writing_and_ignores_a_border(paper):
+def test_the_box_of_a_cell_holds_its_writing_and_not_its_border(paper):
     cell = paper(200, 100).write("47", 60, 50, size=30).rule(ys=[4])
-    cut = trimmed(np.asarray(cell.image))
-    assert len(cut) < 60
-    assert (cut < 50).sum() == (np.asarray(cell.image) < 50).sum()
+    box = with_box(Labelled(np.asarray(cell.image), "47")).box
+    assert 100 * box[1::2] == pytest.approx(cell.boxes[0][1::2], abs=6)
 
 
 class Killer(Observer):
@@ -84,9 +86,7 @@ class Killer(Observer):
 @pytest.mark.parametrize("train", [runs.train_finder, runs.train_recogniser])
 def test_training_resumes_to_the_same_model(sources, tmp_path, monkeypatch, train):
     monkeypatch.setattr(runs, "Checkpoint", partial(runs.Checkpoint, every_seconds=0))
-    for name in "PATCHES", "FIELDS", "PAGE_CROPS", "REAL_CROPS", "ROWS":
-        monkeypatch.setattr(runs, name, 2)
-    train = partial(train, replace(sources, registers=[make_field(sources, Rng("0"), "cell")]))
+    train = partial(train, sources, **{"patches" if train is runs.train_finder else "rows": 4})
     with pytest.raises(KeyboardInterrupt):
         train(runs.Run(tmp_path / "stopped", 3, observer=Killer()))
     assert (tmp_path / "stopped").exists()
@@ -99,13 +99,32 @@ def test_a_reader_from_0_2_0_still_reads(paper):
     assert read(sheet.image, model=READER_0_2).text == "372 4.5\n58 -26"
 
 
-def test_a_larger_network_starts_where_the_smaller_one_left_off(paper):
-    old, network = models.load(READER_0_2), networks.recogniser_network(seed=0)
-    networks.start_from(network, old)
-    network.loss = old.network.loss
-    crop = np.asarray(paper(110, 56).write("3.5", 14, 4).image)
-    new = Recogniser(models.Model(network, tuple(ALPHABET)))
-    assert_allclose(new.frames([crop]), Recogniser(old).frames([crop]), atol=0.02)
+def test_the_whole_reader_is_built_from_nothing(sources, paper, tmp_path):
+    recipe = building.Recipe(7, 6, 16, 6, 64, held_out_pages=2, held_out_crops=20)
+    build = building.Build(tmp_path, recipe, {"pack.zip": "its sum"})
+    for step in build.finder, build.recogniser:
+        step(sources)
+    for name in building.FINDER, building.RECOGNISER:
+        record = models.load(tmp_path / name).training.settings
+        assert (record["seed"], record["data"]) == (7, {"pack.zip": "its sum"})
+    # Networks this young find nothing to fit a confidence on, so the shipped ones stand in.
+    models.save(Finder.load().model, tmp_path / building.FINDER, overwrite=True)
+    models.save(Recogniser.load().model, tmp_path / building.RECOGNISER, overwrite=True)
+    build.confidence(sources)
+    fitted = Confidence.load(tmp_path / building.CONFIDENCE)
+    assert fitted.kind["recogniser"] > 0 < fitted.text["margin"]
+    assert Reader(confidence=fitted).read_page(paper().write("372", 90, 90).image).text == "372"
+
+
+def test_the_shipped_files_record_their_recipe():
+    stored = json.loads(confidence.SHIPPED.read_text())
+    for record in (
+        stored,
+        Finder.load().model.training.settings,
+        Recogniser.load().model.training.settings,
+    ):
+        assert record["recipe"] == asdict(building.Recipe())
+        assert record["data"] == stored["data"] and len(record["data"]) == 10
 
 
 def test_a_reader_from_0_2_0_is_fine_tuned_to_the_wider_alphabet(paper, tmp_path, monkeypatch):
@@ -149,8 +168,17 @@ def test_a_worse_model_is_not_handed_back(paper, tmp_path, monkeypatch):
     monkeypatch.setattr(fine_tuning, "RATE", 0.5)
     monkeypatch.setattr(fine_tuning, "REHEARSED", 150)
     result = fine_tuning.fine_tune(write_crops(tmp_path / "crops", paper, 20), epochs=1)
-    assert result.accuracy_after < result.accuracy_before
+    assert result.accuracy_after < result.accuracy_before and not result.is_kept
     assert_array_equal(result.model.network.parameters, Recogniser.load().model.network.parameters)
+
+
+@pytest.mark.parametrize(
+    ("gained", "lost", "is_better"),
+    [(0, 0, False), (1, 0, False), (4, 0, True), (12, 9, False), (30, 9, True)],
+)
+def test_a_gain_that_may_be_luck_is_not_believed(gained, lost, is_better):
+    after = np.repeat([True, False, True], [gained, lost, 50])
+    assert fine_tuning.is_better(after, np.repeat([False, True], [gained, lost + 50])) == is_better
 
 
 def test_too_few_crops_are_refused(paper, tmp_path):

@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from inkdigit.reading.expectations import Expectation
 
 from inkdigit.errors import InkdigitError
+from inkdigit.reading import Constraint
 from inkdigit.reading.lists import read_choices, read_labels, read_roster
 
 
@@ -95,7 +95,7 @@ def test_names_come_along_in_any_encoding(tmp_path_factory, names, encoding):
 
 @pytest.mark.parametrize("text", ["13/20", "10:45", "3½", "+3.5"])
 def test_masks_take_the_wider_notation(text):
-    expected = Expectation(["".join("#" if each.isdecimal() else each for each in text)])
+    expected = Constraint.expecting(["".join("#" if each.isdecimal() else each for each in text)])
     assert expected.allows(text)
     assert not expected.allows("".join(filter(str.isdecimal, text)) + "1")
 
@@ -103,7 +103,7 @@ def test_masks_take_the_wider_notation(text):
 @pytest.mark.parametrize("pattern", ["((#{99}){99}){99}", "(" * 40 + "#" + ")+" * 40])
 def test_nested_repeats_are_refused(pattern):
     with pytest.raises(InkdigitError, match="repeats"):
-        Expectation([pattern])
+        Constraint.expecting([pattern])
 
 
 @pytest.mark.parametrize(

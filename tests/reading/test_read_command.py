@@ -16,7 +16,14 @@ def test_a_bad_file_does_not_stop_the_rest(inkdigit, tmp_path):
     assert done.returncode == 1
     assert "bad.jpg" in bad["error"]
     assert (good["file"], good["page"], good["text"]) == ("a.png", 1, "372 58")
-    assert set(good["numbers"][0]) == {"text", "confidence", "sure", "box"}
+    assert set(good["numbers"][0]) == {
+        "text",
+        "confidence",
+        "sure",
+        "doubts",
+        "alternatives",
+        "box",
+    }
 
 
 def test_a_page_with_no_table_says_so(inkdigit):

@@ -1,8 +1,6 @@
 """The shipped reader's figures on a quick sample of the real sets. Each floor is a few points
 under what it scores on that sample, so that a worse reader fails and another processor does not."""
 
-import runpy
-
 import pytest
 
 from inkdigit.reading import SURE, read
@@ -10,16 +8,20 @@ from inkdigit.reading import SURE, read
 EVERY_FIFTH = slice(0, None, 5)
 
 
-def figures_of(samples, name, part):
-    scorer = runpy.run_path(str(samples.parent / "tools" / "score_pages.py"))
-    truths = sorted((samples / "evaluate" / name).glob("*.truth.csv"))[part]
-    pages = (read(path.with_suffix("").with_suffix(""), table=True) for path in truths)
-    counts = [scorer["count"](page.as_json()) for page in pages]
-    return scorer["summary"](counts), counts
+@pytest.fixture
+def figures_of(samples, benchmarks):
+    from page_scores import count_page, labelled_pages, summary
+
+    def figures_of(name, part=slice(None)):
+        paths = labelled_pages(samples / "evaluate" / name)[part]
+        counts = [count_page(path, read(path, table=True).as_json()["cells"]) for path in paths]
+        return summary(counts), counts
+
+    return figures_of
 
 
-def test_real_pages(samples):
-    figures, _ = figures_of(samples, "pages", EVERY_FIFTH)
+def test_real_pages(figures_of):
+    figures, _ = figures_of("pages", EVERY_FIFTH)
     assert figures["right"] >= 0.82
     assert figures["right and sure"] >= 0.6
     assert figures["precision of sure"] >= 0.97
@@ -28,8 +30,8 @@ def test_real_pages(samples):
     assert figures["stray lines"] <= 0.05
 
 
-def test_every_situation(samples):
-    _, counts = figures_of(samples, "situations", slice(None))
+def test_every_situation(figures_of):
+    _, counts = figures_of("situations")
     assert len(counts) == 16
     assert min(each["right"] / each["numbers"] for each in counts) >= 0.8
     assert sum(each["sure"] - each["sure and right"] for each in counts) <= 2

@@ -145,9 +145,11 @@ def test_the_corners_of_a_tilted_cell_follow_its_rules(paper):
 
 
 def test_a_number_that_the_finder_misses_is_a_doubtful_cell(paper, monkeypatch):
-    found = sheet_module.entries_in
+    found = sheet_module.boxes_in
     monkeypatch.setattr(
-        sheet_module, "entries_in", lambda maps: sorted(found(maps), key=lambda e: e.y)[:-1]
+        sheet_module,
+        "boxes_in",
+        lambda maps, **keys: sorted(found(maps, **keys), key=lambda e: e.y)[:-1],
     )
     rows = [*ROWS[:3], ["", "36", ""]]
     cell = read(paper().rule(XS, YS).write_rows(rows).image, table=True).tables[0].rows[3][1]

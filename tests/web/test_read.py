@@ -65,7 +65,8 @@ def test_too_many_pages_are_refused_at_once(client):
 
 
 def test_each_number_is_set_out_once():
-    inside, outside = Number("5", 1, Box(10, 10, 8, 9)), Number("5", 1, Box(10, 90, 8, 9))
+    inside = Number("5", 1, Box(10, 10, 8, 9), is_in_table=True)
+    outside = Number("5", 1, Box(10, 90, 8, 9))
     row = Cell("5", 1, Box(0, 0, 50, 30)), Cell("", 1, Box(50, 0, 50, 30))
     found = sheets.set_out(Page(((inside,), (outside,)), (Table((row,)),)))
     assert [cell.get("ink") for cell in found["tables"][0][0]] == [inside.box, None]

@@ -68,6 +68,7 @@ def read_batch(
     *,
     out: AnyPath | None = None,
     overlay: AnyPath | None = None,
+    debug: AnyPath | None = None,
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -75,8 +76,8 @@ def read_batch(
 ) -> Summary:
     """Read files and folders into `out`, a .csv or .xlsx file, resuming an unfinished run."""
     reader, observer = reader or Reader(), observer or Observer()
-    out, overlay = (None if path is None else Path(path) for path in (out, overlay))
-    check_options(reader, out, overlay, overwrite, workers, scheduler)
+    out, overlay, debug = (None if path is None else Path(path) for path in (out, overlay, debug))
+    check_options(reader, out, [overlay, debug], overwrite, workers, scheduler)
     summary, failures, seen = Summary(), dict[str, Entry](), Duplicates()
     with ExitStack() as stack:
         journal = stack.enter_context(closing(Journal(journal_path(out)))) if out else None
@@ -87,14 +88,19 @@ def read_batch(
         total = sum(document.pages for document in documents)
         observer.on_start(total, summary.pages)
 
-        job = Job(reader, bool(out and out.suffix.lower() == ".xlsx"), bool(overlay))
-        overlays = Overlays(overlay, documents, overwrite) if overlay else None
+        job = Job(reader, bool(out and out.suffix.lower() == ".xlsx"), bool(overlay), bool(debug))
+        overlays, stages = (
+            Overlays(f, documents, overwrite) if f else None for f in (overlay, debug)
+        )
         tasks = (task for task in tasks_of(documents) if task.key not in done)
         left = total - summary.pages
         with closing(pool_for(job, total, left, workers, scheduler, observer)) as pool:
             for task, outcome in in_order(pool, tasks):
                 if overlays and outcome.overlay:
                     observer.on_overlay(overlays.save(task, outcome.overlay))
+                if stages:
+                    for name, png in outcome.stages.items():
+                        observer.on_overlay(stages.save(task, png, name))
                 if outcome.entry.error:  # not for the journal: the next run tries again
                     failures[task.key] = outcome.entry
                 elif journal:
@@ -113,7 +119,7 @@ def read_batch(
 def check_options(
     reader: Reader,
     out: Path | None,
-    overlay: Path | None,
+    folders: list[Path | None],
     overwrite: bool,
     workers: int | None,
     scheduler: str | None,
@@ -124,8 +130,8 @@ def check_options(
         rules = [*reader.columns.values(), *(field.rule for field in fields)]
         lists = (rule.choices.path for rule in rules if rule.choices)
         check_writable(out, overwrite=overwrite, inputs=lists)
-    if overlay:
-        check_folder_writable(overlay)
+    for folder in filter(None, folders):
+        check_folder_writable(folder)
     if workers is not None:
         require(1 <= workers <= MAX_WORKERS, f"--workers is from 1 to {MAX_WORKERS}, not {workers}")
         require(scheduler is None, "give --workers or --scheduler: a cluster has its own workers")

@@ -14,7 +14,7 @@ from inkdigit.errors import InkdigitError, parsing
 from inkdigit.files import shortened, unused_name, write_bytes
 from inkdigit.files.pictures import open_picture
 
-LONGEST_ENDING = len("-page-5000-read-99999-99999.png")
+LONGEST_ENDING = len("-page-5000-3-recognise-99999-99999.png")
 SOFTWARE = "inkdigit overlay"  # in a PNG's text, so that no later run takes it for a sheet
 
 
@@ -47,11 +47,13 @@ class Overlays:
         for file in dict.fromkeys(document.file for document in documents):
             stem = shortened(Path(file).stem, LONGEST_ENDING)
             seen[key := stem.casefold()] += 1
-            self.names[file] = stem, f"-read-{seen[key]}.png" if seen[key] > 1 else "-read.png"
+            self.names[file] = stem, f"-{seen[key]}.png" if seen[key] > 1 else ".png"
 
-    def save(self, task: Task, png: bytes) -> Path:
+    def save(self, task: Task, png: bytes, name: str = "read") -> Path:
         stem, ending = self.names[task.document.file]
-        path = self.folder / (stem + f"-page-{task.page}" * (task.document.pages > 1) + ending)
+        path = self.folder / (
+            stem + f"-page-{task.page}" * (task.document.pages > 1) + f"-{name}{ending}"
+        )
         path = path if self.overwrite else unused_name(path)
         self.folder.mkdir(parents=True, exist_ok=True)
         write_bytes(path, png, overwrite=self.overwrite)

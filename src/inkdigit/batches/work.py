@@ -3,8 +3,9 @@
 import io
 import pickle
 import threading
+from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import cloudpickle
@@ -17,6 +18,7 @@ from inkdigit.batches.overlays import as_png
 from inkdigit.errors import InkdigitError
 from inkdigit.files.pages import Pages
 from inkdigit.reading import Reader, open_pages
+from inkdigit.reading.debugging import read_in_stages
 from inkdigit.reading.overlay import draw_overlay
 from inkdigit.spreadsheets import Entry
 
@@ -25,6 +27,7 @@ from inkdigit.spreadsheets import Entry
 class Outcome:
     entry: Entry
     overlay: bytes | None = None  # PNG
+    stages: Mapping[str, bytes] = field(default_factory=dict)  # likewise, by name
 
     @staticmethod
     def failed(task: Task, cause: object) -> "Outcome":
@@ -64,6 +67,7 @@ class Job:
     reader: Reader
     with_crops: bool
     with_overlay: bool
+    with_stages: bool = False
 
     def pickled(self) -> bytes:
         """By value where need be, as workers do not import a script that defines a reader."""
@@ -73,11 +77,15 @@ class Job:
         """`content` is the file's bytes, for a worker that cannot see the file."""
         try:
             image = file.image(task, content)
-            page = replace(self.reader.read_page(image), file=task.document.file, page=task.page)
+            page, stages = (
+                read_in_stages(self.reader, image)
+                if self.with_stages
+                else (self.reader.read_page(image), {})
+            )
+            page = replace(page, file=task.document.file, page=task.page)
             entry = Entry.of(page, image) if self.with_crops else Entry(page)
-            if not self.with_overlay:
-                return Outcome(entry)
-            return Outcome(entry, as_png(draw_overlay(image, page)))
+            overlay = as_png(draw_overlay(image, page)) if self.with_overlay else None
+            return Outcome(entry, overlay, {name: as_png(each) for name, each in stages.items()})
         except InkdigitError as error:
             return Outcome.failed(task, error)
         except MemoryError:

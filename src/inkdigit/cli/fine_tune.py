@@ -41,9 +41,14 @@ def fine_tune(
     models.save(result.model, out, overwrite=overwrite)
 
     if not result.is_kept:
-        note("Fine-tuning read the held-out crops worse, so the saved model is the original.")
+        note(
+            "Fine-tuning did not read the held-out crops plainly better, so the saved model is "
+            "the original. More crops would tell more."
+        )
     if as_json:
-        facts = {name: value for name, value in vars(result).items() if name != "model"}
+        facts = {
+            name: value for name, value in vars(result).items() if name not in ("model", "is_kept")
+        }
         show_json(facts | {"kept": result.is_kept, "model": str(out)})
     else:
         show(f"Learned from {result.trained_on:,} crops, and held {result.held_out:,} out.")

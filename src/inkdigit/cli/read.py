@@ -40,6 +40,9 @@ def read(
     overlay: Annotated[
         Path | None, Option(metavar="DIR", help="Save each page here, with its readings drawn on.")
     ] = None,
+    debug: Annotated[
+        Path | None, Option(metavar="DIR", help="Save pictures here of what each stage saw.")
+    ] = None,
     patterns: Annotated[
         list[str] | None,
         Option(
@@ -120,6 +123,7 @@ def read(
                 reader,
                 out=out,
                 overlay=overlay,
+                debug=debug,
                 overwrite=overwrite,
                 workers=workers,
                 scheduler=scheduler,

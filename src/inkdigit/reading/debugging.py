@@ -9,6 +9,7 @@ from inkdigit.reading.detection import Sheet
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.overlay import draw_overlay
 from inkdigit.reading.pages import Trace
+from inkdigit.reading.reader import Reader
 from inkdigit.reading.recognition.crops import HEIGHT, normalised
 from inkdigit.reading.results import Page
 
@@ -23,8 +24,11 @@ SIDE = 1600  # pixels, on the longer side of each picture
 MOST_CROPS = 2000  # that are shown
 
 
-def draw_stages(image: Image.Image, trace: Trace, page: Page) -> dict[str, Image.Image]:
-    return {
+def read_in_stages(reader: Reader, image: Image.Image) -> tuple[Page, dict[str, Image.Image]]:
+    """The page, and a picture for each stage."""
+    trace = reader.trace(image)
+    page = reader.finished(reader.decide(trace), image)
+    return page, {
         "1-detect": draw_sheet(trace.sheet),
         "2-layout": draw_layout(trace),
         "3-recognise": draw_crops(trace),

@@ -1,6 +1,6 @@
 """Reading a page again, once a person has said which way is up, or where its tables lie."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress, pairwise
 
@@ -13,7 +13,7 @@ from inkdigit.reading.detection import Sheet, TextBox, detect
 from inkdigit.reading.geometry import box_around
 from inkdigit.reading.layout import Grid, Layout, lay_out, layout_of
 from inkdigit.reading.layout.lines import in_lines, level_of
-from inkdigit.reading.layout.linking import cut_at, linked
+from inkdigit.reading.layout.linking import cut_at, joined
 from inkdigit.reading.layout.structure import find_tables
 from inkdigit.reading.pages import Trace
 from inkdigit.reading.reader import Reader, grey_of
@@ -29,38 +29,49 @@ CORE = 0.7  # of a number's width: neighbours in a column overlap by this much o
 def read_turned(reader: Reader, image: Image.Image, turned: int) -> Page:
     """`turned` is the degrees clockwise that set it upright."""
     sheet = detect(grey_of(image), reader.finder, turned // 90)
-    return replace(read_layout(reader, image, sheet, lay_out(sheet)), turned=turned)
+    trace = Trace.of(sheet, lay_out, reader.recogniser, reader.confidence)
+    return replace(reader.finished(reader.decide(trace), image), turned=turned)
 
 
 def read_area(reader: Reader, image: Image.Image, turned: int, area: Box) -> Page:
     """With one table, of all that is written in this area."""
-    sheet, boxes = detected(reader, image, turned)
-    centres = sheet.in_picture(np.reshape([(box.x, box.y) for box in boxes], (-1, 2)))
-    inside = list(compress(boxes, are_in(area, centres)))
-    numbers = sum(box.is_number for box in inside)
-    require(numbers, "no numbers were found in that area")
-    grids = find_tables(sheet, inside)[0]
-    ruled = next((g for g in grids if sum(b.is_number for b in g.boxes) >= FOUND * numbers), None)
-    grid = within(ruled, area, sheet) if ruled else by_gaps(inside)
-    # A box that a table has doubted is no longer the same object, so its place decides.
-    held = {*Grid.of(grid.xs, grid.ys, boxes).boxes} & {*inside}
-    loose = [box for box in boxes if box not in held]
-    return read_layout(reader, image, sheet, layout_of(sheet, [grid], loose))
+
+    def in_area(sheet: Sheet, boxes: list[TextBox]) -> Layout:
+        centres = sheet.in_picture(np.reshape([(box.x, box.y) for box in boxes], (-1, 2)))
+        inside = list(compress(boxes, are_in(area, centres)))
+        numbers = sum(box.is_number for box in inside)
+        require(numbers, "no numbers were found in that area")
+        grids = find_tables(sheet, inside)[0]
+        ruled = next(
+            (g for g in grids if sum(b.is_number for b in g.boxes) >= FOUND * numbers), None
+        )
+        grid = within(ruled, area, sheet) if ruled else by_gaps(inside)
+        # A box that a table has doubted is no longer the same object, so its place decides.
+        held = {*Grid.of(grid.xs, grid.ys, boxes).boxes} & {*inside}
+        return layout_of(sheet, [grid], [box for box in boxes if box not in held])
+
+    return read_with(in_area, reader, image, turned)
 
 
 def read_layouts(reader: Reader, image: Image.Image, turned: int, layouts: Sequence[Cells]) -> Page:
     """With tables of exactly these cells."""
-    sheet, free = detected(reader, image, turned)
-    grids, places = [], []
-    for layout in layouts:
-        corners = sheet.on_sheet(np.array(layout, float))
-        xs, columns = edges_of(corners[..., [0, 3, 1, 2], 0].mean(axis=0), sheet.height)
-        ys, rows = edges_of(corners[..., 1].mean(axis=1), sheet.height)
-        inside = dict.fromkeys(Grid.of(xs, ys, free).boxes)
-        free = [box for box in free if box not in inside]
-        grids.append(Grid.of(xs, ys, (part for box in inside for part in cut_at(xs[1:-1], box))))
-        places.append((rows, columns))
-    page = read_layout(reader, image, sheet, layout_of(sheet, grids, free))
+    places = []
+
+    def in_cells(sheet: Sheet, free: list[TextBox]) -> Layout:
+        grids = []
+        for layout in layouts:
+            corners = sheet.on_sheet(np.array(layout, float))
+            xs, columns = edges_of(corners[..., [0, 3, 1, 2], 0].mean(axis=0), sheet.height)
+            ys, rows = edges_of(corners[..., 1].mean(axis=1), sheet.height)
+            inside = dict.fromkeys(Grid.of(xs, ys, free).boxes)
+            free = [box for box in free if box not in inside]
+            grids.append(
+                Grid.of(xs, ys, (part for box in inside for part in cut_at(xs[1:-1], box)))
+            )
+            places.append((rows, columns))
+        return layout_of(sheet, grids, free)
+
+    page = read_with(in_cells, reader, image, turned)
 
     def as_given(table: Table, layout: Cells, rows: list[int], columns: list[int]) -> Table:
         return Table(
@@ -69,7 +80,7 @@ def read_layouts(reader: Reader, image: Image.Image, turned: int, layouts: Seque
                     replace(
                         table.rows[row][column],
                         corners=corners,
-                        box=box_around(np.array(corners), sheet.grey.shape),
+                        box=box_around(np.array(corners), image.size[::-1]),
                     )
                     for column, corners in zip(columns, given, strict=True)
                 )
@@ -82,14 +93,18 @@ def read_layouts(reader: Reader, image: Image.Image, turned: int, layouts: Seque
     return replace(page, tables=tables)
 
 
-def detected(reader: Reader, image: Image.Image, turned: int) -> tuple[Sheet, list[TextBox]]:
+def read_with(
+    layout: Callable[[Sheet, list[TextBox]], Layout],
+    reader: Reader,
+    image: Image.Image,
+    turned: int,
+) -> Page:
     sheet = detect(grey_of(image), reader.finder, turned // 90)
     require(sheet.boxes, "no writing was found on this page")
-    return sheet, linked(sheet)
-
-
-def read_layout(reader: Reader, image: Image.Image, sheet: Sheet, layout: Layout) -> Page:
-    return reader.finished(reader.decide(Trace.of(sheet, layout, reader.recogniser)), image)
+    trace = Trace.of(
+        sheet, lambda read: layout(*joined(read)), reader.recogniser, reader.confidence
+    )
+    return reader.finished(reader.decide(trace), image)
 
 
 def edges_of(sides: Array, height: float) -> tuple[list[float], list[int]]:

@@ -1,6 +1,6 @@
 """The four stages, one after another, and a page made of what they give."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,11 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.decision import Confidence, Constraint, Decision, Evidence, decide_column
 from inkdigit.reading.detection import Sheet, TextBox
+from inkdigit.reading.detection.text import WORDS
 from inkdigit.reading.geometry import ink_box
-from inkdigit.reading.layout import Layout, Region
+from inkdigit.reading.layout import Layout, Region, Segment, layout_of
 from inkdigit.reading.layout.lines import in_lines
-from inkdigit.reading.recognition import Recogniser
+from inkdigit.reading.recognition import Reading, Recogniser
 from inkdigit.reading.results import Box, Cell, Number, Page, Table
 
 Columns = Mapping[int, Constraint]  # of each table, from 1
@@ -26,15 +27,30 @@ class Trace:
     evidence: dict[TextBox, Evidence]  # by the box of each segment
 
     @staticmethod
-    def of(sheet: Sheet, layout: Layout, recogniser: Recogniser) -> "Trace":
-        segments = layout.segments
-        boxes = [each.box for each in segments]
-        readings = recogniser.read(sheet.crops(boxes, [each.frame for each in segments]))
-        evidence = {
-            box: Evidence(box, reading, sheet.darkness_in(box) / sheet.darkness)
-            for box, reading in zip(boxes, readings, strict=True)
-        }
-        return Trace(sheet, layout, evidence)
+    def of(
+        sheet: Sheet, lay_out: Callable[[Sheet], Layout], recogniser: Recogniser, model: Confidence
+    ) -> "Trace":
+        """Only numbers should shape a table, so each box is read before the sheet is laid out.
+
+        Most cells hold one box, which is not read again.
+        """
+        readings: dict[tuple[float, ...], Reading] = {}
+
+        def evidence_of(segments: list[Segment]) -> dict[TextBox, Evidence]:
+            new = [each for each in segments if each.box.sides not in readings]
+            crops = sheet.crops([each.box for each in new], [each.frame for each in new])
+            readings.update(
+                zip((each.box.sides for each in new), recogniser.read(crops), strict=True)
+            )
+            return {
+                box: Evidence(box, readings[box.sides], sheet.darkness_in(box) / sheet.darkness)
+                for box, _ in segments
+            }
+
+        first = evidence_of(layout_of(sheet, [], sheet.boxes).segments)
+        sheet = sheet.with_texts([first_text(each, model) for each in first.values()])
+        layout = lay_out(sheet)
+        return Trace(sheet, layout, evidence_of(layout.segments))
 
     def evidence_in(self, regions: Sequence[Region]) -> list[list[Evidence]]:
         return [[self.evidence[each.box] for each in region.segments] for region in regions]
@@ -46,6 +62,14 @@ class Trace:
         return [
             (cell_of(each, corners), each) for each, corners in zip(decisions, frames, strict=True)
         ]
+
+
+def first_text(evidence: Evidence, model: Confidence) -> str:
+    if evidence.box.is_faint:
+        return ""
+    if model.of_number(evidence) > 0.5:
+        return evidence.reading.best[0]
+    return WORDS * evidence.reading.has_letters
 
 
 def cell_of(decision: Decision, corners: Array) -> Cell:

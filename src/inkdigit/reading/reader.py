@@ -96,9 +96,11 @@ class Reader:
     def trace(self, image: Image.Image) -> Trace:
         """Raises an InkdigitError if there is a form, and this is no sheet of it."""
         if self.form:
-            return trace_sheet(self.form, grey_of(image), self.finder, self.recogniser)
+            return trace_sheet(
+                self.form, grey_of(image), self.finder, self.recogniser, self.confidence
+            )
         sheet = detect(grey_of(image), self.finder, self.recogniser.legibility)
-        return Trace.of(sheet, lay_out(sheet), self.recogniser)
+        return Trace.of(sheet, lay_out, self.recogniser, self.confidence)
 
     def decide(self, trace: Trace) -> Page:
         """All but a form's checks."""

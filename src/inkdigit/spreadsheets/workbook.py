@@ -70,10 +70,8 @@ class Book:
         """Gives the formula that a doubtful cell takes its value from."""
         (value, shown), formula, picture = stored_cell(cell), "", entry.crops.get(cell.box)
         if cell in entry.doubtful:
-            note, is_id = (
-                (cell.note, isinstance(cell.value, str)) if isinstance(cell, Cell) else ("", False)
-            )
-            doubt = self.doubt_at(column, entry, storable(note))._replace(
+            is_id = isinstance(cell, Cell) and isinstance(cell.value, str)
+            doubt = self.doubt_at(column, entry, storable("; ".join(cell.doubts)))._replace(
                 confidence=cell.confidence, field=storable(field), picture=picture
             )
             formula = self.doubts.add(doubt._replace(value=value, shown=shown, is_id=is_id))

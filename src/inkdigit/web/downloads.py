@@ -57,10 +57,10 @@ class Sheet(BaseModel):
             box = Box(next(numbers), 0, 0, 0)  # here it only tells one cell from another
             if item.crop:
                 crops[box] = thumbnail(item.crop)
-            known = item.model_dump(include={"is_words", "value"}) | {
-                "doubts": doubts_in(item.note)
-            }
-            return Cell(storable(item.text), item.confidence, box, **known)
+            known = item.model_dump(include={"is_words", "value"})
+            return Cell(
+                storable(item.text), item.confidence, box, doubts=doubts_in(item.note), **known
+            )
 
         def cells(rows: Rows) -> tuple[tuple[Cell, ...], ...]:
             return tuple(tuple(map(cell, row)) for row in rows)

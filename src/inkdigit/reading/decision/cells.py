@@ -14,6 +14,7 @@ from inkdigit.reading.recognition.notation import BESIDE_WORDS
 from inkdigit.reading.results import MAX_HEADERS, NOT_A_NUMBER, SURE, is_number
 
 PART = "may be a part of a longer number, or several numbers"
+FAINT = "is faint, and may be a smudge"
 OUTLIER = "is unlike the rest of its column"
 AFTER_DASH = "has a dash before it, which may be a minus sign"
 MAYBE_NUMBER = "may hold a number"
@@ -32,6 +33,14 @@ def decide_column(
     cells: Sequence[Sequence[Evidence]], model: Confidence, prior: float = 0.5
 ) -> list[Decision]:
     """Loose writing is a column of one cell. `prior` is the share of numbers that is expected."""
+    pairs = zip(cells, contexts_of(cells, model, prior), strict=True)
+    return [decide(cell, model, *context) if cell else Decision() for cell, context in pairs]
+
+
+def contexts_of(
+    cells: Sequence[Sequence[Evidence]], model: Confidence, prior: float = 0.5
+) -> list[tuple[float, Peers]]:
+    """For each cell, the share of numbers among the others, and those numbers."""
     own = [
         [
             each.reading.best[0]
@@ -41,17 +50,13 @@ def decide_column(
         for cell in cells
     ]
     peers = Peers.of(text for texts in own for text in texts)
-    shares = shares_of_numbers(cells, model, prior)
-    return [
-        decide(cell, model, share, peers.without(texts)) if cell else Decision()
-        for cell, share, texts in zip(cells, shares, own, strict=True)
-    ]
+    return list(zip(shares_of_numbers(cells, model, prior), map(peers.without, own), strict=True))
 
 
 def shares_of_numbers(
     cells: Sequence[Sequence[Evidence]], model: Confidence, prior: float
 ) -> list[float]:
-    """For each cell, the share of numbers among the others. Headings are no evidence either way."""
+    """Headings are no evidence either way."""
     kinds = {
         row: max(map(model.of_number, cell))
         for row, cell in enumerate(cells)
@@ -92,6 +97,7 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     (text, confidence), (box, reading, _) = best_number(hypotheses), cell[likeliest]
     is_changed = text != reading.best[0] and reading.best[1] >= SURE
     causes = {
+        FAINT: box.is_faint,
         PART: box.whole < WHOLE,
         OUTLIER: is_changed or peers.is_outlier(text),
         BESIDE_WORDS: any(e.reading.has_letters and not e.box.is_printed for e, _ in others),

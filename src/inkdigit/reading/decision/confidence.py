@@ -79,4 +79,4 @@ class Confidence:
 
 
 def predicted(weights: Mapping[str, float], signals: Signals) -> float:
-    return (1 + math.tanh(sum(weights[name] * value for name, value in signals.items()) / 2)) / 2
+    return (1 + math.tanh(sum(weight * signals[name] for name, weight in weights.items()) / 2)) / 2

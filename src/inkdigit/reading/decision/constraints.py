@@ -39,7 +39,7 @@ class Constraint:
     @staticmethod
     def expecting(patterns: Iterable[str] = (), choices: Iterable[str] = ()) -> "Constraint":
         """For a whole page, which may hold numbers of several kinds."""
-        patterns, listed = tuple(patterns), dict.fromkeys(choices, ())
+        patterns, listed = tuple(patterns), dict.fromkeys(choices, tuple[str, ...]())
         require(patterns or listed, "there is no pattern and nothing to choose from")
         return Constraint(
             patterns=patterns, choices=Roster((), listed) if listed else None, is_either=True

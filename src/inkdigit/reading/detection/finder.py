@@ -21,7 +21,7 @@ PATIENCE = 45  # tiles: a page, or about two seconds in NumPy
 
 class Finder:
     def __init__(self, model: models.Model) -> None:
-        self.predictor = Predictor(model.network, PATIENCE)
+        self.model, self.predictor = model, Predictor(model.network, PATIENCE)
 
     @staticmethod
     @cache

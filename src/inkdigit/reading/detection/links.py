@@ -10,7 +10,7 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.detection.maps import INSET, STRIDE
 from inkdigit.reading.detection.text import TextBox
-from inkdigit.reading.detection.thresholds import LEVEL, POOLED, WIDEST_GAP
+from inkdigit.reading.detection.thresholds import LEVEL, WIDEST_GAP
 
 
 class Link(NamedTuple):
@@ -19,26 +19,12 @@ class Link(NamedTuple):
     probability: float
 
 
-def links_in(linked: Array, boxes: list[TextBox], height: float) -> list[Link]:
-    """From the map of links. A column is spaced alike from top to bottom, so its gaps vote."""
-    pairs = list(neighbours(boxes))
-    if not pairs:
-        return []
+def links_in(linked: Array, boxes: list[TextBox]) -> list[Link]:
+    """A link is as strong as the weakest point of its map, across the gap."""
     linked = cv2.dilate(linked, np.ones((3, 1), np.uint8))
-    votes, voters = np.zeros((2, *linked.shape), np.float32)
-    gaps = [path_between(*pair, linked.shape) for pair in pairs]
-    own = [float(linked[gap].min()) / 255 for gap in gaps]
-    is_voter = [a.is_number and b.is_number and b.left > a.right for a, b in pairs]
-    for gap, probability, counts in zip(gaps, own, is_voter, strict=True):
-        votes[gap], voters[gap] = probability * counts, counts
-    size = 1, int(POOLED * height / STRIDE) | 1
-    votes, voters = (cv2.boxFilter(each, -1, size) for each in (votes, voters))
     return [
-        Link(
-            *pair,
-            float(votes[gap].sum() / voters[gap].sum()) if counts and voters[gap].any() else p,
-        )
-        for pair, gap, p, counts in zip(pairs, gaps, own, is_voter, strict=True)
+        Link(*pair, float(linked[path_between(*pair, linked.shape)].min()) / 255)
+        for pair in neighbours(boxes)
     ]
 
 

@@ -18,10 +18,12 @@ from inkdigit.reading.detection.thresholds import (
     LIKELY,
     MOST_FOR_PRINT,
     MOST_ZOOM,
-    SHORT,
+    SLOPED,
     STEEPEST,
 )
 from inkdigit.reading.geometry import resized
+
+Level = tuple[float, Array, list[TextBox]]  # its zoom, its maps and its boxes
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,14 @@ def survey(finder: Finder, grey: Array) -> Survey:
     merits, levels_of = np.transpose([scores[box] for box in boxes])
     maps = found[np.bincount(levels_of.astype(int), merits).argmax()][1]
     sideways = float(maps[Map.SIDEWAYS][maps[Map.TEXT] > LIKELY].mean() / 255)
-    is_lone = len(boxes) == 1 and boxes[0].width < SHORT * boxes[0].height
+    is_lone = len(boxes) == 1 and boxes[0].width < SLOPED * boxes[0].height
     tilt = 0.0 if is_lone else tilt_of(maps, sideways > 0.5)
     return Survey(boxes, min(zoom_for(boxes), MOST_ZOOM), tilt, sideways)
 
 
-def levels(finder: Finder, grey: Array, side: int) -> list[tuple[float, Array, list[TextBox]]]:
-    """The zoom, the maps and the boxes of each, from the finest. Each is half the one before."""
-    found, level = [], resized(grey, min(side / max(grey.shape), 1))
+def levels(finder: Finder, grey: Array, side: int) -> list[Level]:
+    """From the finest. Each is half the one before."""
+    found, level = list[Level](), resized(grey, min(side / max(grey.shape), 1))
     while not found or min(level.shape) >= COARSEST:
         maps = finder.maps(level)
         found.append((max(level.shape) / max(grey.shape), maps, boxes_in(maps, with_faint=False)))

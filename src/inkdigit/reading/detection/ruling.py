@@ -11,10 +11,10 @@ from inkdigit.reading.detection.maps import STRIDE, Map
 from inkdigit.reading.detection.thresholds import (
     BRIDGED,
     LIKELY,
-    POOLED,
     RULED,
     SHORTEST_LINE,
     SQUARED_PAGE,
+    STRETCH,
 )
 
 
@@ -31,7 +31,7 @@ def drop_squared_paper(maps: Array, height: float) -> None:
     if not on_lines.size:
         return
     least = SQUARED_PAGE / 2 if np.median(on_lines) > SQUARED_PAGE else LIKELY
-    length = int(POOLED * height / STRIDE) | 1
+    length = int(STRETCH * height / STRIDE) | 1
     for name, size in (Map.HORIZONTAL, (length, 3)), (Map.VERTICAL, (3, length)):
         votes = maps[name] * (maps[Map.SQUARED].astype(np.float32) - least)
         maps[name][cv2.blur(votes, size) > 0] = 0

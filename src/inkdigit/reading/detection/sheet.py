@@ -73,6 +73,12 @@ class Sheet:
     def darkness_in(self, box: TextBox) -> float:
         return float(self.ink[box.pixels(STRIDE)].max(initial=0))
 
+    def with_texts(self, texts: Sequence[str]) -> "Sheet":
+        """One for each box."""
+        read = {box: replace(box, text=text) for box, text in zip(self.boxes, texts, strict=True)}
+        links = [Link(read[before], read[after], p) for before, after, p in self.links]
+        return replace(self, boxes=list(read.values()), links=links)
+
     def ink_in(self, place: TextBox) -> TextBox | None:
         """A look at the pixels themselves, where the finder saw nothing."""
         rows, columns = place.pixels(STRIDE)
@@ -109,7 +115,7 @@ def sheet_of(
     return replace(
         sheet,
         boxes=boxes,
-        links=links_in(maps[Map.LINK], boxes, height),
+        links=links_in(maps[Map.LINK], boxes),
         horizontal=lines_in(maps[Map.HORIZONTAL], height),
         vertical=[line for line in upright if not is_at_edge(line, sheet)],
     )
@@ -121,12 +127,13 @@ def of_other_sizes(boxes: list[TextBox], sheet: Sheet, has_own: bool) -> list[Te
     for box in boxes:
         is_missed = not WELL_SEEN[0] < box.height * zoom < WELL_SEEN[1] and box.strength > CERTAIN
         if not has_own or (is_missed and not box.is_printed):
-            middle, half = (
-                sheet.on_sheet(np.array([box.x, box.y])),
-                np.array([box.width, box.height]) * zoom / 2,
+            x, y = sheet.on_sheet(np.array([box.x, box.y])).tolist()
+            across, down = box.width * zoom / 2, box.height * zoom / 2
+            found.append(
+                replace(
+                    box, left=x - across, top=y - down, right=x + across, bottom=y + down, slope=0.0
+                )
             )
-            left, top, right, bottom = *(middle - half).tolist(), *(middle + half).tolist()
-            found.append(replace(box, left=left, top=top, right=right, bottom=bottom, slope=0.0))
     return found
 
 

@@ -22,6 +22,8 @@ from inkdigit.reading.detection.thresholds import (
 )
 from inkdigit.reading.geometry import corners_of
 
+WORDS = "words"
+
 
 @dataclass(frozen=True, eq=False)
 class TextBox:
@@ -35,7 +37,12 @@ class TextBox:
     numeric: float = 0.5  # and a number,
     whole: float = 1.0  # and that it is neither a part of one nor several
     is_light: bool = False  # on a dark ground
+    text: str = ""  # as first read: a number, WORDS, or "" for a mark or a smudge
     doubts: tuple[str, ...] = ()  # about its place
+
+    @property
+    def sides(self) -> tuple[float, float, float, float]:
+        return self.left, self.top, self.right, self.bottom
 
     @property
     def x(self) -> float:
@@ -63,7 +70,11 @@ class TextBox:
 
     @property
     def is_number(self) -> bool:
-        return self.numeric > 0.5 and not self.is_faint
+        return self.text not in ("", WORDS)
+
+    @property
+    def is_words(self) -> bool:
+        return self.text == WORDS
 
     def corners(self, before: float = 0, after: float = 0, above: float = 0) -> Array:
         """Along its own slope, with these margins."""
@@ -83,9 +94,7 @@ class TextBox:
 
     def pixels(self, scale: float) -> tuple[slice, slice]:
         """Its rows and columns in a picture that is this many times smaller."""
-        left, top, right, bottom = (
-            max(round(n / scale), 0) for n in (self.left, self.top, self.right, self.bottom)
-        )
+        left, top, right, bottom = (max(round(n / scale), 0) for n in self.sides)
         return slice(top, bottom + 1), slice(left, right + 1)
 
 
@@ -102,6 +111,7 @@ def around(boxes: Sequence[TextBox]) -> TextBox:
         slope=0.0,
         strength=max(box.strength for box in boxes),
         numeric=max(box.numeric for box in boxes),
+        text="".join(box.text for box in boxes if box.is_number) or max(box.text for box in boxes),
         whole=min(box.whole for box in boxes),
         doubts=tuple(why for box in boxes for why in box.doubts),
     )

@@ -13,7 +13,6 @@ COVERED = 0.5  # the share of a box that, if it lies in stronger ones, makes it 
 # Links
 WIDEST_GAP = 3.5  # heights; no form sets the digits of one number further apart
 LEVEL = 0.5  # heights; middles that are closer than this lie on one line
-POOLED = 16  # heights of a column, over which its gaps vote together
 
 # Scale
 FINEST, FINEST_IF_EMPTY = 1100, 2400  # pixels on the longer side, at the foot of the pyramid
@@ -47,6 +46,7 @@ OFF_CURVE = 0.12  # heights; a point further than this off its line counts less 
 RULED = 100  # on a map of lines; a little under a half, as a faint line comes and goes
 SHORTEST_LINE = 1.1  # heights; a shorter line may be a digit's stroke
 BRIDGED = 0.7  # heights; a gap in a line that is no longer than this is closed
+STRETCH = 14  # heights of a line, over which it is judged to be that of squared paper
 SQUARED_PAGE = 75  # on its map; if most of a page's lines reach this, a rule must show plainly
 EDGE = 0.012  # of the picture's size; a line within this of its side is the paper's own edge
 PALEST_INK = 0.45  # of the contrast of the sheet's usual writing; what is paler is a smudge

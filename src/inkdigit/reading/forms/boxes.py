@@ -27,7 +27,7 @@ def ruled_boxes(ruling: Ruling) -> list[Box]:
     side = round(max(map(max, ruling.across + ruling.down))) + 4 * near
     paper = np.ones((side, side), np.uint8)
     for view, rules in (paper, ruling.across), (paper.T, ruling.down):
-        for level, start, end in (np.round(rule).astype(int) + 2 * near for rule in rules):
+        for level, start, end in (np.round(rule[:3]).astype(int) + 2 * near for rule in rules):
             view[level - half : level + half, start - near : end + near] = 0
     stats = cv2.connectedComponentsWithStats(paper, connectivity=4)[2][1:].tolist()
     boxes = [

@@ -1,6 +1,7 @@
 """Reading one sheet of a form. Registration says where its cells lie; the rest is as for a page."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import cv2
@@ -20,9 +21,7 @@ from inkdigit.reading.forms.printing import is_in_place, is_original, shared_pri
 from inkdigit.reading.forms.registration import FITS, FITS_WELL, darkness, register
 from inkdigit.reading.forms.template import STROKE, Template, slices
 from inkdigit.reading.geometry import resized
-from inkdigit.reading.layout import Layout
-from inkdigit.reading.layout.fields import shared_out
-from inkdigit.reading.layout.regions import regions_of
+from inkdigit.reading.layout.fields import lay_out_fields
 from inkdigit.reading.pages import Trace, cell_of
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
@@ -45,7 +44,9 @@ class FormTrace(Trace):
     fingerprint: str
 
 
-def trace_sheet(form: Form, grey: Array, finder: Finder, recogniser: Recogniser) -> FormTrace:
+def trace_sheet(
+    form: Form, grey: Array, finder: Finder, recogniser: Recogniser, model: Confidence
+) -> FormTrace:
     """Raises an InkdigitError if it is not a sheet of this form."""
     template = form.template
     registration = register(template.landmarks, template.focus, grey)
@@ -63,15 +64,16 @@ def trace_sheet(form: Form, grey: Array, finder: Finder, recogniser: Recogniser)
     sheet = sheet_of(finder, np.where(is_print, paper, flat), first_look, 0, is_flat=True)
     zoom = 1 / sheet.to_picture[0, 0]
     cells = [text_box(box, zoom) for box in template.boxes]
-    owned = shared_out(sheet, cells)
-    regions = regions_of(sheet, list(zip(cells, owned, strict=True)))
-    trace = Trace.of(sheet, Layout([], regions), recogniser)
+    trace = Trace.of(sheet, partial(lay_out_fields, cells), recogniser, model)
+    owned = [[each.box for each in region.segments] for region in trace.layout.regions]
     with_print = read_with_print(replace(sheet, grey=flat), owned, is_print, template, recogniser)
     is_written = np.zeros(ink.shape, bool)
     for box in (box for own in owned for box in own if not box.is_faint):
         is_written[box.pixels(zoom)] = True
     fingerprint = fingerprint_of(ink * (is_written & ~is_print & ~template.on_rules))
-    return FormTrace(sheet, trace.layout, trace.evidence, places, doubts, with_print, fingerprint)
+    return FormTrace(
+        trace.sheet, trace.layout, trace.evidence, places, doubts, with_print, fingerprint
+    )
 
 
 def text_box(box: Box, zoom: float) -> TextBox:

@@ -10,7 +10,7 @@ import numpy as np
 
 from inkdigit.reading.detection import TextBox
 from inkdigit.reading.layout.grid import Grid
-from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows, is_words, row_level
+from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows, row_level
 from inkdigit.reading.layout.thresholds import (
     FEWEST,
     FURTHEST_HEADER,
@@ -137,7 +137,7 @@ def grid_of(block: list[Column], others: list[TextBox], height: float) -> Grid |
 def is_prose(numbers: set[TextBox], beside: list[TextBox], height: float) -> bool:
     """Numbers in sentences stand under one another only by chance."""
     count = 0
-    for line in in_lines([*numbers, *(each for each in beside if is_words(each))]):
+    for line in in_lines([*numbers, *(each for each in beside if each.is_words)]):
         for a, b in pairwise(line):
             count += b in numbers and a not in numbers and b.left - a.right < PROSE_GAP * height
     return count > len(numbers) / 2

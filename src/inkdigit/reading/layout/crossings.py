@@ -8,7 +8,6 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.detection import TextBox
 from inkdigit.reading.layout.grid import Grid, Place
-from inkdigit.reading.layout.lines import is_mark
 from inkdigit.reading.layout.linking import ACROSS_A_LINE
 from inkdigit.reading.layout.ruled import Frame
 from inkdigit.reading.layout.thresholds import (
@@ -45,7 +44,7 @@ def without_false_rules(frame: Frame, grid: Grid) -> Frame:
         )
         for i, drawn in enumerate(frame.is_ruled.mean(axis=0))
     ]
-    found = [each for each in grid.boxes if not is_mark(each)]
+    found = [each for each in grid.boxes if each.text]
     y, height = np.reshape([(e.y, e.height) for e in found], (-1, 2)).T
     rows = [
         is_rule(frame.ys, i, y, (BODY if is_whole else BASELINE) * height, 1 + is_whole)

@@ -1,21 +1,21 @@
 """Sharing a sheet's writing among cells whose places are known, as a form's are."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.layout.linking import cut_at, linked
+from inkdigit.reading.layout.regions import Layout, regions_of
 from inkdigit.reading.layout.thresholds import LEAST_OWNED, MOSTLY_OWNED, RIVALLED
 
 OVER_ITS_BOX = "runs over its box"
 
 
-def shared_out(sheet: Sheet, cells: Sequence[TextBox]) -> list[list[TextBox]]:
-    """The writing of each cell. A box goes to the cell that holds most of it."""
-    sides = np.array([(cell.left, cell.top, cell.right, cell.bottom) for cell in cells])
+def lay_out_fields(cells: Sequence[TextBox], sheet: Sheet) -> Layout:
+    """A region for each cell. A box goes to the cell that holds most of it."""
+    sides = np.array([cell.sides for cell in cells])
 
     def shares(box: TextBox) -> np.ndarray:
         starts, ends = (
@@ -37,11 +37,11 @@ def shared_out(sheet: Sheet, cells: Sequence[TextBox]) -> list[list[TextBox]]:
         return link._replace(probability=float(len(owners) == 1))
 
     found: list[list[TextBox]] = [[] for _ in cells]
-    for box in linked(replace(sheet, links=list(map(known, sheet.links)))):
+    for box in linked(sheet.boxes, map(known, sheet.links)):
         beside = sides[(sides[:, 1] < box.y) & (box.y < sides[:, 3]) & (shares(box) > 0)]
         for part in cut_at(np.sort(beside[:, 0])[1:].tolist(), box):
             if (index := owner(part)) is not None:
                 *_, second, first = np.sort(np.append(shares(part), 0))
                 is_torn = first < MOSTLY_OWNED or second > RIVALLED * first
                 found[index].append(part.doubted(OVER_ITS_BOX) if is_torn else part)
-    return found
+    return Layout([], regions_of(sheet, list(zip(cells, found, strict=True))))

@@ -6,14 +6,7 @@ from itertools import islice, pairwise
 from statistics import fmean, median
 
 from inkdigit.reading.detection import TextBox
-from inkdigit.reading.layout.thresholds import (
-    CROWDED,
-    FURTHEST,
-    LEVEL,
-    ROAMING,
-    SPARSE,
-    WIDEST_MARK,
-)
+from inkdigit.reading.layout.thresholds import CROWDED, FURTHEST, LEVEL, ROAMING, SPARSE
 
 Row = dict[int, list[TextBox]]  # by column
 
@@ -39,15 +32,6 @@ def follows(b: TextBox, a: TextBox) -> bool:
     return abs(a.y - b.y) < LEVEL * max(a.height, b.height) and (
         b.x > a.right or abs(a.y - b.y) < b.height / 2
     )
-
-
-def is_mark(box: TextBox) -> bool:
-    """A tick, a dash or a lone letter."""
-    return not box.is_number and not box.is_printed and box.width < WIDEST_MARK * box.height
-
-
-def is_words(box: TextBox) -> bool:
-    return not box.is_number and not is_mark(box)
 
 
 def level_of(line: Sequence[TextBox]) -> float:

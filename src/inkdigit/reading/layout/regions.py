@@ -1,7 +1,7 @@
 """Cells as the recogniser will be shown them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,11 +13,10 @@ from inkdigit.reading.detection.maps import STRIDE
 from inkdigit.reading.detection.text import around
 from inkdigit.reading.layout.grid import Grid
 from inkdigit.reading.layout.lines import in_lines
-from inkdigit.reading.layout.linking import linked
+from inkdigit.reading.layout.linking import joined
 from inkdigit.reading.layout.structure import find_tables
 from inkdigit.reading.layout.thresholds import (
     LEAST_FILL,
-    LOOSE_MARGIN,
     NARROWEST_MARGIN,
     NEAR_IN_CELL,
     RIM,
@@ -56,7 +55,7 @@ class Layout:
 
 def lay_out(sheet: Sheet) -> Layout:
     """A picture that one line fills was cropped to have that line read, so it is all one cell."""
-    boxes, (height, width) = linked(sheet), np.multiply(sheet.ink.shape, STRIDE).tolist()
+    (sheet, boxes), (height, width) = joined(sheet), np.multiply(sheet.ink.shape, STRIDE).tolist()
     firm = [box for box in boxes if not box.is_faint] or boxes
     if len(in_lines(firm)) == 1 and around(firm).height > LEAST_FILL * height:
         return Layout([], regions_of(sheet, [(TextBox(0, 0, width, height), firm)]))
@@ -73,7 +72,7 @@ def layout_of(sheet: Sheet, grids: Sequence[Grid], loose: Sequence[TextBox]) -> 
         for r, c in np.ndindex(grid.shape)
     ]
     for box in loose:
-        room = LOOSE_MARGIN * box.height
+        room = WIDEST_MARGIN * box.height
         cells.append((TextBox(box.left - room, box.top, box.right + room, box.bottom), [box]))
     regions = iter(regions_of(sheet, cells))
     tables = [[[*islice(regions, grid.shape[1])] for _ in range(grid.shape[0])] for grid in grids]
@@ -85,11 +84,14 @@ def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
     taken = np.zeros(sheet.ink.shape, bool)
     for box in (box for _, boxes in cells for box in boxes if not box.is_faint):
         taken[box.pixels(STRIDE)] = True
+    stops = taken.copy()
+    for level, start, end, _ in sheet.vertical:
+        stops[TextBox(level, start, level, end).pixels(STRIDE)] = True
     return [
         Region(
             bounds,
             [
-                segment(box, bounds, taken)
+                segment(box, bounds, stops)
                 for box in stretches(boxes or unread(sheet, bounds, taken))
             ],
         )
@@ -106,15 +108,26 @@ def unread(sheet: Sheet, cell: TextBox, taken: Array) -> list[TextBox]:
 
 def stretches(boxes: list[TextBox]) -> Iterator[TextBox]:
     """A cell's near neighbours are read together, as they may be a number and its sign."""
-    for line in in_lines([box for box in boxes if not box.is_faint] or boxes):
+    for line in in_lines(boxes):
         group = line[:1]
         for box in line[1:]:
-            is_near = box.left - group[-1].right < NEAR_IN_CELL * max(box.height, group[-1].height)
-            if not is_near or box.is_printed != group[-1].is_printed:
-                yield around(group)
+            pair = group[-1], box
+            gap = (box.left - group[-1].right) / max(each.height for each in pair)
+            if any(each.is_faint for each in pair):  # the other's crop would show it anyway
+                is_near = gap < WIDEST_MARGIN
+            else:
+                is_near = gap < NEAR_IN_CELL and box.is_printed == group[-1].is_printed
+            if not is_near:
+                yield joined_up(group)
                 group = []
             group.append(box)
-        yield around(group)
+        yield joined_up(group)
+
+
+def joined_up(boxes: list[TextBox]) -> TextBox:
+    """What is faint may widen the box, but has no say in its height."""
+    whole, firm = around(boxes), around([box for box in boxes if not box.is_faint] or boxes)
+    return replace(firm, left=whole.left, right=whole.right)
 
 
 def segment(box: TextBox, cell: TextBox, taken: Array) -> Segment:

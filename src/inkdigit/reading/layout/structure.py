@@ -16,7 +16,7 @@ from inkdigit.reading.layout.crossings import (
     without_false_rules,
 )
 from inkdigit.reading.layout.grid import Grid, Place
-from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows, is_mark
+from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows
 from inkdigit.reading.layout.ruled import Frame, find_frames
 from inkdigit.reading.layout.thresholds import (
     A_LIST,
@@ -31,9 +31,7 @@ from inkdigit.reading.layout.thresholds import (
 def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[TextBox]]:
     """The tables from the top down, and the writing that is in none."""
     grids, free = [], dict.fromkeys(boxes)
-    frames = find_frames(
-        sheet.horizontal, [v for v in sheet.vertical if v.divider < 0.5], sheet.height
-    )
+    frames = find_frames(sheet.horizontal, sheet.vertical, sheet.height)
     # A small table may stand inside the frame of a whole form.
     for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
         frame = with_ends_widened(frame, free)
@@ -97,7 +95,7 @@ def is_respected(grid: Grid, height: float) -> bool:
 
 def gaps_in(line: list[TextBox], height: float) -> list[tuple[float, float]]:
     """The wide gaps of a line that have a number on one side, and no mere mark on the other."""
-    pairs = pairwise(each for each in line if not is_mark(each) and not each.is_faint)
+    pairs = pairwise(each for each in line if each.text)
     return [
         (a.right, b.left)
         for a, b in pairs
@@ -138,7 +136,7 @@ def with_rows_split(grid: Grid, height: float) -> Grid:
     for index, bottom in enumerate(grid.ys[1:]):
         row = grid.row(index)
         depths = [len(in_lines(w for w in cell if w.is_number)) for cell in row]
-        stacks = sum(len(in_lines(w for w in cell if not is_mark(w))) > 1 for cell in row)
+        stacks = sum(len(in_lines(w for w in cell if w.text)) > 1 for cell in row)
         is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) >= A_LIST + (stacks < 2)
         is_split |= stacks > len(row) / 2 and sum(map(bool, depths)) > 1  # under their headings
         parts = in_rows(row, height) if is_split else [dict(enumerate(row))]

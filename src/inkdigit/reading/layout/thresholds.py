@@ -3,7 +3,6 @@
 # Lines of writing
 LEVEL = 0.6  # middles that are closer than this lie on one line
 ROAMING = 0.45  # of the distance between rows: how far from its row an entry may stand
-WIDEST_MARK = 1.5  # what is wider, and no number, is a word
 FURTHEST = 1.5  # however far apart the rows are
 SPARSE = 0.34  # of a usual row's cells: a row with no more may be a part of its neighbour
 CROWDED = 0.7  # of the distance between rows: and is, if it lies this close
@@ -56,10 +55,16 @@ LEAST_CUT = 0.22  # of a box's width: what runs less far past a known edge is no
 LEAST_FILL = 0.22  # of a picture's height, by a line that it was cropped to
 NEAR_IN_CELL = 1.7  # between two pieces of writing that are read together
 RIM = 0.28  # inside a cell's edges, where the tails of its neighbours lie
-NARROWEST_MARGIN, WIDEST_MARGIN = 0.2, 1.3  # beside the writing, in its crop
-LOOSE_MARGIN = 0.7  # the widest, where there is no cell to say how far a number may reach
+NARROWEST_MARGIN, WIDEST_MARGIN = 0.2, 1.0  # beside the writing, in its crop
 
 # Cells that are known. These are shares of a box's area.
 LEAST_OWNED = 0.2  # in a cell, for the box to be that cell's at all
 MOSTLY_OWNED = 0.45  # and for that to be certain,
 RIVALLED = 0.6  # unless another cell has this much as well, against it
+
+# Digits that stand apart
+VOTING = 16  # of a column, over which its gaps vote together
+MOST_LONGER = 0.2  # the share of the numbers beside a divider that may have several digits
+HEADING_REACH = 2.5  # from the top of a divider to the heading over all of its boxes
+UNDER_A_HEADING = 8  # times that such a heading raises the odds of a divider
+TOUCHING_LINK = 0.3  # the most probability that writing which touches across a rule is one number

@@ -24,7 +24,7 @@ PROBABILITY = itemgetter(1)
 SEVERAL = "may be more than one number"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reading:
     hypotheses: Hypotheses  # for all of it as one number
     spelling: str = ""  # the likeliest, in the recogniser's symbols

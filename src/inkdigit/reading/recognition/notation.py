@@ -59,7 +59,7 @@ def meaning(spelling: str) -> Meaning:
 
 def tidied(spelling: str) -> str:
     """What the writer meant: without the marks and signs around it, or the dots that close it."""
-    text = spelling.rstrip(f".,-/:+{SIGN}{MARK}{RAISED}")
+    text = spelling.rstrip(f".,-/:+({SIGN}{MARK}{RAISED}")
     text = re.sub(rf"^[^\d½{LETTER}]*{re.escape(MARK)}|^[.,:/-]+(?=-)|^--+|^\^", "", text)
     text = re.sub(rf"^([-+(]?){SIGN}+", r"\1", text)
     text = re.sub(r"^-(?=0\d\d+$|0+$)", "", text)  # before 007 or 0, a dash is a filler

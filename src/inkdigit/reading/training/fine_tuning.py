@@ -1,5 +1,6 @@
 """Adapts a recogniser to the user's own labelled crops."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,30 +13,36 @@ from inkdigit.errors import require
 from inkdigit.files.pages import open_pages
 from inkdigit.models import Model
 from inkdigit.models.descriptions import describe
-from inkdigit.reading.fields import dark_on_light
+from inkdigit.nn import Array
+from inkdigit.reading.detection import Finder
 from inkdigit.reading.lists import read_labels
 from inkdigit.reading.reader import Reader
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.recognition.crops import HEIGHT
-from inkdigit.reading.recognition.notation import ALPHABET, END, meaning, spelling_of
-from inkdigit.reading.training.calibration import calibrated
+from inkdigit.reading.recognition.notation import ALPHABET, END, spelling_of
+from inkdigit.reading.training.calibration import calibrated, text_of
 from inkdigit.reading.training.networks import with_whole_alphabet
 from inkdigit.reading.training.packing import Labelled, packed
+from inkdigit.reading.training.real import with_box
+from inkdigit.reading.training.synthesis.crops import make_crops
 from inkdigit.reading.training.synthesis.fields import make_field
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import shipped_sources
-from inkdigit.reading.training.synthesis.variation import varied
+from inkdigit.reading.training.synthesis.variation import bent, framed
 from inkdigit.training import Observer, Settings, Trainer
 
 EPOCHS = 30
-RATE, BATCH = 0.0025, 32
+RATE, BATCH = 0.0015, 20
 FEWEST, MOST = 20, 50_000  # crops
 LONGEST = 24  # characters in a label
-HELD_SHARE, MOST_HELD = 0.15, 500
+HELD_SHARE, FEWEST_HELD, MOST_HELD = 0.15, 100, 500  # but never more than half of the crops
+BY_CHANCE = 0.1  # a gain that is likelier than this to be luck is not believed
 AN_EPOCH = 2_000  # of the user's crops, at most
 REHEARSED = 700  # generated pictures an epoch, so that other handwriting is not forgotten
 KEPT = 0.2  # the share of the original weights that is blended back in, for the same reason
 CALIBRATED_ON = 200  # pictures, at least; generated ones make up the number
+RIM = 0.15  # of a crop, on each side, where its borders and its neighbours lie
+MIN_CONTRAST_RATIO = 2.0  # times further that light ink must stand out, as most ink is dark
 TALLEST = 4 * HEIGHT  # crops are kept no larger than this
 
 
@@ -43,16 +50,13 @@ TALLEST = 4 * HEIGHT  # crops are kept no larger than this
 class FineTuning:
     """Accuracies are on the crops that were held out."""
 
-    model: Model  # the original, unless fine-tuning did at least as well
+    model: Model  # the original, unless fine-tuning plainly did better
     accuracy_before: float
     accuracy_after: float
     trained_on: int
     held_out: int
     interrupted: bool
-
-    @property
-    def is_kept(self) -> bool:
-        return self.accuracy_after >= self.accuracy_before
+    is_kept: bool
 
 
 def fine_tune(
@@ -73,7 +77,7 @@ def fine_tune(
         Rng(str(seed)),
     )
     rng.shuffle(crops)
-    count = int(np.clip(HELD_SHARE * len(crops), FEWEST // 2, MOST_HELD))
+    count = min(int(np.clip(HELD_SHARE * len(crops), FEWEST_HELD, MOST_HELD)), len(crops) // 2)
     held, kept, sources = crops[:count], crops[count:], shipped_sources()
 
     trainer = Trainer(with_whole_alphabet(original), settings, threads=threads, observer=observer)
@@ -81,11 +85,14 @@ def fine_tune(
     parameters, statistics = network.parameters.copy(), network.statistics.copy()
     try:
         for _ in range(epochs):
-            own = [varied(crop, rng) for crop in rng.sample(kept, min(len(kept), AN_EPOCH))]
-            pictures = own + [make_field(sources, rng) for _ in range(REHEARSED)]
+            own = rng.sample(kept, min(len(kept), AN_EPOCH))
+            pictures = [crop._replace(picture=bent(crop.picture, rng)) for crop in own]
+            pictures += make_crops(sources, rng, REHEARSED)
             rng.shuffle(pictures)
-            examples = packed(pictures)
-            size = size or len(examples) // BATCH * BATCH  # the schedule needs epochs of one length
+            examples = packed((framed(each, rng) for each in pictures), network.input_shape[1])
+            size = (
+                size or max(len(examples) // BATCH, 1) * BATCH
+            )  # the schedule needs epochs of one length
             trainer.fit_epoch(examples[np.arange(size) % len(examples)])
     except KeyboardInterrupt:
         interrupted = True
@@ -95,10 +102,20 @@ def fine_tune(
 
     extra = [make_field(sources, rng, "cell") for _ in range(CALIBRATED_ON - len(held))]
     record = replace(original.training, fine_tuning=describe(settings))
-    tuned = calibrated(Model(network, tuple(ALPHABET), record), held + extra)
-    before, after = accuracy(original, held), accuracy(tuned, held)
-    best = tuned if after >= before else original
-    return FineTuning(best, before, after, len(kept), len(held), interrupted)
+    tuned = calibrated(Model(network, tuple(ALPHABET), record), held + extra, Finder.load())
+    before, after = are_right(original, held), are_right(tuned, held)
+    is_kept = is_better(after, before)
+    accuracies = float(before.mean()), float(after.mean())
+    return FineTuning(
+        tuned if is_kept else original, *accuracies, len(kept), len(held), interrupted, is_kept
+    )
+
+
+def is_better(after: Array, before: Array) -> bool:
+    """A sign test on the crops that only one of the two reads right."""
+    gained, lost = int((after & ~before).sum()), int((before & ~after).sum())
+    ways = sum(math.comb(gained + lost, k) for k in range(lost + 1))
+    return ways / 2 ** (gained + lost) <= BY_CHANCE
 
 
 def load_crops(folder: Path) -> list[Labelled]:
@@ -121,13 +138,23 @@ def load_crops(folder: Path) -> list[Labelled]:
         with open_pages(path) as pages:
             image = pages[0].convert("L")
         image.thumbnail((16 * TALLEST, TALLEST))
-        crops.append(Labelled(dark_on_light(np.asarray(image)), text and spelling_of(text) + END))
+        crop = Labelled(dark_on_light(np.asarray(image)), text and spelling_of(text) + END)
+        crops.append(with_box(crop))
     return crops
 
 
-def accuracy(model: Model, crops: Sequence[Labelled]) -> float:
+def dark_on_light(grey: Array) -> Array:
+    """Most of a crop is paper, and its ink lies further from that than anything else."""
+    top, left = (round(RIM * side) for side in grey.shape)
+    inside = grey[top : len(grey) - top, left : grey.shape[1] - left]
+    darkest, lightest = np.percentile(inside, [1, 99])
+    paper = np.median(grey)
+    return 255 - grey if lightest - paper > MIN_CONTRAST_RATIO * (paper - darkest) else grey
+
+
+def are_right(model: Model, crops: Sequence[Labelled]) -> Array:
     """By the same route as `inkdigit read`."""
     reader = Reader(Recogniser(model, patience=0))
-    texts = [reader.read_page(Image.fromarray(crop.picture)).text for crop in crops]
-    pairs = zip(texts, (meaning(crop.text.strip()).text for crop in crops), strict=True)
-    return float(np.mean([a.replace(",", ".") == b.replace(",", ".") for a, b in pairs]))
+    texts = (reader.read_page(Image.fromarray(crop.picture)).text for crop in crops)
+    pairs = zip(texts, crops, strict=True)
+    return np.array([text.replace(",", ".") == text_of(crop.text) for text, crop in pairs])

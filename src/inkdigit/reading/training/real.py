@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 from zipfile import ZipFile
 
 import cv2
@@ -39,6 +40,11 @@ LOWEST_WRITING = 0.28  # of a cell's height
 @dataclass(frozen=True)
 class Packs:
     """The folder of real handwriting that docs/reader.md describes, and which part of it to use."""
+
+    NAMES: ClassVar = (
+        *("bhmsds.npz", "hwd1000.npz", "saral.npz", "swiss.npz", "pendigits.json.gz"),
+        *("copiste.zip", "dhsd-words.zip", "lab-cells.zip", "lectaurep.zip", "poilus.zip"),
+    )
 
     folder: Path
     held_out: bool = False

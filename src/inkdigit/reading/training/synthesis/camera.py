@@ -147,7 +147,7 @@ def stamp(canvas: Array, page: Page) -> float:
         )
         face |= cv2.warpAffine(ink, place, face.shape)
     matrix = cv2.getRotationMatrix2D((middle, middle), rng.choice([-1, 1]) * rng.uniform(7, 60), 1)
-    matrix[:, 2] += np.subtract(somewhere(page), middle) * 0.7
+    matrix[:, 2] = matrix[:, 2] + np.subtract(somewhere(page), middle) * 0.7
     canvas[:] = cv2.warpAffine(face, matrix, canvas.shape)
     return rng.uniform(0.15, 0.65)
 

@@ -45,6 +45,14 @@ def make_crops(sources: Sources, rng: Rng, count: int) -> list[Labelled]:
     return crops
 
 
+def real_crops(sources: Sources, rng: Rng, count: int) -> list[Labelled]:
+    """As they are, to measure on. Spliced numbers make up the count."""
+    real = [*sources.cells, *sources.numbers, *sources.words]
+    real += [splicing.row_of_boxes(sources, rng) for _ in sources.boxes for _ in range(4)]
+    real += [splicing.spliced(sources, rng) for _ in range(count - len(real))]
+    return rng.sample(real, count)
+
+
 def real_cell(sources: Sources, rng: Rng) -> Labelled:
     return worn(rng.choice(sources.cells), rng)
 

@@ -71,7 +71,11 @@ def phrase(rng: Rng) -> str:
     words = [texts.word(rng).replace(texts.SCRIBBLE, "of") for _ in range(rng.randint(1, 4))]
     if rng.maybe(0.12):
         words[rng.randrange(len(words))] = texts.digits(rng.randint(1, 4), rng)
-    return rng.choice(["{}"] * 6 + ["{}:", "{}.", "({})"]).format(" ".join(words))
+    return rng.choice(["{}"] * 18 + ["{}:", "{}.", "({})"] * 3 + ["(", ")"]).format(" ".join(words))
+
+
+def figure(rng: Rng) -> str:
+    return texts.digits(rng.choice([1, 2, 3, 3]), rng)
 
 
 def heading(rng: Rng) -> str:
@@ -135,13 +139,15 @@ def table(
         pitch = square * np.ceil(1.08 * height / square) * rng.choice([1, 1, 2])
         top = top // square * square
     ys = top + pitch * np.arange(max(int((bottom - top) / pitch) + 2, 2))
-    columns, xs, slack = [], [left], rng.triangular(0.1, 3, 0.3)
+    columns, xs, slack = list[Column](), [left], rng.triangular(0.1, 3, 0.3)
     longest = rng.choice([1, 1, 1, 2, 3, 3, 4, 5, 8])
     box = (
         pitch * rng.uniform(0.7, 1.7)
-        if longest < 3 and has_rows and has_columns and not page.has_boxes and rng.maybe(0.8)
+        if longest < 3 and has_rows and has_columns and not page.has_boxes and rng.maybe(0.9)
         else 0
     )
+    if box and rng.maybe(0.6):  # small print, so that its narrow columns can hold long figures
+        page.print_height = max(min(page.print_height, box / 3.6), min(height, 5.5))
     narrow = rng.choice([1, 0.92, 0.7])  # the share of columns that are as narrow as that
     while xs[-1] < right:
         each = column(page, is_by_hand, longest)
@@ -156,7 +162,7 @@ def table(
         )
     headers = rng.choice([0, 1, 1, 1, 2]) if top > 0 and len(ys) > 2 else 0
     subheading = rng.randrange(len(ys)) if rng.maybe(0.5 if box or page.has_boxes else 0.1) else 0
-    printed_rows = headers + rng.choice([0, 0, 0, 2, 5]) * (bool(box) and not is_by_hand)
+    printed_rows = headers + rng.choice([0, 0, 1, 2, 5]) * (bool(box) and not is_by_hand)
     if not is_by_hand:
         shading(page, xs, ys.tolist(), headers)
     style = rule_style(page, is_by_hand)
@@ -185,7 +191,9 @@ def table(
                         page, start, y, pitch, rng.maybe(each.filled), has_columns and inner
                     )
                 else:
-                    own = replace(each, is_printed=True) if row < printed_rows else each
+                    own = (
+                        replace(each, is_printed=True, text=figure) if row < printed_rows else each
+                    )
                     cell(
                         page, own, start, y, room, pitch, is_header=is_header, is_by_hand=is_by_hand
                     )

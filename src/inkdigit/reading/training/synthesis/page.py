@@ -75,7 +75,7 @@ class Page:
         self.print_width = rng.choice([1, 1, rng.uniform(0.6, 1)])  # forms favour narrow type
         self.is_capitals = rng.maybe(0.2)
         self.dark = rng.choice([0.35, 0.35, 0.6])  # a ground with less light takes light writing
-        self.has_boxes = rng.maybe(0.27)  # its tables have a place for each digit
+        self.has_boxes = rng.maybe(0.22)  # its tables have a place for each digit
         self.has_real_ink = bool(sources.numbers) and rng.maybe(0.12)
         self.writer = self.new_writer()
 

@@ -13,6 +13,7 @@ from inkdigit.reading.training.synthesis.writers import Writing
 
 CANVAS = 2 * HEIGHT
 FRACTION_BITS = 4  # OpenCV takes sub-pixel places as fixed-point numbers
+POINT = 0.25  # of a digit's height; a smaller mark is a point
 NIB_STEPS = -0.6, -0.3, 0, 0.3, 0.6
 FIELD = 1024  # the side of the noise and the patterns that canvases cut pieces from
 
@@ -28,6 +29,8 @@ def draw(canvas: Array, writing: Writing, scale: float, origin: Array, rng: Rng)
         points = ((glyph.points * scale + origin) * 2**FRACTION_BITS).astype(np.int32)
         curves = [points[start:end] for start, end in pairwise((0, *glyph.ends))]
         darkness = (255 * (1 - unevenness * rng.random() ** 2),)
+        if np.ptp(points, axis=0).max() < POINT * scale * 2**FRACTION_BITS:
+            darkness = (darkness[0] * rng.choice([1, rng.uniform(0.4, 1)]),)  # a pen barely touches
         if glyph.is_outline:
             cv2.fillPoly(canvas, curves, darkness, cv2.LINE_AA, FRACTION_BITS)
         elif has_nib:

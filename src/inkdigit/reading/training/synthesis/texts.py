@@ -26,8 +26,8 @@ SHORT_WORDS = (
     "zero ONE one TWO six SIX TEN ten lost Total SOS ISO oil log bog Sol los ll- II III IV VI ss "
     "cero uno dos tres seis ocho null nul NE NW SE SW SSW N.E. S.W. do. No. Sl. Qty Rs. kg cm (a) (b)"
 )
-ENDINGS = [".", ".", ".", ".", "-", ".-", ".-", "=", ".=", ",", "/-"]
-UNITS = ["kg", "cm", "cm", "mm", "m", "V", "mV", "ml", "h", "mA", "uA", "A", "Hz", "k", "ms"]
+ENDINGS = [".", ".", ".", ".", "-", ".-", ".-", "=", ".=", ",", "/-", "/="]
+UNITS = ["kg", "cm", "cm", "mm", "m", "V", "mV", "ml", "h", "mA", "μA", "A", "Hz", "k", "ms"]
 NOT_NUMBERS = [
     *marks.TICK * 4,
     *marks.CROSS * 3,
@@ -36,7 +36,20 @@ NOT_NUMBERS = [
     *marks.FILLER * 2,
     *marks.QUERY * 3,
     *marks.VOID * 3,
-    *(marks.BOX, marks.BLOT, marks.BLOT * 3, marks.CROSS * 3, "-", "-", "--", "/", "+", "="),
+    *(
+        marks.BOX,
+        marks.BLOT,
+        marks.BLOT * 3,
+        marks.CROSS * 3,
+        "-",
+        "-",
+        "--",
+        "/",
+        "+",
+        "=",
+        "(",
+        ")",
+    ),
 ]
 
 
@@ -164,7 +177,7 @@ NOTATIONS: dict[Callable[[Rng], str], float] = {
     half_mark: 8,
     out_of: 2.5,
     time: 1.5,
-    date: 2,
+    date: 2.6,
     signed: 2.5,
     with_unit: 2,
     with_mark: 3.5,

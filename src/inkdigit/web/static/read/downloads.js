@@ -22,7 +22,7 @@ async function described(sheet, withCrops) {
   const cell = async (item) => {
     const { text, cell: { note, value, is_words, is_label } } = item;
     const isDoubtful = item.state === "doubtful";
-    const crop = withCrops && (isDoubtful || (is_label && text === WORDS)) ? encoded(await thumbnail(item), "image/jpeg") : null;
+    const crop = withCrops && (isDoubtful || is_words || (is_label && text === WORDS)) ? encoded(await thumbnail(item), "image/jpeg") : null;
     const known = text === item.cell.text && { value, is_words };
     return { text, confidence: isDoubtful ? item.confidence : 1, note: isDoubtful ? item.objection || note : undefined, crop, ...known };
   };

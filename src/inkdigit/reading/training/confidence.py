@@ -1,0 +1,127 @@
+"""Fitting the confidence, on pictures by writers whom neither network has seen."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from inkdigit import nn
+from inkdigit.data import Examples
+from inkdigit.nn import Array
+from inkdigit.reading.decision import Confidence, Evidence
+from inkdigit.reading.decision.cells import among_numbers, contexts_of
+from inkdigit.reading.decision.confidence import Signals, kind_signals, text_signals
+from inkdigit.reading.reader import Reader
+from inkdigit.reading.recognition.decoding import best_number
+from inkdigit.reading.recognition.notation import LETTER
+from inkdigit.reading.results import NOT_A_NUMBER, is_number
+from inkdigit.reading.training.calibration import text_of
+from inkdigit.reading.training.packing import Labelled
+from inkdigit.reading.training.synthesis.camera import photograph
+from inkdigit.reading.training.synthesis.layouts import lay_out
+from inkdigit.reading.training.synthesis.page import Page
+from inkdigit.reading.training.synthesis.rng import Rng
+from inkdigit.reading.training.synthesis.sources import Sources
+from inkdigit.training import Observer, Settings, Trainer
+
+PAGE_SIDE = 24  # heights of the writing
+MATCHED = 0.3  # the share of a box that true writing must cover, for the box to be of it
+ERROR_WEIGHT = 2.0  # new sheets hold surprises that these pictures lack, so errors count for more
+L2 = 1e-3
+START = Confidence({"recogniser": 1.0}, {"margin": 1.0})  # for the columns of the first round
+
+Column = list[list[Evidence]]
+
+
+class Sample(NamedTuple):
+    columns: list[Column]  # loose writing is a column of one cell
+    truths: dict[Evidence, str]  # leaves out what cannot be judged
+
+
+def columns_of(reader: Reader, picture: Array) -> tuple[list[Column], dict[Evidence, Array]]:
+    """What the reader finds, and the corners of each piece in the picture."""
+    trace = reader.trace(Image.fromarray(picture))
+    tables = (trace.evidence_in(c) for rows in trace.layout.tables for c in zip(*rows, strict=True))
+    loose = ([[each]] for cell in trace.evidence_in(trace.layout.loose) for each in cell)
+    places = {each: trace.sheet.in_picture(box.corners()) for box, each in trace.evidence.items()}
+    return [*tables, *loose], places
+
+
+def crop_sample(reader: Reader, crop: Labelled) -> Sample:
+    columns, places = columns_of(reader, crop.picture)
+    main = max(places, key=lambda each: each.box.width, default=None)
+    return Sample(columns, {main: text_of(crop.text)} if main else {})
+
+
+def page_sample(reader: Reader, sources: Sources, rng: Rng) -> Sample:
+    height = rng.uniform(14, 28)
+    page = Page(sources, rng, int(PAGE_SIDE * height), height)
+    lay_out(page)
+    picture, is_page = photograph(page, desks=0.3)
+    owners = np.full(picture.shape, -1)
+    texts: list[str | None] = []
+    for index, entry in enumerate(page.entries):
+        corners = page.corners(entry.box)
+        owners[window(corners)] = index
+        is_whole = (
+            corners.min() >= 0 and corners.max() < page.side and is_page[window(corners)].all()
+        )
+        is_label = entry.is_printed and LETTER in entry.label
+        texts.append(NOT_A_NUMBER if is_label else text_of(entry.label) if is_whole else None)
+    owners[~is_page] = -1
+    columns, places = columns_of(reader, picture)
+    truths = {}
+    for evidence, corners in places.items():
+        under = owners[window(corners)]
+        is_written = (under >= 0).sum() > MATCHED * under.size
+        if (
+            text := texts[np.bincount(under[under >= 0]).argmax()] if is_written else ""
+        ) is not None:
+            truths[evidence] = text
+    return Sample(columns, truths)
+
+
+def window(corners: Array) -> tuple[slice, slice]:
+    (left, top), (right, bottom) = np.clip([corners.min(0), corners.max(0)], 0, None).astype(int)
+    return slice(top, bottom), slice(left, right)
+
+
+def outcomes(
+    samples: Sequence[Sample], model: Confidence
+) -> Iterator[tuple[Signals, bool, Signals, bool]]:
+    """For each piece of writing: signals and whether it is a number, signals and whether it is right."""
+    for columns, truths in samples:
+        for column in columns:
+            for cell, (share, peers) in zip(column, contexts_of(column, model), strict=True):
+                for each in (each for each in cell if each in truths and each.reading.best[0]):
+                    text, probability = best_number(among_numbers(each, peers))
+                    is_right = text.replace(",", ".") == truths[each]
+                    signals = kind_signals(each, share), text_signals(each, probability)
+                    yield signals[0], is_number(truths[each]), signals[1], is_right
+
+
+def fit_confidence(samples: Sequence[Sample]) -> Confidence:
+    """In two rounds, as what a column says depends on the confidence in its other cells."""
+    model = START
+    for _ in range(2):
+        rows = list(outcomes(samples, model))
+        kinds = [(signals, is_a_number) for signals, is_a_number, *_ in rows]
+        texts = [(signals, is_right) for _, is_a_number, signals, is_right in rows if is_a_number]
+        model = Confidence(regression(kinds, 1), regression(texts, ERROR_WEIGHT))
+    return model
+
+
+def regression(rows: Sequence[tuple[Signals, bool]], weight_of_no: float) -> dict[str, float]:
+    """A network of one layer is a logistic regression."""
+    inputs = np.array([list(signals.values()) for signals, _ in rows])
+    labels = np.array([answer for _, answer in rows], int)
+    network = nn.Network(
+        [layer := nn.Dense(2, bias_start=None)], inputs.shape[1:], dtype=np.float64
+    )
+    examples = Examples(inputs, labels, np.where(labels, 1, weight_of_no))
+    Trainer(network, Settings(nn.LBFGS(), epochs=300, l2=L2), observer=Observer(), warns=False).fit(
+        examples
+    )
+    weights = np.diff(layer.weights.value, axis=1).ravel().round(4)
+    return dict(zip(rows[0][0], weights.tolist(), strict=True))

@@ -1,0 +1,176 @@
+"""Detection and layout with fake networks. Writing is a grey bar, whose shade is its number."""
+
+from itertools import pairwise
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from inkdigit.reading import Box, Reader
+from inkdigit.reading.decision import Confidence
+from inkdigit.reading.detection import RulingLine, Sheet, TextBox, detect
+from inkdigit.reading.detection.links import Link
+from inkdigit.reading.detection.maps import STRIDE, Map, core_of, from_height
+from inkdigit.reading.detection.text import WORDS
+from inkdigit.reading.layout import lay_out
+from inkdigit.reading.layout.fields import lay_out_fields
+from inkdigit.reading.recognition import Reading
+
+PAPER, SHADES = 250, range(10, 100, 10)
+
+
+class BarFinder:
+    """Like the real one, it sees only what is from 7 to 58 pixels tall."""
+
+    def maps(self, grey):
+        maps = np.zeros((len(Map), *(-(-side // STRIDE) for side in grey.shape)), np.uint8)
+        for x, y, width, height, _ in cv2.connectedComponentsWithStats(np.uint8(grey < 150))[2][1:]:
+            if 7 <= height <= 58:
+                core = core_of(np.array([x, y, x + width, y + height])) / STRIDE
+                left, top, right, bottom = core.round().astype(int)
+                values = {Map.TEXT: 1, Map.NUMBER: 1, Map.HEIGHT: from_height(height)}
+                for name, value in values.items():
+                    maps[name, top:bottom, left:right] = round(255 * value)
+        return maps
+
+
+class ShadeRecogniser:
+    def read(self, crops):
+        texts = (
+            str(round(crop[len(crop) // 2, crop.shape[1] // 2] / 10)) for crop in map(core, crops)
+        )
+        return [Reading({text: 1.0}, text) for text in texts]
+
+    def legibility(self, crops):
+        return 1.0
+
+
+def core(crop):
+    x, y, width, height = cv2.boundingRect(np.uint8(crop < 150))
+    return crop[y : y + height, x : x + width] if width else crop
+
+
+def picture_of(bars, size):
+    grey = np.full(size[::-1], PAPER, np.uint8)
+    for x, y, height, shade in bars:
+        grey[y : y + height, x : x + 2 * height] = shade
+    return grey
+
+
+def read(grey):
+    believing = Confidence({"recogniser": 1.0}, {"margin": 1.0})
+    reader = Reader(ShadeRecogniser(), table=True, finder=BarFinder(), confidence=believing)
+    return reader.read_page(Image.fromarray(grey))
+
+
+@pytest.mark.parametrize(
+    ("height", "side"), [(12, 40), (9, 900), (60, 300), (900, 2500), (20, 4000)]
+)
+def test_one_number_is_found_at_any_scale(height, side):
+    x = y = side // 8
+    (number,) = read(picture_of([(x, y, height, 70)], (side, side))).numbers
+    assert number.text == "7"
+    assert number.box.holds(bar := Box(x, y, 2 * height, height)) and bar.holds(number.box)
+    assert number.box.height == pytest.approx(height, rel=0.3)
+
+
+def test_huge_and_small_writing_are_found_together():
+    small = [(60 + 90 * column, 700, 14, 30) for column in range(4)]
+    assert read(picture_of([(100, 100, 300, 70), *small], (1000, 800))).text == "7\n3 3 3 3"
+
+
+def test_a_blank_picture_is_an_empty_sheet():
+    assert detect(picture_of([], (500, 400)), BarFinder(), 0).boxes == []
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**6))
+def test_all_ink_is_accounted_for_once(seed):
+    """Bars stand in rows and columns, some of them askew, with gaps and strays."""
+    rng = np.random.default_rng(seed)
+    places = np.argwhere(rng.random(rng.integers(1, 7, 2)) < rng.uniform(0.3, 1))
+    corners = 60 + places * (130, 60) + rng.integers(0, rng.choice([2, 20]), places.shape)
+    bars = [(x, y, 20, rng.choice(SHADES)) for x, y in corners.tolist()]
+    page = read(picture_of(bars, (900, 480)))
+    in_cells = [
+        text for table in page.tables for row in table.texts for c in row for text in c.split()
+    ]
+    loose = [number.text for line in page.outside_tables for number in line]
+    written = sorted(str(shade // 10) for *_, shade in bars)
+    assert sorted(in_cells + loose) == sorted(number.text for number in page.numbers) == written
+
+
+def sheet_of(rows, link=0.0, xs=(), ys=(), headings=()):
+    """Texts 40 apart, with one probability for every link. Lines start under any headings."""
+    boxes = [
+        [
+            TextBox(112 + 40 * c, 110 + 40 * r, 128 + 40 * c, 130 + 40 * r, text=t)
+            for c, t in enumerate(row)
+        ]
+        for r, row in enumerate(rows)
+    ]
+    links = [Link(a, b, link) for row in boxes for a, b in pairwise(row)]
+    words = [TextBox(left, 70, right, 85, printed=1, text=WORDS) for left, right in headings]
+    return Sheet(
+        np.zeros((600, 600), np.uint8),
+        np.zeros((300, 300), np.uint8),
+        [box for row in boxes for box in row] + words,
+        links,
+        [RulingLine(y, xs[0], xs[-1]) for y in ys],
+        [RulingLine(x, ys[0], ys[-1], link * (xs[0] < x < xs[-1])) for x in xs],
+        height=20,
+    )
+
+
+def texts_in(layout):
+    def text(region):
+        return " ".join(box.text + "?" * (box.whole < 0.85) for box, _ in region.segments)
+
+    return [[list(map(text, row)) for row in rows] for rows in layout.tables], [
+        *map(text, layout.loose)
+    ]
+
+
+DIGITS = ["372", "045", "908"]
+RULES = {"xs": range(100, 221, 40), "ys": range(100, 221, 40)}
+
+
+@pytest.mark.parametrize("rules", [{}, RULES], ids=["far apart", "in boxes"])
+@pytest.mark.parametrize(
+    ("link", "expected"),
+    [
+        (0.95, [[row] for row in DIGITS]),
+        (0.6, [[f"{row}?"] for row in DIGITS]),
+        (0.4, [[f"{digit}?" for digit in row] for row in DIGITS]),
+        (0.05, [list(row) for row in DIGITS]),
+    ],
+)
+def test_digits_are_joined_or_parted_or_doubted(rules, link, expected):
+    assert texts_in(lay_out(sheet_of(DIGITS, link, **rules))) == ([expected], [])
+
+
+def test_a_heading_over_all_the_boxes_joins_them():
+    (table,), _ = texts_in(lay_out(sheet_of(DIGITS, 0.5, **RULES, headings=[(135, 185)])))
+    assert table == [[row] for row in DIGITS]
+
+
+@pytest.mark.parametrize("first", [[WORDS] * 3, ["12", "10", "17"]], ids=["headings", "longer"])
+def test_columns_of_marks_stay_apart_however_much_they_look_like_boxes(first):
+    (table,), _ = texts_in(lay_out(sheet_of([first, *DIGITS[1:]], 0.9, **RULES)))
+    assert table[1:] == [list(row) for row in DIGITS[1:]]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_ruled_table_may_be_short(count):
+    rows = [["37", "5", "20"], ["46", "91", "8"]][:count]
+    sheet = sheet_of(rows, xs=RULES["xs"], ys=RULES["ys"][: count + 1])
+    assert texts_in(lay_out(sheet)) == ([rows], [])
+
+
+@pytest.mark.parametrize("link", [0.0, 1.0])
+def test_a_forms_fields_decide_which_digits_are_one_number(link):
+    fields = [TextBox(100, 100, 180, 140), TextBox(180, 100, 220, 140), TextBox(300, 100, 340, 140)]
+    assert texts_in(lay_out_fields(fields, sheet_of(["372"], link))) == ([], ["37", "2", ""])
