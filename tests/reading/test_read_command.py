@@ -37,3 +37,11 @@ def test_an_overlay_replaces_no_file(inkdigit, tmp_path):
     assert inkdigit("read", "a.png", "--overlay", ".").returncode == 0
     assert (tmp_path / "a-read.png").read_text() == "mine"
     assert Image.open(tmp_path / "a-read-2.png").mode == "RGB"
+
+
+def test_debug_draws_each_stage_and_a_later_run_skips_the_drawings(inkdigit, paper, tmp_path):
+    paper().write_rows([["372", "45"], ["58", "26"]]).image.save(tmp_path / "a.png")
+    (plain,), (debugged,) = inkdigit.json("read", "."), inkdigit.json("read", ".", "--debug", ".")
+    names = "1-detect", "2-layout", "3-recognise", "4-decide"
+    assert {path.name for path in tmp_path.glob("a-*")} == {f"a-{name}.png" for name in names}
+    assert [debugged] == [plain] == inkdigit.json("read", ".")

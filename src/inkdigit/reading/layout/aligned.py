@@ -9,8 +9,9 @@ from statistics import median
 import numpy as np
 
 from inkdigit.reading.detection import TextBox
+from inkdigit.reading.detection.text import around
 from inkdigit.reading.layout.grid import Grid
-from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows, row_level
+from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows, level_of, row_level
 from inkdigit.reading.layout.thresholds import (
     FEWEST,
     FURTHEST_HEADER,
@@ -20,6 +21,7 @@ from inkdigit.reading.layout.thresholds import (
     NEAR,
     PROSE_GAP,
     PROSE_WIDTH,
+    SECTION_GAP,
     STRAY,
 )
 
@@ -42,7 +44,12 @@ def aligned_grids(boxes: list[TextBox], height: float) -> Iterator[Grid]:
     """The largest first, so that it has the first claim on the words around it."""
     numbers = [each for each in boxes if each.is_number]
     free = dict.fromkeys(boxes)
-    for block in sorted(blocks(chains(numbers, boxes, height)), key=len, reverse=True):
+    found = (
+        columns_of(section, boxes, height)
+        for block in blocks(columns_of(numbers, boxes, height))
+        for section in sections([box for column in block for box in column.boxes], boxes)
+    )
+    for block in sorted(found, key=len, reverse=True):
         block = [Column(own) for column in block if (own := [w for w in column.boxes if w in free])]
         if block and (grid := grid_of(block, list(free), height)):
             for box in grid.boxes:
@@ -50,12 +57,12 @@ def aligned_grids(boxes: list[TextBox], height: float) -> Iterator[Grid]:
             yield grid
 
 
-def chains(numbers: list[TextBox], everything: list[TextBox], height: float) -> list[Column]:
+def columns_of(numbers: list[TextBox], everything: list[TextBox], height: float) -> list[Column]:
     """Each number is linked to the nearest one under it, unless a line of prose lies between."""
     boxes = np.array([(w.left, w.y, w.right) for w in everything]).reshape(-1, 3)
     order = np.argsort(boxes[:, 1])
     left, y, right = boxes[order].T
-    chain_of = {box: [box] for box in numbers}
+    column_of = {box: [box] for box in numbers}
     taken = set()
     for box in sorted(numbers, key=lambda each: each.y):
         near = slice(*np.searchsorted(y, box.y + height * np.array([LEVEL, LONGEST_SKIP])))
@@ -64,15 +71,13 @@ def chains(numbers: list[TextBox], everything: list[TextBox], height: float) -> 
             below = everything[index]
             if below.width > box.width + PROSE_WIDTH * height:
                 break
-            if below in chain_of:
+            if below in column_of:
                 if below not in taken:
                     taken.add(below)
-                    chain_of[box].append(below)
-                    chain_of[below] = chain_of[box]
+                    column_of[box].append(below)
+                    column_of[below] = column_of[box]
                 break
-    return [
-        Column(chain) for chain in {id(c): c for c in chain_of.values()}.values() if len(chain) > 1
-    ]
+    return [Column(own) for own in {id(c): c for c in column_of.values()}.values() if len(own) > 1]
 
 
 def blocks(columns: list[Column]) -> list[list[Column]]:
@@ -86,6 +91,21 @@ def blocks(columns: list[Column]) -> list[list[Column]]:
                 break
         else:
             found.append([column])
+    return found
+
+
+def sections(numbers: list[TextBox], everything: list[TextBox]) -> list[list[TextBox]]:
+    """A wide gap with a heading in it starts another table, whose columns may differ."""
+    lines, whole = in_lines(numbers), around(numbers)
+    levels = list(map(level_of, lines))
+    pitch = median(np.diff(levels).tolist() or [0])
+    words = [box.y for box in everything if box.is_words and whole.left < box.x < whole.right]
+    found = lines[:1]
+    for line, (above, below) in zip(lines[1:], pairwise(levels), strict=True):
+        is_apart = below - above > SECTION_GAP * max(pitch, line[0].height)
+        if is_apart and any(above + pitch / 2 < y < below - pitch / 2 for y in words):
+            found.append([])
+        found[-1] += line
     return found
 
 

@@ -117,11 +117,11 @@ def voted(links: list[Link], sheet: Sheet) -> dict[Link, float]:
     votes, voters = np.zeros((2, *shape), np.float32)
     for link, place in places.items():
         votes[place], voters[place] = link.probability, 1
-    votes, voters = (
+    total, count = (
         cv2.blur(each, (1, 2 * VOTING + 1), borderType=cv2.BORDER_CONSTANT)
         for each in (votes, voters)
     )
-    return {link: float(votes[place].sum() / voters[place].sum()) for link, place in places.items()}
+    return {link: float(total[place].sum() / count[place].sum()) for link, place in places.items()}
 
 
 def cut_at(xs: Iterable[float], box: TextBox) -> Iterator[TextBox]:

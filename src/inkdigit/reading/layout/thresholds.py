@@ -41,6 +41,7 @@ MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the 
 MOST_STRADDLING = 0.55  # the share of numbers that lie across a rule, as on squared paper
 
 # Tables with no lines
+SECTION_GAP = 2.3  # rows between two lines of numbers, from which they may be of two tables
 LONGEST_SKIP = 7  # down a column, from one number to the next
 STRAY = 1.5  # how far beside its column a number may stand, where its cell is empty
 PROSE_GAP = 1.0  # a number this close after a word is part of a sentence

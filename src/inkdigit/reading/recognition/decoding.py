@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from operator import itemgetter
 
@@ -31,7 +32,7 @@ class Reading:
     doubts: tuple[str, ...] = ()  # that hold however clear its digits are
     agreement: float = 1.0  # the probability of its best number in the view that likes it least
 
-    @property
+    @cached_property
     def best(self) -> tuple[str, float]:
         return best_number(self.hypotheses)
 
