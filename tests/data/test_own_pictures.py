@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 from inkdigit import data, models, training
 from inkdigit.data import InputSpec
 from inkdigit.errors import InkdigitError
-from inkdigit.training import PRESETS
+from inkdigit.training import PRESETS, Changes
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 PATHS = {
@@ -127,12 +127,18 @@ def test_pictures_that_are_not_strokes_are_left_alone(tmp_path):
     assert np.array_equal(data.load(tmp_path, like=InputSpec.of(clothes)).train.inputs, originals)
 
 
-def test_real_drawings_and_photographs(model, samples):
+def test_real_drawings_over_five_seeds(mnist, samples):
     files = sorted((samples / "cases/drawings").iterdir())
     digits = [int(file.stem[-1]) for file in files]
-    # A fresh model misses one to three of these, by luck, so stored weights have the tighter bound.
+    recipes = (PRESETS["cnn"].changed(Changes(seed=seed)) for seed in range(5))
+    trained = (training.train(mnist, recipe, threads=2)[0] for recipe in recipes)
+    accuracies = [np.mean(np.equal(model.predict(files)[0], digits)) for model in trained]
+    assert accuracies[0] >= 0.97
+    assert np.mean(accuracies) >= 0.97
     stored = models.load(Path(data.__file__).parents[1] / "web/digits.safetensors")
     assert np.mean(np.equal(stored.predict(files)[0], digits)) >= 0.97
-    assert np.mean(np.equal(model.predict(files)[0], digits)) >= 0.925
+
+
+def test_real_photographs(model, samples):
     photographs = model.load_data(samples / "evaluate/swiss-digits")
     assert model.evaluate(photographs).accuracy >= 0.93

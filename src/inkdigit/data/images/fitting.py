@@ -129,7 +129,7 @@ def evened(ink: Array, strokes: Strokes) -> Array:
     height, width = ink.shape
     sides = height, np.clip(NARROWER * strokes.aspect * height, TIGHTEST * width, width)
     size = tuple(max(round(side * DRAWN_SPAN / max(sides)), 1) for side in sides)
-    ink = np.pad(resized(ink, size), DRAWN_SPAN // 5)
+    ink = np.pad(balanced(resized(ink, size)), DRAWN_SPAN // 5)
     ink = (ink / np.quantile(ink[ink > ink.max() / 3], 0.75)).clip(0, 1)
     marks, pen = ink > 0.4, FINER * strokes.pen
     (stroke,) = stroke_widths(marks[None])
@@ -139,6 +139,18 @@ def evened(ink: Array, strokes: Strokes) -> Array:
     elif stroke > THICKEST * wanted:
         ink = distance_transform_edt(marks) - (stroke - THICKEST * wanted) / 2
     return ink.clip(0, 1)
+
+
+def balanced(ink: Array) -> Array:
+    """With its heavier half stretched and the other squeezed, which opens a 9's small loop.
+
+    This is centroid-boundary alignment: a quadratic map keeps the top and the bottom in place, and
+    takes the ink's centre to the middle. Doing the same from side to side did not help.
+    """
+    places, mass = np.linspace(0, 1, len(ink)), ink.clip(0).sum(axis=1)
+    bend = np.clip(4 * (places @ mass / mass.sum() - 0.5), -1, 1)  # any more would fold the ink
+    sources = places + bend * places * (1 - places)
+    return np.column_stack([np.interp(sources, places, column) for column in ink.T])
 
 
 def framed(image: Array, shape: tuple[int, ...]) -> Array:
