@@ -1,16 +1,15 @@
 """The experiments' data, all derived from MNIST."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from inkdigit import data
 from inkdigit.data import Dataset, Examples
-from inkdigit.models import Model
+from inkdigit.data.images.fitting import shrunk
 from inkdigit.nn import Array
 
-FULL, SMALL = 28, 20
+COURSE_SIZE = 20, 20
 DIGITS = tuple(range(10))
 
 mnist = cache(data.mnist)
@@ -21,24 +20,8 @@ def course_digits() -> Dataset:
     """The first 500 training images of each digit, and MNIST's test set, shrunk to 20x20."""
     full = mnist()
     rows = np.concatenate([np.flatnonzero(full.train.labels == digit)[:500] for digit in DIGITS])
-    return Dataset("the 20x20 set", DIGITS, shrunk(full.train[rows]), shrunk(full.to_score))
-
-
-def shrunk(examples: Examples) -> Examples:
-    """As MATLAB's `imresize` does it: a widened cubic, repeated edges, and no clipping."""
-    factor = FULL / SMALL
-    centres, sources = factor * (np.arange(SMALL) + 0.5) - 0.5, np.arange(-3, FULL + 3)
-    weights = keys_cubic((centres[:, None] - sources) / factor)
-    weights /= weights.sum(axis=1, keepdims=True)
-    matrix = weights @ np.eye(FULL)[sources.clip(0, FULL - 1)]
-    images = matrix @ examples.inputs[..., 0] @ matrix.T
-    return replace(examples, inputs=images.astype(np.float32)[..., None])
-
-
-def keys_cubic(distance: Array) -> Array:
-    d = np.abs(distance)
-    near, far = 1.5 * d**3 - 2.5 * d**2 + 1, -0.5 * d**3 + 2.5 * d**2 - 4 * d + 2
-    return np.select([d <= 1, d < 2], [near, far])
+    train, test = (shrunk(part, COURSE_SIZE) for part in (full.train[rows], full.to_score))
+    return Dataset("the 20x20 set", DIGITS, train, test)
 
 
 def ranks(labels: Array) -> Array:
@@ -65,11 +48,3 @@ def first(examples: Examples, count: int | None) -> Examples:
 
 def has_digits(dataset: Dataset) -> bool:
     return len(dataset.train.shape) == 3 and set(dataset.classes) == set(DIGITS)
-
-
-def fitted(dataset: Dataset, model: Model) -> Dataset:
-    """The examples to score, as the model takes them."""
-    dataset = dataset.scored_only()
-    if (dataset.train.shape, model.network.input_shape) == ((FULL, FULL, 1), (SMALL, SMALL, 1)):
-        dataset = replace(dataset, train=shrunk(dataset.train))
-    return data.fit(dataset, model.input_spec)

@@ -123,7 +123,7 @@ class Lab:
         return Run(recorder.with_curves(model, history), history)
 
     def prepared(self, model: Model, examples: Examples) -> Dataset:
-        return datasets.fitted(replace(self.dataset, train=examples, test=None), model)
+        return model.fitted(replace(self.dataset, train=examples, test=None))
 
     def evaluate(self, model: Model, examples: Examples) -> Evaluation:
         return model.evaluate(self.prepared(model, examples), self.threads)
@@ -137,8 +137,8 @@ class Lab:
             if examples
         }
         if datasets.has_digits(self.dataset):
-            unseen = datasets.fitted(datasets.mnist(), model)
-            measured["mnist_test_accuracy"] = model.evaluate(unseen, self.threads).accuracy
+            evaluation = model.evaluate(datasets.mnist(), self.threads)
+            measured["mnist_test_accuracy"] = evaluation.accuracy
         return measured
 
     def cost(self, model: Model, lambda_: float) -> float:

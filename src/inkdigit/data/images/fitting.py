@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from math import prod
 
 import numpy as np
-from PIL import Image
 
 from inkdigit.data.dataset import Array, Dataset, Examples, in_words
-from inkdigit.data.images.pixels import border, grey
+from inkdigit.data.images.pixels import VALUES_AT_ONCE, border, grey
+from inkdigit.data.images.resampling import resized
 from inkdigit.data.images.spec import MARGINS, InputSpec, Strokes, is_ink, pens, stroke_widths
 from inkdigit.errors import require
 
@@ -47,10 +48,29 @@ def fit(dataset: Dataset, spec: InputSpec) -> Dataset:
     notes = notes if shape != spec.shape else []
 
     def fitted(examples: Examples) -> Examples:
+        if own and only_needs_shrinking(own, spec):
+            return shrunk(examples, spec.shape[:2])
         return replace(examples, inputs=fit_each(examples.inputs, spec, notes, own))
 
     train, test = fitted(dataset.train), dataset.test and fitted(dataset.test)
     return replace(dataset, train=train, test=test, fitted_to=spec).noting(*notes)
+
+
+def only_needs_shrinking(own: InputSpec, spec: InputSpec) -> bool:
+    (height, width, channels), wanted = own.shape, spec.shape
+    is_alike = (height * wanted[1], channels) == (width * wanted[0], wanted[2])
+    needs_more = is_inverse(own, spec) or needs_redrawing(own, spec) or has_other_margins(own, spec)
+    return is_alike and height > wanted[0] and not needs_more
+
+
+def shrunk(examples: Examples, size: tuple[int, ...]) -> Examples:
+    """Neither rounded nor clipped, as the course's 20x20 digits are not."""
+    images = np.empty((len(examples), *size, examples.shape[2]), np.float32)
+    step = max(VALUES_AT_ONCE // prod(examples.shape), 1)
+    for start in range(0, len(images), step):
+        planes = np.moveaxis(examples.inputs[start : start + step], 3, 1)
+        images[start : start + step] = np.moveaxis(resized(planes, size), 1, 3)
+    return replace(examples, inputs=images)
 
 
 def fit_each(
@@ -86,8 +106,7 @@ def fit_one(image: Array, spec: InputSpec, own: InputSpec | None) -> tuple[Array
         if (ink := find_ink(image)) is not None:
             return redrawn(ink, spec, strokes), REDRAWN
         return np.array(strokes.paper), "" if spec.takes_blanks else BLANK
-    has_other_frame = image.shape[:2] != spec.shape[:2] and own.background and spec.background
-    if not strokes and has_other_frame and abs(own.fill / spec.fill - 1) > OTHER_MARGINS:
+    if not strokes and image.shape[:2] != spec.shape[:2] and has_other_margins(own, spec):
         ink = reframed(turned(grey(image[None])[0], own), spec.shape[:2], spec.fill)
         return turned(ink, spec)[..., None], REFRAMED
     return plain, change
@@ -101,6 +120,11 @@ def needs_redrawing(own: InputSpec, spec: InputSpec) -> bool:
         return True
     usual, wanted = (np.add(s.lowest, s.highest)[:2] / 2 for s in (own.strokes, spec.strokes))
     return bool((np.abs(usual - wanted) > MARGINS[:2]).any())  # in the levels of paper and ink
+
+
+def has_other_margins(own: InputSpec, spec: InputSpec) -> bool:
+    are_plain = bool(own.background and spec.background)
+    return are_plain and abs(own.fill / spec.fill - 1) > OTHER_MARGINS
 
 
 def is_inverse(own: InputSpec, spec: InputSpec) -> bool:
@@ -169,13 +193,6 @@ def cropped(ink: Array) -> Array:
     marks = is_ink(ink)
     rows, columns = np.flatnonzero(marks.any(axis=1)), np.flatnonzero(marks.any(axis=0))
     return ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-
-
-def resized(plane: Array, size: tuple[int, ...]) -> Array:
-    plane = np.ascontiguousarray(plane, np.float32)
-    if plane.shape == size:
-        return plane
-    return np.asarray(Image.fromarray(plane).resize((size[1], size[0]), Image.Resampling.BICUBIC))
 
 
 def reframed(ink: Array, size: tuple[int, ...], fill: float) -> Array:
