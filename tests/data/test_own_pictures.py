@@ -127,6 +127,13 @@ def test_pictures_that_are_not_strokes_are_left_alone(tmp_path):
     assert np.array_equal(data.load(tmp_path, like=InputSpec.of(clothes)).train.inputs, originals)
 
 
+@pytest.mark.parametrize("radius", [4, 12, 40])
+def test_a_dot_is_no_digit(model, radius):
+    picture = Image.new("L", (300, 300), "white")
+    ImageDraw.Draw(picture).ellipse((150 - radius,) * 2 + (150 + radius,) * 2, "black")
+    assert model.predict(picture, 1)[0] == [None]
+
+
 def test_real_drawings_over_five_seeds(mnist, samples):
     files = sorted((samples / "cases/drawings").iterdir())
     digits = [int(file.stem[-1]) for file in files]

@@ -1,4 +1,5 @@
 from base64 import b64decode
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from inkdigit import models, nn
 from inkdigit.data import InputSpec
+from inkdigit.data.images.spec import Strokes
 from inkdigit.reading.recognition.recogniser import SHIPPED as RECOGNISER
 from inkdigit.training import PRESETS
 from inkdigit.web import drawing, views
@@ -53,20 +55,42 @@ def test_each_digit_is_known_at_any_size_and_place(scale, shift):
 
 
 @given(st.lists(st.lists(st.tuples(*[st.floats(0, 1)] * 2), min_size=1), min_size=1, max_size=4))
-def test_any_scribble_leaves_ink_that_suits_the_background(strokes):
-    dark = drawing.picture_of(strokes, InputSpec((16, 20, 1)))
-    assert dark.shape == (16, 20)
-    assert 0 <= dark.min() < 100 < dark.max() <= 255
-    assert (drawing.picture_of(strokes, InputSpec((16, 20, 1), "light")) == 255 - dark).all()
+def test_any_scribble_is_seen_on_the_models_background(strokes):
+    def seen(background):
+        record = models.TrainingRecord(inputs=InputSpec((16, 20, 1), background, strokes=None))
+        model = models.Model(nn.Network([nn.Flatten(), nn.Dense(2)], (16, 20, 1)), (0, 1), record)
+        return values(drawing.answer(model, strokes)["picture"])
+
+    dark = seen("dark")
+    assert dark.shape == (1, 16, 20)
+    assert dark.min() == 0
+    assert (dark.max() > 100) == (np.ptp(np.concatenate(strokes), axis=0).max() >= 0.05)
+    np.testing.assert_allclose(seen("light"), 255 - dark, atol=3)
+
+
+@pytest.mark.parametrize(
+    "strokes", [[], [[(0.5, 0.5)]], [[(0.5, 0.5), (0.51, 0.52)]], [[(0.2, 0.2)], [(0.7, 0.8)]]]
+)
+def test_dots_are_no_digit(strokes):
+    assert drawing.answer(models.load(SHIPPED), strokes)["is_blank"]
+
+
+def test_a_drawing_gets_the_pen_of_the_models_own_data(seven):
+    def ink(pen):
+        record = models.TrainingRecord(inputs=InputSpec((28, 28, 1), strokes=Strokes(pen)))
+        model = replace(models.load(SHIPPED), training=record)
+        return values(drawing.answer(model, seven)["picture"]).sum()
+
+    assert ink(0.2) > 1.5 * ink(0.1)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_the_answer_is_the_networks_own_and_every_unit_has_weights(preset, digits, seven):
+def test_the_answer_is_predicts_own_and_every_unit_has_weights(preset, digits, seven):
     model = models.Model(PRESETS[preset].network(digits.train, 10), digits.classes)
     answer = drawing.answer(model, seven)
-    scores, _ = model.network.forward(drawing.picture_of(seven, model.input_spec)[None])
+    (predicted,) = model.probabilities(drawing.picture_of(seven, model.input_spec), 1)
     shown = [each["probability"] for each in answer["classes"]]
-    np.testing.assert_allclose(shown, model.network.loss.probabilities(scores)[0], rtol=1e-5)
+    np.testing.assert_allclose(shown, predicted, rtol=1e-4)
     for index, layer in enumerate(answer["layers"]):
         assert views.unit_weights(model, index, layer["units"] - 1)["limit"] > 0
 
@@ -77,7 +101,7 @@ def test_weights_and_activations_lie_as_the_pixels_do(seven):
     first, last = (model.network.layers[i].weights.value for i in (1, 3))
     assert_shows(views.unit_weights(model, 0, 2), first[:, 2].reshape(1, 28, 28))
     assert_shows(views.unit_weights(model, 1, 1), last[:, 1].reshape(3, 1, 1))
-    hidden = np.tanh(drawing.picture_of(seven, model.input_spec).ravel() / 255 @ first)
+    hidden = np.tanh(model.as_seen(drawing.picture_of(seven, model.input_spec)).ravel() / 255 @ first)
     assert_shows(drawing.answer(model, seven)["layers"][0], hidden.reshape(3, 1, 1))
 
 

@@ -57,8 +57,14 @@ class Network(Displayed):
 
     def forward(self, x: Array, rng: Generator | None = None) -> tuple[Array, Backward]:
         """The logits for a batch, and the function that carries their derivative back."""
-        x = np.asarray(x, self.parameters.dtype).reshape(len(x), *self.input_shape)
-        return chain(self.layers, x, rng)
+        return chain(self.layers, self._batch(x), rng)
+
+    def activations(self, x: Array) -> list[Array]:
+        """Each layer's output for a batch, as when predicting. The last is the logits."""
+        outputs = [self._batch(x)]
+        for layer in self.layers:
+            outputs.append(layer.forward(outputs[-1], None)[0])
+        return outputs[1:]
 
     def backpropagate(
         self, x: Array, labels: Array, shares: Array, rng: Generator | None = None
@@ -85,6 +91,9 @@ class Network(Displayed):
     @property
     def output_shape(self) -> Shape:
         return self.shapes[-1]
+
+    def _batch(self, x: Array) -> Array:
+        return np.asarray(x, self.parameters.dtype).reshape(len(x), *self.input_shape)
 
     def _arrays(self) -> tuple[list[Parameter], list[Parameter]]:
         arrays = [array for layer in self.layers for array in layer.parameters.values()]

@@ -19,6 +19,7 @@ SAME_PEN = 0.75, 1.6  # times the training set's; such ink is only cropped and c
 THICKEST = 1.6  # times the wanted pen; a thicker stroke is thinned to that
 # Other people's digits are read best a little smaller, finer and narrower than the training set's.
 SMALLER, FINER, NARROWER = 0.95, 0.85, 0.75
+DOT_PEN = 0.42  # a stroke's width over its span: a disc has 0.5, and MNIST at most 0.24
 TIGHTEST = 0.65  # of its own width, to which ink may be narrowed; a dash must stay a dash
 INVERTED = "Inverted {count}, as the model learned on a {spec.background} background."
 REDRAWN = "Cropped {count} to the ink, evened the stroke and centred it, as the model learned."
@@ -103,7 +104,7 @@ def fit_one(image: Array, spec: InputSpec, own: InputSpec | None) -> tuple[Array
     if strokes and not strokes.admit(turned(grey(plain[None])[0], spec)):
         from inkdigit.data.images.ink import find_ink  # OpenCV is slow to import
 
-        if (ink := find_ink(image)) is not None:
+        if (ink := find_ink(image)) is not None and not is_dot(ink, strokes):
             return redrawn(ink, spec, strokes), REDRAWN
         return np.array(strokes.paper), "" if spec.takes_blanks else BLANK
     if not strokes and image.shape[:2] != spec.shape[:2] and has_other_margins(own, spec):
@@ -134,6 +135,11 @@ def is_inverse(own: InputSpec, spec: InputSpec) -> bool:
 def turned(image: Array, spec: InputSpec) -> Array:
     """From the spec's background to a dark one, or back."""
     return 255 - image if spec.background == "light" else image
+
+
+def is_dot(ink: Array, strokes: Strokes) -> bool:
+    """Blown up, a dot would be a sure 0 or 8. A set of symbols may have dots of its own."""
+    return bool(pens(ink[None] > 0.5)[0] > DOT_PEN > strokes.highest[-1])
 
 
 def redrawn(ink: Array, spec: InputSpec, strokes: Strokes) -> Array:

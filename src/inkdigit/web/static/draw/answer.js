@@ -18,10 +18,11 @@ export function forgetAnswer(reason) {
   }
 }
 
-export function showAnswer({ classes, picture, layers }, isBlank, isNewModel) {
+export function showAnswer({ classes, picture, layers, is_blank: isBlank }, hasStrokes, isNewModel) {
   const best = classes.reduce((a, b) => (b.probability > a.probability ? b : a));
   write($("#answer"), isBlank ? "" : best.name);
-  write($("#certainty"), isBlank ? "Nothing written" : `${percent(best.probability, 1)} sure`);
+  const whyNone = hasStrokes ? "Too small to read" : "Nothing written";
+  write($("#certainty"), isBlank ? whyNone : `${percent(best.probability, 1)} sure`);
   $("#answer").classList.toggle("long", best.name.length > 2);
   paint([$("#seen")], picture, PIXELS);
   write($("#seen-caption"), `Seen as ${picture.shape[2]}×${picture.shape[1]}`);

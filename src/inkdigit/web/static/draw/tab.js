@@ -1,7 +1,7 @@
 // The Draw tab: sends the strokes as they grow, and shows what comes back.
 
 import { coalesced, contentOf, get, post, upload } from "../api.js";
-import { $, DARK, onFiles, whileBusy } from "../dom.js";
+import { $, DARK, onFiles, whileBusy, write } from "../dom.js";
 import { forgetAnswer, showAnswer } from "./answer.js";
 import { showLayers } from "./layers.js";
 import { Pad } from "./pad.js";
@@ -21,15 +21,15 @@ function forget() {
 const ask = coalesced(async () => {
   const [model, strokes, cleared] = [chooser.value, pad.strokes, clearings];
   if (!model) return;
-  const isBlank = !strokes.length;
+  const hasStrokes = strokes.length > 0;
   late ??= setTimeout(forget, LATE_MILLISECONDS); // it still goes off if the request fails
   const answer = await post(`models/${model}/answer`, { strokes });
   late = clearTimeout(late);
   if (cleared !== clearings) return;
   const isNew = model !== shownModel;
   shownModel = model;
-  showAnswer(answer, isBlank, isNew);
-  showLayers(answer.layers, isBlank, isNew);
+  showAnswer(answer, hasStrokes, isNew);
+  showLayers(answer.layers, answer.is_blank, isNew);
   $("#draw-tab").classList.remove("stale");
   if (isNew) resetUnit(model);
 });
@@ -43,11 +43,15 @@ const pad = new Pad($("#pad"), () => {
   ask();
 });
 
-export async function enter(wanted) {
+/** The choice is stored, since the link in the header names no model and a reload forgets it. */
+export async function enter(named) {
+  const wanted = named || sessionStorage.getItem("model");
   const names = await get("models");
-  const key = [wanted, chooser.value].find((key) => Object.hasOwn(names, key));
+  const isOpen = Object.hasOwn(names, wanted);
   chooser.replaceChildren(...Object.entries(names).map(([key, name]) => new Option(name, key)));
-  if (key) chooser.value = key;
+  if (isOpen) chooser.value = wanted;
+  sessionStorage.setItem("model", chooser.value);
+  write($("#model-note"), wanted && !isOpen ? `The model that you chose is no longer open, so this is ${names[chooser.value]}.` : "");
   await ask();
 }
 
