@@ -19,6 +19,7 @@ LAYERS = [
     nn.Residual((nn.Upsample((2, 3)), nn.Convolution(4, 1), nn.BatchNorm(), nn.MaxPool((2, 3)))),
     nn.Flatten(),
     nn.Dense(9),
+    nn.Clip(0.8),
     nn.BatchNorm(),
     nn.ScaledTanh(),
     nn.Dropout(),

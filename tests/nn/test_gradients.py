@@ -55,6 +55,37 @@ def test_a_wrong_derivative_is_caught(wrong):
     assert not nn.check_layer(wrong).passed
 
 
+@pytest.mark.parametrize(
+    ("wrong", "blamed"),
+    [
+        (Gain(2), ["the input"]),
+        (Gain(1, 2), ["self.gain"]),
+        (Gain(2, 2), ["the input", "self.gain"]),
+        (nn.Residual((nn.Dense(6), Gain(1, 2))), ["self.1.gain"]),
+    ],
+)
+def test_a_failed_check_says_which_derivative_and_gives_both_values(wrong, blamed):
+    check = nn.check_layer(wrong)
+    assert [fault.of for fault in check.faults] == blamed
+    for fault in check.faults:
+        assert fault.claimed == pytest.approx(2 * fault.measured)
+        assert f"{fault.claimed:.7g}, but measures {fault.measured:.7g}" in str(check)
+
+
+def test_a_failed_check_says_where():
+    slip = np.array([1, 1, 1, 1, 0, 1])
+    of_input, of_gain = nn.check_layer(Gain(slip, slip)).faults
+    assert (of_input.index[1], of_gain.index) == (4, (4,))
+    network = nn.Network([nn.Dense(6), Gain(1, slip)], (3,), dtype=np.float64)
+    (fault,) = nn.check_network(network, np.eye(3), np.arange(3)).faults
+    assert (fault.of, fault.index) == ("layers[1].gain", (4,))
+
+
+def test_a_derivative_of_the_wrong_shape_is_named_as_that():
+    check = nn.check_layer(Gain(np.ones((2, 1, 1))))
+    assert "for the input has shape (2, 5, 6), not (5, 6)" in str(check)
+
+
 def test_a_wrong_loss_derivative_is_caught():
     class Doubled(nn.SquaredError):
         def measure(self, logits, labels):

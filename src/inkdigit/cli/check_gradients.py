@@ -27,9 +27,10 @@ def check_gradients(
     checks = [check_own(layer, sizes(shape) or ())] if layer else nn.check_gradients()
     for check in checks:
         if as_json:
-            show_json({"name": check.name, "error": min(1.0, check.error), "passed": check.passed})
+            verdict = {"name": check.name, "error": min(1.0, check.error), "passed": check.passed}
+            show_json(verdict | {"faults": [str(fault) for fault in check.faults]})
         else:
-            show(f"{'ok' if check.passed else 'WRONG':<6}{check.name:<22}{check.error:.1e}")
+            show(str(check))
     passed = sum(check.passed for check in checks)
     if not as_json:
         show(f"{passed} of {len(checks)} have a relative error below {TOLERANCE:g}.")

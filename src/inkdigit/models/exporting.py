@@ -125,6 +125,8 @@ def add_layer(graph: Graph, layer: nn.Layer, x: str) -> str:
             return graph.affine(x, scale, layer.beta.value - layer.mean.value * scale)
         case nn.Rescale():
             return graph.affine(x, layer.scale, layer.shift)
+        case nn.Clip():
+            return graph.add("Clip", x, graph.constant(-layer.limit), graph.constant(layer.limit))
         case nn.Flatten():
             return graph.add("Flatten", x)
         case nn.Frames():

@@ -14,7 +14,7 @@ from inkdigit.nn.gradient_check import (
 )
 from inkdigit.nn.initialisers import FanIn, Fill, Gaussian, He, Initialiser, Uniform
 from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic
-from inkdigit.nn.layers import BatchNorm, Dense, Dropout, Flatten, Rescale
+from inkdigit.nn.layers import BatchNorm, Clip, Dense, Dropout, Flatten, Rescale
 from inkdigit.nn.losses import (
     BinaryCrossEntropy,
     Loss,
@@ -38,6 +38,7 @@ __all__ = [
     "Backward",
     "BatchNorm",
     "BinaryCrossEntropy",
+    "Clip",
     "ConjugateGradients",
     "Constant",
     "Convolution",

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from inkdigit.errors import require
 from inkdigit.nn.activations import ReLU, ScaledTanh, Sigmoid, Tanh
 from inkdigit.nn.convolution import Convolution, MaxPool
-from inkdigit.nn.layer import Array, Layer, Shape
-from inkdigit.nn.layers import BatchNorm, Dense, Dropout, Flatten, Rescale
+from inkdigit.nn.layer import Array, Layer, Shape, Statistic
+from inkdigit.nn.layers import BatchNorm, Clip, Dense, Dropout, Flatten, Rescale
 from inkdigit.nn.losses import (
     BinaryCrossEntropy,
     Loss,
@@ -25,23 +26,54 @@ NUDGE = 1e-6
 TOLERANCE = 1e-6
 EXAMPLES = 5
 
+Claims = dict[str, tuple[Array, Array]]  # by name, an array and the derivative given for it
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """Where one derivative is furthest from its measurement."""
+
+    of: str  # "the input", "the logits" or a parameter's name
+    index: tuple[int, ...]
+    claimed: float
+    measured: float
+
+    def __str__(self) -> str:
+        return (
+            f"The derivative for {self.of} is wrong: at {list(self.index)} it is given as "
+            f"{self.claimed:.7g}, but measures {self.measured:.7g}."
+        )
+
+
+@dataclass(frozen=True)
+class Misshapen:
+    """A derivative that cannot be compared at all."""
+
+    of: str
+    claimed_shape: Shape
+    shape: Shape
+
+    def __str__(self) -> str:
+        return f"The derivative for {self.of} has shape {self.claimed_shape}, not {self.shape}."
+
 
 @dataclass(frozen=True)
 class GradientCheck:
     name: str
     error: float  # the norm of the two gradients' difference, over the norm of their sum
+    faults: tuple[Mismatch | Misshapen, ...] = ()
 
     @property
     def passed(self) -> bool:
         return self.error < TOLERANCE
 
+    def __str__(self) -> str:
+        verdict = f"{'ok' if self.passed else 'WRONG':<6}{self.name:<22}{self.error:.1e}"
+        return "\n      ".join([verdict, *map(str, self.faults)])
 
-def compare(
-    claimed: Array, cost: Callable[[], float], values: Array, nudge: float = NUDGE
-) -> float:
-    """How far `claimed` is from the central differences of `cost` with respect to `values`."""
-    if claimed.shape != values.shape:
-        return np.inf
+
+def central_differences(cost: Callable[[], float], values: Array, nudge: float) -> Array:
+    """The derivative of `cost` with respect to each of `values`, by measurement."""
     measured = np.zeros_like(values)
     for index, value in np.ndenumerate(values):
         values[index] = value + nudge
@@ -50,8 +82,35 @@ def compare(
         below = cost()
         values[index] = value
         measured[index] = (above - below) / (2 * nudge)
-    scale = max(float(np.linalg.norm(claimed + measured)), 1e-12)
-    return float(np.linalg.norm(claimed - measured)) / scale
+    return measured
+
+
+def compare(
+    name: str, claims: Claims, cost: Callable[[], float], nudge: float = NUDGE
+) -> GradientCheck:
+    """The claims are judged as one vector, since a true gradient of 0 has no scale of its own."""
+    differences, sums, mismatches = [], [], []
+    for of, (values, claimed) in claims.items():
+        if np.shape(claimed) != values.shape:
+            return GradientCheck(name, np.inf, (Misshapen(of, np.shape(claimed), values.shape),))
+        measured = central_differences(cost, values, nudge)
+        differences.append(np.linalg.norm(claimed - measured))
+        sums.append(np.linalg.norm(claimed + measured))
+        worst = tuple(map(int, np.unravel_index(np.abs(claimed - measured).argmax(), values.shape)))
+        mismatches.append(Mismatch(of, worst, float(claimed[worst]), float(measured[worst])))
+    errors = np.array(differences) / max(np.linalg.norm(np.nan_to_num(sums)), 1e-12)
+    if (error := float(np.linalg.norm(errors))) < TOLERANCE:
+        return GradientCheck(name, error)
+    are_right = errors < TOLERANCE / len(errors) ** 0.5  # so at least one is to blame
+    return GradientCheck(name, error, tuple(compress(mismatches, ~are_right)))
+
+
+def parameter_claims(layer: Layer, owner: str = "") -> Claims:
+    return {
+        owner + name: (parameter.value, parameter.gradient.copy())
+        for name, parameter in layer.parameters.items()
+        if not isinstance(parameter, Statistic)
+    }
 
 
 def check_layer(layer: Layer, input_shape: Shape = (6,), seed: int = 0) -> GradientCheck:
@@ -68,11 +127,11 @@ def check_layer(layer: Layer, input_shape: Shape = (6,), seed: int = 0) -> Gradi
         return float((y * dy).sum())
 
     _, backward = network.forward(x, np.random.default_rng(seed))
-    errors = [
-        compare(backward(dy.copy()), cost, x),
-        compare(network.gradient, cost, network.parameters),
-    ]
-    return GradientCheck(type(layer).__name__, float(np.max(errors)))
+    name, dx = type(layer).__name__, backward(dy.copy())
+    of_input = compare(name, {"the input": (x, dx)}, cost)
+    of_parameters = compare(name, parameter_claims(network.layers[0], "self."), cost)
+    error = float(np.max([of_input.error, of_parameters.error]))
+    return GradientCheck(name, error, of_input.faults + of_parameters.faults)
 
 
 def check_loss(
@@ -82,9 +141,8 @@ def check_loss(
     rng = np.random.default_rng(seed)
     answers = rng.integers(shape[-1], size=EXAMPLES) if labels is None else labels
     logits = rng.normal(size=(len(answers), *shape))
-    _, claimed = loss.measure(logits, answers)
-    error = compare(claimed, lambda: loss.measure(logits, answers)[0].sum(), logits)
-    return GradientCheck(type(loss).__name__, error)
+    claims = {"the logits": (logits, loss.measure(logits, answers)[1])}
+    return compare(type(loss).__name__, claims, lambda: loss.measure(logits, answers)[0].sum())
 
 
 def check_network(
@@ -99,14 +157,24 @@ def check_network(
         return losses.mean() + network.penalise(l2)
 
     cost()
-    return GradientCheck(
-        "Network", compare(network.gradient.copy(), cost, network.parameters, nudge)
-    )
+    claims: Claims = {}
+    for index, layer in enumerate(network.layers):
+        claims |= parameter_claims(layer, f"layers[{index}].")
+    return compare("Network", claims, cost, nudge)
 
 
 def check_gradients(seed: int = 0) -> list[GradientCheck]:
     """Check every built-in layer and loss, and a network with L2."""
-    flat = [Dense(4), Sigmoid(), Tanh(), ScaledTanh(), ReLU(), Dropout(), Rescale(0.5, 1.0)]
+    flat = [
+        Dense(4),
+        Sigmoid(),
+        Tanh(),
+        ScaledTanh(),
+        ReLU(),
+        Dropout(),
+        Rescale(0.5, 1.0),
+        Clip(1.0),
+    ]
     spatial = [
         Convolution(3, (3, 2), (2, 1), padding=1),
         MaxPool(),

@@ -66,6 +66,20 @@ class Rescale(Layer):
 
 
 @dataclass
+class Clip(Layer):
+    """Keeps each value within ±limit, so that one wild input cannot outshout the others."""
+
+    limit: float = 1.0
+
+    def build(self, shape: Shape) -> Shape:
+        require(self.limit > 0, f"Clip's limit must be above 0, not {self.limit}")
+        return shape
+
+    def forward(self, x: Array, rng: Generator | None) -> tuple[Array, Backward]:
+        return x.clip(-self.limit, self.limit), lambda dy: dy * (np.abs(x) < self.limit)
+
+
+@dataclass
 class Dropout(Layer):
     """Silences a random share of units while training, so that none can lean on another."""
 
