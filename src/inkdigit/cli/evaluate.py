@@ -30,7 +30,7 @@ def evaluate(
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Score a model: accuracy, accuracy per class, and the confusion matrix."""
+    """Score a model: accuracy, each class's precision and recall, and the confusion matrix."""
     if folder:
         report.check_folder(folder, overwrite=overwrite)
     model = models.load(model_file)
@@ -39,9 +39,11 @@ def evaluate(
         note(decision)
     evaluation = model.evaluate(dataset, threads)
     if as_json:
-        show_json(evaluation.summary() | {"notes": dataset.notes})
+        show_json(evaluation.summary() | {"notes": (*dataset.notes, *evaluation.notes)})
     else:
         show(f"Accuracy: {evaluation.accuracy:.2%} on {len(evaluation.labels):,} examples.")
+        for caveat in evaluation.notes:
+            show(caveat)
         show(class_table(evaluation))
     if folder:
         page = report.write_report(folder, model, dataset, threads=threads, overwrite=overwrite)
@@ -52,10 +54,10 @@ def class_table(evaluation: models.Evaluation) -> Table:
     shown = evaluation.classes if len(evaluation.classes) <= MOST_COLUMNS else ()
     caption = "Rows are true classes; columns are predictions." if shown else None
     table = Table(box=box.SIMPLE_HEAD, caption=caption, pad_edge=False, collapse_padding=True)
-    for heading in "Class", "Accuracy", *shown:
+    for heading in "Class", "Precision", "Recall", *shown:
         table.add_column(printable(heading), justify="right", overflow="fold")
     counts = dict(zip(shown, evaluation.confusion, strict=True)) if shown else {}
-    for label, accuracy in evaluation.per_class.items():
+    for label, scores in evaluation.class_scores().items():
         cells = (str(count or ".") for count in counts.get(label, ()))
-        table.add_row(printable(label), f"{accuracy:.2%}", *cells)
+        table.add_row(printable(label), *scores, *cells)
     return table

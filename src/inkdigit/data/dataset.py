@@ -33,6 +33,9 @@ class Examples(Displayed):
     inputs: Array
     labels: Array | None = None
     weights: Array | None = None
+    # A data set gives its splits these, so that a split still means the same on its own.
+    classes: tuple[Label, ...] = field(default=(), repr=False, kw_only=True)
+    features: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         for name, column in ("labels", self.labels), ("weights", self.weights):
@@ -63,8 +66,8 @@ class Examples(Displayed):
         if isinstance(chosen, int | np.integer):
             label = None if self.labels is None else self.labels[chosen].tolist()
             return Example(self.inputs[chosen], label)
-        columns = (None if c is None else c[chosen] for c in (self.labels, self.weights))
-        return Examples(self.inputs[chosen], *columns)
+        labels, weights = (None if c is None else c[chosen] for c in (self.labels, self.weights))
+        return replace(self, inputs=self.inputs[chosen], labels=labels, weights=weights)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -87,6 +90,20 @@ class Examples(Displayed):
         return np.delete(np.arange(len(self)), held), held
 
 
+class Origin(NamedTuple):
+    """Identifies the training split of a file, so that a model knows it again."""
+
+    checksum: int
+    examples: int
+    split_seed: int | None = None  # if `with_test` then held some of them out
+
+    def is_like(self, other: "Origin | None") -> bool:
+        return other is not None and (self.checksum, self.examples) == (
+            other.checksum,
+            other.examples,
+        )
+
+
 @dataclass(frozen=True)
 class Dataset(Displayed):
     """What one path holds. A file with no split of its own is all `train`."""
@@ -101,15 +118,27 @@ class Dataset(Displayed):
     from_pictures: bool = False  # then each image may differ in paper, pen and size
     files: tuple[str, ...] = field(default=(), repr=False)  # that it was read from
     fitted_to: object = field(default=None, repr=False)  # the `InputSpec`, once it has been fitted
+    origin: Origin | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for name in "train", "test":
+            if (split := getattr(self, name)) is not None:
+                named = replace(split, classes=self.classes, features=self.features)
+                object.__setattr__(self, name, named)
 
     @property
     def to_score(self) -> Examples:
         """The test split if there is one, else everything."""
         return self.train if self.test is None else self.test
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether `train` is still all that its origin describes."""
+        return self.origin is not None and self.origin.examples == len(self.train)
+
     def scored_only(self) -> "Dataset":
         """Just the examples of `to_score`."""
-        return replace(self, train=self.to_score, test=None)
+        return self if self.test is None else replace(self, train=self.test, test=None, origin=None)
 
     def noting(self, *notes: str) -> "Dataset":
         return replace(self, notes=(*self.notes, *notes))
@@ -145,12 +174,18 @@ class Dataset(Displayed):
             return self
         require(self.train.labels is not None, f"{self.name}: has no labels; {LABELS_HINT}")
         require(len(self.train) > 1, f"{self.name}: has only one example")
-        kept, held = self.train.split(min(TEST_SHARE, MOST_HELD_OUT / len(self.train)), seed)
-        split = replace(self, train=self.train[kept], test=self.train[held], ids=None)
+        kept, held = self.test_split(seed)
+        origin = self.origin._replace(split_seed=seed) if self.is_whole and self.origin else None
+        train, test = self.train[kept], self.train[held]
+        split = replace(self, train=train, test=test, ids=None, origin=origin or self.origin)
         return split.noting(
             f"There is no labelled test split, so {len(held):,} of the {len(self.train):,} "
             "examples are held out for testing."
         )
+
+    def test_split(self, seed: int) -> tuple[Array, Array]:
+        """The rows of `train` that `with_test` keeps, and those that it holds out."""
+        return self.train.split(min(TEST_SHARE, MOST_HELD_OUT / len(self.train)), seed)
 
 
 def in_words(shape: tuple[int, ...]) -> str:

@@ -1,12 +1,14 @@
 """From a path to a data set."""
 
+import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 from pathlib import Path
 
 import numpy as np
 
-from inkdigit.data.dataset import Array, Dataset, Examples, in_words
+from inkdigit.data.dataset import Array, Dataset, Examples, Origin, in_words
 from inkdigit.data.formats.arrays import read_idx
 from inkdigit.data.formats.pictures import fits_on_reading
 from inkdigit.data.formats.sources import Entry
@@ -18,8 +20,10 @@ from inkdigit.data.inference.digits import MNIST_FOLDER, Comparison, relabelled
 from inkdigit.data.inference.gathering import gather
 from inkdigit.data.inference.labels import indexed, is_labelled, typed
 from inkdigit.data.options import ReadOptions
+from inkdigit.data.outliers import Outliers
 from inkdigit.errors import naming, require
 
+CHECKED_FILES, CHECKED_BYTES = 20, 2**20  # of a set of pictures, to tell it from another
 LABEL_TEN_NOTES = {
     "zero": "The label 10 is read as the digit 0; --label-ten ten keeps it.",
     "nine": "The labels 1 to 10 are read as the digits 0 to 9; --label-ten ten keeps them.",
@@ -70,11 +74,13 @@ def load(
             read_as_images(parts, options, is_matlab=".mat" in path.suffixes, notes=notes)
         else:
             read_as_table(parts, options)
+            notes += outlier_notes(parts)
         shapes = [in_words(part.inputs.shape[1:]) for part in parts]
         require(len(set(shapes)) == 1, f"has {shapes[0]} to train on, but {shapes[-1]} to test on")
         if options.keeps_rows:
             parts = [replace(part, labels=None) for part in parts]
         classes, indices = indexed([p.labels for p in parts if p.labels is not None], notes)
+        origin = origin_of(parts[0], files)
     splits = [Examples(p.inputs, None if p.labels is None else indices.pop(0)) for p in parts]
     return Dataset(
         str(source),
@@ -87,7 +93,31 @@ def load(
         from_pictures=parts[0].from_pictures,
         files=tuple(file.shown for file in files),
         fitted_to=like if is_fitted else None,
+        origin=origin,
     )
+
+
+def origin_of(part: Part, files: Sequence[Entry]) -> Origin | None:
+    """From the labels and a sample of the inputs, in whatever order their columns come."""
+    if part.labels is None:
+        return None
+    checksum = zlib.crc32(np.unique(part.labels, return_inverse=True)[1].astype("<i4").tobytes())
+    if part.from_pictures:  # their pixels depend on the model that they are read for
+        for number in pixels.spread(len(files), CHECKED_FILES):
+            with files[number].open() as file:
+                checksum = zlib.crc32(file.read(CHECKED_BYTES), checksum)
+    else:
+        for row in pixels.spread(len(part.inputs)):
+            checksum = zlib.crc32(np.sort(part.inputs[row].astype("<f4"), None).tobytes(), checksum)
+    return Origin(checksum, len(part.inputs))
+
+
+def outlier_notes(parts: list[Part]) -> list[str]:
+    return [
+        whose + outliers.in_words(parts[0].features, part.ids)
+        for part, whose in zip(parts, ("", "In the test split: "), strict=False)
+        if (outliers := Outliers.of(part.inputs))
+    ]
 
 
 def labelled_only(part: Part, notes: list[str]) -> Part:

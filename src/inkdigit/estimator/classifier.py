@@ -14,6 +14,7 @@ from sklearn.utils.validation import validate_data
 
 from inkdigit.data import Dataset, Examples, InputSpec
 from inkdigit.data.images.pixels import spread
+from inkdigit.data.outliers import Outliers
 from inkdigit.errors import require
 from inkdigit.estimator import targets, translation
 from inkdigit.estimator.fitted import CHECKS, Predictor, flat
@@ -188,6 +189,8 @@ class Classifier(Predictor):
         examples = Examples(self._inputs(X, shape), labels, weights)
         network = translation.build_network(self, examples, outputs, self._seed(), is_instalment)
         names = tuple(getattr(self, "feature_names_in_", ()))
+        if not is_image and (outliers := Outliers.of(X)):
+            warnings.warn(outliers.in_words(names), stacklevel=4)
         spec = InputSpec.of(Dataset("", (), Examples(self._inputs(sample, shape)), features=names))
         self._adopt(network, TrainingRecord(inputs=spec))
 

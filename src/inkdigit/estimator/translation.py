@@ -16,7 +16,7 @@ from inkdigit.errors import InkdigitError, require
 from inkdigit.models.engines import DEFAULT_THREADS, precision_for
 from inkdigit.nn import Array
 from inkdigit.training import Settings, recipes
-from inkdigit.training.scaling import standardiser
+from inkdigit.training.scaling import table_scaling
 
 ACTIVATIONS = recipes.ACTIVATIONS | {"logistic": nn.Sigmoid(), "identity": None}
 OWN_SCHEDULES = "constant", "invscaling", "adaptive"  # MLPClassifier's, which the watcher follows
@@ -71,7 +71,7 @@ def build_network(
 ) -> nn.Network:
     activation = recipes.named("activation", estimator.activation, ACTIVATIONS)
     inputs = prod(examples.shape)
-    layers: list[nn.Layer | None] = [scaling(examples, estimator.standardise, is_instalment)]
+    layers: list[nn.Layer | None] = [*scaling(examples, estimator.standardise, is_instalment)]
     for channels in sizes(estimator.convolutions):
         layers += [nn.Convolution(channels, 3, padding=1), nn.MaxPool(), activation]
     layers.append(nn.Flatten())
@@ -97,18 +97,18 @@ def dense_layers(estimator: Any, widths: list[int]) -> list[nn.Layer]:
     return list(filter(None, layers[:-2]))
 
 
-def scaling(examples: Examples, standardise: bool, is_instalment: bool) -> nn.Rescale | None:
+def scaling(examples: Examples, standardise: bool, is_instalment: bool) -> list[nn.Layer]:
     if len(examples.shape) == 3:
         # Pixels share one scale, as standardising a corner that is seldom inked would blow it up.
         sample = np.asarray(examples.inputs[pixels.spread(len(examples))])
         scale = 0.5 / (float(sample.std()) or 255) if standardise else 1 / 255
-        return nn.Rescale(scale, -float(sample.mean()) * scale if standardise else 0.0)
+        return [nn.Rescale(scale, -float(sample.mean()) * scale if standardise else 0.0)]
     if not standardise:
-        return None
+        return []
     if is_instalment and len(examples) < FEWEST_TO_STANDARDISE:
         largest = np.abs(np.asarray(examples.inputs, float)).max(axis=0)
-        return nn.Rescale(tuple((1 / largest.clip(1)).tolist()))
-    return standardiser(examples)
+        return [nn.Rescale(tuple((1 / largest.clip(1)).tolist()))]
+    return table_scaling(examples)
 
 
 def build_settings(estimator: Any, examples: Examples, pace: nn.Schedule, seed: int) -> Settings:

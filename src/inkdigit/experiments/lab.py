@@ -8,6 +8,7 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.data import Dataset, Examples
+from inkdigit.data.inference.labels import check_classes
 from inkdigit.errors import require
 from inkdigit.experiments import datasets
 from inkdigit.experiments.options import Options, StageObserver
@@ -102,6 +103,7 @@ class Lab:
     ) -> Run:
         """Train a new network on `train`; with `one_class`, to tell that class from the rest."""
         require(np.ptp(self.train.answers), f"{self.dataset.name}: has only one class to train on")
+        check_classes(self.dataset)
         classes = None if one_class is None else ("rest", self.dataset.classes[one_class])
         model = self.untrained(recipe, classes)
 

@@ -20,10 +20,31 @@ class Evaluation(Displayed):
     predictions: Array  # likewise, and -1 for a blank picture, which counts as a mistake
     confidences: Array  # the probability of each prediction
     inputs: Array | None = field(default=None, repr=False)  # as the network saw them
+    is_training_data: bool = False  # whether the model is known to have learned from this file
+    held_out: Array | None = field(default=None, repr=False)  # then, the rows that it was not shown
 
     @property
     def accuracy(self) -> float:
         return float((self.predictions == self.labels).mean())
+
+    @property
+    def held_out_accuracy(self) -> float | None:
+        if self.held_out is None:
+            return None
+        return float((self.predictions == self.labels)[self.held_out].mean())
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the accuracy must know."""
+        if not self.is_training_data:
+            return ()
+        if self.held_out is None:
+            return ("The model was trained on this data, so the accuracy flatters it.",)
+        count, unseen = len(self.labels), len(self.held_out)
+        return (
+            f"The model was trained on {count - unseen:,} of these {count:,} examples, so the "
+            f"accuracy flatters it. On the other {unseen:,} it is {self.held_out_accuracy:.2%}.",
+        )
 
     @property
     def has_confusion(self) -> bool:
@@ -49,10 +70,27 @@ class Evaluation(Displayed):
         return Evaluation(classes, labels, predictions, self.confidences[rows])
 
     @property
-    def per_class(self) -> dict[Label, float]:
-        """The accuracy on each class that has examples."""
-        totals = np.bincount(self.labels, minlength=len(self.classes))
-        hits = np.bincount(self.labels, self.predictions == self.labels, len(self.classes))
+    def recall(self) -> dict[Label, float]:
+        """For each class that has examples, the share of them that were given it."""
+        return self._accuracy_by(self.labels)
+
+    @property
+    def precision(self) -> dict[Label, float]:
+        """For each class that was ever given, the share of those answers that were right."""
+        return self._accuracy_by(self.predictions)
+
+    per_class = recall
+
+    def class_scores(self) -> dict[Label, tuple[str, str]]:
+        """Precision and recall as text, for each class that has either."""
+        measures = self.precision, self.recall
+        scores = {c: [f"{m[c]:.2%}" if c in m else "-" for m in measures] for c in self.classes}
+        return {label: (p, r) for label, (p, r) in scores.items() if {p, r} != {"-"}}
+
+    def _accuracy_by(self, groups: Array) -> dict[Label, float]:
+        is_class, is_right = groups >= 0, self.predictions == self.labels
+        totals = np.bincount(groups[is_class], minlength=len(self.classes))
+        hits = np.bincount(groups[is_class], is_right[is_class], len(self.classes))
         rows = zip(self.classes, hits, totals, strict=True)
         return {label: float(right / total) for label, right, total in rows if total}
 
@@ -66,5 +104,8 @@ class Evaluation(Displayed):
             "examples": len(self.labels),
             "classes": self.classes,
             "per_class": self.per_class,
+            "precision": self.precision,
+            "recall": self.recall,
+            "held_out_accuracy": self.held_out_accuracy,
             "confusion": self.confusion.tolist() if self.has_confusion else None,
         }

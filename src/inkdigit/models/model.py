@@ -1,7 +1,7 @@
 """A network together with what is needed to use it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
 from pathlib import Path
@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from inkdigit import data, nn
-from inkdigit.data import Dataset, InputSpec, ReadOptions
+from inkdigit.data import Dataset, Examples, InputSpec, ReadOptions
 from inkdigit.data.dataset import LABELS_HINT, Label, in_words
+from inkdigit.data.frames import as_dataset, by_name, with_columns
 from inkdigit.data.images.pixels import square_side
 from inkdigit.data.images.spec import is_blank
 from inkdigit.data.inference.labels import matched
@@ -55,7 +56,7 @@ class Model(Displayed):
     def fitted(self, dataset: Dataset) -> Dataset:
         """The examples to score, made to look like those that the model learned from."""
         require(len(self.network.output_shape) == 1, "this model reads whole numbers: use `read`")
-        dataset = dataset.scored_only()
+        dataset = with_columns(dataset, self.input_spec.features)
         is_unknown = not self.training.inputs and not dataset.from_pictures
         if is_unknown and dataset.train.shape == self.input_spec.shape:
             return dataset  # nothing is known of the model's ink
@@ -65,8 +66,10 @@ class Model(Displayed):
         """The batch that the network is given for these inputs.
 
         They may be a batch, one example, a Pillow image, a picture's path, or a list of those.
+        Columns that have names, as in a data frame, are matched to the model's by name.
         """
         spec, wanted = self.input_spec, self.network.input_shape
+        inputs = by_name(inputs, spec)
         is_array = not (
             is_picture(inputs) or (isinstance(inputs, list) and any(map(is_picture, inputs)))
         )
@@ -84,6 +87,10 @@ class Model(Displayed):
         )
         return batch
 
+    def activations(self, inputs: Any) -> list[Array]:
+        """The output of each of `network.layers`, with a row for each input."""
+        return self.network.activations(self.as_seen(inputs))
+
     def probabilities(self, inputs: Any, threads: int | None = None) -> Array:
         """A row for each input and a column for each class; for a blank picture, a row of 0s.
 
@@ -99,16 +106,23 @@ class Model(Displayed):
         indices, confidences = self._likeliest(self.as_seen(inputs), threads)
         return [self.classes[i] if i >= 0 else None for i in indices.tolist()], confidences
 
-    def evaluate(self, dataset: Dataset, threads: int | None = None) -> Evaluation:
-        """Score the data set's test split, or all of it if it has none."""
-        examples = self.fitted(dataset).to_score
+    def evaluate(self, dataset: Dataset | Examples | Any, threads: int | None = None) -> Evaluation:
+        """Score a data set's test split, or all of it if it has none; a split; or a data frame."""
+        dataset = self.fitted(as_dataset(dataset, self.input_spec, self.classes))
+        examples = dataset.train
+        require(len(examples), f"{dataset.name}: has no examples")
         require(examples.labels is not None, f"{dataset.name}: has no labels; {LABELS_HINT}")
         labels = np.array(matched(dataset.classes, self.classes))[examples.answers]
         stranger = dataset.classes[examples.answers[labels.argmin()]]
         hint = TEN_HINT if stranger == 10 else ""
         require(labels.min() >= 0, f"{dataset.name}: the model has no class {stranger!r}{hint}")
         predictions, confidences = self._likeliest(examples.inputs, threads)
-        return Evaluation(self.classes, labels, predictions, confidences, examples.inputs)
+        evaluation = Evaluation(self.classes, labels, predictions, confidences, examples.inputs)
+        learned = self.training.origin
+        if not (learned and dataset.is_whole and learned.is_like(dataset.origin)):
+            return evaluation
+        held_out = None if learned.split_seed is None else dataset.test_split(learned.split_seed)[1]
+        return replace(evaluation, is_training_data=True, held_out=held_out)
 
     @cached_property
     def _engines(self) -> IdleEngines:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from inkdigit.data import InputSpec
+from inkdigit.data.dataset import Origin
 from inkdigit.nn import Shape
 
 Description = dict[str, Any]  # plain JSON values, as `describe` gives them
@@ -52,6 +53,7 @@ class TrainingRecord:
     curves: Curves | None = None
     estimator: EstimatorState | None = None
     fine_tuning: Description | None = None  # the settings of that second run
+    origin: Origin | None = None  # of the examples that it learned from
 
     def stored(self) -> Description:
         parts = {
@@ -59,19 +61,20 @@ class TrainingRecord:
             "curves": self.curves and self.curves._asdict(),
             "estimator": self.estimator and self.estimator._asdict(),
             "fine_tuning": self.fine_tuning,
+            "origin": self.origin and self.origin._asdict(),
         }
         return self.settings | {key: part for key, part in parts.items() if part}
 
     @classmethod
     def restored(cls, shape: Shape, stored: Mapping[str, Any]) -> "TrainingRecord":
         settings = {**stored}
-        inputs, curves, estimator, fine_tuning = (
-            settings.pop(key, None) for key in ("inputs", "curves", "estimator", "fine_tuning")
-        )
+        keys = "inputs", "curves", "estimator", "fine_tuning", "origin"
+        inputs, curves, estimator, fine_tuning, origin = (settings.pop(key, None) for key in keys)
         return cls(
             settings,
             None if inputs is None else InputSpec.restored(shape, inputs),
             Curves.restored(curves),
             None if estimator is None else EstimatorState(**estimator),
             fine_tuning,
+            None if origin is None else Origin(**origin),
         )

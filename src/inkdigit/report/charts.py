@@ -113,19 +113,21 @@ def spreads(
         return finished(name, drawing)
 
 
-def per_class(name: str, series: Mapping[str, Mapping[Label, float]]) -> Figure:
+def per_class(
+    name: str, series: Mapping[str, Mapping[Label, float]], measure: str = "Accuracy"
+) -> Figure:
     """A dot for each class in each series. Of very many classes, the worst are shown."""
     first = next(iter(series.values()))
     worst = sorted(first, key=first.__getitem__)[:MOST_NAMED]
     classes = [label for label in first if label in worst]
-    title = "Accuracy per class" + f", for the worst {MOST_NAMED}" * (len(first) > MOST_NAMED)
+    title = f"{measure} per class" + f", for the worst {MOST_NAMED}" * (len(first) > MOST_NAMED)
     with canvas(title, 7.5, 3.8) as drawing:
         axes = drawing.subplots()
         for (label, accuracies), marker in zip(series.items(), "oDs^", strict=False):
             heights = [100 * accuracies.get(key, np.nan) for key in classes]
             axes.plot(heights, marker, label=label, markersize=7, alpha=0.85)
         name_ticks(axes, classes)
-        axes.set(xlabel="Class", ylabel="Accuracy (%)")
+        axes.set(xlabel="Class", ylabel=f"{measure} (%)")
         axes.set_yticks([y for y in axes.get_yticks() if 0 <= y <= 100])
         axes.grid()
         if len(series) > 1:

@@ -1,5 +1,6 @@
 """The report that `train` and `evaluate` write, in sections that the experiments use too."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def write_report(
         f"{evaluation.accuracy:.2%}. It has {len(model.network.parameters):,} parameters."
     )
     sections = [
-        Section("Accuracy", " ".join([summary, *dataset.notes])),
+        Section("Accuracy", " ".join([summary, *evaluation.notes, *dataset.notes])),
         learning(model),
         confusion(evaluation),
         per_class(evaluation),
@@ -71,14 +72,18 @@ def confusion(evaluation: Evaluation) -> Section:
 
 
 def per_class(evaluation: Evaluation) -> Section:
-    accuracies = evaluation.per_class
-    counts = dict(zip(evaluation.classes, np.bincount(evaluation.labels), strict=False))
-    rows = [(label, f"{counts[label]:,}", f"{share:.2%}") for label, share in accuracies.items()]
-    figure = charts.per_class("per-class", {"model": accuracies})
-    text = "The share of each class's examples that the model gets right."
-    return Section(
-        "Accuracy per class", text, [figure, Table(("Class", "Examples", "Accuracy"), rows)]
+    counts = Counter(evaluation.classes[label] for label in evaluation.labels)
+    rows = [(c, f"{counts[c]:,}", *scores) for c, scores in evaluation.class_scores().items()]
+    series = {"recall": evaluation.recall, "precision": evaluation.precision}
+    text = (
+        "A class's precision is the share of the model's answers of that class that are right. "
+        "Its recall is the share of its own examples that the model gets right."
     )
+    parts = (
+        charts.per_class("per-class", series, "Score"),
+        Table(("Class", "Examples", "Precision", "Recall"), rows),
+    )
+    return Section("Precision and recall", text, parts)
 
 
 def mistakes(inputs: Array, evaluation: Evaluation) -> Section:

@@ -8,7 +8,7 @@ from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import require
 from inkdigit.models.engines import precision_for
-from inkdigit.training.scaling import standardiser
+from inkdigit.training.scaling import table_scaling
 from inkdigit.training.settings import PRECISIONS, Settings
 
 T = TypeVar("T")
@@ -91,7 +91,7 @@ class Recipe:
     def network(self, examples: Examples, classes: int) -> nn.Network:
         """An untrained network that fits these examples."""
         is_image = len(examples.shape) == 3
-        layers: list[nn.Layer] = [self.pixel_scaling if is_image else standardiser(examples)]
+        layers: list[nn.Layer] = [self.pixel_scaling] if is_image else table_scaling(examples)
         if self.features:
             require(is_image, "convolutions need images, and this is a table: use the mlp model")
             layers += self.features(examples.shape, self.activation)
@@ -136,8 +136,10 @@ def changed_settings(settings: Settings, given: dict[str, Any]) -> Settings:
     optimiser = given.get("optimiser", settings.optimiser)
     if "momentum" in given:
         require(isinstance(optimiser, nn.Optimiser), "cg and lbfgs take no momentum")
+        momentum = given.pop("momentum")
+        require(0 <= momentum < 1, f"momentum must be from 0 to below 1, not {momentum}")
         name = "beta1" if isinstance(optimiser, nn.Adam) else "momentum"
-        given["optimiser"] = replace(optimiser, **{name: given.pop("momentum")})
+        given["optimiser"] = replace(optimiser, **{name: momentum})
     if isinstance(optimiser, nn.Optimiser) and type(optimiser) is not type(settings.optimiser):
         given.setdefault("rate", USUAL_RATES[type(optimiser)])
     if isinstance(optimiser, nn.Minimiser) and isinstance(settings.optimiser, nn.Optimiser):

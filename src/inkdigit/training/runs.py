@@ -7,6 +7,7 @@ import numpy as np
 from inkdigit.data import Dataset, Examples, InputSpec
 from inkdigit.data.dataset import LABELS_HINT
 from inkdigit.data.images.pixels import SMALLEST_SIDE
+from inkdigit.data.inference.labels import check_classes
 from inkdigit.errors import require
 from inkdigit.models import Model, TrainingRecord
 from inkdigit.models.descriptions import describe
@@ -31,8 +32,14 @@ def recipe_for(
     return recipe.lengthened(len(dataset.train)) if changes.epochs is None else recipe
 
 
+def check_trainable(dataset: Dataset) -> None:
+    require(dataset.train.labels is not None, f"{dataset.name}: has no labels; {LABELS_HINT}")
+    require(np.ptp(dataset.train.answers), f"{dataset.name}: has only one class to train on")
+    check_classes(dataset)
+
+
 def untrained(dataset: Dataset, recipe: Recipe) -> Model:
-    record = TrainingRecord(describe(recipe.settings), InputSpec.of(dataset))
+    record = TrainingRecord(describe(recipe.settings), InputSpec.of(dataset), origin=dataset.origin)
     return Model(recipe.network(dataset.train, len(dataset.classes)), dataset.classes, record)
 
 
@@ -47,8 +54,7 @@ def train(
     warns: bool = True,
 ) -> tuple[Model, History]:
     """Follow a recipe on the data set's training split."""
-    require(dataset.train.labels is not None, f"{dataset.name}: has no labels; {LABELS_HINT}")
-    require(np.ptp(dataset.train.answers), f"{dataset.name}: has only one class to train on")
+    check_trainable(dataset)
     model = untrained(dataset, recipe)
     trainer = Trainer(
         model.network, recipe.settings, threads=threads, observer=observer, warns=warns

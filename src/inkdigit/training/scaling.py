@@ -1,10 +1,13 @@
 """Scaling a table's columns, so that the network can learn from them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.data.images.pixels import spread
+from inkdigit.data.outliers import Outliers
 from inkdigit.nn import Array
 
 SELDOM = 0.1  # a column that is 0 in all but this share of the rows is a rare word or category
@@ -14,6 +17,17 @@ COMPARED_ROWS = 1000
 NEIGHBOURS = 5
 ONE_UNIT = 10  # columns whose deviations differ by less may well share a unit
 CLEAR_LEAD = 0.01  # in the share of neighbours that have the same label
+HEADROOM = 1.5  # times the largest ordinary input, so that an outlier still stands out
+
+
+def table_scaling(examples: Examples) -> list[nn.Layer]:
+    """The first layers for a table. Outliers have no say in the scale, and are then clipped."""
+    if not (outliers := Outliers.of(examples.inputs)):
+        return [standardiser(examples)]
+    table = outliers.winsorised()
+    rescale = standardiser(replace(examples, inputs=table))
+    ends, _ = rescale.forward(np.array([table.min(axis=0), table.max(axis=0)], float), None)
+    return [rescale, nn.Clip(HEADROOM * float(np.abs(ends).max()))]
 
 
 def standardiser(examples: Examples) -> nn.Rescale:

@@ -1,6 +1,7 @@
 """Columns of values, as a text or Parquet file holds them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -95,6 +96,21 @@ class Table:
             raise InkdigitError(f"{self.place(row)}, {self.title(index)}: {fault}{hint}")
         if column.dtype.kind != "f":
             self.columns[index] = narrowed(column.astype(float))
+
+
+def trained_order(names: Sequence[str], features: Sequence[str], notes: list[str]) -> list[int]:
+    """Where each column that a model was trained on is among these names, in any letter case."""
+    keys, wanted = ([name.casefold() for name in each] for each in (names, features))
+    if keys == wanted:
+        return list(range(len(keys)))
+    places, counts = {key: index for index, key in enumerate(keys)}, Counter(keys)
+    missing = [name for name in features if name.casefold() not in places]
+    require(not missing, f"lacks columns that the model was trained on: {listed(missing)}")
+    require(len(set(wanted)) == len(wanted), "its columns differ from those of the model")
+    repeated = [name for name in features if counts[name.casefold()] > 1]
+    require(not repeated, f"has more than one column named {listed(repeated)}")
+    notes.append(f"Took the model's {len(features)} columns by name.")
+    return [places[key] for key in wanted]
 
 
 def is_number(text: str) -> bool:

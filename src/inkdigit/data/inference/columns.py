@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.formats.table import LABEL_NAMES, Table, is_number, is_whole, listed
+from inkdigit.data.formats.table import LABEL_NAMES, Table, is_number, is_whole, trained_order
 from inkdigit.data.images.pixels import looks_like_images, spread, square_side
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.inference.labels import cleaned
@@ -66,7 +66,9 @@ def split_table(
     require(rest, "has no columns of numbers to use as inputs")
     grid: tuple[int, ...] = ()
     if like and like.features and table.names:
-        rest = as_trained(table, rest, like.features, notes)
+        rest = [
+            rest[i] for i in trained_order([table.names[i] for i in rest], like.features, notes)
+        ]
     elif table.names:
         rest, grid = in_named_order(table, rest, notes)
     features = tuple(table.names[i] for i in rest) if table.names else ()
@@ -139,20 +141,6 @@ def is_id(table: Table, index: int) -> bool:
         return len(set(column.tolist())) == len(column) or name_of(table, index) == "id"
     is_candidate = index == 0 and len(column) >= FEWEST_COUNTED and is_whole(column)
     return is_candidate and column[0] in (0, 1) and bool((np.diff(column.astype(int)) == 1).all())
-
-
-def as_trained(
-    table: Table, rest: list[int], features: tuple[str, ...], notes: list[str]
-) -> list[int]:
-    """The columns that a model was trained on, in its order."""
-    names, wanted = [name_of(table, i) for i in rest], [name.casefold() for name in features]
-    if names == wanted:
-        return rest
-    missing = [name for name in features if name.casefold() not in names]
-    require(not missing, f"lacks columns that the model was trained on: {listed(missing)}")
-    require(len(set(wanted)) == len(wanted), "its columns differ from those of the model")
-    notes.append(f"Took the model's {len(features)} columns by name.")
-    return [rest[names.index(name)] for name in wanted]
 
 
 def find_label(

@@ -7,13 +7,17 @@ from unicodedata import normalize
 
 import numpy as np
 
-from inkdigit.data.dataset import Array, Label
+from inkdigit.data.dataset import Array, Dataset, Label
 from inkdigit.data.formats.table import CODE, MISSING, is_number, is_whole, listed
 from inkdigit.errors import require
 
 WORDS_TOO = {"none", "-"}  # among words these may well be classes
 FEWEST_USUAL = 5  # examples in the median class, for a class of one to be suspect
 MAX_CLASSES = 20_000
+# The share of examples that are alone in their class is about the chance that a new example's label
+# has never been seen (Good and Turing), and so cannot be given.
+LONE_IDS, LONE_MEASUREMENTS = 0.5, 0.1
+FEW_CLASSES = 20  # so few may be a toy, with one example of each
 
 
 def is_one_hot(array: Array) -> bool:
@@ -127,6 +131,23 @@ def odd_classes(classes: tuple[Label, ...], splits: list[Array]) -> list[str]:
                 sentence.format(f"the label{'s' * (len(labels) > 1)} {listed(labels)}") + hint
             )
     return notes
+
+
+def check_classes(dataset: Dataset) -> None:
+    """Refuse labels that are ids or measurements, of which a classifier can learn nothing."""
+    splits = [s.labels for s in (dataset.train, dataset.test) if s and s.labels is not None]
+    counts = np.unique(np.concatenate(splits), return_counts=True)[1]
+    lone = (counts == 1).sum()
+    may_be_measured = len(dataset.train.shape) == 1 and all(
+        map(is_number, map(str, dataset.classes))
+    )
+    require(
+        len(counts) <= FEW_CLASSES
+        or lone <= counts.sum() * (LONE_MEASUREMENTS if may_be_measured else LONE_IDS),
+        f"{dataset.name}: the labels are {'measurements or ' * may_be_measured}ids, not classes: "
+        f"{counts.sum():,} examples have {len(counts):,} different labels, and {lone:,} of those "
+        "occur only once; name the right ones with --labels, or group them into a few classes",
+    )
 
 
 def matched(labels: Sequence[Label], classes: Sequence[Label]) -> list[int]:
