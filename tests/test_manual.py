@@ -20,7 +20,7 @@ from PIL import Image, ImageDraw, ImageFont
 from typer.testing import CliRunner
 
 from inkdigit.batches import batch
-from inkdigit.cli import app
+from inkdigit.cli.commands import app
 from inkdigit.reading.training import fine_tuning
 from inkdigit.training import Trainer
 

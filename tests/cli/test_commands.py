@@ -91,6 +91,26 @@ def test_ctrl_c_keeps_the_work(tmp_path, mnist):
     assert models.load(tmp_path / "model.safetensors").evaluate(mnist).accuracy > 0.9
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("module", ["typer", "numpy", "numba"])
+def test_ctrl_c_while_starting_prints_no_traceback(tmp_path, module):
+    program = (
+        "import signal, sys\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "def press(event, details):\n"
+        f"    if event == 'import' and details[0] == {module!r}:\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "sys.addaudithook(press)\n"
+        "from inkdigit.cli import main\n"
+        "main()"
+    )
+    command = [sys.executable, "-c", program, "train"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 130
+    assert "Traceback" not in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_check_gradients(inkdigit, tmp_path):
     assert {check["passed"] for check in inkdigit.json("check-gradients")} == {True}
     (tmp_path / "mine.py").write_text(
@@ -100,6 +120,7 @@ def test_check_gradients(inkdigit, tmp_path):
     )
     done = inkdigit("check-gradients", "--layer", "mine.py:Square")
     assert (done.returncode, done.stdout.split()[:2]) == (1, ["WRONG", "Square"])
+    assert "The derivative for the input is wrong: at [" in done.stdout
 
 
 def test_help_imports_nothing_heavy():

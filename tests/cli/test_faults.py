@@ -14,9 +14,10 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from inkdigit import models, nn
-from inkdigit.cli import app
+from inkdigit.cli.commands import app
 from inkdigit.cli.console import show_json
 from inkdigit.errors import InkdigitError
+from inkdigit.training.outputs import checkpoint_of, claimed
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's names and limits")
 QUICK = "--model mlp --epochs 1"
@@ -109,6 +110,20 @@ def test_names_that_are_not_utf_8(files):
     assert r"caf\udce9.png" in (files / f"{name}.csv").read_text("utf-8")
 
 
+def test_a_live_run_is_left_alone_and_not_called_stopped(files):
+    train = f"train {QUICK} --data data.csv --threads 1"
+    with claimed(None, resume=False) as live:
+        checkpoint_of(live).write_text("in use")
+        for options in f"--out {live}", f"--out {live} --overwrite", "--resume":
+            with pytest.raises(InkdigitError, match="another run is still training it"):
+                run(f"{train} {options}")
+        assert "model-2.safetensors" in run(train).stdout
+    assert checkpoint_of(live).read_text() == "in use"
+    with pytest.raises(InkdigitError, match="holds a stopped run"):
+        run(f"{train} --out {live}")
+    assert not list(files.glob("*.lock"))
+
+
 def test_json_holds_no_nan(capsys):
     show_json({"measured": {"cost": float("nan"), "range": [-np.inf, 1.5]}})
     assert json.loads(capsys.readouterr().out) == {"measured": {"cost": None, "range": [None, 1.5]}}
@@ -120,7 +135,7 @@ def test_the_most_classes_take_little_memory(tmp_path):
     models.save(models.Model(nn.Network([nn.Dense(count)], (3,)), (*range(count),)), tmp_path / "m")
     np.savez(tmp_path / "d", x=np.random.default_rng(0).random((count, 3)), y=np.arange(count))
     code = (
-        "from inkdigit.cli import app\n"
+        "from inkdigit.cli.commands import app\n"
         "app('evaluate m --data d.npz --json --report r'.split(), standalone_mode=False)\n"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )

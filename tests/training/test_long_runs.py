@@ -100,3 +100,11 @@ def test_distortion_fades_over_a_run(digits, monkeypatch):
     settings = Settings(epochs=4, batch_size=None, augmentation=Augmentation(0.1, final=0.2))
     Trainer(PRESETS["mlp"].network(digits.train, 10), settings).fit(digits.train)
     assert_allclose(shifts, [0.1, 0.08, 0.06, 0.04])
+
+
+def test_a_checkpoint_that_cannot_be_written_warns_once_and_the_run_goes_on(digits, tmp_path):
+    checkpoint = Checkpoint(tmp_path / "gone" / "checkpoint", every_seconds=0)
+    trainer = Trainer(PRESETS["mlp"].network(digits.train, 10), Settings(epochs=4), threads=1)
+    with pytest.warns(UserWarning, match="checkpoint: cannot write") as warned:
+        assert len(trainer.fit(digits.train, checkpoint=checkpoint).epochs) == 4
+    assert len(warned) == 1

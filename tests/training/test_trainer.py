@@ -166,3 +166,16 @@ def test_the_steps_in_a_call_do_not_change_the_model(digits, monkeypatch, batch_
     together = parameters()
     monkeypatch.setattr("inkdigit.nn.engine.MOST_STEPS", 1)
     assert_array_equal(parameters(), together)
+
+
+@pytest.mark.parametrize("part", ["inputs", "labels", "weights"])
+def test_nan_is_named_as_that_and_not_as_divergence(part):
+    good = Examples(np.eye(4), np.arange(4), np.ones(4))
+    spoilt = getattr(good, part).astype(float)
+    spoilt[2] = np.nan
+    bad, trainer = replace(good, **{part: spoilt}), Trainer(nn.Network([nn.Dense(4)], (4,)))
+    cause = f"the {part}: row 3 has a value that is missing .NaN."
+    with pytest.raises(InkdigitError, match=f"^{cause}"):
+        trainer.fit(bad)
+    with pytest.raises(InkdigitError, match=f"^the holdout set: {cause}"):
+        trainer.fit(good, {"holdout": bad})

@@ -1,106 +1,22 @@
 """The command line: parse, call, show. Heavy imports wait until a command needs them."""
 
-import atexit
-import gc
-import io
+import os
+import signal
 import sys
-import warnings
-from typing import Annotated, Any
 
-import typer
-from typer.core import TyperCommand, TyperGroup
-
-from inkdigit.cli import (
-    check_gradients,
-    compare,
-    evaluate,
-    export,
-    fine_tune,
-    form,
-    inspect,
-    predict,
-    read,
-    reproduce,
-    serve,
-    train,
-)
-from inkdigit.cli.console import complain, note, show
-from inkdigit.errors import InkdigitError, ignore_library_warnings
-
-
-class PlainHelp:
-    """Typer would show <bool> after --help, as if it took a value."""
-
-    def get_help_option(self, context: Any) -> Any:
-        option = super().get_help_option(context)  # type: ignore[misc]
-        option.metavar = ""
-        return option
-
-
-class Group(PlainHelp, TyperGroup):
-    pass
-
-
-class Command(PlainHelp, TyperCommand):
-    pass
-
-
-app = typer.Typer(
-    cls=Group,
-    help="Recognise handwritten digits with neural networks written from scratch.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for command in (
-    train.train,
-    evaluate.evaluate,
-    predict.predict,
-    compare.compare,
-    inspect.inspect,
-    export.export,
-    check_gradients.check_gradients,
-    reproduce.reproduce,
-    read.read,
-    form.form,
-    fine_tune.fine_tune,
-    serve.serve,
-):
-    app.command(cls=Command)(command)
-
-
-def show_version(is_asked: bool) -> None:
-    if is_asked:
-        from importlib.metadata import version
-
-        show(f"inkdigit {version('inkdigit')}")
-        raise typer.Exit
-
-
-@app.callback()
-def common_options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", metavar="", callback=show_version, help="Show the version."),
-    ] = False,
-) -> None:
-    pass
+INTERRUPTED = 130  # the exit status after Ctrl-C
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a class name may not be in its encoding
-        sys.stdout.reconfigure(errors="backslashreplace")
-    warnings.showwarning = lambda message, *_, **__: note(str(message))  # with no source line
-    ignore_library_warnings()
-    atexit.register(gc.freeze)  # collecting garbage on the way out takes a fifth of a second
+    # There is nothing to save yet, and a library that is being imported may turn KeyboardInterrupt
+    # into another error. A background job ignores Ctrl-C, and goes on doing so.
+    usual = signal.getsignal(signal.SIGINT)
+    if usual is signal.default_int_handler:
+        signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    from inkdigit.cli.commands import run
+
     try:
-        app(prog_name="inkdigit")
-    except InkdigitError as error:
-        complain(str(error))
-        sys.exit(1)
-    except OSError as error:
-        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-        sys.exit(1)
-    except MemoryError:
-        complain("out of memory: try less data, a smaller network or a smaller batch")
-        sys.exit(1)
+        signal.signal(signal.SIGINT, usual)
+        run()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

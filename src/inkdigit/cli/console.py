@@ -8,6 +8,7 @@ from typing import Any
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from inkdigit.cli import INTERRUPTED as INTERRUPTED
 from inkdigit.nn import Array
 from inkdigit.training import History, Observer
 
@@ -15,7 +16,6 @@ from inkdigit.training import History, Observer
 results = Console(markup=False, highlight=False, emoji=False)
 messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
-INTERRUPTED = 130  # the exit status after Ctrl-C
 COMPILING = "Compiling the kernels for this processor; later runs skip this."
 LINES_A_RUN = 20  # epochs beyond this many are reported at intervals
 

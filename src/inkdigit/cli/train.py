@@ -23,10 +23,8 @@ from inkdigit.errors import require
 from inkdigit.files import check_writable, unused_name
 from inkdigit.training import Changes, Checkpoint
 from inkdigit.training.divergence import chance_notice
-from inkdigit.training.runs import recipe_for, usual_preset
-
-DEFAULT_OUT = Path("model.safetensors")
-CHECKPOINT = ".checkpoint"
+from inkdigit.training.outputs import checkpoint_of, claimed
+from inkdigit.training.runs import check_trainable, recipe_for, usual_preset
 
 
 @takes_changes
@@ -52,44 +50,44 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model, score it on the test split, and save it."""
-    is_named = out is not None
-    out = out or default_out(resume)
-    require(out.name, f"{out}: is a folder; give a file name")
-    stopped = checkpoint_of(out)
-    resumes = resume and stopped.exists()
-    require(
-        resumes or overwrite or not stopped.exists(),
-        f"{stopped}: holds a stopped run; go on with --resume, or start again with --overwrite",
-    )
     if folder:
         report.check_folder(folder, overwrite=overwrite)
-    dataset = datasets.load(data, read_options)
-    check_writable(out, overwrite=overwrite or resumes, inputs=[data, *dataset.files])
-    dataset = dataset.without_test() if changes.holdout == 0 else dataset.with_test()
-    preset = preset or usual_preset(dataset)
-    recipe = recipe_for(dataset, preset, changes)
-
-    for decision in dataset.notes:
-        note(decision)
-    note(f"Training {preset} on {len(dataset.train):,} examples from {dataset.name}.")
-    if resume:
-        note(f"Resuming from {stopped}." if resumes else "No checkpoint yet, so starting afresh.")
-    if not resumes:
-        stopped.unlink(missing_ok=True)
-    checkpoint = Checkpoint(stopped, dataset.train.inputs, dataset.train.answers)
-    with progress_bar() as progress:
-        recorder = report.Recorder(TrainingDisplay(progress, "Training", recipe.settings.epochs))
-        model, history = training.train(
-            dataset, recipe, threads=threads, observer=recorder, checkpoint=checkpoint
+    is_named = out is not None
+    with claimed(out, resume) as out:
+        dataset = datasets.load(data, read_options)
+        dataset = dataset.without_test() if changes.holdout == 0 else dataset.with_test()
+        preset = preset or usual_preset(dataset)
+        recipe = recipe_for(dataset, preset, changes)
+        check_trainable(dataset)
+        checkpoint = Checkpoint(checkpoint_of(out), dataset.train.inputs, dataset.train.answers)
+        stopped, resumes = checkpoint.path, resume and checkpoint.exists()
+        require(
+            resumes or overwrite or not checkpoint.exists(),
+            f"{stopped}: holds a stopped run; go on with --resume, or start again with --overwrite",
         )
-    model = recorder.with_curves(model, history)
-    out = out if is_named or resumes else unused_name(out)  # another run may have taken the name
-    models.save(model, out, overwrite=overwrite or resumes)
+        check_writable(out, overwrite=overwrite or resumes, inputs=[data, *dataset.files])
 
-    if not history.interrupted:
-        stopped.unlink(missing_ok=True)
-    else:
-        hint = " Add --resume to the same command to go on." if stopped.exists() else ""
+        for decision in dataset.notes:
+            note(decision)
+        note(f"Training {preset} on {len(dataset.train):,} examples from {dataset.name}.")
+        if resume:
+            note(f"Resuming from {stopped}." if resumes else "No checkpoint, so starting afresh.")
+        if not resumes:
+            checkpoint.remove()
+        with progress_bar() as progress:
+            display = TrainingDisplay(progress, "Training", recipe.settings.epochs)
+            recorder = report.Recorder(display)
+            model, history = training.train(
+                dataset, recipe, threads=threads, observer=recorder, checkpoint=checkpoint
+            )
+        model = recorder.with_curves(model, history)
+        out = out if is_named or resumes else unused_name(out)  # another program may have taken it
+        models.save(model, out, overwrite=overwrite or resumes)
+        if not history.interrupted:
+            checkpoint.remove()
+
+    if history.interrupted:
+        hint = " Add --resume to the same command to go on." if checkpoint.exists() else ""
         note(f"Interrupted; the work so far is kept.{hint}")
     if history.best_epoch:
         note(f"Kept the weights of epoch {history.best_epoch}, which had the lowest hold-out loss.")
@@ -120,15 +118,3 @@ def train(
     if folder:
         page = report.write_report(folder, model, dataset, threads=threads, overwrite=overwrite)
         note(f"Wrote {page}")
-
-
-def checkpoint_of(out: Path) -> Path:
-    return out.with_name(out.name + CHECKPOINT)
-
-
-def default_out(resume: bool) -> Path:
-    """The name of the run that stopped last, if resuming; else one that no run has used."""
-    stopped = list(Path().glob(f"{DEFAULT_OUT.stem}*{DEFAULT_OUT.suffix}{CHECKPOINT}"))
-    if resume and stopped:
-        return max(stopped, key=lambda path: path.stat().st_mtime).with_suffix("")
-    return unused_name(DEFAULT_OUT, taken={path.with_suffix("") for path in stopped})

@@ -1,8 +1,11 @@
 """A run's whole state between two epochs, so that it can go on exactly as if never stopped."""
 
 import json
+import os
 import time
+import warnings
 import zlib
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,6 +18,8 @@ from inkdigit.files import write_bytes
 from inkdigit.models.record import Score
 from inkdigit.nn import Array
 from inkdigit.training.state import RunState
+
+RETRY_SECONDS = 60.0  # after a failure to write, as a full disk may be cleared
 
 
 class Checkpoint:
@@ -36,12 +41,24 @@ class Checkpoint:
             "best": (run.best.loss, run.best.epoch),
             "guard": asdict(run.guard),
         }
-        write_bytes(self.path, safetensors.numpy.save(arrays_of(run), {"run": json.dumps(facts)}))
+        content = safetensors.numpy.save(arrays_of(run), {"run": json.dumps(facts)})
+        try:
+            write_bytes(self.path, content)
+        except InkdigitError as error:  # the run is worth more than its checkpoint
+            warnings.warn(f"{error}. Training goes on without this checkpoint.", stacklevel=2)
+            self.every_seconds = max(self.every_seconds, RETRY_SECONDS)
         self.written = time.monotonic()
+
+    def exists(self) -> bool:
+        return os.path.isfile(self.path)  # noqa: PTH113 (Path's own raises for an overlong name)
+
+    def remove(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
 
     def restore(self, run: RunState) -> None:
         """Bring a new run to where the checkpoint was written, if there is one."""
-        if not self.path.exists():
+        if not self.exists():
             return
         try:
             with safe_open(self.path, "numpy") as file:

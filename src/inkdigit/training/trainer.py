@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from inkdigit import nn
 from inkdigit.data import Examples
-from inkdigit.errors import DivergedError, require
+from inkdigit.data.images.pixels import check_finite
+from inkdigit.errors import DivergedError, naming, require
 from inkdigit.models.engines import engine_for
 from inkdigit.models.record import Score
 from inkdigit.nn import Array
@@ -72,7 +73,7 @@ class Trainer(RunState):
             self._fit(examples, dict(watched) if isinstance(watched, Mapping) else {}, checkpoint)
         except DivergedError as error:
             if checkpoint:  # resuming would only diverge again
-                checkpoint.path.unlink(missing_ok=True)
+                checkpoint.remove()
             advice = rate_advice(self.engine, self.settings, examples, start)
             raise DivergedError(f"{error}. {advice}") from None
         finally:
@@ -85,8 +86,10 @@ class Trainer(RunState):
         self, examples: Examples, watched: dict[str, Examples], checkpoint: Checkpoint | None
     ) -> None:
         settings, history, rows = self.settings, self.history, np.arange(len(examples))
-        for checked in examples, *watched.values():
-            self._check(checked)
+        self._check(examples)
+        for name, checked in watched.items():
+            with naming(f"the {name} set"):
+                self._check(checked)
         if settings.holdout and "holdout" not in watched:
             rows, held = examples.split(settings.holdout, settings.seed)
             watched["holdout"] = examples[held]
@@ -217,6 +220,15 @@ class Trainer(RunState):
             prod(examples.shape) == prod(shape),
             f"the network takes inputs of shape {shape}, not {examples.shape}",
         )
+        arrays = {
+            "the inputs": examples.inputs,
+            "the labels": labels,
+            "the weights": examples.weights,
+        }
+        for name, array in arrays.items():
+            if isinstance(array, np.ndarray):  # or NaN would be reported as divergence
+                with naming(name):
+                    check_finite(array)
         require(
             labels.dtype.kind in "iu"
             and labels.min() >= 0
