@@ -14,7 +14,7 @@ from inkdigit.experiments import (
     EXPERIMENTS,
     Options,
     StageObserver,
-    backprop,
+    backprop_by_hand,
     datasets,
     load_weights,
     tricks,
@@ -102,17 +102,19 @@ def test_an_interruption_ends_all_the_stages_and_keeps_the_work(few):
 
     for name in "one-vs-all", "relu-softmax", "tricks":
         observer = Impatient()
-        assert run(name, few, observer).interrupted
+        result = run(name, few, observer)
+        assert result.interrupted
+        assert result.table().headings[1] == "Unfinished"
         assert observer.stages == 2
 
 
-def test_the_error_terms_give_the_gradient():
-    network, x, labels = backprop.small_problem()
-    output, hidden = backprop.error_terms(network, x, labels)
-    first, last = network.layers[::2]
-    a = sigmoid(x @ first.weights.value + first.biases.value)
-    assert_allclose(output, sigmoid(network.forward(x)[0]) - np.eye(3)[labels])
-    assert_allclose(hidden, output @ last.weights.value.T * a * (1 - a))
+def test_the_backprop_report_has_the_worked_example_and_says_what_each_figure_is(few, tmp_path):
+    result = run("backprop", few)
+    page = result.write_report(tmp_path).read_text("utf-8")
+    for step in backprop_by_hand():
+        assert step.diagram in page
+        assert all(working.arithmetic in page for working in step.workings)
+    assert "Train accuracy of pre-trained weights" in [row[0] for row in result.table().rows]
 
 
 def test_fewer_examples_do_not_leave_the_baseline_a_run_of_one_class(digits):

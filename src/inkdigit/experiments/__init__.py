@@ -17,6 +17,7 @@ from inkdigit.experiments.experiment import Experiment
 from inkdigit.experiments.options import Options, StageObserver
 from inkdigit.experiments.results import Result, summary_table, write_summary
 from inkdigit.experiments.weights import load_weights
+from inkdigit.experiments.worked_example import backprop_by_hand, tiny_network
 
 EXPERIMENTS = {
     module.EXPERIMENT.name: module.EXPERIMENT
@@ -30,8 +31,10 @@ __all__ = [
     "Options",
     "Result",
     "StageObserver",
+    "backprop_by_hand",
     "compare",
     "load_weights",
     "summary_table",
+    "tiny_network",
     "write_summary",
 ]

@@ -11,6 +11,7 @@ from inkdigit.experiments.experiment import Experiment
 from inkdigit.experiments.lab import Lab, Run
 from inkdigit.experiments.results import Findings
 from inkdigit.experiments.weights import PRETRAINED, load_weights
+from inkdigit.experiments.worked_example import backprop_by_hand
 from inkdigit.models import Model
 from inkdigit.report import Section, Table, charts, model_report
 from inkdigit.training import Recipe, Settings
@@ -23,6 +24,12 @@ RECIPE = Recipe(
     bias_start=nn.Uniform(0.12),
     loss=nn.SigmoidCrossEntropy(),
 )
+TITLES = {
+    "given_accuracy": "Train accuracy of pre-trained weights",
+    "given_cost": "Train cost of pre-trained weights",
+    "untrained_accuracy": "Train accuracy of the random start",
+    "untrained_cost": "Train cost of the random start",
+}
 
 
 def measure(lab: Lab) -> Findings:
@@ -39,7 +46,8 @@ def measure(lab: Lab) -> Findings:
     run = lab.fit("Learning the weights", lab.recipe)
     measured = lab.accuracies(run.model) | {"train_cost": lab.cost(run.model, lab.lambda_)}
     measured |= before | checks
-    return Findings(run.model, measured, partial(explain, lab, run, models.get("given"), measured))
+    explained = partial(explain, lab, run, models.get("given"), measured)
+    return Findings(run.model, measured, explained, titles=TITLES)
 
 
 def small_problem() -> tuple[nn.Network, nn.Array, nn.Array]:
@@ -69,10 +77,10 @@ def explain(
     yield sections.the_data(lab, "1. Load the data")
     whose = "from --weights" if lab.options.weights else "that come with inkdigit"
     yield Section(
-        "2. Load given weights",
+        "2. Load pre-trained weights",
         f"Trained weights {whose} let us try the cost before anything is learned."
         if given
-        else "The given weights are for digits, so the next two steps use random ones.",
+        else "The pre-trained weights are for digits, so the next two steps use random ones.",
     )
     tried = given or lab.untrained(lab.recipe)
     yield Section(
@@ -92,11 +100,17 @@ def explain(
         "Hidden units that start alike stay alike, so the weights are drawn at random. Untrained, "
         f"the network gets {measured['untrained_accuracy']:.2%} right.",
     )
-    yield small_gradient()
+    yield Section(
+        "7. Backpropagate by hand",
+        "Here is one example, forward and back through a network so small that every number can "
+        "be checked with a calculator. Each equation has the line of inkdigit that computes it.",
+        backprop_by_hand(),
+    )
     yield Section(
         "8. Check the gradient",
-        "Nudge each of those parameters by 0.0001 either way, and the change in the cost gives its "
-        "gradient with no calculus. The norm of the two gradients' difference, over the norm of "
+        "Take a 3-5-3 network and five examples. Nudge each parameter by 0.0001 either way, and "
+        "the change in the cost gives its gradient with no calculus. Compare that with the "
+        "gradient from backpropagation: the norm of their difference, over the norm of "
         f"their sum, is {measured['gradient_error_l2_0']:.1e}; it should be below 1e-09.",
     )
     yield Section(
@@ -113,9 +127,10 @@ def explain(
         else [],
     )
     yield from model_report.weights(run.model, "11. Look at the hidden units")
+    kinds = {"given": "Pre-trained", "untrained": "Random", "train": "Learned"}
     rows = [
         (title, f"{measured[f'{name}_cost']:.6f}", f"{measured[f'{name}_accuracy']:.2%}")
-        for name, title in {"given": "Given", "untrained": "Random", "train": "Learned"}.items()
+        for name, title in kinds.items()
         if f"{name}_cost" in measured
     ]
     yield Section(
@@ -143,45 +158,6 @@ def sigmoid_gradient() -> Section:
                 ("z", *(f"{p:g}" for p in points)), [("Gradient", *(f"{s:.6f}" for s in slopes))]
             ),
             charts.lines("sigmoid", "The sigmoid and its gradient", "z", "Value", series),
-        ],
-    )
-
-
-def error_terms(network: nn.Network, x: nn.Array, labels: nn.Array) -> list[nn.Array]:
-    """The derivative of each example's loss by each dense layer's sums, from the output back."""
-    backwards = []
-    for layer in network.layers:
-        x, backward = layer.forward(x, None)
-        backwards.append(backward)
-    (_, dy), deltas = network.loss.measure(x, labels), []
-    for layer, backward in zip(network.layers[::-1], backwards[::-1], strict=True):
-        deltas += [dy] if isinstance(layer, nn.Dense) else []
-        dy = backward(dy)
-    return deltas
-
-
-def small_gradient() -> Section:
-    def table(corner: str, row_name: str, column_name: str, values: nn.Array) -> Table:
-        headings = (f"{column_name} {n + 1}" for n in range(values.shape[1]))
-        rows = [(f"{row_name} {n}", *(f"{v:.6f}" for v in row)) for n, row in enumerate(values, 1)]
-        return Table((corner, *headings), rows)
-
-    network, x, labels = small_problem()
-    output, hidden = error_terms(network, x, labels)
-    network.backpropagate(x, labels, np.full(len(x), 1 / len(x)))
-    first, last = (layer.parameters["weights"].gradient for layer in network.layers[::2])
-    return Section(
-        "7. Backpropagate through a small network",
-        "A 3-5-3 network is run on five examples. Each unit gets an error term δ, which says how "
-        "much its sum is to blame. An output's δ is its activation less its target, which is 1 or "
-        "0. A hidden unit's δ is the sum of the outputs' δ, each times the weight that leads to "
-        "it, all times the sigmoid's gradient at that unit. A weight's gradient is the activation "
-        "at its start times the δ at its end, averaged over the examples.",
-        [
-            table("δ of the output layer", "Example", "Output", output),
-            table("δ of the hidden layer", "Example", "Unit", hidden),
-            table("Gradient of the last weights", "Unit", "Output", last),
-            table("Gradient of the first weights", "Input", "Unit", first),
         ],
     )
 

@@ -63,6 +63,7 @@ class Experiment(Design):
             time.perf_counter() - started,
             lab.train_seconds,
             lab.interrupted,
+            found.titles,
         )
 
     def unused(self, options: Options) -> set[str]:

@@ -33,7 +33,8 @@ def measure(lab: Lab) -> Findings:
     measured["test_accuracy"] = measured.pop("holdout_accuracy")
     measured["parameters"] = len(run.model.network.parameters)
     measured["train_seconds"] = round(run.history.train_seconds, 1)
-    return Findings(run.model, measured, partial(explain, lab, run, test))
+    titles = {"test_accuracy": f"Test accuracy, on its hold-out of {len(test):,}"}
+    return Findings(run.model, measured, partial(explain, lab, run, test), titles=titles)
 
 
 def explain(lab: Lab, run: Run, test: Examples) -> Iterator[Section]:

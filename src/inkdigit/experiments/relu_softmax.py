@@ -10,7 +10,7 @@ from inkdigit import nn
 from inkdigit.experiments import datasets, sections
 from inkdigit.experiments.experiment import Experiment
 from inkdigit.experiments.lab import Lab, Run
-from inkdigit.experiments.results import Findings
+from inkdigit.experiments.results import Findings, in_words
 from inkdigit.models import Model
 from inkdigit.nn.losses import one_hot
 from inkdigit.report import Section, Table, charts, model_report, networks
@@ -53,11 +53,13 @@ def measure(lab: Lab) -> Findings:
         )
     if HE in scores:
         measured |= {f"he_{key}": scores[HE][key] for key in ("train_accuracy", "test_accuracy")}
+    titles = {}
     if len(seeds) > 1:
-        lab.notes.append(
-            f"The first accuracies are means of {len(seeds)} seeds; the model is the first's."
-        )
-    return Findings(next(iter(runs.values())).model, measured, partial(explain, lab, runs, scores))
+        titles = {key: f"{in_words(key)}, mean of {len(seeds)} seeds" for key in seeds[0]}
+        measured["saved_test_accuracy"] = seeds[0]["test_accuracy"]
+        titles["saved_test_accuracy"] = f"Test accuracy of seed {lab.seed}, which is the model kept"
+    model = next(iter(runs.values())).model
+    return Findings(model, measured, partial(explain, lab, runs, scores), titles=titles)
 
 
 def workings(lab: Lab, model: Model) -> Iterator[Section]:

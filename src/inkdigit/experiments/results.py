@@ -17,6 +17,7 @@ class Findings:
     measured: dict[str, float]
     explain: Callable[[], Iterable[Section]]  # draws the figures, so it waits until asked
     published: Mapping[str, float] | None = None  # if they depend on the options
+    titles: Mapping[str, str] = field(default_factory=dict)  # of figures that a name leaves unclear
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,20 @@ class Result:
     seconds: float
     train_seconds: float  # of those, the ones spent on fitting
     interrupted: bool
+    titles: Mapping[str, str] = field(default_factory=dict)
 
     def table(self) -> Table:
         """Measured beside published figures."""
-        is_mnist = self.measured.get("test_accuracy") == self.measured.get("mnist_test_accuracy")
-        twin = "mnist_test_accuracy" if is_mnist else None  # it would only repeat a row
-        rows = [(in_words(name), *self.figures(name)) for name in self.measured if name != twin]
-        return Table(("Figure", "Measured", "Published"), rows)
+        tested = self.measured.get("test_accuracy"), self.measured.get("mnist_test_accuracy")
+        is_repeat = tested[0] == tested[1]
+        rows = [
+            (self.titles.get(name, in_words(name)), *self.figures(name))
+            for name in self.measured
+            if not (is_repeat and name == "mnist_test_accuracy")
+        ]
+        return Table(
+            ("Figure", "Unfinished" if self.interrupted else "Measured", "Published"), rows
+        )
 
     def figures(self, name: str) -> tuple[str, str]:
         return written(name, self.measured.get(name)), written(name, self.published.get(name))

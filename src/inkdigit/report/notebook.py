@@ -14,9 +14,10 @@ from inkdigit.report import charts, model_report
 from inkdigit.report.networks import layer_table
 from inkdigit.report.page import Figure, Table, rendered
 from inkdigit.report.samples import sample_grid
+from inkdigit.report.steps import Step
 from inkdigit.training import History
 
-Parts = Iterator[str | Figure | Table]
+Parts = Iterator[str | Figure | Table | Step]
 ROWS, COLUMNS = 5, 10  # of a table that are shown
 MOST_CLASSES = 30
 
@@ -28,6 +29,11 @@ def as_html(thing: object) -> str:
 @singledispatch
 def parts_of(thing: object) -> Parts:
     yield repr(thing)
+
+
+@parts_of.register
+def step_parts(step: Step) -> Parts:
+    yield step
 
 
 @parts_of.register
@@ -45,9 +51,9 @@ def model_parts(model: Model) -> Parts:
 @parts_of.register
 def examples_parts(examples: Examples) -> Parts:
     is_classified = examples.labels is not None and examples.labels.ndim == 1 and len(examples)
-    classes = tuple(range(examples.answers.max() + 1)) if is_classified else ()
+    classes = examples.classes or tuple(range(examples.answers.max() + 1 if is_classified else 0))
     shown = examples if is_classified else Examples(examples.inputs)
-    yield from parts_of(Dataset("Examples", classes, shown))
+    yield from parts_of(Dataset("Examples", classes, shown, features=examples.features))
 
 
 @parts_of.register
@@ -98,6 +104,7 @@ def history_parts(history: History) -> Parts:
 @parts_of.register
 def evaluation_parts(evaluation: Evaluation) -> Parts:
     yield f"Accuracy: {evaluation.accuracy:.2%} on {len(evaluation.labels):,} examples."
+    yield from evaluation.notes
     yield charts.confusion("confusion", "Confusion matrix", evaluation)
     if evaluation.inputs is not None:
         worst = model_report.mistakes(evaluation.inputs, evaluation)

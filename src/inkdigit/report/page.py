@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from inkdigit.files import check_folder_writable, check_writable, write_bytes
+from inkdigit.report.steps import Step
 
 PAGE = "index.html"
 FIGURES = "[0-9][0-9]-*.png"
@@ -45,7 +46,7 @@ class Stepper:
 class Section:
     title: str
     text: str
-    parts: Sequence[Figure | Table | Stepper] = ()
+    parts: Sequence[Figure | Table | Stepper | Step] = ()
 
 
 def check_folder(folder: str | Path, *, overwrite: bool = False) -> None:
