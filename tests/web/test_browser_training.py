@@ -6,6 +6,7 @@ import pytest
 from web_driving import download, drag, expect, press
 
 from inkdigit import models
+from inkdigit.experiments import backprop_by_hand
 
 
 def test_draw_a_seven_and_look_inside(visit, seven):
@@ -74,34 +75,103 @@ def test_an_old_answer_goes_though_no_new_one_comes(visit, seven):
         page.unroute("**/answer")
 
 
+def finished(number, accuracy, epochs=(1, 2)):
+    scores = {"train_loss": 1, "test_loss": 1, "train_accuracy": 0.9, "stage": 1, "second": 1}
+    points = [
+        scores | {"epoch": epoch, "test_accuracy": accuracy - 0.01 * (epoch < epochs[-1])}
+        for epoch in epochs
+    ]
+    names = {"key": f"k{number}", "name": "mlp", "title": "mlp", "command": "", "measure": ""}
+    return names | {"number": number, "state": "finished", "accuracy": accuracy, "points": points}
+
+
 @pytest.fixture
-def three_runs(visit):
-    """The Train tab with these runs, and the keys of those that it asks to have removed."""
+def with_runs(visit):
+    """Opens the Train tab with these runs. Gives it, and the keys that it asks to have removed."""
 
-    def run(number, accuracy):
-        scores = {"train_loss": 1, "test_loss": 1, "train_accuracy": 0.9, "stage": 1, "second": 1}
-        points = [scores | {"epoch": e, "test_accuracy": accuracy - 0.01 * (2 - e)} for e in (1, 2)]
-        names = {"key": f"k{number}", "name": "mlp", "title": "mlp", "command": "", "measure": ""}
-        return names | {
-            "number": number,
-            "state": "finished",
-            "accuracy": accuracy,
-            "points": points,
-        }
+    def with_runs(*runs, **device):
+        def answer(route):
+            if route.request.method == "DELETE":
+                removed.append(route.request.url.rpartition("/")[2])
+            route.fulfill(body="null")
 
-    def answer(route):
-        if route.request.method == "DELETE":
-            removed.append(route.request.url.rpartition("/")[2])
-        route.fulfill(body="null")
+        page, removed = visit("draw", **device), []
+        page.route(
+            "**/api/runs", lambda to: to.fulfill(json=[r for r in runs if r["key"] not in removed])
+        )
+        page.route("**/api/runs/**", answer)
+        page.get_by_role("link", name="Train").click()
+        return page, removed
 
-    page, removed = visit("draw"), []
-    runs = [run(1, 0.9712), run(2, 0.9715), run(3, 0.9709)]
-    page.route(
-        "**/api/runs", lambda to: to.fulfill(json=[r for r in runs if r["key"] not in removed])
-    )
-    page.route("**/api/runs/**", answer)
-    page.get_by_role("link", name="Train").click()
-    return page, removed
+    return with_runs
+
+
+@pytest.fixture
+def three_runs(with_runs):
+    return with_runs(finished(1, 0.9712), finished(2, 0.9715), finished(3, 0.9709))
+
+
+def test_runs_that_went_wrong_are_marked_and_a_long_one_can_be_hidden(with_runs):
+    diverged = finished(1, 0.5) | {"state": "failed", "error": "training diverged"}
+    del diverged["accuracy"]
+    guessing = finished(2, 0.1) | {"warning": "It is at chance level."}
+    stopped = finished(3, 0.8, (1, 500)) | {"state": "stopped", "figures": [["Cost", "9", "1"]]}
+    page, _ = with_runs(diverged, guessing, stopped)
+    names = page.locator("#accuracy-chart .name")
+    expect(names).to_have_text(["3 mlp 80.00%", "2 mlp 10.00%", "1 mlp diverged"])
+    expect(page.locator("#figure-rows")).to_be_visible()
+    expect(page.locator("#figures-unfinished")).to_be_visible()
+    expect(page.locator("#accuracy-chart")).to_contain_text("500")
+    page.get_by_label("Chart run 3").uncheck()
+    expect(names).to_have_count(2)
+    expect(page.locator("#accuracy-chart")).not_to_contain_text("500")
+    page.click("#runs [data-key=k2] button")
+    expect(page.locator("#run-status")).to_have_text("Finished. It is at chance level.")
+
+
+def test_train_on_a_phone(with_runs):
+    running = finished(2, 0.9) | {"state": "running", "doing": "Training"}
+    del running["accuracy"]
+    phone = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+    page, _ = with_runs(finished(1, 0.9) | {"key": "built-in"}, running, **phone)
+    expect(page.locator("#run-card #stop")).to_be_visible()
+    page.locator("#loss-chart").scroll_into_view_if_needed()
+    page.tap("#loss-chart")
+    page.wait_for_timeout(300)
+    assert page.is_visible("#chart-values")
+    page.tap("#run-title")
+    expect(page.locator("#chart-values")).to_be_hidden()
+    page.tap("#runs [data-key=built-in] button")
+    page.tap("#try-run")
+    expect(page.locator("#pad")).to_be_visible()
+    assert page.evaluate("scrollY") == 0
+
+
+def test_step_through_backpropagation(visit):
+    page, steps = visit("train"), backprop_by_hand()
+    page.click("#lesson summary")
+    expect(page.locator("#step-title")).to_contain_text("Step 1 of 10")
+    page.dblclick("#next-step")
+    press(page, "ArrowRight", "ArrowRight", "ArrowLeft")
+    expect(page.locator("#step-title")).to_have_text("Step 4 of 10. The loss")
+    expect(page.locator("#step-workings td")).to_have_text([*steps[3].workings[0]])
+    expect(page.locator("#step-equations code")).to_have_text(steps[3].equations[0].code)
+    expect(page.locator("#step-diagram svg")).to_contain_text("L 1.8108")
+
+
+def test_draw_keeps_its_model_or_says_that_it_is_gone(visit, saved_model):
+    page = visit("draw")
+    page.set_input_files("#model-file", saved_model)
+    chosen = page.locator("#model option:checked")
+    expect(chosen).to_have_text(saved_model.name)
+    for tab in "Train", "Draw":
+        page.get_by_role("link", name=tab, exact=True).click()
+    page.reload()
+    expect(chosen).to_have_text(saved_model.name)
+    page.click("#pad")
+    expect(page.locator("#certainty")).to_have_text("Too small to read")
+    page.evaluate("location.hash = '#draw/run-gone'")
+    expect(page.locator("#model-note")).to_contain_text("no longer open, so this is Built-in")
 
 
 def test_the_chart_names_its_lines_in_the_order_of_their_scores(three_runs):

@@ -40,7 +40,7 @@ def best(answer):
 
 def values(tiles):
     levels = np.frombuffer(b64decode(tiles["levels"]), np.int8)
-    return levels.reshape(tiles["shape"]) * tiles["limit"] / 127
+    return levels.reshape(tiles["shape"]) / 127 * tiles["limit"]
 
 
 def assert_shows(tiles, expected):
@@ -101,7 +101,9 @@ def test_weights_and_activations_lie_as_the_pixels_do(seven):
     first, last = (model.network.layers[i].weights.value for i in (1, 3))
     assert_shows(views.unit_weights(model, 0, 2), first[:, 2].reshape(1, 28, 28))
     assert_shows(views.unit_weights(model, 1, 1), last[:, 1].reshape(3, 1, 1))
-    hidden = np.tanh(model.as_seen(drawing.picture_of(seven, model.input_spec)).ravel() / 255 @ first)
+    hidden = np.tanh(
+        model.as_seen(drawing.picture_of(seven, model.input_spec)).ravel() / 255 @ first
+    )
     assert_shows(drawing.answer(model, seven)["layers"][0], hidden.reshape(3, 1, 1))
 
 

@@ -5,6 +5,11 @@ import numpy as np
 import pytest
 
 from inkdigit import models
+from inkdigit.errors import DivergedError
+from inkdigit.experiments import EXPERIMENTS
+from inkdigit.web import monitor, worker
+from inkdigit.web.jobs import Reporter
+from inkdigit.web.plans import Plan
 from inkdigit.web.runs import Runs
 
 
@@ -33,11 +38,7 @@ def download(client, run, folder):
             "momentum": 0.5,
             "l2": 1e-5,
         },
-        {
-            "name": "relu-softmax",
-            "l2": 0.001,
-            "seed": 3,
-        },  # its figure is a mean over several networks
+        {"name": "relu-softmax", "l2": 0.001, "seed": 3},  # it trains several networks
     ],
     ids=lambda plan: plan["name"],
 )
@@ -46,7 +47,8 @@ def test_the_command_repeats_the_run(client, inkdigit, tmp_path, plan):
     run = follow(client)
     _, *arguments = shlex.split(run["command"])
     (result,) = inkdigit.json(*arguments, "--out", "repeated")
-    assert result.get("measured", result)["test_accuracy"] == run["accuracy"]
+    figures = result.get("measured", result)
+    assert figures.get("saved_test_accuracy", figures["test_accuracy"]) == run["accuracy"]
     ours, theirs = download(client, run, tmp_path), models.load(tmp_path / "repeated")
     assert (ours.network.parameters == theirs.network.parameters).all()
     assert ours.training == theirs.training
@@ -58,6 +60,49 @@ def test_the_command_repeats_the_run(client, inkdigit, tmp_path, plan):
         confusion = np.array(client.get(f"api/runs/{run['key']}/view").json()["confusion"])
         assert confusion.trace() / confusion.sum() == run["accuracy"]
         assert run["points"][-1]["test_accuracy"] == run["accuracy"]
+
+
+@pytest.fixture
+def followed(tmp_path, monkeypatch):
+    """A run's last news, from a worker in this process that looks only at its start and end."""
+    monkeypatch.setattr(monitor, "FEWEST_POINTS", 0)
+    monkeypatch.setattr(Reporter, "should_stop", lambda _: False)
+    reporter = Reporter(tmp_path)
+
+    def followed(name, **changes):
+        reporter.tell(worker.follow(reporter, Plan(name, **changes), 1))
+        return reporter.told
+
+    followed.reporter = reporter
+    return followed
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_an_experiments_score_is_what_evaluate_gives_for_its_model(followed, name):
+    run = followed(name, epochs=None if name == "feedforward" else 1)
+    model = models.load(followed.reporter.model)
+    evaluation = model.evaluate(model.load_data("mnist"), 1)
+    assert run["accuracy"] == evaluation.accuracy
+    assert followed.reporter.read("view")["confusion"] == evaluation.confusion.tolist()
+    titles = [title for title, figure, _ in run["figures"] if figure == f"{run['accuracy']:.2%}"]
+    assert [title for title in titles if "test accuracy" in title.lower() and "mean" not in title]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_run_at_chance_level_says_so_on_the_page_and_not_in_the_terminal(followed):
+    assert "at chance level" in followed("mlp", hidden=(8,), rate=1e-9, epochs=1)["warning"]
+
+
+def test_a_diverged_run_does_not_end_on_its_untrained_state(followed):
+    with pytest.raises(DivergedError):
+        followed("mlp", rate=1000, epochs=1)
+    assert len(followed.reporter.told["points"]) == 1
+
+
+def test_the_better_network_has_the_lower_loss_though_it_smooths_its_labels(followed):
+    mlp, cnn = (followed(name, epochs=1)["points"][-1] for name in ("mlp", "cnn"))
+    assert cnn["test_accuracy"] > mlp["test_accuracy"]
+    assert cnn["test_loss"] < mlp["test_loss"]
 
 
 def test_draw_answers_during_a_run_and_stopping_keeps_the_work(client, seven):
@@ -112,7 +157,9 @@ def test_a_run_whose_process_died_is_not_taken_for_a_live_one(tmp_path):
         ({"epochs": 5001}, "from 1 to 5,000"),
         ({"rate": 0}, "above 0"),
         ({"rate": "nan"}, "rate must be"),
-        ({"momentum": 1}, "below 1"),
+        ({"momentum": 1}, "momentum must be from 0 to below 1"),
+        ({"l2": 101}, "L2 must be"),
+        ({"name": "one-vs-all", "hidden": [5]}, "hidden layers: would have no effect"),
         ({"activation": "relu; ls"}, "unknown activation"),
         ({"name": "backprop", "rate": 0.1}, "no effect"),
         ({"seed": "x"}, "seed: "),

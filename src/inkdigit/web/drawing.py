@@ -16,7 +16,7 @@ from inkdigit.web import views
 Stroke = Sequence[tuple[float, float]]  # x and y, as shares of the pad's side
 
 MAX_SIDE = 256  # pixels, in a model's input
-SIDE, SPAN = 112, 80  # pixels in the picture, and that the strokes are scaled to
+SIDE, SPAN = 160, 80  # pixels of paper and of writing; so wide a margin is always fitted anew
 # Widths in those pixels. A fine line keeps small loops open, and the fitting widens it to the
 # model's own pen. A model that records no pen gets the line as it is, so it must be bold.
 FINE_PEN, BOLD_PEN = 7, 13

@@ -1,5 +1,6 @@
 """Watching a network while it learns, without changing what it learns."""
 
+import sys
 import time
 from collections.abc import Callable
 
@@ -8,6 +9,7 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.data import Dataset
 from inkdigit.data.images.pixels import spread
+from inkdigit.errors import DivergedError
 from inkdigit.experiments import StageObserver
 from inkdigit.models import Evaluation, Model
 from inkdigit.models.engines import all_logits, engine_for
@@ -75,7 +77,7 @@ class Monitor(StageObserver):
 
     def on_end(self) -> None:
         """Only now has the network the weights that are kept."""
-        with np.errstate(all="ignore"):  # it may have diverged
+        if not isinstance(sys.exception(), DivergedError):  # then it is back at its start
             self.look(self.reached, 1)
 
     def look(self, epochs: float, done: float) -> None:
@@ -83,9 +85,11 @@ class Monitor(StageObserver):
         point = {"stage": self.stage, "epoch": self.earlier_epochs + epochs, "second": self.seconds}
         for name, examples in self.samples.items():
             logits = all_logits(self.engine, examples.inputs)
-            best = logits.argmax(axis=1), loss.probabilities(logits).max(axis=1)
+            with np.errstate(all="ignore"):  # it may be diverging
+                probabilities = loss.probabilities(logits.astype(float))
+            best = logits.argmax(axis=1), probabilities.max(axis=1)
             evaluation = Evaluation(self.model.classes, examples.answers, *best)
-            point[f"{name}_loss"] = float(loss.measure(logits, examples.answers)[0].mean())
+            point[f"{name}_loss"] = cross_entropy(probabilities, examples.answers)
             point[f"{name}_accuracy"] = evaluation.accuracy
         if np.isfinite(list(point.values())).all():  # if not, the trainer will soon say why
             self.points.append({name: round(value, 5) for name, value in point.items()})
@@ -94,6 +98,12 @@ class Monitor(StageObserver):
         spent = time.perf_counter() - self.engine.setup_seconds - started
         pauses = SHORTEST_PAUSE, TRAINING_A_LOOK * spent, self.seconds / POINTS
         self.done, self.due = done, self.seconds + max(pauses)
+
+
+def cross_entropy(probabilities: Array, labels: Array) -> float:
+    """One loss for all runs. Their own differ: label smoothing adds 0.5 to a perfect answer's."""
+    right = probabilities[np.arange(len(labels)), labels]
+    return float(-np.log(right.clip(np.finfo(float).tiny)).mean())
 
 
 def view_of(model: Model, evaluation: Evaluation) -> News:

@@ -56,9 +56,13 @@ class Plan:
         )
         for name, (low, high) in RANGES.items():
             value = self.given.get(name, low)
-            require(low <= value <= high, f"{name} must be from {low} to {high:,}, not {value}")
+            require(
+                low <= value <= high, f"{label(name)} must be from {low} to {high:,}, not {value}"
+            )
         if self.name in EXPERIMENTS:
-            unused = ", ".join(sorted(EXPERIMENTS[self.name].unused(Options(self.changes))))
+            unused = ", ".join(
+                sorted(map(label, EXPERIMENTS[self.name].unused(Options(self.changes))))
+            )
             require(not unused, f"{unused}: would have no effect on {self.name}")
         RECIPES[self.name].changed(self.changes)
 
@@ -76,6 +80,11 @@ class Plan:
     def __str__(self) -> str:
         changes = (f"{name} {written(value)}" for name, value in self.given.items())
         return ", ".join([self.name, *changes])
+
+
+def label(setting: str) -> str:
+    """As the form has it, but for the capital that starts a sentence."""
+    return {"hidden": "hidden layers", "l2": "L2"}.get(setting, setting)
 
 
 def written(value: object) -> str:

@@ -62,6 +62,7 @@ class Runs:
             "command": plan.command(self.threads),
             "doing": "Loading the digits",
             "points": [],
+            "loss": "cross-entropy",  # runs without this have points of their own training loss
         }
         self.started[run.folder.name] = run
         run.start(news, follow, plan, self.threads)

@@ -1,13 +1,13 @@
 """One training run, as its own process follows it."""
 
-from dataclasses import replace
+import warnings
 
-from inkdigit import data, models, training
-from inkdigit.experiments import EXPERIMENTS, Options
-from inkdigit.experiments.lab import Lab
-from inkdigit.experiments.results import Findings, in_words
+from inkdigit import models, training
+from inkdigit.errors import ChanceWarning
+from inkdigit.experiments import EXPERIMENTS, Options, datasets
 from inkdigit.models import Model
 from inkdigit.report import Recorder
+from inkdigit.training.divergence import chance_notice
 from inkdigit.training.runs import recipe_for
 from inkdigit.web.jobs import News, Reporter
 from inkdigit.web.monitor import Monitor, view_of
@@ -15,36 +15,39 @@ from inkdigit.web.plans import Plan
 
 
 def follow(reporter: Reporter, plan: Plan, threads: int) -> News:
+    """The run's score is what `inkdigit evaluate` gives for its model."""
     monitor = Monitor(reporter.tell, reporter.should_stop)
-    model, news = (reproduce if plan.name in EXPERIMENTS else train)(plan, threads, monitor)
+    with warnings.catch_warnings(action="ignore", category=ChanceWarning):  # the page says it
+        model, news = (reproduce if plan.name in EXPERIMENTS else train)(plan, threads, monitor)
     models.save(model, reporter.model)
-    return news | {"state": "stopped" if monitor.has_stopped else "finished"}
+    evaluation = model.evaluate(datasets.mnist(), threads)
+    if notice := chance_notice(evaluation.accuracy, evaluation.labels, "test"):
+        news["warning"] = f"{notice} Try another rate or more epochs."
+    return news | {
+        "state": "stopped" if monitor.has_stopped else "finished",
+        "measure": "The model's accuracy on MNIST's test set is",
+        "accuracy": evaluation.accuracy,
+        "view": view_of(model, evaluation),
+    }
 
 
 def train(plan: Plan, threads: int, monitor: Monitor) -> tuple[Model, News]:
     """What `inkdigit train` does."""
-    dataset = data.mnist()
+    dataset = datasets.mnist()
     recipe = recipe_for(dataset, plan.name, plan.changes)
     monitor.on_data(dataset)
     recorder = Recorder(monitor)
     model, history = training.train(dataset, recipe, threads=threads, observer=recorder)
-    model = recorder.with_curves(model, history)
-    evaluation = model.evaluate(dataset, threads)
-    score = {"measure": "Test accuracy", "accuracy": evaluation.accuracy}
-    return model, score | {"view": view_of(model, evaluation)}
+    return recorder.with_curves(model, history), {}
 
 
 def reproduce(plan: Plan, threads: int, monitor: Monitor) -> tuple[Model, News]:
     """What `inkdigit reproduce` does. Every figure is one that the command prints."""
-    experiment, news = EXPERIMENTS[plan.name], News()
-
-    def procedure(lab: Lab) -> Findings:
-        found = experiment.procedure(lab)
-        news["view"] = view_of(found.model, lab.evaluate(found.model, lab.unseen))
-        return found
-
-    watched = replace(experiment, procedure=procedure)
-    result = watched.run(Options(plan.changes), threads=threads, observer=monitor)
-    measure = "test_accuracy" if "test_accuracy" in result.measured else "train_accuracy"
-    news |= {"measure": in_words(measure), "accuracy": result.measured[measure]}
-    return result.model, news | {"figures": result.table().rows, "notes": result.notes}
+    experiment = EXPERIMENTS[plan.name]
+    result = experiment.run(Options(plan.changes), threads=threads, observer=monitor)
+    notes = list(result.notes)
+    if monitor.stage > 1:
+        notes.append(f"The charts have a line for each of the {monitor.stage} networks trained.")
+    if experiment.tests_on_holdout:
+        notes.append("The charts' test lines are for its hold-out, and the dot is for MNIST's.")
+    return result.model, {"figures": result.table().rows, "notes": notes}

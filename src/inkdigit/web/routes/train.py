@@ -1,10 +1,12 @@
 """Train's requests. All are quick and run on the event loop, so no two overlap."""
 
+from dataclasses import asdict
 from typing import Any
 
 from fastapi import APIRouter, Response
 
 from inkdigit.errors import require
+from inkdigit.experiments import backprop_by_hand
 from inkdigit.web import plans
 from inkdigit.web.routes import attachment
 from inkdigit.web.runs import Runs
@@ -16,6 +18,10 @@ def routes(runs: Runs) -> APIRouter:
     @router.get("/choices")
     async def choices() -> dict[str, Any]:
         return plans.choices()
+
+    @router.get("/lesson")
+    async def lesson() -> list[dict[str, Any]]:
+        return [asdict(step) for step in backprop_by_hand()]
 
     @router.get("/runs")
     async def summaries() -> list[dict[str, Any]]:

@@ -18,6 +18,7 @@ function showTab() {
     $(`${link.hash}-tab`).hidden = !isShown;
     if (isShown) document.title = `${link.textContent} · inkdigit`;
   }
+  scrollTo(0, 0);
   return TABS.get(name).enter(detail);
 }
 

@@ -14,13 +14,13 @@ export function colourOf({ number }) {
   return `light-dark(${ON_LIGHT[index]}, ${ON_DARK[index]})`;
 }
 
-export function scoreOf({ state, accuracy }) {
-  if (accuracy === undefined) return state;
+export function scoreOf({ state, accuracy, error }) {
+  if (accuracy === undefined) return error?.includes("diverged") ? "diverged" : state;
   return `${percent(accuracy, 2)}${state === "stopped" ? " stopped" : ""}`;
 }
 
 export function showCharts(runs, chosen) {
-  shown = { runs, chosen };
+  shown = { runs, chosen: runs.includes(chosen) ? chosen : null };
   redraw();
 }
 
@@ -85,10 +85,13 @@ function chart(frame, name, yTicks, labelOf) {
     frame.append(pointer);
     showValues(name, ((place - left) / (right - left)) * xTicks.at(-1), event);
   };
-  frame.onpointerleave = () => {
-    pointer.remove();
-    $("#chart-values").hidden = true;
-  };
+  // A finger leaves as soon as it lifts, so its values stay until it touches something else.
+  frame.onpointerleave = ({ pointerType }) => pointerType !== "touch" && hideValues();
+}
+
+function hideValues() {
+  $("#charts .pointer")?.remove();
+  $("#chart-values").hidden = true;
 }
 
 function coloured(element, property, run) {
@@ -96,13 +99,16 @@ function coloured(element, property, run) {
   return element;
 }
 
-/** The runs that have a line, each with its name and its final score, from the highest down. */
+const hasFailed = ({ state }) => ["failed", "interrupted"].includes(state);
+
+/** The runs that have a line, from the highest final score down. Failed runs have none, and go last. */
 function rankedBy(name) {
   const ranked = shown.runs.filter(({ points }) => points.length).map((run) => {
     const score = (name === "accuracy" && run.accuracy) || run.points.at(-1)[`test_${name}`];
-    return { run, score, text: `${run.number} ${run.name}${name === "accuracy" ? ` ${percent(score, 2)}` : ""}` };
+    const remark = name === "accuracy" ? percent(score, 2) : run.loss ? "" : "(own loss)";
+    return { run, score, text: `${run.number} ${run.name} ${hasFailed(run) ? scoreOf(run) : remark}`.trim() };
   });
-  return ranked.sort((a, b) => b.score - a.score);
+  return ranked.sort((a, b) => hasFailed(a.run) - hasFailed(b.run) || b.score - a.score);
 }
 
 /** A dot at each final score, hollow if the run was stopped, and names that keep clear of each other. */
@@ -110,10 +116,12 @@ function names(ranked, x, y, { right, bottom }) {
   const pitch = Math.min(LETTER.height, bottom / ranked.length);
   let level = -Infinity;
   return ranked.flatMap(({ run, score, text }, rank) => {
-    level = Math.min(Math.max(y(score) + 4, level + pitch), bottom - (ranked.length - 1 - rank) * pitch);
+    level = Math.min(Math.max(hasFailed(run) ? bottom : y(score) + 4, level + pitch), bottom - (ranked.length - 1 - rank) * pitch);
+    const label = coloured(svg("text", { x: right + 8, y: level, class: "name" }, text), "fill", run);
+    if (hasFailed(run)) return [label];
     const dot = svg("circle", { cx: x(run.points.at(-1)), cy: y(score), r: 3, class: run.state, "stroke-width": 1.5 });
     if (run.state !== "stopped") coloured(dot, "fill", run);
-    return [coloured(dot, "stroke", run), coloured(svg("text", { x: right + 8, y: level, class: "name" }, text), "fill", run)];
+    return [coloured(dot, "stroke", run), label];
   });
 }
 
@@ -121,7 +129,8 @@ function names(ranked, x, y, { right, bottom }) {
 function showValues(name, place, { clientX, clientY }) {
   const [axis, box] = [$("#across").value, $("#chart-values")];
   const nearest = ({ points }) => points.reduce((a, b) => (Math.abs(b[axis] - place) <= Math.abs(a[axis] - place) ? b : a));
-  const found = shown.runs.filter(({ points }) => points.length).map((run) => [run, nearest(run)]);
+  const hasReached = (run) => !hasFailed(run) || run.points.at(-1)[axis] >= place;
+  const found = shown.runs.filter((run) => run.points.length && hasReached(run)).map((run) => [run, nearest(run)]);
   const rows = found.sort(([, a], [, b]) => b[`test_${name}`] - a[`test_${name}`]).flatMap(([run, point]) => {
     const value = name === "loss" ? point.test_loss.toFixed(4) : percent(point.test_accuracy, 2);
     const where = `${axis} ${Number(point[axis].toFixed(2))}`;
@@ -135,3 +144,5 @@ function showValues(name, place, { clientX, clientY }) {
 
 $("#across").onchange = redraw;
 addEventListener("resize", redraw);
+addEventListener("pointerdown", hideValues, { capture: true });
+addEventListener("scroll", hideValues);

@@ -1,15 +1,17 @@
 // The Train tab: starts and stops runs, and follows them while they last.
 
 import { coalesced, get, post, remove as discard, request } from "../api.js";
-import { $, saveAs, whileBusy } from "../dom.js";
+import { $, capitalised, saveAs, whileBusy, write } from "../dom.js";
 import { ask, persistent } from "../messages.js";
 import { showCharts } from "./charts.js";
 import { readPlan, setUpForm } from "./form.js";
+import "./lesson.js";
 import { showRun, showRunList } from "./runs.js";
 import { showView } from "./view.js";
 
 const POLL_MILLISECONDS = 200;
 let runs = [];
+const hidden = new Set(JSON.parse(sessionStorage.getItem("hidden runs"))); // from the charts
 let chosen = null; // a run's key
 let stopping = null;
 let timer = null;
@@ -23,12 +25,13 @@ async function look() {
   await setUpForm();
   runs = await get("runs");
   const run = shownRun();
-  const view = run && (await get(`runs/${run.key}/view`));
+  const view = run && !run.error && (await get(`runs/${run.key}/view`)); // a failed run kept no network
   $("#start").disabled = Boolean(running());
-  $("#stop").disabled = !running();
+  $("#stop").hidden = !running();
+  write($("#stop"), running() && running() !== run ? `Stop run ${running().number}` : "Stop");
   showRun(run, run?.key === stopping);
-  showRunList(runs, run, { choose, remove });
-  showCharts(runs, run);
+  showRunList(runs, run, hidden, { choose, remove, toggle });
+  showCharts(runs.filter(({ key }) => !hidden.has(key)), run);
   showView(view);
   if (running() && !$("#train-tab").hidden) timer = setTimeout(refresh, POLL_MILLISECONDS);
 }
@@ -39,6 +42,12 @@ export const enter = refresh;
 
 function choose(key) {
   chosen = key;
+  return refresh();
+}
+
+function toggle(key) {
+  if (!hidden.delete(key)) hidden.add(key);
+  sessionStorage.setItem("hidden runs", JSON.stringify([...hidden]));
   return refresh();
 }
 
@@ -54,9 +63,9 @@ $("#plan").onsubmit = (event) => {
     try {
       $("#plan-error").textContent = "";
       await choose((await post("runs", readPlan())).key);
-      $("#run-card").scrollIntoView({ block: "nearest", behavior: "smooth" });
+      $("#run-card").scrollIntoView({ block: matchMedia("(max-width: 700px)").matches ? "start" : "nearest", behavior: "smooth" });
     } catch (error) {
-      $("#plan-error").textContent = error.message;
+      $("#plan-error").textContent = capitalised(error.message);
     }
   });
 };
