@@ -45,7 +45,7 @@ def test_each_equation_names_its_line_and_each_number_is_on_the_diagram():
             lines = (Path(nn.__file__).parents[1] / file).read_text("utf-8").splitlines()
             assert lines[int(number) - 1].strip() == code
         for symbol, _, value in step.workings:
-            assert f">{symbol} {value}<" in step.diagram
+            assert f">{symbol} = {value}<" in step.diagram
 
 
 @pytest.mark.parametrize(

@@ -156,7 +156,7 @@ def test_step_through_backpropagation(visit):
     expect(page.locator("#step-title")).to_have_text("Step 4 of 10. The loss")
     expect(page.locator("#step-workings td")).to_have_text([*steps[3].workings[0]])
     expect(page.locator("#step-equations code")).to_have_text(steps[3].equations[0].code)
-    expect(page.locator("#step-diagram svg")).to_contain_text("L 1.8108")
+    expect(page.locator("#step-diagram svg")).to_contain_text("L = 1.8108")
 
 
 def test_draw_keeps_its_model_or_says_that_it_is_gone(visit, saved_model):
@@ -199,16 +199,16 @@ def test_a_comma_in_a_number_is_read_rightly_or_questioned(visit):
         if route.request.method == "GET":
             return route.fallback()
         plans.append(route.request.post_data_json)
-        return route.fulfill(status=400, json={"error": f"sent {len(plans)}"})
+        return route.fulfill(status=400, json={"error": f"Sent {len(plans)}"})
 
     page.route("**/api/runs", refuse)
     expect(page.locator("#plan-summary")).not_to_be_empty()
     for name, text, answer in [
-        ("hidden", "1,024,64", "sent 1"),
-        ("hidden", "256,128", "sent 2"),
+        ("hidden", "1,024,64", "Sent 1"),
+        ("hidden", "256,128", "Sent 2"),
         ("hidden", "1,500", "1500 for one layer"),
-        ("epochs", "1,000", "sent 3"),
-        ("rate", "0,005", "sent 4"),
+        ("epochs", "1,000", "Sent 3"),
+        ("rate", "0,005", "Sent 4"),
         ("rate", "1,000", "1000 or 1.000"),
     ]:
         page.fill(f"#plan [name={name}]", text)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from math import prod
 from pathlib import Path
@@ -59,10 +60,10 @@ def load(
         return mnist()
     path = MNIST_FOLDER if source == "mnist" else Path(source)
     notes: list[str] = []
-    with naming(path):
+    with naming(path), ExitStack() as stack:
         require(path.exists(), "no such file or folder")
         require(path.is_dir() or path.is_file(), "is not an ordinary file; save it to one first")
-        parts, files = gather(path, options, like, notes)
+        parts, files = gather(path, options, like, notes, stack)
         for part in parts:
             pixels.check_finite(part.inputs)
         is_fitted = parts[0].from_pictures and fits_on_reading(options, like)

@@ -24,7 +24,7 @@ def diagram(values: Mapping[str, str], new: Collection[str]) -> str:
         if symbol not in values:
             return ""
         style = f' fill="{NEW}" font-weight="bold"' * (symbol in new)
-        words = escape(f"{symbol} {values[symbol]}")
+        words = escape(f"{symbol} = {values[symbol]}")
         return f'<text x="{x}" y="{y}" text-anchor="{anchor}"{style}>{words}</text>'
 
     outlines, texts = [], [text("L", WIDTH / 2, HEIGHT - 8, "middle")]
@@ -39,10 +39,11 @@ def diagram(values: Mapping[str, str], new: Collection[str]) -> str:
                 texts.append(text(back + unit, left + BOX - 8, y, "end"))
         for name, (top, bottom) in WEIGHTS.items():
             for target, end in CENTRES.items():
-                path, x, anchor = edge(centre, top, end, bottom)
+                weight = name + unit + target
+                path, x, anchor = edge(centre, top, end, bottom, 1 + (f"d{weight}" in values))
                 outlines.append(f'<path d="{path}"/>')
-                texts.append(text(name + unit + target, x, top + 24, anchor))
-                texts.append(text(f"d{name}{unit}{target}", x, top + 22 + LINE, anchor))
+                texts.append(text(weight, x, top + 24, anchor))
+                texts.append(text(f"d{weight}", x, top + 22 + LINE, anchor))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" '
         'aria-label="The network, with its numbers so far" font-family="sans-serif" font-size="12">'
@@ -51,7 +52,7 @@ def diagram(values: Mapping[str, str], new: Collection[str]) -> str:
     )
 
 
-def edge(start: float, top: float, end: float, bottom: float) -> tuple[str, float, str]:
+def edge(start: float, top: float, end: float, bottom: float, lines: int) -> tuple[str, float, str]:
     """Its path, and its label's place and anchor. A slanting edge is broken to hold the label."""
     if start == end:
         is_left = start < WIDTH / 2
@@ -64,4 +65,8 @@ def edge(start: float, top: float, end: float, bottom: float) -> tuple[str, floa
     def at(share: float) -> str:
         return f"{start + share * (end - start):g} {top + share * (bottom - top):g}"
 
-    return f"M{at(0)}L{at(0.12)}M{at(0.43)}L{at(1)}", start + 0.26 * (end - start), "middle"
+    return (
+        f"M{at(0)}L{at(0.12)}M{at(0.12 + 0.16 * lines)}L{at(1)}",
+        start + 0.26 * (end - start),
+        "middle",
+    )

@@ -37,41 +37,40 @@ PARTNERS = (
 
 
 def gather(
-    path: Path, options: ReadOptions, like: InputSpec | None, notes: list[str]
+    path: Path, options: ReadOptions, like: InputSpec | None, notes: list[str], stack: ExitStack
 ) -> tuple[list[Part], list[Entry]]:
-    """The splits, and the files that they came from."""
-    with ExitStack() as stack:
-        files = entries(path, stack)
-        pictures = [file for file in files if is_picture(file)]
-        others = [file for file in files if not is_picture(file)]
-        if len(files) > 1:
-            # Beside other data files, a workbook is most often their description.
-            spare = [file for file in files if {".xlsx", *PICKLES} & {*file.path.suffixes}]
-            files = without_details([file for file in files if is_data(file)]) or spare
-        are_most = not files or len(pictures) > len(files) + 3 or files == pictures
-        if pictures and (are_most or (len(files) == 1 and names_pictures(files[0], pictures))):
-            return picture_parts(pictures, others, options, like, notes), pictures
-        require(files, "holds no data files or pictures")
-        require(len(files) <= MAX_DATA_FILES, f"holds over {MAX_DATA_FILES} data files; name one")
-        if labels := label_file(path, options):
-            files = [*(file for file in files if file.shown != str(labels)), Entry.of(labels)]
-            options = replace(options, labels=short_name(files[-1]))
-        is_alone = len(files) == 1
-        contents: Contents = {}
-        seen, size = set(), 0
-        for file in files:
-            if (stem := short_name(file)) in seen:  # the same file, packed and unpacked
-                continue
-            seen.add(stem)
-            members = unzipped(file, stack)
-            for member in members:
-                for inner, content in read_contents(member, options, like).items():
-                    outer = "" if is_alone else SHARD.sub("", stem)
-                    name = [outer, short_name(member) if len(members) > 1 else "", inner]
-                    add(contents, ":".join(filter(None, name)), content)
-                    arrays = content.columns if isinstance(content, Table) else [content]
-                    size += sum(array.nbytes for array in arrays)
-                    check_size(size)
+    """The splits, and the files that they came from. Archives stay open as long as `stack` does."""
+    files = entries(path, stack)
+    pictures = [file for file in files if is_picture(file)]
+    others = [file for file in files if not is_picture(file)]
+    if len(files) > 1:
+        # Beside other data files, a workbook is most often their description.
+        spare = [file for file in files if {".xlsx", *PICKLES} & {*file.path.suffixes}]
+        files = without_details([file for file in files if is_data(file)]) or spare
+    are_most = not files or len(pictures) > len(files) + 3 or files == pictures
+    if pictures and (are_most or (len(files) == 1 and names_pictures(files[0], pictures))):
+        return picture_parts(pictures, others, options, like, notes), pictures
+    require(files, "holds no data files or pictures")
+    require(len(files) <= MAX_DATA_FILES, f"holds over {MAX_DATA_FILES} data files; name one")
+    if labels := label_file(path, options):
+        files = [*(file for file in files if file.shown != str(labels)), Entry.of(labels)]
+        options = replace(options, labels=short_name(files[-1]))
+    is_alone = len(files) == 1
+    contents: Contents = {}
+    seen, size = set(), 0
+    for file in files:
+        if (stem := short_name(file)) in seen:  # the same file, packed and unpacked
+            continue
+        seen.add(stem)
+        members = unzipped(file, stack)
+        for member in members:
+            for inner, content in read_contents(member, options, like).items():
+                outer = "" if is_alone else SHARD.sub("", stem)
+                name = [outer, short_name(member) if len(members) > 1 else "", inner]
+                add(contents, ":".join(filter(None, name)), content)
+                arrays = content.columns if isinstance(content, Table) else [content]
+                size += sum(array.nbytes for array in arrays)
+                check_size(size)
     widen(contents, like, notes)
     return find_parts(contents, options, like, notes), files
 

@@ -26,7 +26,7 @@ export function showCharts(runs, chosen) {
 
 function redraw() {
   // The first points would flatten all the rest, so each scale fits what comes after them.
-  const fitted = shown.runs.filter((run) => run === shown.chosen || !run.error);
+  const fitted = shown.runs.every(hasFailed) ? shown.runs : shown.runs.filter((run) => !hasFailed(run));
   const settled = fitted.flatMap(({ points }) => points.slice(Math.floor(points.length / 8)));
   const values = (name) => settled.flatMap((point) => [point[`test_${name}`], point[`train_${name}`]]);
   const lowest = settled.length ? Math.min(...values("accuracy"), ...fitted.map(({ accuracy }) => accuracy ?? 1)) : 0;
@@ -101,14 +101,15 @@ function coloured(element, property, run) {
 
 const hasFailed = ({ state }) => ["failed", "interrupted"].includes(state);
 
-/** The runs that have a line, from the highest final score down. Failed runs have none, and go last. */
+/** The runs that have a line, from the highest final score down. Failed runs have none, and go at the bad end. */
 function rankedBy(name) {
   const ranked = shown.runs.filter(({ points }) => points.length).map((run) => {
-    const score = (name === "accuracy" && run.accuracy) || run.points.at(-1)[`test_${name}`];
+    const worst = name === "loss" ? Infinity : -Infinity;
+    const score = hasFailed(run) ? worst : (name === "accuracy" && run.accuracy) || run.points.at(-1)[`test_${name}`];
     const remark = name === "accuracy" ? percent(score, 2) : run.loss ? "" : "(own loss)";
     return { run, score, text: `${run.number} ${run.name} ${hasFailed(run) ? scoreOf(run) : remark}`.trim() };
   });
-  return ranked.sort((a, b) => hasFailed(a.run) - hasFailed(b.run) || b.score - a.score);
+  return ranked.sort((a, b) => b.score - a.score || 0);
 }
 
 /** A dot at each final score, hollow if the run was stopped, and names that keep clear of each other. */
@@ -116,7 +117,7 @@ function names(ranked, x, y, { right, bottom }) {
   const pitch = Math.min(LETTER.height, bottom / ranked.length);
   let level = -Infinity;
   return ranked.flatMap(({ run, score, text }, rank) => {
-    level = Math.min(Math.max(hasFailed(run) ? bottom : y(score) + 4, level + pitch), bottom - (ranked.length - 1 - rank) * pitch);
+    level = Math.min(Math.max(y(score) + 4, level + pitch), bottom - (ranked.length - 1 - rank) * pitch);
     const label = coloured(svg("text", { x: right + 8, y: level, class: "name" }, text), "fill", run);
     if (hasFailed(run)) return [label];
     const dot = svg("circle", { cx: x(run.points.at(-1)), cy: y(score), r: 3, class: run.state, "stroke-width": 1.5 });
