@@ -14,7 +14,7 @@ from PIL import Image
 from inkdigit.escaping import storable
 from inkdigit.files import replacing
 from inkdigit.reading import Box, Cell, Number, Page
-from inkdigit.reading.results import NOT_A_NUMBER, SURE, Table
+from inkdigit.reading.results import NOT_A_NUMBER, Table
 from inkdigit.reading.straightening import upright_piece
 
 Rows = tuple[tuple[Number, ...], ...]
@@ -26,7 +26,7 @@ LABEL_COLUMNS = 2  # of words, that are enough to tell a row from the next
 
 @dataclass(frozen=True)
 class Entry:
-    """A page with small pictures of its doubts and labels, or the reason that it was not read."""
+    """A page with small pictures of its doubts and words, or the reason that it was not read."""
 
     page: Page
     crops: Mapping[Box, bytes] = field(default_factory=dict)  # JPEG
@@ -35,7 +35,7 @@ class Entry:
     @staticmethod
     def of(page: Page, image: Image.Image) -> "Entry":
         """`image` is the picture that the page was read from."""
-        shown = Entry(page).doubtful | Entry(page).labels
+        shown = Entry(page).doubtful | Entry(page).labels | Entry(page).words
         return Entry(page, {cell.box: crop(image, cell, page.turned) for cell in shown})
 
     @staticmethod
@@ -61,18 +61,14 @@ class Entry:
         cells += [cell for own in (self.page.fields or {}).values() for cell in own]
         return {cell for cell in cells if cell.text == NOT_A_NUMBER}
 
+    @property
+    def words(self) -> set[Number]:
+        """Those that were read as text. Even a sure one may be wrong, so its picture is kept."""
+        return {cell for cell in self.cells if isinstance(cell, Cell) and cell.is_words}
+
     @cached_property
     def doubtful(self) -> set[Number]:
-        """The cells that are not sure, less those that can only be words."""
-
-        def may_be_number(cell: Number) -> bool:
-            if not isinstance(cell, Cell) or cell.kind != "other" or cell.note:
-                return True
-            if cell.is_words or (self.page.tables and cell in self.labels):
-                return False
-            return sum(p for text, p in cell.alternatives if text in ("", NOT_A_NUMBER)) < SURE
-
-        return {cell for cell in self.cells if not cell.sure and may_be_number(cell)}
+        return {cell for cell in self.cells if not cell.sure}
 
     @property
     def remark(self) -> str:

@@ -12,8 +12,7 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_col_to_name
 
 from inkdigit.escaping import storable
-from inkdigit.reading import Cell, Number
-from inkdigit.reading.forms import Form, Rule
+from inkdigit.reading import Cell, Constraint, Form, Number
 from inkdigit.spreadsheets.doubts import Doubt, Doubts
 from inkdigit.spreadsheets.entries import Entry, Target, opened
 from inkdigit.spreadsheets.records import has_rows, headings_of, records_of
@@ -71,27 +70,28 @@ class Book:
         """Gives the formula that a doubtful cell takes its value from."""
         (value, shown), formula, picture = stored_cell(cell), "", entry.crops.get(cell.box)
         if cell in entry.doubtful:
-            note, is_id = (
-                (cell.note, isinstance(cell.value, str)) if isinstance(cell, Cell) else ("", False)
-            )
-            doubt = self.doubt_at(column, entry, storable(note))._replace(
+            is_id = isinstance(cell, Cell) and isinstance(cell.value, str)
+            doubt = self.doubt_at(column, entry, storable("; ".join(cell.doubts)))._replace(
                 confidence=cell.confidence, field=storable(field), picture=picture
             )
             formula = self.doubts.add(doubt._replace(value=value, shown=shown, is_id=is_id))
             style = style | DOUBTFUL
         elif picture and self.labels < MAX_LABELS:
-            self.put_label(column, picture)
+            is_read = isinstance(cell, Cell) and cell.is_words
+            self.put_label(column, picture, beside=width_of(cell.text) if is_read else 0)
+            style = style | {"align": "right"} if is_read else style
         self.numbers.put(column, value, style | {"num_format": shown}, formula)
         self.numbers.widen(column, width_of(cell.text))
         return formula
 
-    def put_label(self, column: int, picture: bytes) -> None:
+    def put_label(self, column: int, picture: bytes, beside: int) -> None:
+        """At the left of the cell, with `beside` pixels to spare for its text."""
         self.labels += 1
         (path := self.scratch / f"label-{self.labels}.jpg").write_bytes(picture)
         width, height = Image.open(io.BytesIO(picture)).size
         scale = min(LABEL_HEIGHT / height, 1)
         self.numbers.part.set_row_pixels(self.numbers.row, LABEL_HEIGHT + 4)
-        self.numbers.widen(column, round(scale * width) + 4)
+        self.numbers.widen(column, round(scale * width) + 4 + beside)
         self.numbers.put_picture(column, path, "Words, as they are on the paper", scale)
 
 
@@ -185,7 +185,7 @@ class FormBook(Book):
             self.numbers.widen(column + offset, width_of(detail))
 
 
-def write_list(workbook: Workbook, title: str, field: str, rule: Rule) -> str:
+def write_list(workbook: Workbook, title: str, field: str, rule: Constraint) -> str:
     headings = [field, *rule.headings]
     sheet = Sheet(workbook, title, [(storable(each), 2 * USUAL_WIDTH) for each in headings])
     for choice, details in rule.choices.rows.items() if rule.choices else ():

@@ -1,0 +1,109 @@
+"""TextBox that lies across a rule. Either the rule is none, or the writing's place is in doubt."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.detection import TextBox
+from inkdigit.reading.layout.grid import Grid, Place
+from inkdigit.reading.layout.linking import ACROSS_A_LINE
+from inkdigit.reading.layout.ruled import Frame
+from inkdigit.reading.layout.thresholds import (
+    BASELINE,
+    BODY,
+    CROSSING_REACH,
+    FEWEST_ACROSS,
+    LEAST_MAIN_RULE,
+    NO_GAP,
+    ON_A_RULE,
+    OUTLINE,
+    OVERSHOOT,
+)
+
+
+def with_ends_widened(frame: Frame, boxes: Iterable[TextBox]) -> Frame:
+    """Where no rule closes a table at its top or bottom, a line of numbers is not cut in two."""
+    numbers = (each for each in boxes if each.is_number)
+    found, ys = [e for e in numbers if frame.xs[0] < e.x < frame.xs[-1]], list(frame.ys)
+    for end, outermost in (0, min), (-1, max):
+        if not frame.is_whole[end]:
+            cut = [e for e in found if abs(e.y - ys[end]) < e.height]
+            ys[end] = outermost([ys[end], *(y for e in cut for y in (e.top, e.bottom))])
+    return replace(frame, ys=ys)
+
+
+def without_false_rules(frame: Frame, grid: Grid) -> Frame:
+    """Strokes that line up, fillers and lines to write on run through most of what they part."""
+    found = [each for each in grid.boxes if each.is_number]
+    x, width = np.reshape([(e.x, e.width) for e in found], (-1, 2)).T
+    columns = [
+        is_rule(
+            frame.xs, i, x, (BODY if drawn > LEAST_MAIN_RULE else OUTLINE) * width, FEWEST_ACROSS
+        )
+        for i, drawn in enumerate(frame.is_ruled.mean(axis=0))
+    ]
+    found = [each for each in grid.boxes if each.text]
+    y, height = np.reshape([(e.y, e.height) for e in found], (-1, 2)).T
+    rows = [
+        is_rule(frame.ys, i, y, (BODY if is_whole else BASELINE) * height, 1 + is_whole)
+        for i, is_whole in enumerate(frame.is_whole)
+    ]
+    is_ruled = np.logical_or.reduceat(frame.is_ruled, np.flatnonzero(rows[:-1]))[:, columns]
+    xs, ys = np.compress(columns, frame.xs).tolist(), np.compress(rows, frame.ys).tolist()
+    return Frame(xs, ys, is_ruled, frame.is_whole[rows])
+
+
+def is_rule(edges: list[float], index: int, middles: Array, reaches: Array, fewest: int) -> bool:
+    """Unless it crosses `fewest` entries, and half of all that stand on its two sides."""
+    if index in (0, len(edges) - 1):
+        return True
+    distances = abs(middles - edges[index]) / reaches
+    is_beside = (
+        (edges[index - 1] < middles) & (middles < edges[index + 1]) & (distances < CROSSING_REACH)
+    )
+    return bool((distances < 1).sum() < max(fewest, is_beside.sum() / 2))
+
+
+def with_spans_settled(grid: Grid, frame: Frame, height: float) -> Grid:
+    """What is centred on two columns, with no rule between them, goes to the first."""
+    cells: dict[Place, list[TextBox]] = {}
+    for (row, column), cell in grid.cells.items():
+        is_open = column > 0 and not frame.is_ruled[row, column]
+        for box in cell:
+            is_centred = is_open and box.x - grid.xs[column] < OVERSHOOT * height
+            cells.setdefault((row, column - int(is_centred)), []).append(box)
+    return Grid(grid.xs, grid.ys, cells)
+
+
+def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
+    """A number that runs well across a rule may be two numbers, or belong on its other side."""
+
+    def checked(box: TextBox, row: int, column: int) -> TextBox:
+        past = grid.xs[column] - box.left, box.right - grid.xs[column + 1]
+        is_inner = column > 0, column + 1 < grid.shape[1]
+        crosses = (
+            (np.array(past) > OVERSHOOT * height)
+            & frame.is_ruled[row, column : column + 2]
+            & is_inner
+        )
+        inner = grid.ys[max(row, 1) : min(row + 2, grid.shape[0])]
+        is_between = any(abs(box.y - y) < ON_A_RULE * height for y in inner)
+        is_torn = any(
+            runs_on(box, other, grid.xs[column + 1] - grid.xs[column])
+            for side in (-1, 1)
+            for other in grid.cells.get((row, column + side), ())
+            if other.is_number
+        )
+        return box.doubted(ACROSS_A_LINE) if crosses.any() or is_between or is_torn else box
+
+    cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}
+    return Grid(grid.xs, grid.ys, cells)
+
+
+def runs_on(box: TextBox, neighbour: TextBox, room: float) -> bool:
+    """Whether it presses against the next cell's number, though its own cell is half empty."""
+    gap = max(box.left, neighbour.left) - min(box.right, neighbour.right)
+    is_level = abs(box.y - neighbour.y) < box.height / 2
+    return is_level and gap < NO_GAP * box.height and box.width < room / 2
