@@ -7,6 +7,7 @@ import pytest
 import typer.core
 
 from inkdigit import cli
+from inkdigit.cli import commands
 
 
 @pytest.fixture
@@ -15,12 +16,14 @@ def given_to_read(monkeypatch, tmp_path):
     for name in "b.jpg", "a.jpg", "1.jpg", "[1].jpg", "12":
         (tmp_path / name).touch()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli, "SHELL_EXPANDS", False)
+    monkeypatch.setattr(commands, "SHELL_EXPANDS", False)
     monkeypatch.setattr(typer.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
 
     def given_to_read(*arguments):
         given = []
-        monkeypatch.setattr(cli.Command, "invoke", lambda _, c: given.extend(c.params.values()))
+        monkeypatch.setattr(
+            commands.Command, "invoke", lambda _, c: given.extend(c.params.values())
+        )
         monkeypatch.setattr("sys.argv", ["inkdigit", "read", *arguments])
         with pytest.raises(SystemExit, match="0"):
             cli.main()

@@ -14,19 +14,19 @@ export function colourOf({ number }) {
   return `light-dark(${ON_LIGHT[index]}, ${ON_DARK[index]})`;
 }
 
-export function scoreOf({ state, accuracy }) {
-  if (accuracy === undefined) return state;
+export function scoreOf({ state, accuracy, error }) {
+  if (accuracy === undefined) return error?.includes("diverged") ? "diverged" : state;
   return `${percent(accuracy, 2)}${state === "stopped" ? " stopped" : ""}`;
 }
 
 export function showCharts(runs, chosen) {
-  shown = { runs, chosen };
+  shown = { runs, chosen: runs.includes(chosen) ? chosen : null };
   redraw();
 }
 
 function redraw() {
   // The first points would flatten all the rest, so each scale fits what comes after them.
-  const fitted = shown.runs.filter((run) => run === shown.chosen || !run.error);
+  const fitted = shown.runs.every(hasFailed) ? shown.runs : shown.runs.filter((run) => !hasFailed(run));
   const settled = fitted.flatMap(({ points }) => points.slice(Math.floor(points.length / 8)));
   const values = (name) => settled.flatMap((point) => [point[`test_${name}`], point[`train_${name}`]]);
   const lowest = settled.length ? Math.min(...values("accuracy"), ...fitted.map(({ accuracy }) => accuracy ?? 1)) : 0;
@@ -85,10 +85,13 @@ function chart(frame, name, yTicks, labelOf) {
     frame.append(pointer);
     showValues(name, ((place - left) / (right - left)) * xTicks.at(-1), event);
   };
-  frame.onpointerleave = () => {
-    pointer.remove();
-    $("#chart-values").hidden = true;
-  };
+  // A finger leaves as soon as it lifts, so its values stay until it touches something else.
+  frame.onpointerleave = ({ pointerType }) => pointerType !== "touch" && hideValues();
+}
+
+function hideValues() {
+  $("#charts .pointer")?.remove();
+  $("#chart-values").hidden = true;
 }
 
 function coloured(element, property, run) {
@@ -96,13 +99,17 @@ function coloured(element, property, run) {
   return element;
 }
 
-/** The runs that have a line, each with its name and its final score, from the highest down. */
+const hasFailed = ({ state }) => ["failed", "interrupted"].includes(state);
+
+/** The runs that have a line, from the highest final score down. Failed runs have none, and go at the bad end. */
 function rankedBy(name) {
   const ranked = shown.runs.filter(({ points }) => points.length).map((run) => {
-    const score = (name === "accuracy" && run.accuracy) || run.points.at(-1)[`test_${name}`];
-    return { run, score, text: `${run.number} ${run.name}${name === "accuracy" ? ` ${percent(score, 2)}` : ""}` };
+    const worst = name === "loss" ? Infinity : -Infinity;
+    const score = hasFailed(run) ? worst : (name === "accuracy" && run.accuracy) || run.points.at(-1)[`test_${name}`];
+    const remark = name === "accuracy" ? percent(score, 2) : run.loss ? "" : "(own loss)";
+    return { run, score, text: `${run.number} ${run.name} ${hasFailed(run) ? scoreOf(run) : remark}`.trim() };
   });
-  return ranked.sort((a, b) => b.score - a.score);
+  return ranked.sort((a, b) => b.score - a.score || 0);
 }
 
 /** A dot at each final score, hollow if the run was stopped, and names that keep clear of each other. */
@@ -111,9 +118,11 @@ function names(ranked, x, y, { right, bottom }) {
   let level = -Infinity;
   return ranked.flatMap(({ run, score, text }, rank) => {
     level = Math.min(Math.max(y(score) + 4, level + pitch), bottom - (ranked.length - 1 - rank) * pitch);
+    const label = coloured(svg("text", { x: right + 8, y: level, class: "name" }, text), "fill", run);
+    if (hasFailed(run)) return [label];
     const dot = svg("circle", { cx: x(run.points.at(-1)), cy: y(score), r: 3, class: run.state, "stroke-width": 1.5 });
     if (run.state !== "stopped") coloured(dot, "fill", run);
-    return [coloured(dot, "stroke", run), coloured(svg("text", { x: right + 8, y: level, class: "name" }, text), "fill", run)];
+    return [coloured(dot, "stroke", run), label];
   });
 }
 
@@ -121,7 +130,8 @@ function names(ranked, x, y, { right, bottom }) {
 function showValues(name, place, { clientX, clientY }) {
   const [axis, box] = [$("#across").value, $("#chart-values")];
   const nearest = ({ points }) => points.reduce((a, b) => (Math.abs(b[axis] - place) <= Math.abs(a[axis] - place) ? b : a));
-  const found = shown.runs.filter(({ points }) => points.length).map((run) => [run, nearest(run)]);
+  const hasReached = (run) => !hasFailed(run) || run.points.at(-1)[axis] >= place;
+  const found = shown.runs.filter((run) => run.points.length && hasReached(run)).map((run) => [run, nearest(run)]);
   const rows = found.sort(([, a], [, b]) => b[`test_${name}`] - a[`test_${name}`]).flatMap(([run, point]) => {
     const value = name === "loss" ? point.test_loss.toFixed(4) : percent(point.test_accuracy, 2);
     const where = `${axis} ${Number(point[axis].toFixed(2))}`;
@@ -135,3 +145,5 @@ function showValues(name, place, { clientX, clientY }) {
 
 $("#across").onchange = redraw;
 addEventListener("resize", redraw);
+addEventListener("pointerdown", hideValues, { capture: true });
+addEventListener("scroll", hideValues);
