@@ -44,6 +44,8 @@ class ShadeRecogniser:
         )
         return [Reading({text: 1.0}, text) for text in texts]
 
+    read_once = read
+
     def legibility(self, crops):
         return 1.0
 
@@ -83,7 +85,7 @@ def test_huge_and_small_writing_are_found_together():
 
 
 def test_a_blank_picture_is_an_empty_sheet():
-    assert detect(picture_of([], (500, 400)), BarFinder(), 0).boxes == []
+    assert detect(picture_of([], (500, 400)), BarFinder(), ShadeRecogniser()).boxes == []
 
 
 @settings(max_examples=25)

@@ -28,7 +28,7 @@ CORE = 0.7  # of a number's width: neighbours in a column overlap by this much o
 
 def read_turned(reader: Reader, image: Image.Image, turned: int) -> Page:
     """`turned` is the degrees clockwise that set it upright."""
-    sheet = detect(grey_of(image), reader.finder, turned // 90)
+    sheet = detect(grey_of(image), reader.finder, reader.recogniser, turned // 90)
     trace = Trace.of(sheet, lay_out, reader.recogniser, reader.confidence)
     return replace(reader.finished(reader.decide(trace), image), turned=turned)
 
@@ -99,7 +99,7 @@ def read_with(
     image: Image.Image,
     turned: int,
 ) -> Page:
-    sheet = detect(grey_of(image), reader.finder, turned // 90)
+    sheet = detect(grey_of(image), reader.finder, reader.recogniser, turned // 90)
     require(sheet.boxes, "no writing was found on this page")
     trace = Trace.of(
         sheet, lambda read: layout(*joined(read)), reader.recogniser, reader.confidence

@@ -99,7 +99,7 @@ class Reader:
             return trace_sheet(
                 self.form, grey_of(image), self.finder, self.recogniser, self.confidence
             )
-        sheet = detect(grey_of(image), self.finder, self.recogniser.legibility)
+        sheet = detect(grey_of(image), self.finder, self.recogniser)
         return Trace.of(sheet, lay_out, self.recogniser, self.confidence)
 
     def decide(self, trace: Trace) -> Page:

@@ -57,6 +57,7 @@ def text_signals(evidence: Evidence, probability: float) -> Signals:
         "recogniser": math.log(numbers),
         "strength": logit(box.strength),
         "whole": logit(box.whole),
+        "printed": box.printed,
     }
 
 

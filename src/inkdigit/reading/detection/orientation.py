@@ -1,7 +1,5 @@
 """Setting a page upright: the right way up is the one in which its numbers read best."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from inkdigit.nn import Array
@@ -16,20 +14,19 @@ from inkdigit.reading.detection.thresholds import (
     SAMPLE,
     SHORT,
 )
+from inkdigit.reading.recognition import Recogniser
 
-Legibility = Callable[[list[Array]], float]  # of some crops; a positive number
 
-
-def detect(grey: Array, finder: Finder, upright: int | Legibility) -> Sheet:
-    """`upright` is the quarter turns clockwise that set it upright, or else a way to tell."""
-    if not (seen := survey(finder, grey)).boxes:
+def detect(grey: Array, finder: Finder, recogniser: Recogniser, turns: int | None = None) -> Sheet:
+    """`turns` is the quarter turns clockwise that set it upright, if they are known."""
+    if not (seen := survey(finder, recogniser, grey)).boxes:
         return Sheet(grey, np.zeros((1, 1), np.uint8))
-    if isinstance(upright, int):
-        return sheet_of(finder, grey, seen, upright)
-    given, legibility = sheet_of(finder, grey, seen, 0), upright
+    if turns is not None:
+        return sheet_of(finder, grey, seen, turns)
+    given = sheet_of(finder, grey, seen, 0)
     length = sum(box.width / box.height for box in given.boxes if not box.is_faint)
     # A 6 upside down is a 9, so a lone number is taken as it comes.
-    if len(seen.boxes) < 2 and length < SHORT:
+    if seen.level and length < SHORT:
         return given
     sheets = {0: given}
     if seen.sideways > MAYBE_SIDEWAYS:
@@ -37,8 +34,8 @@ def detect(grey: Array, finder: Finder, upright: int | Legibility) -> Sheet:
     scores = {}
     for quarters, sheet in sheets.items():
         crops = sheet.crops(sample_of(sheet))
-        scores[quarters] = legibility(crops)
-        scores[quarters + 2] = legibility([np.rot90(crop, 2) for crop in crops])
+        scores[quarters] = recogniser.legibility(crops)
+        scores[quarters + 2] = recogniser.legibility([np.rot90(crop, 2) for crop in crops])
     scores[0] *= AS_GIVEN_IF_SHORT if length < SHORT else AS_GIVEN
     best = max(scores, key=scores.__getitem__)
     return sheets.get(best) or sheet_of(finder, grey, seen, best)

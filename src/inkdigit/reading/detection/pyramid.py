@@ -1,6 +1,7 @@
 """A first look at a picture, at every scale: how large its writing is, and how it is tilted."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,18 +13,26 @@ from inkdigit.reading.detection.text import TextBox, boxes_in, suppressed
 from inkdigit.reading.detection.thresholds import (
     CERTAIN,
     COARSEST,
+    FEW_BOXES,
     FINEST,
     FINEST_IF_EMPTY,
+    ILLEGIBLE,
     LEAST_PRINT,
     LIKELY,
     MOST_FOR_PRINT,
     MOST_ZOOM,
     SLOPED,
     STEEPEST,
+    ZOOM_TOLERANCE,
 )
-from inkdigit.reading.geometry import resized
+from inkdigit.reading.geometry import cut, resized
+from inkdigit.reading.recognition import Recogniser
 
-Level = tuple[float, Array, list[TextBox]]  # its zoom, its maps and its boxes
+
+class Level(NamedTuple):
+    zoom: float
+    maps: Array
+    boxes: list[TextBox]
 
 
 @dataclass(frozen=True)
@@ -32,28 +41,29 @@ class Survey:
     zoom: float = 1.0  # that brings the writing to the height that the finder knows best
     tilt: float = 0.0  # degrees clockwise
     sideways: float = 0.0  # the probability that its lines run up or down
+    level: Level | None = None  # that shows it well enough, so that no other look is needed
 
 
-def survey(finder: Finder, grey: Array) -> Survey:
+def survey(finder: Finder, recogniser: Recogniser, grey: Array) -> Survey:
     """Where the levels of the pyramid disagree, the one that sees a box best is believed."""
     found = levels(finder, grey, FINEST)
-    if not any(box.strength > CERTAIN for *_, boxes in found for box in boxes):
-        found += levels(finder, grey, FINEST_IF_EMPTY)[: max(grey.shape) > FINEST]
-    scores = {
-        scaled(box, 1 / zoom): (merit(box), level)
-        for level, (zoom, _, boxes) in enumerate(found)
-        for box in boxes
-    }
-    zoom, finest, _ = max(found, key=lambda level: level[0])
-    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-    if not (boxes := suppressed(ranked, finest.shape[1:], STRIDE / zoom)):
+    is_empty = not any(box.strength > CERTAIN for level in found for box in level.boxes)
+    if is_empty and max(grey.shape) > FINEST:
+        found = levels(finder, grey, FINEST_IF_EMPTY)[:1] + found
+    sources = {scaled(box, 1 / level.zoom): level for level in found for box in level.boxes}
+    merits = {box: merit(box, level.zoom) for box, level in sources.items()}
+    few = [box for box, level in sources.items() if len(level.boxes) <= FEW_BOXES]
+    for box, probability in zip(few, legibilities(few, grey, recogniser), strict=True):
+        merits[box] *= ILLEGIBLE + probability
+    ranked = sorted(merits, key=merits.__getitem__, reverse=True)
+    if not (boxes := suppressed(ranked, found[0].maps.shape[1:], STRIDE / found[0].zoom)):
         return Survey([])
-    merits, levels_of = np.transpose([scores[box] for box in boxes])
-    maps = found[np.bincount(levels_of.astype(int), merits).argmax()][1]
-    sideways = float(maps[Map.SIDEWAYS][maps[Map.TEXT] > LIKELY].mean() / 255)
-    is_lone = len(boxes) == 1 and boxes[0].width < SLOPED * boxes[0].height
-    tilt = 0.0 if is_lone else tilt_of(maps, sideways > 0.5)
-    return Survey(boxes, min(zoom_for(boxes), MOST_ZOOM), tilt, sideways)
+    best = max(found, key=lambda level: sum(merits[box] for box in boxes if sources[box] is level))
+    sideways = float(best.maps[Map.SIDEWAYS][best.maps[Map.TEXT] > LIKELY].mean() / 255)
+    is_short = boxes[0].width < SLOPED * boxes[0].height
+    tilt = 0.0 if len(best.boxes) == 1 and is_short else tilt_of(best.maps, sideways > 0.5)
+    is_seen = len(best.boxes) == 1 and sources[boxes[0]] is best and len(boxes) <= FEW_BOXES
+    return Survey(boxes, min(zoom_for(boxes), MOST_ZOOM), tilt, sideways, best if is_seen else None)
 
 
 def levels(finder: Finder, grey: Array, side: int) -> list[Level]:
@@ -61,9 +71,26 @@ def levels(finder: Finder, grey: Array, side: int) -> list[Level]:
     found, level = list[Level](), resized(grey, min(side / max(grey.shape), 1))
     while not found or min(level.shape) >= COARSEST:
         maps = finder.maps(level)
-        found.append((max(level.shape) / max(grey.shape), maps, boxes_in(maps, with_faint=False)))
+        found.append(
+            Level(max(level.shape) / max(grey.shape), maps, boxes_in(maps, with_faint=False))
+        )
         level = resized(level, 0.5)
     return found
+
+
+def legibilities(boxes: list[TextBox], grey: Array, recogniser: Recogniser) -> list[float]:
+    """From far off, a white card on a dark desk is as good a shape as the digit on it."""
+    heights = [box.height for box in boxes] or [1]
+    if len({box.is_light for box in boxes}) < 2 and max(heights) < ZOOM_TOLERANCE * min(heights):
+        return [1.0] * len(boxes)  # there is nothing to choose
+    crops = [crop_of(grey, box.frame(), box.is_light) for box in boxes]
+    return [reading.best[1] for reading in recogniser.read_once(crops)]
+
+
+def crop_of(grey: Array, corners: Array, is_light: bool) -> Array:
+    """Dark on light."""
+    crop = cut(grey, corners.clip(0, grey.shape[::-1]))
+    return 255 - crop if is_light else crop
 
 
 def scaled(box: TextBox, zoom: float) -> TextBox:
@@ -71,9 +98,9 @@ def scaled(box: TextBox, zoom: float) -> TextBox:
     return replace(box, **sides)
 
 
-def merit(box: TextBox) -> float:
+def merit(box: TextBox, zoom: float) -> float:
     """The finder judges writing best near its working height, and worse with each doubling."""
-    return float(box.strength**4 * np.exp(-(np.log2(box.height / WORKING_HEIGHT) ** 2) / 8))
+    return float(box.strength**4 * np.exp(-(np.log2(zoom * box.height / WORKING_HEIGHT) ** 2) / 8))
 
 
 def usual_height(boxes: list[TextBox]) -> float:

@@ -12,7 +12,7 @@ from inkdigit.reading.detection.dewarping import Warp
 from inkdigit.reading.detection.finder import Finder
 from inkdigit.reading.detection.links import Link, links_in
 from inkdigit.reading.detection.maps import PLAIN, STRIDE, WORKING_HEIGHT, Map, contrast_of
-from inkdigit.reading.detection.pyramid import Survey, usual_height, zoom_for
+from inkdigit.reading.detection.pyramid import Survey, crop_of, usual_height, zoom_for
 from inkdigit.reading.detection.ruling import RulingLine, drop_squared_paper, lines_in
 from inkdigit.reading.detection.text import TextBox, boxes_in, suppressed
 from inkdigit.reading.detection.thresholds import (
@@ -27,8 +27,7 @@ from inkdigit.reading.detection.thresholds import (
     WELL_SEEN,
     ZOOM_TOLERANCE,
 )
-from inkdigit.reading.geometry import corners_of, cut, mapped, resized
-from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
+from inkdigit.reading.geometry import corners_of, mapped, resized
 
 
 @dataclass(frozen=True)
@@ -56,12 +55,9 @@ class Sheet:
 
     def crops(self, boxes: Sequence[TextBox], frames: Sequence[Array] = ()) -> list[Array]:
         """Dark on light. Unless their corners are given, they have the usual margins."""
-        margins = np.array([MARGIN_BESIDE, MARGIN_BESIDE, MARGIN_ABOVE])
-        frames = frames or [box.corners(*margins * box.height) for box in boxes]
-        corners = self.in_picture(np.reshape(frames, (-1, 4, 2))).clip(0, self.grey.shape[::-1])
-        crops = (cut(self.grey, each) for each in corners)
+        corners = self.in_picture(np.reshape(frames or [box.frame() for box in boxes], (-1, 4, 2)))
         return [
-            255 - crop if box.is_light else crop for box, crop in zip(boxes, crops, strict=True)
+            crop_of(self.grey, own, box.is_light) for box, own in zip(boxes, corners, strict=True)
         ]
 
     @cached_property
@@ -96,9 +92,9 @@ def sheet_of(
 ) -> Sheet:
     """With so many quarter turns clockwise."""
     angle = 0 if is_flat else seen.tilt - 90 * turns
-    maps, to_picture = look(finder, grey, seen.zoom, angle)
+    maps, to_picture = look(finder, grey, seen.level.zoom if seen.level else seen.zoom, angle)
     firm = boxes_in(maps, with_faint=False)
-    better = min(seen.zoom * zoom_for(firm), MOST_ZOOM) if firm else seen.zoom
+    better = min(seen.zoom * zoom_for(firm), MOST_ZOOM) if firm and not seen.level else seen.zoom
     if abs(np.log(better / seen.zoom)) > np.log(ZOOM_TOLERANCE):
         maps, to_picture = look(finder, grey, better, angle)
         firm = boxes_in(maps, with_faint=False)

@@ -21,6 +21,7 @@ from inkdigit.reading.detection.thresholds import (
     WAIST,
 )
 from inkdigit.reading.geometry import corners_of
+from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
 
 WORDS = "words"
 
@@ -84,6 +85,10 @@ class TextBox:
         corners[:, 1] += self.slope * (corners[:, 0] - self.x)
         return corners
 
+    def frame(self) -> Array:
+        """Its corners, with the margins that the recogniser is most used to."""
+        return self.corners(*self.height * np.array([MARGIN_BESIDE, MARGIN_BESIDE, MARGIN_ABOVE]))
+
     def between(self, left: float, right: float) -> "TextBox":
         left, right = (min(max(x, self.left), self.right) for x in (left, right))
         drop = self.slope * ((left + right) / 2 - self.x)
@@ -133,7 +138,7 @@ def boxes_in(maps: Array, *, with_faint: bool = True) -> list[TextBox]:
 
 
 def suppressed(boxes: Iterable[TextBox], shape: Sequence[int], scale: float) -> list[TextBox]:
-    """Non-maximum suppression. The best boxes come first, and are marked on a picture of `shape`."""
+    """Non-maximum suppression. The best come first, and are marked on a map of this shape."""
     owners, areas, kept = np.zeros(shape, np.int32), [np.inf], []
     for box in boxes:
         if not (place := owners[box.pixels(scale)]).size:

@@ -25,6 +25,7 @@ from inkdigit.reading.forms.boxes import (
 from inkdigit.reading.forms.form import Field
 from inkdigit.reading.forms.registration import pixel_grid
 from inkdigit.reading.forms.ruling import Ruling
+from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import Box, Cell
 from inkdigit.reading.straightening import upright_piece
 from inkdigit.reading.words import words_in
@@ -47,7 +48,7 @@ def propose_fields(
     With `words`, each is named after the labels beside and above it.
     """
     # It is taken as upright, since a blank form has no numbers to show which way is up.
-    sheet = detect(np.asarray(image.convert("L")), Finder.load(), 0)
+    sheet = detect(np.asarray(image.convert("L")), Finder.load(), Recogniser.load(), 0)
     if not sheet.boxes:
         return {}, image
     usual = float(np.median([each.height for each in sheet.boxes] or sheet.height))

@@ -127,7 +127,10 @@ def stretches(boxes: list[TextBox]) -> Iterator[TextBox]:
 def joined_up(boxes: list[TextBox]) -> TextBox:
     """What is faint may widen the box, but has no say in its height."""
     whole, firm = around(boxes), around([box for box in boxes if not box.is_faint] or boxes)
-    return replace(firm, left=whole.left, right=whole.right)
+    is_unlinked = sum(box.is_number for box in boxes) > 1
+    return replace(
+        firm, left=whole.left, right=whole.right, whole=0.5 if is_unlinked else firm.whole
+    )
 
 
 def segment(box: TextBox, cell: TextBox, taken: Array) -> Segment:

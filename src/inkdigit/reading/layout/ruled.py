@@ -12,6 +12,7 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection import RulingLine
 from inkdigit.reading.layout.thresholds import (
     COARSE,
+    FEWEST_ROW_RULES,
     FEWEST_SHARED,
     FREE_STANDING,
     LEAST_COLUMN_RULE,
@@ -139,7 +140,7 @@ def frames_of(
     for rows, columns in sections(is_ruled, np.diff(ys), 0, len(ys) - 1):
         top, bottom = ys[rows.start], ys[rows.stop]
         inside = [line for line in across if top <= line[0].level <= bottom]
-        if not inside:
+        if len(inside) < FEWEST_ROW_RULES:
             continue
         levels = [down[column][0].level for column in columns]
         xs = with_open_sides(levels, inside, height)

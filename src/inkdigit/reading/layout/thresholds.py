@@ -12,6 +12,7 @@ TOUCHING = 0.6  # rules that come this close meet
 SAME_LINE = 0.55  # rules this close in level are one: a double rule, or the pieces of a broken one
 OVERHANG = 0.7  # rules that run this far past the last that crosses them mark an open side
 SPILL = 0.4  # and writing may stand this far past their ends
+FEWEST_ROW_RULES = 2  # one may be a crease, and alignment finds a table that has no more
 LEAST_ROW_RULE = 0.3  # of a table's width
 LEAST_MAIN_RULE = 0.7  # of its width, for at least one; scraps of lines make no table
 LEAST_COLUMN_RULE = 0.35  # of its rows

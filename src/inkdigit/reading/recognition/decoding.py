@@ -18,7 +18,10 @@ from inkdigit.reading.results import NOT_A_NUMBER, is_number
 
 Hypotheses = dict[str, float]  # "" is nothing at all. What is short of 1 is spread too thin to name
 
-GROUPED = re.compile(r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?|\d+ ½|[-+]?[\d.,]( [\d.,])+|\d+ ?[.,] ?\d+")
+# Still one number, though it has gaps: thousands, a loose point, or digits that stand alone.
+GROUPED = re.compile(
+    r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?|\d+ ?[.,] ?\d+|([-+]?[\d.,] )*\S+( [\d½.,])*"
+)
 END_CLASS, LETTER_CLASS = ALPHABET.index(END), ALPHABET.index(LETTER)
 DIGIT_CLASSES = [ALPHABET.index(digit) for digit in "0123456789½"]
 PROBABILITY = itemgetter(1)

@@ -51,14 +51,17 @@ class Recogniser:
 
     def read(self, crops: Sequence[Array]) -> list[Reading]:
         """Dark-on-light grey crops. One that is not settled is read again in another view."""
-        readings = list(map(decode, self.frames(crops)))
+        readings = self.read_once(crops)
         unsettled = [
             i for i, each in enumerate(readings) if max(each.best[1], each.no_number) < SETTLED
         ]
-        again = map(decode, self.frames([widened(crops[i]) for i in unsettled]))
+        again = self.read_once([widened(crops[i]) for i in unsettled])
         for i, second in zip(unsettled, again, strict=True):
             readings[i] = averaged(readings[i], second)
         return [replace(r, agreement=min(r.agreement, r.best[1])) for r in readings]
+
+    def read_once(self, crops: Sequence[Array]) -> list[Reading]:
+        return list(map(decode, self.frames(crops)))
 
     def legibility(self, crops: Sequence[Array]) -> float:
         """The telling digits that are read with confidence, over the doubt about each symbol."""

@@ -26,9 +26,9 @@ def text_of(label: str) -> str:
     return meaning(label.replace(END, "")).text.replace(",", ".")
 
 
-def as_read(picture: Array, finder: Finder) -> Array:
+def as_read(picture: Array, finder: Finder, recogniser: Recogniser) -> Array:
     """The crop that the reader makes of a field's main writing."""
-    sheet = detect(picture, finder, 0)
+    sheet = detect(picture, finder, recogniser, 0)
     main = max(lay_out(sheet).segments, key=lambda each: each.box.width, default=None)
     return sheet.crops([main.box], [main.frame])[0] if main else picture
 
@@ -38,7 +38,7 @@ def calibrated(model: Model, held_out: Sequence[Labelled], finder: Finder) -> Mo
     model = replace(model, network=deepcopy(model.network))
     recogniser = Recogniser(model, patience=0)
     numbers = [crop for crop in held_out if is_number(text_of(crop.text))]
-    crops = [as_read(crop.picture, finder) for crop in numbers]
+    crops = [as_read(crop.picture, finder, recogniser) for crop in numbers]
 
     def surprise(loss: nn.CTC) -> float:
         model.network.loss = loss

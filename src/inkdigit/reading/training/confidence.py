@@ -27,6 +27,7 @@ from inkdigit.training import Observer, Settings, Trainer
 
 PAGE_SIDE = 24  # heights of the writing
 MATCHED = 0.3  # the share of a box that true writing must cover, for the box to be of it
+WHOLE = 0.8  # and of that writing's width, for the box to be of all of it
 ERROR_WEIGHT = 2.0  # new sheets hold surprises that these pictures lack, so errors count for more
 L2 = 1e-3
 START = Confidence({"recogniser": 1.0}, {"margin": 1.0})  # for the columns of the first round
@@ -60,25 +61,25 @@ def page_sample(reader: Reader, sources: Sources, rng: Rng) -> Sample:
     lay_out(page)
     picture, is_page = photograph(page, desks=0.3)
     owners = np.full(picture.shape, -1)
-    texts: list[str | None] = []
     for index, entry in enumerate(page.entries):
-        corners = page.corners(entry.box)
-        owners[window(corners)] = index
-        is_whole = (
-            corners.min() >= 0 and corners.max() < page.side and is_page[window(corners)].all()
-        )
-        is_label = entry.is_printed and LETTER in entry.label
-        texts.append(NOT_A_NUMBER if is_label else text_of(entry.label) if is_whole else None)
+        owners[window(page.corners(entry.box))] = index
     owners[~is_page] = -1
     columns, places = columns_of(reader, picture)
     truths = {}
     for evidence, corners in places.items():
         under = owners[window(corners)]
-        is_written = (under >= 0).sum() > MATCHED * under.size
-        if (
-            text := texts[np.bincount(under[under >= 0]).argmax()] if is_written else ""
-        ) is not None:
-            truths[evidence] = text
+        if (under >= 0).sum() <= MATCHED * under.size:
+            truths[evidence] = ""
+            continue
+        entry = page.entries[np.bincount(under[under >= 0]).argmax()]
+        own = page.corners(entry.box)
+        is_in_view = own.min() >= 0 and own.max() < page.side and is_page[window(own)].all()
+        # Whether digits that stand apart are one number is for the links to say, or to doubt.
+        is_piece = len(entry.pieces) > 1 and np.ptp(corners[:, 0]) < WHOLE * np.ptp(own[:, 0])
+        if entry.is_printed and LETTER in entry.label:
+            truths[evidence] = NOT_A_NUMBER
+        elif is_in_view and not is_piece:
+            truths[evidence] = text_of(entry.label)
     return Sample(columns, truths)
 
 
@@ -90,7 +91,7 @@ def window(corners: Array) -> tuple[slice, slice]:
 def outcomes(
     samples: Sequence[Sample], model: Confidence
 ) -> Iterator[tuple[Signals, bool, Signals, bool]]:
-    """For each piece of writing: signals and whether it is a number, signals and whether it is right."""
+    """Signals and whether it is a number, then signals and whether it is right, for each box."""
     for columns, truths in samples:
         for column in columns:
             for cell, (share, peers) in zip(column, contexts_of(column, model), strict=True):
@@ -116,12 +117,10 @@ def regression(rows: Sequence[tuple[Signals, bool]], weight_of_no: float) -> dic
     """A network of one layer is a logistic regression."""
     inputs = np.array([list(signals.values()) for signals, _ in rows])
     labels = np.array([answer for _, answer in rows], int)
-    network = nn.Network(
-        [layer := nn.Dense(2, bias_start=None)], inputs.shape[1:], dtype=np.float64
-    )
+    network = nn.Network([nn.Dense(2, bias_start=None)], inputs.shape[1:], dtype=np.float64)
     examples = Examples(inputs, labels, np.where(labels, 1, weight_of_no))
     Trainer(network, Settings(nn.LBFGS(), epochs=300, l2=L2), observer=Observer(), warns=False).fit(
         examples
     )
-    weights = np.diff(layer.weights.value, axis=1).ravel().round(4)
+    weights = np.diff(network.layers[0].parameters["weights"].value, axis=1).ravel().round(4)
     return dict(zip(rows[0][0], weights.tolist(), strict=True))

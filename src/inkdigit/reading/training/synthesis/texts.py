@@ -19,12 +19,14 @@ SCRIPTS = {
     "अआइएकखगघचछजझटडणतथदधनपफबभमयलवशषसह": "FreeSerif.",
     "بتثجحخذزسشصضطظعغفقكلمني": "DejaVuSans.",
     "джзилпфцчшщыюяДЖИЛПФЦШЮЯλμπφψωΔΣΩ": "DejaVuSans.",
-    "日月年時分名前合計数量単価金額長度測定表実験あいうえおかきさすせたなはまやアカサタナ": "KleeOne-Regular.",
+    "日月年時分名前合計数量単価金額長度測定表実験"
+    "あいうえおかきさすせたなはまやアカサタナ": "KleeOne-Regular.",
 }
 SHORT_WORDS = (
     "no NO No so is SO ok OK yes nil NIL Nil na NA n/a N/A abs AB Ab do to of in on off ZERO Zero "
     "zero ONE one TWO six SIX TEN ten lost Total SOS ISO oil log bog Sol los ll- II III IV VI ss "
-    "cero uno dos tres seis ocho null nul NE NW SE SW SSW N.E. S.W. do. No. Sl. Qty Rs. kg cm (a) (b)"
+    "cero uno dos tres seis ocho null nul NE NW SE SW SSW N.E. S.W. do. No. "
+    "Sl. Qty Rs. kg cm (a) (b)"
 )
 ENDINGS = [".", ".", ".", ".", "-", ".-", ".-", "=", ".=", ",", "/-", "/="]
 UNITS = ["kg", "cm", "cm", "mm", "m", "V", "mV", "ml", "h", "mA", "μA", "A", "Hz", "k", "ms"]
