@@ -34,7 +34,7 @@ def rows_in():
         """Each row's file, page, and first cell or else its note."""
         with Path(path).open(encoding="utf-8-sig", newline="") as file:
             return [
-                (Path(row["file"]).as_posix(), int(row["page"]), row["1"].strip("?") or row["note"])
+                (Path(row["file"]).as_posix(), int(row["page"]), row["1"] or row["note"])
                 for row in csv.DictReader(file)
             ]
 

@@ -16,8 +16,8 @@ def test_a_folder_becomes_a_workbook_and_a_bad_file_shows(inkdigit, write, tmp_p
     assert "bad.jpg: is damaged" in done.stderr
     with (tmp_path / "out.XLSX").open("rb") as file:
         _, good, bad = openpyxl.load_workbook(file).worksheets[0].values
-    assert good[1:] == (1, 372)
-    assert bad[2].startswith("not read")
+    assert good[1:] == (1, None, 1, None, 372)
+    assert bad[4].startswith("not read")
 
 
 def test_a_number_is_expected_if_it_fits_any_pattern_or_choice(inkdigit, write, tmp_path):

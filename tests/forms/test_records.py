@@ -1,7 +1,5 @@
 import csv
 import io
-import shutil
-import subprocess
 from dataclasses import replace
 
 import openpyxl
@@ -11,10 +9,12 @@ from PIL import Image
 from inkdigit.batches import Observer, read_batch
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Box, Cell, Constraint, Form, Page, Reader, Table
+from inkdigit.reading.decision.checks import Check
 from inkdigit.reading.forms import Field
 from inkdigit.reading.results import Verdict
 from inkdigit.reading.words import with_words
 from inkdigit.spreadsheets import Entry, write_csv, write_xlsx
+from inkdigit.spreadsheets.checked import Checked
 
 CHECK = "q1 + q2 + q3 + q4 == total"
 
@@ -57,6 +57,7 @@ def test_a_folder_becomes_one_row_a_sheet(quiz, inkdigit):
     assert rows[1][2:] == ("ok", None, "041774", "Student 2", "A", 5, 7, 8, 4, 24)
     assert rows[2][2:4] == ("check", CHECK)
     assert rows[3][2].endswith("same sheet as photos/1.jpg")
+    assert not any(rows[3][3:])
     assert rows[4][2].startswith("not read")
     assert len(list((quiz / "seen").iterdir())) == 4
 
@@ -103,36 +104,71 @@ def test_a_name_that_looks_like_a_formula_stays_text(quiz, form, doubt):
     } == {"s"}
     write_csv([entry], file := io.BytesIO(), form)
     header, row = csv.reader(io.StringIO(file.getvalue().decode("utf-8-sig")))
-    assert (header[-2:], row[-1]) == (["'@id", "'=A1"], '\'=HYPERLINK("x")')
+    assert (header[-3:-1], row[-2]) == (["'@id", "'=A1"], '\'=HYPERLINK("x")')
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
-def test_corrections_reach_the_numbers_however_the_list_is_sorted(form, tmp_path):
+def test_the_workbook_follows_what_is_typed_and_gives_it_back(form, tmp_path, resave):
+    """The list is sorted, a row of it is deleted, and LibreOffice works out the formulas."""
+    failed = (Verdict(CHECK, False),)
     texts = {"student": "041737?", "q1": "1?", "q2": "2?", "q3": "3/4?", "q4": "4?", "total": "?"}
-    write_xlsx([sheet(form, **texts)], tmp_path / "a.xlsx", form)
-    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    same = {"student": "041737", "q1": "1", "q2": "2", "q3": "3"}
+    sheets = {
+        "typed": sheet(form, failed, **texts),
+        "fraction": sheet(form, **same, q4="4?", total="10"),
+        "confirmed": sheet(form, **same, q4="-05?", total="1"),
+        "deleted": sheet(form, **same, q4="4?", total="10"),
+        "overtyped": sheet(form, **same, q4="4", total="10"),
+    }
+    entries = [Entry(replace(each.page, file=name)) for name, each in sheets.items()]
+    write_xlsx(entries, path := tmp_path / "a.xlsx", form)
+    book = openpyxl.load_workbook(path)
     checks = book["To check"]
-    typed = dict(zip(texts, ["041774", 7, "3½", "8", None, 18.5], strict=True))
-    for row in checks.iter_rows(min_row=2):
-        row[1].value = typed[row[6].value]
-    for column in "BDG":
-        one, other = checks[f"{column}5"], checks[f"{column}6"]
-        one.value, other.value = other.value, one.value
-    book.save(tmp_path / "b.xlsx")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = [
-        "soffice",
-        profile,
-        "--headless",
-        "--convert-to",
-        "xlsx",
-        "--outdir",
-        "out",
-        "b.xlsx",
+    typed = dict(zip(texts, ["041774", 7, "3½", "8,25", None, "18.75"], strict=True))
+    for row in checks["A2:I7"]:
+        row[1].value = typed[row[5].value]
+    checks.move_range("A5:L5", 20, translate=True)  # as a sort moves it
+    checks["B8"], checks["C9"], book["Numbers"]["H6"] = "7/10", "x", 9
+    for cell in checks[10]:
+        cell.value = None
+    book.save(path)
+    path = resave(path)
+    rows = [[value or None for value in row[2:]] for row in values_in(path)[1:]]
+    assert rows[0] == ["ok", None, "041774", "Student 2", "A", 7, 3.5, 8.25, None, 18.75]
+    assert [(*row[:2], row[8]) for row in rows[1:]] == [
+        ("check", CHECK, "7/10"),
+        ("ok", None, -5),
+        ("check", None, 4),
+        ("check", CHECK, 4),
     ]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    row = [value or None for value in values_in(tmp_path / "out" / "b.xlsx")[1][4:]]
-    assert row == ["041774", "Student 2", "A", 7, 3.5, 8, None, 18.5]
+    checked = Checked.load(path)
+    assert checked.strays == []
+    assert {source.file: [c.text for c in own] for source, own in checked.pages.items()} == {
+        "typed": ["041774", "7", "3½", "8,25", "", "18.75"],
+        "fraction": ["7/10"],
+        "confirmed": ["-05"],
+        "overtyped": ["9"],
+    }
+
+
+def test_a_check_over_a_sheets_rows_follows_a_correction(form, tmp_path, resave):
+    box, rows = Box(0, 0, 9, 9), {"votes": 2, "total": 1}
+    checks = tuple(Check.parse(text, rows) for text in ("sum(votes) == total", "votes < total"))
+    form = Form(form.picture, {"votes": Field(box, 2), "total": Field(box)}, checks)
+    page = sheet(form, votes="3|4", total="7").page
+    write_xlsx(
+        [Entry(replace(page, file=name)) for name in ("a*", "ab")],
+        path := tmp_path / "a.xlsx",
+        form,
+    )
+    book = openpyxl.load_workbook(path)
+    book["Numbers"]["F5"] = 8
+    book.save(path)
+    assert [row[3:5] for row in values_in(resave(path))[1:]] == [
+        ("ok", None),
+        ("ok", None),
+        ("check", "sum(votes) == total"),
+        ("check", "sum(votes) == total; votes < total"),
+    ]
 
 
 def test_words_are_read_as_text_and_numbers_are_left_alone(quiz):

@@ -59,6 +59,6 @@ def test_a_workbook_has_the_picture_beside_the_words():
     write_xlsx([entry], file := io.BytesIO())
     sheet = openpyxl.load_workbook(file)["Numbers"]
     (picture,) = sheet._images
-    assert (sheet["D2"].value, sheet["D2"].alignment.horizontal) == ("Sarma", "right")
-    assert (picture.anchor._from.col, picture.anchor._from.row) == (3, 1)
-    assert 7 * sheet.column_dimensions["D"].width >= 180 + width_of("Sarma")
+    assert (sheet["G2"].value, sheet["G2"].alignment.horizontal) == ("Sarma", "right")
+    assert (picture.anchor._from.col, picture.anchor._from.row) == (6, 1)
+    assert 7 * sheet.column_dimensions["G"].width >= 180 + width_of("Sarma")

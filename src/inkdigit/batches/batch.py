@@ -1,14 +1,15 @@
 """A batch from start to end: find the pages, read those not yet read, and write the spreadsheet."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from loky import cpu_count
 
+from inkdigit.batches.carrying import Carrier, check_replaceable, digest_for, key_of
 from inkdigit.batches.documents import Document, Search, Task, tasks_of
 from inkdigit.batches.journal import Journal, journal_path, settings_of
 from inkdigit.batches.overlays import Overlays, is_named_as_overlay, is_overlay
@@ -19,6 +20,7 @@ from inkdigit.files import check_folder_writable, check_writable, replacing
 from inkdigit.reading import Reader
 from inkdigit.reading.forms import Duplicates
 from inkdigit.spreadsheets import WRITERS, Entry
+from inkdigit.spreadsheets.checked import Checked
 
 MAX_WORKERS = 256
 FEW_PAGES = 2  # are read in this process
@@ -50,8 +52,10 @@ class Summary:
     failures: int = 0
     cells: int = 0
     doubtful: int = 0
-    failed_checks: int = 0  # sheets of a form that failed any
+    failed_checks: int = 0  # pages that failed any
     duplicates: int = 0
+    corrected: int = 0  # cells that a person has corrected or confirmed
+    unplaced: list[str] = field(default_factory=list)  # corrections that were not carried
 
     def count(self, entry: Entry) -> None:
         self.pages += not entry.error
@@ -59,6 +63,7 @@ class Summary:
         self.cells += len(entry.cells)
         self.doubtful += len(entry.doubtful)
         self.failed_checks += not all(check.passed for check in entry.page.checks)
+        self.corrected += sum(cell.read_as is not None for cell in entry.cells)
         self.duplicates += bool(entry.page.same_as)
 
 
@@ -67,6 +72,7 @@ def read_batch(
     reader: Reader | None = None,
     *,
     out: AnyPath | None = None,
+    corrections: AnyPath | None = None,
     overlay: AnyPath | None = None,
     debug: AnyPath | None = None,
     overwrite: bool = False,
@@ -74,21 +80,38 @@ def read_batch(
     scheduler: str | None = None,
     observer: Observer | None = None,
 ) -> Summary:
-    """Read files and folders into `out`, a .csv or .xlsx file, resuming an unfinished run."""
+    """Read files and folders into `out`, a .csv or .xlsx file, resuming an unfinished run.
+
+    `corrections` is a checked workbook, which is only read.
+    """
     reader, observer = reader or Reader(), observer or Observer()
     out, overlay, debug = (None if path is None else Path(path) for path in (out, overlay, debug))
     check_options(reader, out, [overlay, debug], overwrite, workers, scheduler)
+    checked = Checked() if corrections is None else Checked.load(Path(corrections))
+    if out:
+        check_writable(out, overwrite=overwrite, inputs=[corrections and Path(corrections)])
+        check_replaceable(out, checked)
+    settings = settings_of(reader, overlay, key_of(checked))
     summary, failures, seen = Summary(), dict[str, Entry](), Duplicates()
     with ExitStack() as stack:
         journal = stack.enter_context(closing(Journal(journal_path(out)))) if out else None
-        if journal and (why := journal.resume(settings_of(reader, overlay), overwrite=overwrite)):
+        if journal and (why := journal.resume(settings, overwrite=overwrite)):
             observer.on_note(f"Starting afresh: {journal.path} {why}")
         documents = find_documents(paths, out, overlay, observer)
-        done = take_up(journal, documents, summary, seen, observer) if journal else set()
+        carrier = Carrier(checked, documents)
+        summary.unplaced = carrier.unplaced
+
+        def counted(task: Task, entry: Entry) -> Entry:
+            summary.count(entry := marked(entry, task, seen))
+            carrier.account_for(task, entry)
+            return entry
+
+        done = take_up(journal, documents, counted, observer) if journal else set()
         total = sum(document.pages for document in documents)
         observer.on_start(total, summary.pages)
 
-        job = Job(reader, bool(out and out.suffix.lower() == ".xlsx"), bool(overlay), bool(debug))
+        is_workbook = bool(out and out.suffix.lower() == ".xlsx")
+        job = Job(reader, is_workbook, bool(overlay), bool(debug), carrier.corrections)
         overlays, stages = (
             Overlays(f, documents, overwrite) if f else None for f in (overlay, debug)
         )
@@ -105,10 +128,10 @@ def read_batch(
                     failures[task.key] = outcome.entry
                 elif journal:
                     journal.add(task.key, outcome.entry)
-                summary.count(entry := marked(outcome.entry, task, seen))
-                observer.on_page(entry, task.title)
+                observer.on_page(counted(task, outcome.entry), task.title)
 
         if out and journal and summary.pages:
+            check_replaceable(out, checked)  # it may have been corrected in the meantime
             entries = entries_of(documents, journal, failures)
             with replacing(out, overwrite=overwrite) as draft, draft.open("wb") as file:
                 WRITERS[out.suffix.lower()](entries, file, reader.form)
@@ -171,15 +194,14 @@ def find_documents(
 def take_up(
     journal: Journal,
     documents: list[Document],
-    summary: Summary,
-    seen: Duplicates,
+    count: Callable[[Task, Entry], Entry],
     observer: Observer,
 ) -> set[str]:
     """Count the pages that an earlier run read from files that are unchanged. Gives their keys."""
     keys = []
     for task in tasks_of(documents):
         if task.key in journal.keys:
-            summary.count(marked(journal[task.key], task, seen))
+            count(task, journal[task.key])
             keys.append(task.key)
     if keys:
         observer.on_note(f"Resuming from {journal.path}; pages already read: {len(keys):,}")
@@ -205,7 +227,8 @@ def entries_of(
 ) -> Iterator[Entry]:
     seen = Duplicates()  # afresh, as a resumed batch may have met the sheets in another order
     for task in tasks_of(documents):
-        yield marked(failures.get(task.key) or journal[task.key], task, seen)
+        entry = marked(failures.get(task.key) or journal[task.key], task, seen)
+        yield replace(entry, digest=digest_for(task.document))
 
 
 def marked(entry: Entry, task: Task, seen: Duplicates) -> Entry:

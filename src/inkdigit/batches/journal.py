@@ -30,7 +30,7 @@ def journal_path(out: Path) -> Path:
     return out.with_name(out.name + ".partial")
 
 
-def settings_of(reader: Reader, overlay: Path | None) -> dict[str, Any]:
+def settings_of(reader: Reader, overlay: Path | None, corrections: str | None) -> dict[str, Any]:
     """Everything but the files that a batch's results depend on."""
     weights, expected = hashlib.sha256(), reader.expected or Constraint()
     for array in named_arrays(reader.recogniser.model.network.layers).values():
@@ -44,6 +44,8 @@ def settings_of(reader: Reader, overlay: Path | None) -> dict[str, Any]:
         "--choices": hashlib.sha256(choices.encode()).hexdigest(),
         "--form": reader.form and reader.form.digest,
         "--column": hashlib.sha256(repr(sorted(reader.columns.items())).encode()).hexdigest(),
+        "--check": list(reader.checks),
+        "--corrections": corrections,
         "--words": reader.words,
         "--overlay": overlay and str(overlay),
     }
@@ -97,7 +99,9 @@ class Journal:
 
     def add(self, key: str, entry: Entry) -> None:
         crops = [(box, b64encode(crop).decode()) for box, crop in entry.crops.items()]
-        record = json.dumps({"page": asdict(entry.page), "crops": crops})
+        record = json.dumps(
+            {"page": asdict(entry.page), "crops": crops, "unplaced": entry.unplaced}
+        )
         self.run("REPLACE INTO pages VALUES (?, ?)", os.fsencode(key), record)
         self.is_needed = True
 
@@ -136,7 +140,10 @@ def entry_of(record: dict[str, Any]) -> Entry:
     page["lines"] = rows(page["lines"])
     page["checks"] = tuple(Verdict(**v | {"rows": tuple(v["rows"])}) for v in page["checks"])
     if page["tables"] is not None:
-        page["tables"] = tuple(Table(rows(table["rows"])) for table in page["tables"])
+        page["tables"] = tuple(
+            Table(rows(table["rows"]), tuple(table["names"])) for table in page["tables"]
+        )
     if page["fields"] is not None:
         page["fields"] = dict(zip(page["fields"], rows(page["fields"].values()), strict=True))
-    return Entry(Page(**page), {Box(*box): b64decode(crop) for box, crop in record["crops"]})
+    crops = {Box(*box): b64decode(crop) for box, crop in record["crops"]}
+    return Entry(Page(**page), crops, unplaced=tuple(record["unplaced"]))

@@ -3,7 +3,7 @@
 import io
 import pickle
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -18,6 +18,7 @@ from inkdigit.batches.overlays import as_png
 from inkdigit.errors import InkdigitError
 from inkdigit.files.pages import Pages
 from inkdigit.reading import Reader, open_pages
+from inkdigit.reading.corrections import Correction, corrected
 from inkdigit.reading.debugging import read_in_stages
 from inkdigit.reading.overlay import draw_overlay
 from inkdigit.spreadsheets import Entry
@@ -68,6 +69,7 @@ class Job:
     with_crops: bool
     with_overlay: bool
     with_stages: bool = False
+    corrections: Mapping[str, Sequence[Correction]] = field(default_factory=dict)  # by task
 
     def pickled(self) -> bytes:
         """By value where need be, as workers do not import a script that defines a reader."""
@@ -77,13 +79,15 @@ class Job:
         """`content` is the file's bytes, for a worker that cannot see the file."""
         try:
             image = file.image(task, content)
+            own = self.corrections.get(task.key)
+            reader = self.reader.unchecked if own else self.reader
             page, stages = (
-                read_in_stages(self.reader, image)
-                if self.with_stages
-                else (self.reader.read_page(image), {})
+                read_in_stages(reader, image) if self.with_stages else (reader.read_page(image), {})
             )
+            page, unplaced = corrected(self.reader, page, own) if own else (page, [])
             page = replace(page, file=task.document.file, page=task.page)
             entry = Entry.of(page, image) if self.with_crops else Entry(page)
+            entry = replace(entry, unplaced=tuple(unplaced))
             overlay = as_png(draw_overlay(image, page)) if self.with_overlay else None
             return Outcome(entry, overlay, {name: as_png(each) for name, each in stages.items()})
         except InkdigitError as error:

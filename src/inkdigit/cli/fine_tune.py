@@ -1,5 +1,6 @@
 """`inkdigit fine-tune`"""
 
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,10 @@ from inkdigit.files import check_writable
 def fine_tune(
     folder: Annotated[
         Path,
-        Argument(metavar="FOLDER", help="Crops of one number each, and a labels.csv (file,text)."),
+        Argument(
+            metavar="FOLDER",
+            help="Crops of one number each, and a labels.csv (file,text); or a checked .xlsx file.",
+        ),
     ],
     out: Annotated[Path, Option(metavar="FILE", help="Where to save, for `read --model`.")],
     model: Annotated[
@@ -28,12 +32,16 @@ def fine_tune(
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Train the reader on your own handwriting, from labelled crops."""
+    """Train the reader on your own handwriting, from labelled crops or a checked workbook."""
     from inkdigit.reading.training import fine_tuning
+    from inkdigit.spreadsheets.examples import write_crops
 
-    check_writable(out, overwrite=overwrite, inputs=folder.glob("*"))
+    check_writable(out, overwrite=overwrite, inputs=[folder, *folder.glob("*")])
     epochs = fine_tuning.EPOCHS if epochs is None else epochs
-    with progress_bar() as progress:
+    with progress_bar() as progress, tempfile.TemporaryDirectory() as scratch:
+        if folder.suffix.lower() == ".xlsx" and not folder.is_dir():
+            write_crops(folder, Path(scratch))
+            folder = Path(scratch)
         display = TrainingDisplay(progress, "Fine-tuning", epochs)
         result = fine_tuning.fine_tune(
             folder, model=model, epochs=epochs, seed=seed, threads=threads, observer=display

@@ -34,6 +34,10 @@ def read(
             help="Write a .xlsx or .csv file. If interrupted, the same command resumes.",
         ),
     ] = None,
+    corrections: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Carry along what was typed in this checked .xlsx file."),
+    ] = None,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A model from `inkdigit fine-tune`.")
     ] = None,
@@ -66,8 +70,18 @@ def read(
         Option(
             "--column",
             metavar="RULES",
-            help='Rules for one column of a table, such as "2: min=0, max=10, step=0.5". '
+            help="Rules for one column of a table, such as \"2: name='mark', max=10\". "
             "May be repeated.",
+            rich_help_panel=KNOWN,
+        ),
+    ] = None,
+    checks: Annotated[
+        list[str] | None,
+        Option(
+            "--check",
+            metavar="CHECK",
+            help='Such as "count * price == amount" on named columns, or '
+            '"sum(amount) == total_amount" for a total row. May be repeated.',
             rich_help_panel=KNOWN,
         ),
     ] = None,
@@ -97,7 +111,7 @@ def read(
     if scheduler:
         logging.disable(logging.ERROR)  # Dask logs tracebacks of what we report in one line
     if out:
-        check_writable(out, overwrite=overwrite, inputs=[choices, model])
+        check_writable(out, overwrite=overwrite, inputs=[choices, model, corrections])
     if words:
         from inkdigit.reading.words import engine
 
@@ -114,6 +128,7 @@ def read(
         form=Form.load(form) if form else None,
         words=words,
         columns=parse_columns(columns or ()),
+        checks=tuple(checks or ()),
     )
     display = ReadingDisplay(out, as_json)
     try:
@@ -122,6 +137,7 @@ def read(
                 pictures,
                 reader,
                 out=out,
+                corrections=corrections,
                 overlay=overlay,
                 debug=debug,
                 overwrite=overwrite,

@@ -12,6 +12,7 @@ from inkdigit.escaping import printable
 from inkdigit.reading import Page, Table
 from inkdigit.reading.results import NOT_A_NUMBER
 from inkdigit.spreadsheets import Entry
+from inkdigit.spreadsheets.entries import rows_in
 
 
 class ReadingDisplay(Observer):
@@ -46,7 +47,7 @@ class ReadingDisplay(Observer):
             complain(printable(title + entry.error.removeprefix(entry.page.file or "")))
         if self.out and not self.as_json:
             if entry.remark and not entry.error:
-                note(f"{printable(title)}: {entry.remark}")
+                note(f"{printable(title)}: {printable(entry.remark)}")
             return
         if shares_screen := sys.stdout.isatty() and messages.is_terminal:
             self.progress.stop()
@@ -61,13 +62,19 @@ class ReadingDisplay(Observer):
     def sum_up(self, summary: Summary) -> None:
         if self.out and summary.pages:
             is_csv = self.out.suffix.lower() == ".csv"
-            where = "marked with ?" if is_csv else "on the sheet 'To check'"
+            where = "named in the column 'doubts'" if is_csv else "on the sheet 'To check'"
             doubt = f"check the {summary.doubtful:,} of {summary.cells:,} cells {where}"
             pages = f"{summary.pages:,} page{'s' * (summary.pages > 1)}"
             doubt = doubt if summary.doubtful else "no cell is doubtful"
             note(f"Wrote {pages} to {printable(self.out)}; {doubt}")
         elif self.out:
             note(f"Nothing was read, so {printable(self.out)} was not written")
+        if summary.corrected:
+            note(f"Corrections and confirmations carried along: {summary.corrected:,}")
+        if summary.unplaced:
+            note(f"Corrections that found no place, and were left out: {len(summary.unplaced):,}")
+            for each in summary.unplaced:
+                note(f"  {printable(each)}")
         if summary.failed_checks and self.pages > 1:
             note(f"Sheets that failed a check: {summary.failed_checks:,}")
         if summary.duplicates:
@@ -105,8 +112,11 @@ def show_fields(page: Page) -> None:
         remarks = ", ".join(filter(None, [*details, *notes]))
         show(printable(f"{name:{width}}  {texts}{f'  ({remarks})' if remarks else ''}".rstrip()))
     for verdict in page.checks:
-        rows = f" in row {', '.join(map(str, verdict.rows))}" if verdict.rows else ""
-        show(printable(f"{'passed' if verdict.passed else 'FAILED'}{rows}: {verdict.check}"))
+        show(
+            printable(
+                f"{'passed' if verdict.passed else 'FAILED'}{rows_in(verdict)}: {verdict.check}"
+            )
+        )
 
 
 def show_tables(tables: Sequence[Table], title: str) -> None:

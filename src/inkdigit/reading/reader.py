@@ -1,8 +1,9 @@
 """Reading a page: find its writing, recognise each entry, and put the numbers in their places."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from inkdigit.reading.layout import lay_out
 from inkdigit.reading.pages import Trace, page_of
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import Page
+from inkdigit.reading.table_checks import names_in, with_checks
 from inkdigit.reading.words import with_words
 
 
@@ -75,6 +77,7 @@ class Reader:
     _: KW_ONLY
     form: Form | None = None
     columns: Mapping[int, Constraint] = field(default_factory=dict)  # of tables, from 1
+    checks: Sequence[str] = ()  # of tables, on the columns that have names
     words: bool = False
     finder: Finder = field(default_factory=Finder.load)
     confidence: Confidence = field(default_factory=Confidence.load)
@@ -88,6 +91,13 @@ class Reader:
         require(not (has_own and self.expected), "put patterns and choices in the form's file")
         require(self.table or not self.columns, "--column needs --table")
         require(self.table or has_own or not self.words, "--words needs --table or --form")
+        require(self.table or not self.checks, "--check needs --table; a form has its own checks")
+        names_in(self.checks, self.columns)  # to report a bad check now
+
+    @cached_property
+    def unchecked(self) -> "Reader":
+        """Without its checks, which must wait for any corrections."""
+        return replace(self, form=self.form and replace(self.form, checks=()), checks=())
 
     def read_page(self, image: Image.Image) -> Page:
         """Read one page from `open_pages`."""
@@ -111,7 +121,8 @@ class Reader:
 
     def finished(self, page: Page, image: Image.Image) -> Page:
         page = checked(self.form, page) if self.form else page
-        return with_words(page, image) if self.words else page
+        page = with_words(page, image) if self.words else page
+        return with_checks(page, self.columns, self.checks)
 
 
 def grey_of(image: Image.Image) -> Array:

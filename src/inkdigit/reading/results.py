@@ -1,9 +1,15 @@
 """What reading gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from itertools import islice, takewhile
-from typing import Any, Literal, NamedTuple, Self
+from itertools import count, islice, takewhile, zip_longest
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+
+from inkdigit.errors import needs_extra
+from inkdigit.reading.quantities import decimal_marks, value_of, values_of
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 SURE = 0.9  # the confidence from which a reading needs no second look
 FLAGGED = 0.5  # the most confidence that is left when there is a reason to doubt
@@ -23,6 +29,11 @@ class Box(NamedTuple):
     y: int
     width: int
     height: int
+
+    @staticmethod
+    def around(points: Iterable[tuple[int, int]]) -> "Box":
+        xs, ys = zip(*points, strict=True)
+        return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
     @property
     def corners(self) -> Corners:
@@ -55,6 +66,7 @@ class Number:
     doubts: tuple[str, ...] = ()  # in plain words
     hypotheses: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
     is_in_table: bool = False
+    read_as: str | None = None  # the reader's text, once a person has said what it holds
 
     def __post_init__(self) -> None:
         """Only UNCLEAR follows from the confidence, so no other doubt can be outweighed."""
@@ -78,6 +90,16 @@ class Number:
     def note(self) -> str:
         """Why it is doubtful, if that is not the ink."""
         return "; ".join(why for why in self.doubts if why != UNCLEAR)
+
+    @property
+    def stored(self) -> float | str:
+        """For a spreadsheet: a quantity is a number, and an id or a date stays text."""
+        return value_of(self.text)
+
+    def frame(self, turned: int) -> Corners:
+        """Its corners, on a page that had to be turned by so many degrees."""
+        first = -turned // 90 % 4
+        return self.box.corners[first:] + self.box.corners[:first]
 
     def doubted(self, why: str) -> Self:
         return replace(self, doubts=(*self.doubts, why))
@@ -113,11 +135,60 @@ class Cell(Number):
             return "other"
         return "number" if self.text else "empty"
 
+    @property
+    def stored(self) -> float | str:
+        return value_of(self.text, self.value)
+
+    def frame(self, turned: int) -> Corners:
+        return self.corners or super().frame(turned)
+
     def as_json(self) -> dict[str, Any]:
         corners = [list(corner) for corner in self.corners or self.box.corners]
         extras = {"note": self.note, "details": dict(self.details)}
         found = super().as_json() | {"kind": self.kind, "corners": corners}
         return found | {key: extra for key, extra in extras.items() if extra}
+
+
+def valued(column: Sequence[Cell]) -> list[Cell]:
+    """The rest of its column says whether the mark in 2.398 is for thousands."""
+    marks = decimal_marks(cell.text for cell in column)
+
+    def settled(cell: Cell) -> Cell:
+        if cell.value is not None or len(values := values_of(cell.text)) < 2:
+            return cell
+        is_decimal = bool(marks & {*cell.text})
+        if is_decimal or marks == {","} or (marks and any("." in c.text for c in column)):
+            return replace(cell, value=values[is_decimal])
+        return replace(cell, value=cell.text)
+
+    return list(map(settled, column))
+
+
+def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """A name that is in use gets a number."""
+    used, found = {name.casefold() for name in taken}, []
+    for name in names:
+        tried = (f"{name} {n}" if n > 1 else name for n in count(1))
+        found.append(next(each for each in tried if each.casefold() not in used))
+        used.add(found[-1].casefold())
+    return found
+
+
+def doubts_of(cells: Iterable[tuple[str, Number]]) -> str:
+    """Of a row, each after its column's heading."""
+    return "; ".join(f"{name}: {', and '.join(c.doubts)}" for name, c in cells if c.doubts)
+
+
+def data_frame(headings: Sequence[str], rows: Iterable[Sequence[Number | None]]) -> "DataFrame":
+    with needs_extra("pandas", "to_pandas"):
+        import pandas
+
+    def record(row: Sequence[Number | None]) -> list[float | str | None]:
+        cells = list(zip_longest(headings, row))
+        values = [cell.stored if cell and is_number(cell.text) else None for _, cell in cells]
+        return [*values, doubts_of(pair for pair in cells if pair[1])]
+
+    return pandas.DataFrame(map(record, rows), columns=distinct([*headings, "doubts"]))
 
 
 @dataclass(frozen=True)
@@ -136,6 +207,7 @@ class Verdict:
 @dataclass(frozen=True)
 class Table:
     rows: tuple[tuple[Cell, ...], ...]  # all of one length
+    names: tuple[str, ...] = ()  # that the user gave its columns, or "" for each that has none
 
     @property
     def texts(self) -> list[list[str]]:
@@ -154,6 +226,32 @@ class Table:
             return kinds.count("other") > kinds.count("number") / 2
 
         return len(list(takewhile(is_header, self.rows[: min(MAX_HEADERS, len(self.rows) - 1)])))
+
+    @property
+    def headings(self) -> list[str]:
+        """For each column its name, or else the words over it, or else its number."""
+        header = self.rows[: self.headers]
+        words = (
+            " ".join(row[c].text for row in header if row[c].is_words)
+            for c in range(len(self.rows[0]))
+        )
+        pairs = enumerate(zip_longest(self.names, words), 1)
+        return distinct(name or written or str(number) for number, (name, written) in pairs)
+
+    @property
+    def body(self) -> dict[int, tuple[Cell, ...]]:
+        """Its rows by number, from 1. A header row stays if it may hold a number."""
+        headers = self.headers
+        rows = enumerate(zip(*map(valued, zip(*self.rows, strict=True)), strict=True), 1)
+        return {
+            number: row
+            for number, row in rows
+            if number > headers or any(cell.kind == "number" or not cell.sure for cell in row)
+        }
+
+    def to_pandas(self) -> "DataFrame":
+        """Its body under its headings, with each row's doubts in a last column."""
+        return data_frame(self.headings, self.body.values())
 
     def __str__(self) -> str:
         rows = [[cell.marked_text for cell in row] for row in self.rows]
@@ -187,6 +285,57 @@ class Page:
         return tuple(filter(None, lines))
 
     @property
+    def blocks(self) -> list[tuple[tuple[Number, ...], ...]]:
+        """A form's fields; or the rows of each table, and then the lines that are in none."""
+        if self.fields:
+            return [tuple(self.fields.values())]
+        tables = [table.rows for table in self.tables or ()]
+        return [rows for rows in (*tables, self.outside_tables) if rows]
+
+    @property
+    def cells(self) -> list[Number]:
+        return [cell for rows in self.blocks for row in rows for cell in row]
+
+    def with_cells(self, change: Callable[[Any], Any]) -> "Page":
+        """With each of `cells` changed. A line that repeats a table's number follows it."""
+
+        def changed(rows: Iterable[Iterable[Number]]) -> Any:
+            return tuple(tuple(map(change, row)) for row in rows)
+
+        old = [cell for table in self.tables or () for row in table.rows for cell in row]
+        pairs = [(cell, new) for cell in old if (new := change(cell)) != cell]
+
+        def repeated(number: Number) -> Number:
+            if not (number.is_in_table and self.tables):
+                return change(number)
+            own = (new for c, new in pairs if c.text == number.text and c.box.holds(number.box))
+            cell = next(own, number)
+            return replace(number, text=cell.text, confidence=cell.confidence, doubts=cell.doubts)
+
+        return replace(
+            self,
+            lines=tuple(tuple(map(repeated, line)) for line in self.lines),
+            tables=self.tables and tuple(replace(t, rows=changed(t.rows)) for t in self.tables),
+            fields=self.fields
+            and dict(zip(self.fields, changed(self.fields.values()), strict=True)),
+        )
+
+    def to_pandas(self) -> "DataFrame":
+        """A form's fields, or else the tables, numbered in a first column, or else the lines."""
+        if self.fields:
+            return data_frame(list(self.fields), zip_longest(*map(valued, self.fields.values())))
+        if not self.tables:
+            width = max(map(len, self.lines), default=0)
+            return data_frame([str(column + 1) for column in range(width)], self.lines)
+        frames = {number: table.to_pandas() for number, table in enumerate(self.tables, 1)}
+        import pandas
+
+        joined = pandas.concat(
+            frames, names=distinct(["table"], (h for f in frames.values() for h in f))
+        )
+        return joined.reset_index(level=0).reset_index(drop=True)
+
+    @property
     def text(self) -> str:
         return "\n".join(" ".join(number.text for number in line) for line in self.lines)
 
@@ -208,5 +357,6 @@ class Page:
             found |= {"fields": fields, "checks": checks, "same_as": self.same_as}
         if self.tables is None:
             return found
+        found |= {"checks": [check.as_json() for check in self.checks]} if self.checks else {}
         cells = [[[cell.as_json() for cell in row] for row in table.rows] for table in self.tables]
         return found | {"tables": [table.texts for table in self.tables], "cells": cells}

@@ -1,5 +1,6 @@
 """What a spreadsheet needs of a page, and what both kinds of spreadsheet have in common."""
 
+import hashlib
 import io
 import os
 from collections.abc import Iterator, Mapping
@@ -11,10 +12,11 @@ from typing import BinaryIO
 
 from PIL import Image
 
+from inkdigit.errors import naming
 from inkdigit.escaping import storable
 from inkdigit.files import replacing
 from inkdigit.reading import Box, Cell, Number, Page
-from inkdigit.reading.results import NOT_A_NUMBER, Table
+from inkdigit.reading.results import NOT_A_NUMBER, Table, Verdict
 from inkdigit.reading.straightening import upright_piece
 
 Rows = tuple[tuple[Number, ...], ...]
@@ -31,6 +33,8 @@ class Entry:
     page: Page
     crops: Mapping[Box, bytes] = field(default_factory=dict)  # JPEG
     error: str | None = None
+    digest: str = ""  # of its file, by which corrections find it again
+    unplaced: tuple[int, ...] = ()  # of the corrections that it was given
 
     @staticmethod
     def of(page: Page, image: Image.Image) -> "Entry":
@@ -44,11 +48,8 @@ class Entry:
 
     @cached_property
     def blocks(self) -> list[Rows]:
-        """The rows of each table, and then the lines of any numbers that are in none."""
-        if self.page.fields:
-            return [tuple(self.page.fields.values())]
-        tables = [table.rows for table in self.page.tables or ()]
-        return [rows for rows in (*tables, self.page.outside_tables) if rows]
+        """A second photo of a sheet has none, or its numbers would be counted twice."""
+        return [] if self.page.same_as else self.page.blocks
 
     @property
     def cells(self) -> list[Number]:
@@ -79,6 +80,8 @@ class Entry:
             return "same sheet as " + storable(self.page.same_as)
         if all(isinstance(cell, Cell) and cell.kind != "number" for cell in self.cells):
             return "no numbers found"
+        if not self.page.fields and (failed := [v for v in self.page.checks if not v.passed]):
+            return "; ".join(storable(f"fails {v.check}{rows_in(v)}") for v in failed)
         return "no table found" if self.page.tables == () else ""
 
     @property
@@ -89,6 +92,15 @@ class Entry:
         if self.error:
             return {"file": self.page.file, "page": self.page.page, "error": self.error}
         return self.page.as_json()
+
+
+def rows_in(verdict: Verdict) -> str:
+    return f" in row {', '.join(map(str, verdict.rows))}" if verdict.rows else ""
+
+
+def digest_of(path: Path) -> str:
+    with naming(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def labels_of(table: Table) -> list[Cell]:

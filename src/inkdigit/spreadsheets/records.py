@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from inkdigit.reading import Cell
 from inkdigit.reading.forms import Form
+from inkdigit.reading.results import valued
 from inkdigit.spreadsheets.entries import Entry
 
 
@@ -36,14 +37,15 @@ def headings_of(form: Form) -> list[str]:
 
 def records_of(entry: Entry, form: Form) -> Iterator[Record]:
     """A sheet's id is on all its rows. Its totals are on the first alone, for sums."""
-    fields, doubtful = entry.page.fields or {}, entry.doubtful
+    fields = {name: valued(own) for name, own in (entry.page.fields or {}).items() if entry.blocks}
+    checks = entry.page.checks if fields else ()
     for row in range(1, max(map(len, fields.values()), default=1) + 1):
         cells = {
             name: own[min(row, len(own)) - 1]
             for name, own in fields.items()
             if row <= len(own) or (len(own) == 1 and form.fields[name].rule.kind == "id")
         }
-        failed = [v.check for v in entry.page.checks if not v.passed and row in (v.rows or [row])]
-        needs_look = failed or any(cell in doubtful for cell in cells.values() if not cell.sure)
+        failed = [v.check for v in checks if not v.passed and row in (v.rows or [row])]
+        needs_look = failed or not all(cell.sure for cell in cells.values())
         status = entry.remark or ("check" if needs_look else "ok")
         yield Record(row, status, "; ".join(failed), cells)

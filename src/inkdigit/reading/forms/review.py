@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from inkdigit.reading.decision.checks import Place
+import numpy as np
+
+from inkdigit.reading.decision.checks import Check, Place
+from inkdigit.reading.decision.solving import options_of
 from inkdigit.reading.forms.form import Form
 from inkdigit.reading.forms.sheets import checked
 from inkdigit.reading.results import NOT_A_NUMBER, Cell, Page
@@ -38,3 +41,27 @@ def reviewed(form: Form, cells: Mapping[Place, Cell], said: Mapping[Place, str])
     page = checked(form, Page((), fields={n: (*map(masked, own),) for n, own in fields.items()}))
     found = (page.fields or {}).items()
     return replace(page, fields={n: (*map(restored, own, fields[n]),) for n, own in found})
+
+
+def outcome_of(form: Form, page: Page, check: Check) -> str:
+    """What the sides of a check come to where it first fails, as "comes to 31, not 30"."""
+    values = {
+        (name, row): np.float64(
+            cell.value
+            if isinstance(cell.value, float)
+            else options_of(cell, form.fields[name].rule)[0].value
+        )
+        for name, own in (page.fields or {}).items()
+        for row, cell in enumerate(own)
+    }
+    for condition in check.conditions:
+        if condition.comparisons == ("==",) and not condition.holds(values):
+            with np.errstate(all="ignore"):
+                sides = sorted(condition.sides, key=lambda side: -len(side.places))
+                worked, written = (side.value(values) for side in sides)
+            return (
+                f"comes to {worked:.10g}, not {written:.10g}"
+                if np.isfinite(worked - written)
+                else ""
+            )
+    return ""

@@ -1,0 +1,56 @@
+"""The sheet As read: each cell as it was written, and where it lies. It tells what was typed."""
+
+from typing import NamedTuple
+
+from xlsxwriter import Workbook
+
+from inkdigit.escaping import storable
+from inkdigit.reading import Number
+from inkdigit.spreadsheets.entries import Entry
+from inkdigit.spreadsheets.worksheets import PLACE, Sheet
+
+TITLE = "As read"
+
+
+class Line(NamedTuple):
+    """Its fields are the sheet's headings, so they are part of the workbook's format."""
+
+    file: str
+    page: str
+    row: str  # the table and the row beside the cell, where it has them
+    column: str  # from 1, or "" for a heading that is not shown
+    heading: str  # over that column, in the first row of its sheet
+    text: str
+    value: float | str
+    corners: str  # x and y of each, or "" for what came from a list
+    checked: str  # "yes" if a person has said what it holds
+    read: str  # what the reader had made of it
+    doubt: str
+    digest: str  # SHA-256, of the picture's file
+
+
+class Ledger:
+    def __init__(self, workbook: Workbook) -> None:
+        self.sheet = Sheet(workbook, TITLE, [(name, 90) for name in Line._fields])
+
+    def add(
+        self, entry: Entry, row: str, column: int | None, heading: str, cell: Number | str
+    ) -> None:
+        if isinstance(cell, str):
+            facts: tuple[float | str, ...] = cell, cell, "", "", "", ""
+        else:
+            corners = " ".join(str(x) for point in cell.frame(entry.page.turned) for x in point)
+            checked = "yes" * (cell.read_as is not None)
+            facts = (
+                cell.text,
+                cell.stored,
+                corners,
+                checked,
+                cell.read_as or "",
+                "; ".join(cell.doubts),
+            )
+        place = entry.name, str(entry.page.page), row, "" if column is None else str(column + 1)
+        self.sheet.next_row()
+        for index, fact in enumerate((*place, heading, *facts, entry.digest)):
+            if fact != "":
+                self.sheet.put(index, storable(fact) if isinstance(fact, str) else fact, PLACE)
