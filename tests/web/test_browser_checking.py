@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 import openpyxl
 from PIL import Image
-from web_driving import Desk, download, expect, line_of, saved
+from web_driving import NOISE, Desk, download, expect, line_of, saved
 
 from inkdigit.reading.quantities import NUMBER
 
@@ -37,7 +37,7 @@ def test_upload_correct_reload_and_download(desk, sheet):
     workbook = openpyxl.load_workbook(
         io.BytesIO(download(desk.page, "#download-xlsx").read_bytes())
     )
-    assert workbook["Numbers"]["D2"].value == MARKUP
+    assert workbook["Numbers"]["G2"].value == MARKUP
 
     desk.cells.nth(0).click()
     desk.enter("7")
@@ -63,7 +63,7 @@ def test_one_queue_has_the_likeliest_errors_first_and_every_edit_can_be_undone(d
     expect(desk.page.locator("#upcoming b")).to_have_text(["4", "1", "5"])
     desk.press("Enter", "8", "h", "Enter", "Backspace", "Enter", "9", "Escape")
     expect(desk.count).to_have_text("1 doubt to check")
-    assert desk.values() == [["", "2", "3"], ["8½", "5?", "6"]]  # each keeps its column
+    assert desk.values() == [["", "2", "3"], ["8.5", "5?", "6"]]  # each keeps its column
     with zipfile.ZipFile(download(desk.page, "#download-xlsx")) as workbook:
         assert sum("media/" in name for name in workbook.namelist()) == 1
 
@@ -71,11 +71,11 @@ def test_one_queue_has_the_likeliest_errors_first_and_every_edit_can_be_undone(d
     expect(desk.field).to_have_value("4")
     assert desk.values() == [["1?", "2", "3"], ["4?", "5?", "6"]]
     desk.press("Control+Shift+z")
-    assert desk.values()[1][0] == "8½"
+    assert desk.values()[1][0] == "8.5"
     desk.page.click("#undo", click_count=3)
     expect(desk.page.locator("#drop-zone")).to_be_visible()
     desk.page.click("#redo", click_count=4)
-    assert desk.values() == [["", "2", "3"], ["8½", "5?", "6"]]
+    assert desk.values() == [["", "2", "3"], ["8.5", "5?", "6"]]
 
 
 def test_a_double_click_or_a_held_key_acts_once(desk):
@@ -133,7 +133,7 @@ def test_a_slip_of_the_hand_and_a_second_copy_are_questioned(desk):
     desk.field.press("Enter")
     assert desk.values() == [["1?", "2", "l2o"]]
 
-    desk.choose({"copy": b"a"})
+    desk.choose({"copy": NOISE + b"a"})
     expect(desk.page.get_by_role("alertdialog")).to_contain_text("in the list already, as a")
     desk.press("Enter")
     desk.settle()
@@ -152,6 +152,8 @@ def test_a_slip_of_the_hand_and_a_second_copy_are_questioned(desk):
         "5.",
         "٣",
         "1 2",
+        "<5",
+        "3x10^4",
     ]
     ours = "async (texts) => texts.map((await import('./read/item.js')).isNumber)"
     assert desk.page.evaluate(ours, texts) == [bool(NUMBER.fullmatch(text)) for text in texts]

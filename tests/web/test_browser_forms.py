@@ -88,6 +88,7 @@ def test_a_stack_gives_a_row_a_sheet_and_its_checks_follow_corrections(desk, she
     for column, text in (1, "041737"), (4, "8"), (5, "6"), (6, "9"), (7, "7"), (8, "31"):
         correct(1, column, text)
     expect(rows.nth(1).locator(".status")).to_contain_text("✗ q1 + q2 + q3 + q4 == total")
+    expect(rows.nth(1).locator(".status")).to_contain_text("comes to 30, not 31")
     assert desk.rows()[1][2:6] == ["check", "q1 + q2 + q3 + q4 == total", "041737", "Student 1"]
     correct(1, 4, "11")
     expect(rows.nth(1).locator("td").nth(4)).to_have_text("11?")
@@ -102,6 +103,7 @@ def test_a_stack_gives_a_row_a_sheet_and_its_checks_follow_corrections(desk, she
     page.click("#use-form")
     expect(page.locator("#sheet-headings")).to_contain_text("sum")
     desk.settle()
-    workbook = openpyxl.load_workbook(io.BytesIO(download(page, "#download-xlsx").read_bytes()))
-    row = [cell.value for cell in workbook["Numbers"][3]]
+    content = io.BytesIO(download(page, "#download-xlsx").read_bytes())
+    workbook = openpyxl.load_workbook(content, data_only=True)
+    row = [cell.value or None for cell in workbook["Numbers"][3]]
     assert row == ["3.jpg", 1, "ok", None, "041737", "Student 1", "B", 9, 6, 9, 7, 31]

@@ -92,7 +92,8 @@ def test_choices_and_words_are_offered(desk):
     desk.page.click("#apply-options")
     expect(desk.page.locator("#options")).to_be_hidden()
     desk.add({"table.png": table("Apples", "Weight", "Change")})
-    assert desk.values()[:3] == [["Apples", "Weight", "Change"], TEXTS[0], ["35", "243?", "57"]]
+    assert desk.table()[0][5:8] == ["Apples", "Weight", "Change"]
+    assert desk.values()[:2] == [TEXTS[0], ["35", "243?", "57"]]
 
 
 def test_learning_reads_again_what_is_not_confirmed(desk):
@@ -112,7 +113,7 @@ def test_learning_reads_again_what_is_not_confirmed(desk):
     page.click("#learn")
     expect(page.locator("#learning-text")).to_contain_text("there are 19 so far")
     desk.field.press("Enter")
-    with page.expect_request("**/setups/*/page"):
+    with page.expect_request("**/setups/*/file?*"):
         page.click("#learn")
     expect(page.locator("#learning-text")).to_contain_text("right before, and")
     # The picture is only noise, so the one number that was not confirmed goes.

@@ -108,3 +108,16 @@ def test_a_missing_framework_gives_the_install_command():
     done = subprocess.run([sys.executable, "-c", program, "serve"], capture_output=True, text=True)
     assert done.returncode == 1
     assert 'pip install ".[web]"' in done.stderr
+
+
+def test_a_host_is_served_only_when_it_is_given(serve, server, tmp_path, inkdigit):
+    other = "127.0.0.2"
+    assert server.get("api/runs", headers={"Host": other}).status_code == 403
+    with serve("--host", other) as client:
+        link = client.process.stdout.readline().decode().split()[-1]
+        assert link == client.link.replace("127.0.0.1", other)
+        runs = link.replace("?", "api/runs?")
+        assert httpx.get(runs, trust_env=False).json() == client.get("api/runs").json() == []
+        assert httpx.get(runs.partition("?")[0], trust_env=False).status_code == 403
+    assert "not encrypted" in (tmp_path / "server.log").read_text()
+    assert "this computer's address" in inkdigit.error("serve", "--host", "my-laptop")

@@ -36,6 +36,7 @@ def test_each_page_of_a_pdf_is_a_sheet(client, sheet):
     found = upload(client, pdf)
     assert [(each["page"], bool(texts(each))) for each in found] == [(1, False), (2, True)]
     assert [each["page"] for each in upload(client, pdf, first=2)] == [2]
+    assert [each["page"] for each in upload(client, pdf, last=1)] == [1]
     (cut,) = upload(client, pdf[: len(pdf) // 2], "cut.pdf")
     assert cut["error"] == "cut.pdf: is damaged or cut short"
 
@@ -80,7 +81,8 @@ def test_a_workbook_holds_numbers_outside_tables_and_failed_pages_and_no_formula
     good = {"file": "=a", "page": 1, "tables": [[[item("=1+1")]]], "lines": [[item("0007")]]}
     failed = {"file": "b.pdf", "page": 2, "error": "b.pdf: is damaged"}
     answer = client.post("api/setups/default/numbers.xlsx", json=[good, failed])
-    rows = openpyxl.load_workbook(io.BytesIO(answer.content))["Numbers"]
+    book = openpyxl.load_workbook(io.BytesIO(answer.content))
+    rows = [*book["Numbers"], *book["Other numbers"]]
     words = {cell.value for row in rows for cell in row if cell.data_type == "s"}
     assert {"=a", "=1+1", "0007", "not read: is damaged"} <= words
 
@@ -99,6 +101,10 @@ def sent(name, content):
     [
         ({"patterns": ["("]}, "(: is not a pattern"),
         ({"choices": sent("list.csv", b"names\nonly\n")}, "list.csv: holds no numbers"),
+        (
+            {"columns": ["1: choices='server.log'"]},
+            "--column \"1: choices='server.log'\": server.log is not",
+        ),
         ({"model": b64encode(b"not a model").decode()}, "the learned model: is not a model"),
     ],
 )

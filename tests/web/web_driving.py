@@ -43,6 +43,9 @@ def saved(image, kind="PNG", **options):
     return file.getvalue()
 
 
+NOISE = saved(Image.effect_noise(SIZE, 9), "JPEG", quality=5)
+
+
 def line_of(*numbers, y=90):
     """Each is a text and a confidence. They stand 100 pixels apart."""
 
@@ -77,7 +80,7 @@ class Desk:
 
     def add_as_read(self, **readings):
         """Files of these names, with these tables or lines in place of the reader's."""
-        picture = b64encode(saved(Image.effect_noise(SIZE, 9), "JPEG", quality=5)).decode()
+        picture = b64encode(NOISE).decode()
 
         def answer(route):
             name = route.request.url.partition("name=")[2].partition("&")[0]
@@ -86,7 +89,7 @@ class Desk:
             route.fulfill(body=json.dumps(page) + "\n")
 
         self.page.context.route("**/file?*", answer)  # any open tab may do the reading
-        self.add({name: name.encode() for name in readings})
+        self.add({name: NOISE + name.encode() for name in readings})
         self.page.context.unroute("**/file?*")
 
     def press(self, *keys):
@@ -102,9 +105,20 @@ class Desk:
         width, height = (float(image.get_attribute(side)) for side in ("width", "height"))
         drag(self.page, f"{selector} image", [[(x / width, y / height) for x, y in points]])
 
-    def rows(self):
+    def table(self):
         with download(self.page, "#download-csv").open(encoding="utf-8-sig") as file:
-            return list(csv.reader(file))[1:]
+            return list(csv.reader(file))
+
+    def rows(self):
+        """With a ? after each cell that the last column names."""
+        headings, *rows = self.table()
+        return [
+            [
+                text + "?" * (f"; {name}: " in f"; {doubts}")
+                for name, text in zip(headings, row, strict=False)
+            ]
+            for *row, doubts in rows
+        ]
 
     def values(self):
         return [row[5:] for row in self.rows()]

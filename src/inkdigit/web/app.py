@@ -29,6 +29,7 @@ def create_app(
     models: Sequence[Path] = (),
     recogniser: Path | None = None,
     threads: int | None = None,
+    host: str | None = None,
 ) -> FastAPI:
     """Draw offers `models` too, Read uses `recogniser`, and Train keeps its runs in `folder`."""
     runs = Runs(folder, threads)
@@ -40,7 +41,7 @@ def create_app(
             yield
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)  # its API pages would load remote scripts
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, token=token, host=host)
 
     @app.exception_handler(InkdigitError)
     async def on_bad_input(_: Request, error: InkdigitError) -> JSONResponse:
@@ -59,6 +60,7 @@ def create_app(
     app.include_router(draw.routes(library))
     app.include_router(train.routes(runs))
     app.include_router(read.routes(Setups(Recogniser.load(recogniser))))
+    app.get("/read/notation.js")(read.notation)
     app.include_router(forms.routes())
     app.include_router(learn.routes(learning))
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers block

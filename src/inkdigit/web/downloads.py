@@ -5,7 +5,7 @@ import hashlib
 import io
 import zipfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Annotated
@@ -15,12 +15,13 @@ from pydantic import Base64Bytes, BaseModel, Field
 
 from inkdigit.errors import require
 from inkdigit.escaping import storable
-from inkdigit.reading import Box, Cell, Form, Page, Table, open_pages
+from inkdigit.reading import Box, Cell, Constraint, Form, Page, Reader, Table, open_pages
 from inkdigit.reading.quantities import NUMBER
 from inkdigit.reading.results import Verdict
+from inkdigit.reading.table_checks import named
 from inkdigit.spreadsheets import WRITERS, Entry
 from inkdigit.spreadsheets.entries import crop
-from inkdigit.web.sheets import Text, doubts_in
+from inkdigit.web.sheets import Corners, Text, doubts_in
 
 MAX_COLUMNS = 1000
 CROPS_FOLDER = "checked-crops"
@@ -32,6 +33,8 @@ class Item(BaseModel):
     note: Annotated[str, Field(max_length=10_000)] = ""
     value: float | Text | None = None
     is_words: bool = False
+    corners: Corners | None = None
+    read_as: Text | None = None  # if a person has said what it holds
     crop: Base64Bytes | None = None  # of a doubt or a heading
 
 
@@ -47,19 +50,25 @@ class Sheet(BaseModel):
     fields: list[Item] = []
     checks: list[Verdict] = []
     same_as: Text | None = None
+    digest: Text = ""
 
-    def entry(self, form: Form | None) -> Entry:
+    def entry(self, reader: Reader) -> Entry:
         if self.error:
             return Entry.failed(self.file, self.page, self.error)
         crops, numbers = {}, count()
 
         def cell(item: Item) -> Cell:
-            box = Box(next(numbers), 0, 0, 0)  # here it only tells one cell from another
+            box = Box.around(item.corners) if item.corners else Box(next(numbers), 0, 0, 0)
             if item.crop:
                 crops[box] = thumbnail(item.crop)
-            known = item.model_dump(include={"is_words", "value"})
+            known = item.model_dump(include={"is_words", "value", "read_as"})
             return Cell(
-                storable(item.text), item.confidence, box, doubts=doubts_in(item.note), **known
+                storable(item.text),
+                item.confidence,
+                box,
+                item.corners or (),
+                doubts=doubts_in(item.note),
+                **known,
             )
 
         def cells(rows: Rows) -> tuple[tuple[Cell, ...], ...]:
@@ -67,23 +76,37 @@ class Sheet(BaseModel):
 
         is_even = all(len({*map(len, rows)}) == 1 for rows in self.tables)
         require(is_even, f"{self.file}: a table has uneven rows")
-        tables = tuple(Table(cells(rows)) for rows in self.tables)
+        tables = tuple(by_column(Table(cells(rows)), reader.columns) for rows in self.tables)
         page = Page(cells(self.lines), tables or None, self.file, self.page, same_as=self.same_as)
-        if form:
+        if form := reader.form:
             require(len(self.fields) == len(form.boxes), f"{self.file}: is of another form")
             fields = by_field(form, list(map(cell, self.fields)))
             page = replace(page, fields=fields, checks=tuple(self.checks))
-        return Entry(page, crops)
+        return Entry(page, crops, digest=self.digest)
+
+
+def informed(cell: Cell, rule: Constraint | None) -> Cell:
+    """With what its rule knows of it. Whether it is a doubt is settled."""
+    known = rule.judged(cell) if rule else cell
+    return replace(
+        cell, details=known.details, value=known.value if cell.value is None else cell.value
+    )
 
 
 def by_field(form: Form, cells: list[Cell]) -> dict[str, tuple[Cell, ...]]:
-    """With what each field's rule knows of its cells. Whether they are doubts is settled."""
     fields = dict.fromkeys(form.fields, tuple[Cell, ...]())
     for (name, _), cell in zip(form.boxes, cells, strict=True):
-        known = form.fields[name].rule.judged(cell)
-        value = known.value if cell.value is None else cell.value
-        fields[name] += (replace(cell, details=known.details, value=value),)
+        fields[name] += (informed(cell, form.fields[name].rule),)
     return fields
+
+
+def by_column(table: Table, columns: Mapping[int, Constraint]) -> Table:
+    headers = table.headers
+    body = (
+        tuple(informed(cell, columns.get(n)) for n, cell in enumerate(row, 1))
+        for row in table.rows[headers:]
+    )
+    return named(Table((*table.rows[:headers], *body)), columns)
 
 
 class Example(BaseModel):
@@ -101,9 +124,9 @@ def thumbnail(content: bytes) -> bytes:
     return crop(image, Cell("", 0, Box(0, 0, *image.size)), margin=0)
 
 
-def spreadsheet(sheets: Sequence[Sheet], suffix: str, form: Form | None) -> bytes:
-    entries = (sheet.entry(form) for sheet in sheets)
-    WRITERS[suffix](entries, file := io.BytesIO(), form)
+def spreadsheet(sheets: Sequence[Sheet], suffix: str, reader: Reader) -> bytes:
+    entries = (sheet.entry(reader) for sheet in sheets)
+    WRITERS[suffix](entries, file := io.BytesIO(), reader.form)
     return file.getvalue()
 
 

@@ -13,8 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_UPLOAD_BYTES = 100_000_000
 MAX_MESSAGE_BYTES = 1_000_000  # for a request that carries no file and no readings
-UPLOADS = re.compile(r"/api/(models|(setups|forms)/.*|learning|twins|checked-crops.zip)")
-OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # a tunnel moves the port
+UPLOADS = re.compile(r"/api/(models|(setups|forms)/.*|learning|digest|twins|checked-crops.zip)")
+OWN_HOSTS = "127.0.0.1", "localhost"
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
@@ -28,8 +28,8 @@ HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self.app, self.token = app, token
+    def __init__(self, app: ASGIApp, token: str, host: str | None = None) -> None:
+        self.app, self.token, self.hosts = app, token, {*OWN_HOSTS, host or "localhost"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -40,7 +40,8 @@ class Guard:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
         request = HTTPConnection(scope)
-        answer = objection(scope["path"], request.headers) or self.challenge(request) or self.app
+        refused = objection(scope["path"], request.headers, self.hosts)
+        answer = refused or self.challenge(request) or self.app
         return await answer(scope, receive, send_with_headers)
 
     def challenge(self, request: HTTPConnection) -> JSONResponse | None:
@@ -53,10 +54,10 @@ class Guard:
         return refusal(403, "Open the link that inkdigit serve printed. It is new at each start.")
 
 
-def objection(path: str, headers: Headers) -> JSONResponse | None:
+def objection(path: str, headers: Headers, hosts: set[str]) -> JSONResponse | None:
     host = headers.get("host", "")
-    if not OWN_HOST.fullmatch(host):
-        return refusal(403, "inkdigit answers only at 127.0.0.1 and localhost")
+    if re.sub(r":\d+$", "", host.lower()) not in hosts:  # a tunnel moves the port
+        return refusal(403, "inkdigit answers only at the address that it printed")
     is_foreign = headers.get("origin", f"http://{host}") != f"http://{host}"
     # An image or a link on another site sends no Origin. A link may lead to the page itself.
     is_led_here = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")

@@ -6,15 +6,16 @@ from pydantic import Base64Bytes, BaseModel, Field
 
 from inkdigit.errors import require
 from inkdigit.reading import Constraint, Reader
+from inkdigit.reading.decision.column_options import parse_columns
 from inkdigit.reading.lists import read_choices
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.words import engine
 from inkdigit.web.forms import Draft
-from inkdigit.web.uploads import File, on_disk
+from inkdigit.web.uploads import File, all_on_disk, on_disk
 
 DEFAULT = "default"  # the key of the settings that a page starts with
 MOST_KEPT = 4  # each may hold a form's maps and a model
-MAX_PATTERNS = 100
+MAX_PATTERNS = MAX_COLUMNS = 100
 
 
 class UnknownSetupError(Exception):
@@ -25,6 +26,7 @@ class Setup(BaseModel):
     form: Draft | None = None
     patterns: Annotated[list[str], Field(max_length=MAX_PATTERNS)] = []
     choices: File | None = None
+    columns: Annotated[list[str], Field(max_length=MAX_COLUMNS)] = []  # as --column takes them
     words: bool = False
     model: Base64Bytes | None = None
 
@@ -38,14 +40,18 @@ class Setup(BaseModel):
             form = self.form.form()
             require(form.template.has_landmarks, "the picture has too little print to be matched")
             return Reader(recogniser, form=form, words=self.words)
-        choices = []
-        if self.choices:
-            with on_disk(self.choices.content, self.choices.name) as path:
-                choices = read_choices(path)
+        with all_on_disk(
+            {self.choices.name: self.choices.content} if self.choices else {}
+        ) as lists:
+            columns = parse_columns(self.columns, lists)
+            taken = {rule.choices.path for rule in columns.values() if rule.choices}
+            choices = [
+                c for path in lists.values() if path not in taken for c in read_choices(path)
+            ]
         expected = (
             Constraint.expecting(self.patterns, choices) if self.patterns or choices else None
         )
-        return Reader(recogniser, True, expected, words=self.words)
+        return Reader(recogniser, True, expected, columns=columns, words=self.words)
 
 
 class Setups:

@@ -3,11 +3,10 @@
 import traceback
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping
 from io import BytesIO
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from PIL import Image
 from pydantic import Base64Bytes, BaseModel, Field
 
@@ -16,7 +15,7 @@ from inkdigit.files.pages import Pages
 from inkdigit.files.pictures import check_size
 from inkdigit.reading import Box, Cell, Form, Number, Page, Reader, mending, open_pages
 from inkdigit.reading.decision.checks import Place
-from inkdigit.reading.forms.review import reviewed
+from inkdigit.reading.forms.review import outcome_of, reviewed
 from inkdigit.reading.words import with_words
 from inkdigit.spreadsheets import Entry
 from inkdigit.web.uploads import in_plain_words
@@ -29,12 +28,14 @@ Corners = tuple[Point, Point, Point, Point]
 
 MAX_PAGES = 200  # in one file; the browser keeps them all
 MAX_CELLS = 20_000  # of a mended page
-LONGEST_SIDE = 3000  # pixels, in the copy that is shown, cropped and read again
+LONGEST_SIDE = 3000  # pixels, in the copy that is shown, cropped and mended
 FAINTEST = 1e-4  # a reading that is less probable plays no part in a check
 
 
-def read_upload(reader: Reader, content: bytes, name: str, first: int = 1) -> Generator[Json]:
-    """Each page from this one on. A file or a page that fails gives an `error` in its place."""
+def read_upload(
+    reader: Reader, content: bytes, name: str, first: int = 1, last: int = MAX_PAGES
+) -> Generator[Json]:
+    """Each page in turn. A file or a page that fails gives an `error` in its place."""
     try:
         with open_pages(BytesIO(content), name) as pages:
             require(
@@ -42,7 +43,7 @@ def read_upload(reader: Reader, content: bytes, name: str, first: int = 1) -> Ge
                 f"{name}: is over the limit of {MAX_PAGES} pages here; use inkdigit read for it",
             )
             require(first <= len(pages), f"{name}: has no page {first}")
-            for index in range(first - 1, len(pages)):
+            for index in range(first - 1, min(last, len(pages))):
                 yield {"page": index + 1, "pages": len(pages)} | read_page(reader, pages, index)
     except InkdigitError as error:
         yield {"page": first, "error": in_plain_words(error)}
@@ -130,7 +131,7 @@ class Unchecked(BaseModel):
     @property
     def cell(self) -> Cell:
         return Cell(
-            *(self.text, self.confidence, around(self.corners), self.corners),
+            *(self.text, self.confidence, Box.around(self.corners), self.corners),
             doubts=doubts_in(self.note),
             hypotheses=(*self.alternatives,),
             is_words=self.is_words,
@@ -157,8 +158,28 @@ class Review(BaseModel):
             "cells": [
                 described(cell, entry) | of_field(form, place, cell) for place, cell in found
             ],
-            "checks": [verdict.as_json() for verdict in entry.page.checks],
+            "checks": [
+                verdict.as_json()
+                | {"outcome": "" if verdict.passed else outcome_of(form, entry.page, check)}
+                for verdict, check in zip(entry.page.checks, form.checks, strict=True)
+            ],
         }
+
+
+class Typed(BaseModel):
+    """What a person is typing, into a form's cell of this index or a table's column from 1."""
+
+    text: Text
+    field: Annotated[int, Field(ge=0)] | None = None
+    column: int | None = None
+
+    def objection(self, reader: Reader) -> str:
+        names = [name for name, _ in reader.form.boxes] if reader.form else []
+        rules = [reader.expected, reader.columns.get(self.column or 0)]
+        if reader.form and self.field is not None and self.field < len(names):
+            rules = [reader.form.fields[names[self.field]].rule]
+        objections = (rule.objection(self.text) for rule in rules if rule and rule.kind != "words")
+        return next(filter(None, objections), "")
 
 
 def of_field(form: Form, place: Place, cell: Cell) -> Json:
@@ -171,10 +192,10 @@ def of_field(form: Form, place: Place, cell: Cell) -> Json:
 
 
 def described(number: Number, entry: Entry) -> Json:
-    corners = number.corners if isinstance(number, Cell) else ()
-    corners = corners or np.roll(number.box.corners, entry.page.turned // 90, axis=0).tolist()
+    corners = number.frame(entry.page.turned)
     found: Json = {"text": number.text, "confidence": number.confidence, "sure": number.sure}
     found |= {"note": "; ".join(number.doubts)} if number.doubts else {}
+    found |= {"others": [text for text, _ in number.alternatives]} if number.alternatives else {}
     return found | {"corners": corners} | ({"is_label": True} if number in entry.labels else {})
 
 
@@ -184,7 +205,11 @@ def set_out(page: Page) -> Json:
     for number in page.numbers:
         boxes[number.text].append(number.box)
     tables = [
-        [[described(cell, entry) | of_cell(cell, boxes) for cell in row] for row in table.rows]
+        [
+            [described(cell, entry) | of_cell(cell, boxes) | heading for cell in row]
+            for index, row in enumerate(table.rows)
+            for heading in [{"is_heading": True} if index < table.headers else {}]
+        ]
         for table in page.tables or ()
     ]
     lines = [[described(n, entry) | {"ink": n.box} for n in line] for line in page.outside_tables]
@@ -197,9 +222,6 @@ def of_cell(cell: Cell, boxes: Mapping[str, list[Box]]) -> Json:
     own = [box for text in cell.text.split() for box in boxes.get(text, ()) if cell.box.holds(box)]
     # On a tilted page, a cell's upright box may hold a neighbour's equal number too.
     is_clear = own and len(own) == len(cell.text.split())
-    return {"ink": around([corner for box in own for corner in box.corners])} if is_clear else {}
-
-
-def around(points: Sequence[tuple[int, int]]) -> Box:
-    xs, ys = zip(*points, strict=True)
-    return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
+    return (
+        {"ink": Box.around([corner for box in own for corner in box.corners])} if is_clear else {}
+    )

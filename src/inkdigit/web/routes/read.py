@@ -1,6 +1,7 @@
 """Read's requests. The server keeps nothing of a sheet: the browser does."""
 
 import asyncio
+import hashlib
 import json
 from collections.abc import AsyncIterator
 from typing import Annotated, Literal
@@ -10,14 +11,24 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import Field
 
 from inkdigit.reading import Page
+from inkdigit.reading.corrections import SAME_SIZE
 from inkdigit.reading.forms import Duplicates
 from inkdigit.reading.forms.fingerprints import LENGTH
+from inkdigit.reading.quantities import NUMBER
+from inkdigit.reading.results import NOT_A_NUMBER
 from inkdigit.web import downloads
 from inkdigit.web.routes import DESK, FileName, attachment
 from inkdigit.web.setups import Setup, Setups
-from inkdigit.web.sheets import Again, Review, read_upload
+from inkdigit.web.sheets import MAX_PAGES, Again, Review, Typed, read_upload
 
 Fingerprint = Annotated[str, Field(pattern=f"^[0-9a-f]{{{2 * LENGTH}}}$")]
+
+
+def notation() -> Response:
+    """A module of what the page must know too, since Enter cannot wait for the server."""
+    known = {"NUMBER": NUMBER.pattern, "WORDS": NOT_A_NUMBER, "SAME_SIZE": SAME_SIZE}
+    lines = (f"export const {name} = {json.dumps(value)};\n" for name, value in known.items())
+    return Response("".join(lines), media_type="text/javascript")
 
 
 def routes(setups: Setups) -> APIRouter:
@@ -29,11 +40,15 @@ def routes(setups: Setups) -> APIRouter:
 
     @router.post("/setups/{key}/file")
     async def read(
-        request: Request, key: str, name: FileName, first: Annotated[int, Query(ge=1)] = 1
+        request: Request,
+        key: str,
+        name: FileName,
+        first: Annotated[int, Query(ge=1)] = 1,
+        last: int = MAX_PAGES,
     ) -> Response:
         """Answers with a line of JSON for each page, as soon as that page is read."""
         content = await request.body()  # all of it, or a browser may not hear a refusal
-        sheets = read_upload(setups[key], content, name, first)
+        sheets = read_upload(setups[key], content, name, first, last)
 
         async def lines() -> AsyncIterator[str]:
             try:
@@ -52,6 +67,15 @@ def routes(setups: Setups) -> APIRouter:
     def review(key: str, sheet: Review) -> Response:
         return JSONResponse(sheet.of(setups[key].form))
 
+    @router.post("/setups/{key}/objection")
+    def objection(key: str, typed: Typed) -> str:
+        return typed.objection(setups[key])
+
+    @router.post("/digest")
+    async def digest(request: Request) -> str:
+        """A browser has no SHA-256 of its own on a link that is not encrypted."""
+        return hashlib.sha256(await request.body()).hexdigest()
+
     @router.post("/twins")
     def twins(fingerprints: list[Fingerprint]) -> list[int | None]:
         """For each sheet, the index of an earlier photo of it."""
@@ -63,7 +87,7 @@ def routes(setups: Setups) -> APIRouter:
     def spreadsheet(
         key: str, kind: Literal["csv", "xlsx"], sheets: list[downloads.Sheet]
     ) -> Response:
-        content = downloads.spreadsheet(sheets, f".{kind}", setups[key].form)
+        content = downloads.spreadsheet(sheets, f".{kind}", setups[key])
         return attachment(content, f"numbers.{kind}")
 
     @router.post("/checked-crops.zip")

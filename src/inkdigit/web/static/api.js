@@ -85,6 +85,9 @@ const toBase64 = (blob) =>
     reader.readAsDataURL(blob);
   });
 
+/** In one tab at a time. A link that is not encrypted has no locks, and each tab does its own. */
+export const inOneTab = (name, job) => (navigator.locks ? navigator.locks.request(name, job) : job());
+
 /** Wraps a job so that one call runs at a time. Calls that come meanwhile become one more. */
 export function coalesced(job) {
   let running = null;

@@ -9,7 +9,8 @@ import "./repeats.js";
 
 const TABS = new Map(Object.entries({ draw, train, read }));
 
-function showTab() {
+async function showTab() {
+  if (!location.hash && (await read.hasUnfinishedWork())) history.replaceState(null, "", "#read");
   const [wanted, detail] = location.hash.slice(1).split("/");
   const name = TABS.has(wanted) ? wanted : "draw";
   for (const link of document.querySelectorAll("nav a")) {
@@ -27,5 +28,6 @@ addEventListener("unhandledrejection", (event) => {
   complain(event.reason.message);
 });
 addEventListener("error", (event) => complain(event.message));
+if (!isSecureContext) $("header p").textContent = "This link is not encrypted";
 addEventListener("hashchange", showTab);
 showTab();

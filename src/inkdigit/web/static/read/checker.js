@@ -1,10 +1,11 @@
 // One number at a time: its picture in context, and a field whose every keystroke is kept.
 
-import { $, $$, button, capitalised, counted, html, percent, write } from "../dom.js";
+import { $, $$, button, counted, html, write } from "../dom.js";
 import { inContext, showThumbnail } from "./crops.js";
 import { goBack, goToNextDoubt, inHand, select, stepAmong, take, upcoming } from "./hand.js";
-import { WORDS } from "./item.js";
+import { WORDS } from "./notation.js";
 import { isReading } from "./reading.js";
+import { vet } from "./review.js";
 import { whenChanged } from "./screen.js";
 import { doubts, sheets } from "./stack.js";
 import { abridged } from "./views/numbers.js";
@@ -12,6 +13,7 @@ import { isAmiss } from "./views/overview.js";
 import { shownTogether } from "./views/values.js";
 
 const UPCOMING = 4;
+const OTHER_KEYS = ["F1", "F2", "F3"]; // any key that types could be the start of a correction
 const UNSEEN_MILLISECONDS = 200; // nobody has taken in a picture that has been up for less
 const field = $("#item-text");
 let shown = {};
@@ -34,7 +36,8 @@ export function showChecker() {
   field.placeholder = item ? "No number" : "";
   write($("#item-place"), item ? [item.sheet.title, item.label].filter(Boolean).join(" · ") : "");
   write($("#item-note"), item ? noteOn(item) : "");
-  $("#item-note").className = item?.objection ? "error" : "quiet";
+  $("#item-note").className = item?.objection || (item && warningOn(item)) ? "error" : "quiet";
+  showOthers(...othersOf(item));
   showCrop(item?.id);
   showUpcoming(...upcoming().slice(0, UPCOMING));
   if (!isNew) return;
@@ -45,6 +48,12 @@ export function showChecker() {
   }
   if (document.activeElement === field) field.select();
 }
+
+const othersOf = (item) => item?.cell.others ?? [];
+
+const showOthers = whenChanged((...texts) =>
+  $("#others").replaceChildren(...texts.map((text, index) => button({}, () => confirm(text), html("kbd", {}, OTHER_KEYS[index]), wordsFor(text)))),
+);
 
 /** A correction that makes a sum hold may settle the doubt that came up after it. */
 function moveOnIfSettled() {
@@ -63,13 +72,23 @@ function showCount(item) {
   $("#crop-frame").dataset.empty = item ? "" : hint;
 }
 
-function noteOn({ role, text, cell, objection, correction }) {
-  if (objection) return `${capitalised(text ? `“${text}”` : "it")} ${objection}. Type it again, or confirm to keep it.`;
+/** A draft that is shorter than what was read may be only the start of a good number. */
+const warningOn = ({ broken, correction, text, cell }) => (correction?.is_draft && text.length >= cell.read.length ? broken : "");
+
+function noteOn(item) {
+  const { role, text, cell, objection, correction, sheet } = item;
+  const subject = text ? `“${text}”` : "It";
+  if (objection) return `${subject} ${objection}. Type it again, or confirm to keep it.`;
+  if (warningOn(item)) return `${subject} ${warningOn(item)}.`;
   if (correction?.is_moved) return "You checked this place when its cell had another shape.";
   if (role === "added") return "Added by you";
   const details = text === cell.text ? (cell.details ?? []).map(([, detail]) => detail) : [];
-  const sureness = correction && role === "field" ? "" : `, ${percent(Math.floor(100 * cell.confidence) / 100)} sure`;
-  return [`Read as ${wordsFor(correction ? cell.read : cell.text)}${sureness}`, ...details, abridged(cell.note ?? "")].filter(Boolean).join(" · ");
+  const reasons = (cell.note?.split("; ") ?? []).map((why) => {
+    const failed = sheet.failed.find(({ check }) => why === `fails ${check}`);
+    return failed?.outcome ? `${abridged(why)}, which ${failed.outcome}` : abridged(why);
+  });
+  const why = reasons.length ? ` It ${reasons.join(", and ")}.` : "";
+  return `Read as ${wordsFor(correction ? cell.read : cell.text)}${details.length ? ` (${details.join(", ")})` : ""}.${why}`;
 }
 
 const showCrop = whenChanged(async (id) => {
@@ -94,6 +113,7 @@ function keep(text, isDraft) {
   const { item, ink, turn } = inHand();
   if (isDraft) typedIn = turn;
   item?.correct(text, { isDraft, ink, run: turn });
+  if (item) vet(item).catch(() => {}); // a server that is gone is reported by the work that waits for it
 }
 
 /** Leaving a number that was typed confirms it, as in a spreadsheet. */
@@ -127,11 +147,18 @@ function reset() {
   else select(inHand().item);
 }
 
+// A tap would only set the caret, and the first digit would be added to the number that was read.
+field.onclick = ({ pointerType }) => pointerType === "touch" && typedIn !== inHand().turn && field.select();
 field.oninput = () => keep(field.value, true);
 // Not on losing the focus, which also happens when the page is closed in the middle of a number.
 addEventListener("mousedown", ({ target }) => target.closest("#item-text, .keeps-keyboard") || leave());
 field.onkeydown = (event) => {
   const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (OTHER_KEYS.includes(event.key)) {
+    event.preventDefault();
+    const other = othersOf(inHand().item)[OTHER_KEYS.indexOf(event.key)];
+    if (other !== undefined && !event.repeat) confirm(other);
+  }
   if (event.key === "Escape") reset();
   if (event.key === "Tab") leave();
   if (!direction) return;

@@ -4,10 +4,11 @@ import { send } from "../api.js";
 import { $, saveAs, whileBusy, write } from "../dom.js";
 import { encoded, thumbnail } from "./crops.js";
 import { examplesOf, inTurn, teachable } from "./examples.js";
-import { WORDS } from "./item.js";
-import { review, twinOf } from "./review.js";
+import { WORDS } from "./notation.js";
+import { review } from "./review.js";
 import { withSetup } from "./setup.js";
-import { settings, sheets } from "./stack.js";
+import { settings, sheets, twinOf } from "./stack.js";
+import { parentOf, recordAt } from "./storage/store.js";
 
 export function showDownloads(isReading) {
   for (const button of [$("#download-xlsx"), $("#download-csv")]) {
@@ -20,18 +21,19 @@ export function showDownloads(isReading) {
 
 async function described(sheet, withCrops) {
   const cell = async (item) => {
-    const { text, cell: { note, value, is_words, is_label } } = item;
+    const { text, corners, cell: { note, value, is_words, is_label, read } } = item;
     const isDoubtful = item.state === "doubtful";
     const crop = withCrops && (isDoubtful || is_words || (is_label && text === WORDS)) ? encoded(await thumbnail(item), "image/jpeg") : null;
     const known = text === item.cell.text && { value, is_words };
-    return { text, confidence: isDoubtful ? item.confidence : 1, note: isDoubtful ? item.objection || note : undefined, crop, ...known };
+    const read_as = item.correction ? read : undefined;
+    return { text, corners, read_as, confidence: isDoubtful ? item.confidence : 1, note: isDoubtful ? item.objection || note : undefined, crop, ...known };
   };
   const cells = (rows) => inTurn(rows, (row) => inTurn(row, cell));
   const { file, page, error, checks } = sheet;
   // A deleted number leaves its cell empty, so that the others keep their columns.
   const lines = await cells(sheet.lines.filter((line) => line.some(({ text, state }) => text || state === "doubtful")));
   const [tables, fields] = [await inTurn(sheet.tables, cells), await inTurn(sheet.fields, cell)];
-  return { file, page, error, checks, tables, lines, fields, same_as: twinOf(sheet)?.title };
+  return { file, page, digest: recordAt(parentOf(sheet.id)).digest ?? "", error, checks, tables, lines, fields, same_as: twinOf(sheet)?.title };
 }
 
 async function spreadsheet(kind) {

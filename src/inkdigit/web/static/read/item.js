@@ -1,24 +1,22 @@
 // A number or a cell as it was read, with what a person has said of it. Empty text is no number.
 
 import { areaOf, keyOf } from "./corners.js";
+import { NUMBER, SAME_SIZE, WORDS } from "./notation.js"; // which the server makes
 import { edit } from "./storage/history.js";
 
-// As in inkdigit.reading.quantities. It is needed here too, since Enter cannot wait for the server.
-const NUMBER = /^([-+]?(\d+([.,]\d+)*|[.,]\d+|\d*½)(\/\d+){0,2}|\d+(:\d\d){1,2}|\d{1,4}-\d\d?-\d{1,4})$/;
-export const WORDS = "#";
-const SAME_SIZE = 0.7; // the ratio of areas from which a cell is still the one that was corrected
+const number = new RegExp(`^(?:${NUMBER})$`);
 
-export const isNumber = (text) => NUMBER.test(text);
+export const isNumber = (text) => number.test(text);
 
 /** Few keyboards have ½, so 3h and 3 1/2 stand for it. */
-const tidied = (typed) => typed.trim().replace(/^(\d*)(h|\s+1\/2|\s+½)$/, "$1½");
+export const tidied = (typed) => typed.trim().replace(/^(\d*)(h|\s+1\/2|\s+½)$/, "$1½");
 
 export class Item {
   corrections = new Map(); // by key: all that lie in it, of which a merged cell may have several
 
-  /** `role` is "cell", "field", "number" or "added". */
-  constructor(sheet, cell, role, label = "") {
-    Object.assign(this, { sheet, cell, role, label, corners: cell.corners, name: keyOf(cell.corners) });
+  /** `role` is "cell", "field", "number" or "added". `ruledBy` is its `field` or its `column`. */
+  constructor(sheet, cell, role, label = "", ruledBy = {}) {
+    Object.assign(this, { sheet, cell, role, label, ruledBy, corners: cell.corners, name: keyOf(cell.corners) });
     this.id = `${sheet.id}/${this.name}`;
   }
 
@@ -28,6 +26,7 @@ export class Item {
     const correction = (this.correction = this.#correction());
     this.ink = correction?.ink ?? cell.ink;
     this.text = correction?.text ?? cell.text;
+    this.broken = (correction?.setup === this.sheet.setup && correction.objection) || ""; // its rule, even by a draft
     this.objection = correction?.is_draft || correction?.is_kept ? "" : this.#objection();
     const isUnsure = correction && (correction.is_draft || correction.is_moved);
     const isDoubtful = correction ? isUnsure || this.objection : !cell.sure;
@@ -57,7 +56,7 @@ export class Item {
     const mayBeWords = cell.takes_words || (this.isWords && !/\d/.test(text));
     const isOdd = text && text !== WORDS && text !== cell.read && !isNumber(text) && !mayBeWords;
     if (this.correction && isOdd) return "is not a number";
-    return text === cell.text ? (cell.objection ?? "") : "";
+    return this.broken || (text === cell.text && cell.objection) || "";
   }
 
   get isWords() {
@@ -74,6 +73,7 @@ export class Item {
   changesFor(text, { isDraft = false, ink = this.ink } = {}) {
     const isKept = !isDraft && text === this.text && Boolean(this.objection || this.correction?.is_kept);
     const correction = { text, ink, corners: this.corners, read: this.cell.read, is_draft: isDraft, is_kept: isKept };
+    if (this.broken && text === tidied(this.text)) Object.assign(correction, { objection: this.broken, setup: this.sheet.setup });
     if (this.role === "added") correction.added_to = this.sheet.reading.id;
     return [...this.erasure, [this.id, correction]];
   }

@@ -1,11 +1,12 @@
 // Fine-tuning the reader on the checked numbers, while the checking goes on.
 
-import { coalesced, get, post, remove, request } from "../api.js";
+import { coalesced, get, inOneTab, post, remove, request } from "../api.js";
 import { $, counted, percent, whileBusy, write } from "../dom.js";
 import { persistent } from "../messages.js";
 import { examplesOf, teachable } from "./examples.js";
 import { changeSettings } from "./setup.js";
 import { settings } from "./stack.js";
+import { recordAt, write as store } from "./storage/store.js";
 
 const FEWEST = 20; // crops that fine-tuning takes
 const POLL_MILLISECONDS = 700;
@@ -30,6 +31,10 @@ function outcomeOf({ error, state, accuracy_before, accuracy_after, trained_on, 
 /** Under a lock, so that only one tab takes the result. */
 async function look() {
   const job = await get("learning");
+  if (!job && recordAt("learning")) {
+    store([["learning", undefined]]);
+    return say("Learning was cut short, as the server was stopped. Choose Learn to start it again.");
+  }
   if (!job) return $("#learn").disabled && say("");
   if (job.state === "running") {
     clearTimeout(timer);
@@ -37,11 +42,16 @@ async function look() {
     return say(`${job.doing ?? "Learning from your corrections"}. You can go on checking.`, job.done ?? 0);
   }
   if (job.is_kept) await changeSettings("the learning", { model: await (await request("learning/model")).blob() });
-  await remove("learning");
+  await discard();
   say(outcomeOf(job));
 }
 
-export const followLearning = persistent(coalesced(() => navigator.locks.request("learning", look)));
+function discard() {
+  store([["learning", undefined]]);
+  return remove("learning");
+}
+
+export const followLearning = persistent(coalesced(() => inOneTab("learning", look)));
 
 async function learn() {
   // Fine-tuning takes a set that is mostly blank for one that was left unlabelled.
@@ -50,11 +60,12 @@ async function learn() {
   if (chosen.size < FEWEST) return say(`Learning takes ${FEWEST} checked numbers or more, and there are ${chosen.size} so far.`);
   const examples = await examplesOf(teachable().filter((item) => chosen.has(item)));
   await post("learning", { examples, model: settings().model });
+  store([["learning", true]]);
   await followLearning();
 }
 
 $("#learn").onclick = () => whileBusy($("#learn"), learn);
 $("#end-learning").onclick = async () => {
-  if ($("#learn").disabled) await remove("learning");
+  if ($("#learn").disabled) await discard();
   say("");
 };

@@ -18,11 +18,11 @@ function show(changes) {
 
 async function apply() {
   const old = settings();
-  const patterns = $("#patterns").value.split("\n").map((line) => line.trim()).filter(Boolean);
+  const [patterns, columns] = ["#patterns", "#columns"].map((area) => $(area).value.split("\n").map((line) => line.trim()).filter(Boolean));
   const words = $("#words").checked;
-  const isSame = String(patterns) === String(old.patterns) && words === old.words && files.choices === old.choices && files.model === old.model;
+  const isSame = JSON.stringify([patterns, columns]) === JSON.stringify([old.patterns, old.columns ?? []]) && words === old.words && files.choices === old.choices && files.model === old.model;
   try {
-    if (!isSame) await changeSettings("the settings", { patterns, words, ...files });
+    if (!isSame) await changeSettings("the settings", { patterns, columns, words, ...files });
     dialog.close();
   } catch ({ message }) {
     write($("#options-error"), message);
@@ -30,8 +30,9 @@ async function apply() {
 }
 
 $("#open-options").onclick = () => {
-  const { patterns, words, choices, model, form } = settings();
+  const { patterns, columns = [], words, choices, model, form } = settings();
   $("#patterns").value = patterns.join("\n");
+  $("#columns").value = columns.join("\n");
   $("#words").checked = words;
   $("#expected").hidden = Boolean(form); // its fields have their own
   write($("#options-error"), "");

@@ -10,8 +10,15 @@ const UNKNOWN_SETUP = 409;
 /** The settings are at fault, and not the sheet that was being read with them. */
 export class BadSetup extends Error {}
 
-const setUp = ({ id, form, patterns, choices, words, model }) =>
-  post(`setups/${id}`, { form: form && { ...form, preview: undefined }, patterns, choices, words, model });
+const setUp = ({ id, form, patterns, choices, columns, words, model }) =>
+  post(`setups/${id}`, { form: form && { ...form, preview: undefined }, patterns, choices, columns, words, model });
+
+/** In words, those that hold without a form. */
+export const rulesIn = ({ patterns, choices, columns = [] }) => [
+  ...patterns.map((pattern) => `the pattern ${pattern}`),
+  ...(choices ? [`the list ${choices.name}`] : []),
+  ...columns.map((rules) => `column ${rules}`),
+];
 
 /** Makes a request that names these settings, sending them first if the server lacks them. */
 export async function withSetup(own, call) {

@@ -4,7 +4,8 @@
 // cell again however the page is mended or read again.
 
 import { axesOf, centreOf, cornersOf, cross, keyOf, least, minus, thingAt } from "./corners.js";
-import { Item, WORDS } from "./item.js";
+import { Item } from "./item.js";
+import { WORDS } from "./notation.js";
 import { keysUnder, parentOf, recordAt } from "./storage/store.js";
 
 export const readingKey = (id, settings) => `${id}/${settings.form ? "form" : "table"}`;
@@ -17,14 +18,14 @@ export class Sheet {
   fields = [];
   checks = [];
 
-  constructor(id, settings) {
+  constructor(id, settings, file) {
     const { page, pages, size, picture, error } = recordAt(id);
     const reading = recordAt(readingKey(id, settings));
-    Object.assign(this, { id, page, size, picture, file: recordAt(parentOf(id)).name });
+    Object.assign(this, { id, page, size, picture, file, setup: settings.id });
     this.title = pages > 1 ? `${this.file}, page ${page}` : this.file;
     this.reading = reading?.form === settings.form?.id ? reading : undefined;
     this.isStale = !error && this.reading?.setup !== settings.id;
-    this.error = (error ?? this.reading?.error)?.replace(`${this.file}: `, "");
+    this.error = (error ?? this.reading?.error)?.replace(`${recordAt(parentOf(id)).name}: `, "");
     this.turned = this.reading?.turned ?? 0;
     this.correctionKeys = keysUnder(id).filter((key) => key.startsWith(`${id}/at-`));
     if (this.reading && !this.error) this.#setOut(this.reading);
@@ -38,16 +39,16 @@ export class Sheet {
   }
 
   #setOut({ id, tables = [], lines = [], fields, review }) {
-    const item = (cell, role, label) => new Item(this, { read: cell.text, ...cell }, role, label);
+    const item = (cell, ...rest) => new Item(this, { read: cell.text, ...cell }, ...rest);
     this.tables = tables.map((rows) =>
-      rows.map((row, r) => row.map((cell, c) => item(cell, "cell", `row ${r + 1}, column ${c + 1}`))),
+      rows.map((row, r) => row.map((cell, c) => item(cell, "cell", `row ${r + 1}, column ${c + 1}`, cell.is_heading ? {} : { column: c + 1 }))),
     );
     this.lines = lines.map((line) => line.map((cell) => item(cell, "number")));
     if (fields) {
       const later = recordAt(`${this.id}/review`);
       this.review = later?.reading === id ? later : review;
       this.checks = this.review.checks;
-      this.fields = this.review.cells.map((cell, i) => item({ ...cell, read: review.cells[i].text }, "field", cell.label));
+      this.fields = this.review.cells.map((cell, i) => item({ ...cell, read: review.cells[i].text, others: review.cells[i].others }, "field", cell.label, { field: i }));
     }
     const items = this.#items();
     const byName = new Map(items.map((each) => [each.name, each]));

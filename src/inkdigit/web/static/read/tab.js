@@ -13,10 +13,11 @@ import { isReading, keepReading } from "./reading.js";
 import { isReviewing, review } from "./review.js";
 import { onRedraw, redraw, whenChanged } from "./screen.js";
 import "./settings.js";
+import { rulesIn } from "./setup.js";
 import { doubts, removeSheets, settings, sheetAt, sheets } from "./stack.js";
 import { nextStep, takeStep } from "./storage/history.js";
-import { opened } from "./storage/store.js";
-import { isTaking, showProgress } from "./uploads.js";
+import { isStored, opened } from "./storage/store.js";
+import { askToKeep, isTaking, showProgress } from "./uploads.js";
 import { showNumbers } from "./views/numbers.js";
 import { isAmiss, remarkOn, showOverview, statusOf } from "./views/overview.js";
 import { showPicture } from "./views/picture.js";
@@ -27,8 +28,15 @@ let view = null; // once the person has chosen one
 let wasReading = true;
 let seen = Infinity; // how many sheets there were before the latest came
 
+export async function hasUnfinishedWork() {
+  if (!(await isStored().catch(() => false))) return false;
+  await opened();
+  return isReading() || doubts().length > 0;
+}
+
 export async function enter() {
   await opened();
+  if (sheets().length) askToKeep();
   wasReading = true;
   redraw();
   followLearning();
@@ -67,13 +75,16 @@ function startOnDoubts() {
 
 function showBar(isBusy) {
   for (const way of ["undo", "redo"]) {
-    const step = nextStep(way);
+    const step = nextStep(way, isEditing());
     Object.assign($(`#${way}`), { disabled: !step, title: step ? `${$(`#${way}`).textContent} ${step.label}` : "" });
   }
   const { form } = settings();
   write($("#open-form"), form ? `Form: ${form.name}.toml` : "Form…");
   write($("#drop-title"), form ? "Drop the form’s sheets here" : "Drop photos or a PDF here");
   $("#form-offer").hidden = Boolean(form);
+  const rules = form ? [] : rulesIn(settings());
+  write($("#in-force"), `Rules in force: ${rules.join("; ")}`);
+  $("#in-force").hidden = !rules.length;
   showDownloads(isBusy);
 }
 
@@ -116,7 +127,7 @@ async function remove(gone) {
 }
 
 function travel(way) {
-  const place = takeStep(way)?.place;
+  const place = takeStep(way, isEditing())?.place;
   const sheet = place && sheetAt(place.sheet.id);
   if (place?.corners && sheet) select(sheet.counterpartOf(place));
   else if (sheet && sheet !== inHand().sheet) takeSheet(sheet);

@@ -1,9 +1,10 @@
 // Taking files, chosen or dropped. Each is kept at once, and waits there to be read.
 
-import { contentOf } from "../api.js";
+import { contentOf, upload } from "../api.js";
 import { $, $$, counted, onFiles, write } from "../dom.js";
 import { ask } from "../messages.js";
-import { isFormFile, openForm } from "./form/files.js";
+import { isEditing, setEditing } from "./form/draft.js";
+import { isFormFile, isIncomplete, openForm, propose } from "./form/files.js";
 import { pageKey, staleSheets } from "./reading.js";
 import { redraw } from "./screen.js";
 import { waitingFiles } from "./stack.js";
@@ -17,6 +18,7 @@ let most = 0; // that have waited at once, since none did
 export const isTaking = () => taking > 0;
 
 async function digestOf(blob) {
+  if (!crypto.subtle) return (await upload("digest", {}, blob)).json();
   const bytes = new Uint8Array(await crypto.subtle.digest("SHA-256", await blob.arrayBuffer()));
   return [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }
@@ -32,11 +34,26 @@ function keep({ name, digest = null, source, error }, run) {
   return saved();
 }
 
-async function take(files) {
+/** A form takes its own files, and the rest are sheets. One picture on the editor starts a form. */
+async function sort(files) {
   await opened();
-  if (files.some(isFormFile)) return openForm(files);
+  const isForForm = files.some(isFormFile) || (isEditing() && isIncomplete());
+  if (!isForForm && isEditing() && files.length === 1) return propose(files[0].name, contentOf(files[0]));
+  const others = isForForm ? await openForm(files) : files;
+  if (!isForForm) setEditing(false);
+  await take(others);
+}
+
+/** Or else the browser may evict it. */
+export async function askToKeep() {
+  $("#not-lasting").hidden = Boolean((await navigator.storage?.persisted()) || (await navigator.storage?.persist()));
+}
+
+async function take(files) {
+  if (!files.length) return;
+  await opened();
   const [run, repeated] = [Symbol(), []];
-  navigator.storage?.persisted().then((isSafe) => isSafe || navigator.storage.persist()); // or it may be evicted
+  askToKeep();
   document.activeElement.blur();
   taking++;
   try {
@@ -86,7 +103,14 @@ function cancellation(file) {
 
 $("#cancel-reading").onclick = () => edit("cancelling", waitingFiles().flatMap(cancellation));
 for (const button of $$(".choose-sheets")) button.onclick = () => $("#sheet-files").click();
-onFiles($("#sheet-files"), take);
+onFiles($("#form-files"), async (files) => take(await openForm(files)));
+$("#take-photo").onclick = () => $("#camera-files").click();
+for (const input of $$("#sheet-files, #camera-files")) {
+  onFiles(input, (files) => {
+    setEditing(false); // these are meant as sheets, and must not be hidden
+    return sort(files);
+  });
+}
 
 // On the whole window, as a near miss would make the browser leave the page to show the file.
 const tab = $("#read-tab");
@@ -101,6 +125,6 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   tab.classList.remove("dropping");
   location.hash = "read";
-  take([...event.dataTransfer.files]);
+  sort([...event.dataTransfer.files]);
 });
 addEventListener("beforeunload", (event) => taking && event.preventDefault());

@@ -6,10 +6,11 @@ import { inHand } from "../hand.js";
 import { whenChanged } from "../screen.js";
 import { changeSettings } from "../setup.js";
 import { settings } from "../stack.js";
+import { edit } from "../storage/history.js";
 import { showBoxes } from "./boxes.js";
 import { choose, chosen, draft, inCheck, revise, setEditing } from "./draft.js";
 import { described, propose } from "./files.js";
-import { showRules } from "./rules.js";
+import { refuseFaultyRule, showRules } from "./rules.js";
 
 const checks = $("#form-checks");
 let typing = null;
@@ -21,6 +22,7 @@ export function showEditor() {
   $("#form-from-page").hidden = !inHand().sheet?.picture;
   $("#save-form").disabled = $("#use-form").disabled = !form;
   $("#leave-form").hidden = !used;
+  $("#edit-used").hidden = !used || used.id === form?.id;
   write($("#use-form"), used && used.id !== form?.id ? "Use the changed form" : "Use this form");
   if (!form) return;
   showBoxes();
@@ -54,6 +56,7 @@ const vetWhenChanged = whenChanged(vet);
 
 async function use() {
   try {
+    refuseFaultyRule();
     if (settings().form?.id !== draft().id) await changeSettings("using the form", { form: draft() });
     setEditing(false);
   } catch ({ message }) {
@@ -71,6 +74,7 @@ $("#add-sum").onclick = () => {
 $("#form-name").onchange = ({ target }) => revise({ name: target.value.trim() || "form" });
 $("#form-from-page").onclick = () => propose(inHand().sheet.file, inHand().sheet.picture);
 $("#open-form").onclick = $("#start-form").onclick = () => setEditing(true);
+$("#edit-used").onclick = () => edit("going back to the form in use", [["draft", settings().form]]);
 $("#close-form").onclick = () => setEditing(false);
 $("#use-form").onclick = () => whileBusy($("#use-form"), use);
 $("#leave-form").onclick = async () => {

@@ -1,7 +1,7 @@
 // Where a form comes from, and how it is saved: the same file that the command takes.
 
 import { blobOf, contentOf, post, send, upload } from "../../api.js";
-import { $, onFiles, saveAs, whileBusy, write } from "../../dom.js";
+import { $, counted, onFiles, saveAs, whileBusy, write } from "../../dom.js";
 import { settings } from "../stack.js";
 import { edit } from "../storage/history.js";
 import { newId } from "../storage/store.js";
@@ -43,23 +43,30 @@ export function propose(name, picture) {
   });
 }
 
-/** A form's file names its picture and its lists, which a browser cannot fetch for itself. */
-export function openForm(files) {
+export const isIncomplete = () => gathered.length > 0;
+
+/** A form's file names its picture and its lists, which a browser cannot fetch for itself. Gives the other files. */
+export async function openForm(files) {
   setEditing(true);
-  return busily("Opening the form…", async () => {
-    const read = await Promise.all(files.map(async (file) => ({ name: file.name, content: await contentOf(file) })));
-    const all = [...(files.some(isFormFile) ? [] : gathered), ...read];
+  let others = files.filter((file) => !isFormFile(file));
+  await busily("Opening the form…", async () => {
+    const given = [...(files.some(isFormFile) ? [] : gathered), ...files];
+    const opened = async (some) => post("forms/opened", await Promise.all(some.map(async (file) => ({ name: file.name, content: await contentOf(file) }))));
     gathered = [];
-    const { missing, form } = await post("forms/opened", all);
-    if (form) return begin(form);
-    gathered = all;
-    return `The form also needs ${missing.join(" and ")}. Choose Open… again, and pick ${missing.length > 1 ? "them" : "it"}.`;
+    const first = await opened(given.filter(isFormFile));
+    const own = given.filter((file) => isFormFile(file) || first.missing?.includes(file.name));
+    others = files.filter((file) => !own.includes(file));
+    const { missing, form } = first.form ? first : await opened(own);
+    const added = others.length ? ` Added as sheets: ${counted(others.length, "other file")}.` : "";
+    if (form) return begin(form) ?? added;
+    gathered = own;
+    return `The form also needs ${missing.join(" and ")}. Choose Open… again, and pick ${missing.length > 1 ? "them" : "it"}.${added}`;
   });
+  return others;
 }
 
 $("#new-form").onclick = () => $("#form-sheet").click();
 onFiles($("#form-sheet"), ([file]) => propose(file.name, contentOf(file)));
 $("#load-form").onclick = () => $("#form-files").click();
-onFiles($("#form-files"), openForm);
 $("#save-form").onclick = () =>
   whileBusy($("#save-form"), async () => saveAs(`${draft().name}.zip`, await (await send("forms/form.zip", described(draft()))).blob()));

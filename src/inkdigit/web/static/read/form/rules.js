@@ -2,7 +2,7 @@
 
 import { contentOf } from "../../api.js";
 import { $, $$, counted, onFiles, write } from "../../dom.js";
-import { chosen, deleteChosen, draft, keepChosen, rename, repeat, reviseChosen } from "./draft.js";
+import { choose, chosen, deleteChosen, draft, keepChosen, rename, repeat, reviseChosen } from "./draft.js";
 
 const inputs = $$("#field-rules [name]");
 const LISTS = ["pattern", "choices"];
@@ -29,6 +29,13 @@ function valueOf({ name, value, checked, type, inputMode, labels }) {
 }
 
 let shown = [];
+let fault = null; // a rule that could not be taken, until it is typed again
+
+export function refuseFaultyRule() {
+  if (!fault?.fields.some(({ name }) => draft().fields.some((field) => field.name === name))) return;
+  choose(fault.fields);
+  throw new Error(`${fault.fields[0].name}: ${fault.message}`);
+}
 
 export function showRules() {
   const own = chosen();
@@ -37,11 +44,13 @@ export function showRules() {
   $("#field-rules").hidden = !own.length;
   write($("#field-title"), own.length === 1 ? "Field" : own.length ? counted(own.length, "field") : "Choose a field");
   if (!own.length) return;
-  if (isOther) write($("#field-error"), "");
+  const isFaulty = fault?.fields.some(({ name }) => shown.includes(name));
+  if (isOther) write($("#field-error"), isFaulty ? fault.message : "");
   const shared = (name) => (own.every((field) => String(field[name]) === String(own[0][name])) ? own[0][name] : undefined);
   for (const input of inputs) {
     if (input === document.activeElement && !isOther) continue;
-    if (input.type === "checkbox") input.checked = Boolean(shared(input.name));
+    if (isFaulty && input === fault.input) input.value = fault.text;
+    else if (input.type === "checkbox") input.checked = Boolean(shared(input.name));
     else input.value = textOf(input.name, shared(input.name));
   }
   $("#field-name").placeholder = own.length > 1 ? "q1 names them q1, q2, …" : "";
@@ -61,10 +70,20 @@ const guarded = (job) => async (event) => {
   }
 };
 
+function valueOrFault(input) {
+  if (fault?.input === input) fault = null;
+  try {
+    return valueOf(input);
+  } catch (error) {
+    fault = { input, text: input.value, fields: chosen(), message: error.message };
+    throw error;
+  }
+}
+
 for (const input of inputs) {
   input.onchange = guarded(() => {
     if (input.name === "name") return input.value.trim() && rename(input.value.trim());
-    const value = valueOf(input);
+    const value = valueOrFault(input);
     reviseChosen(() => ({ [input.name]: value, ...(input.name === "choices" && { choices_column: undefined }) }));
   });
 }

@@ -11,19 +11,22 @@ const steps = { undo: [], redo: [] };
  */
 export function edit(label, changes, { run, place } = {}) {
   const last = steps.undo.at(-1);
-  const isJoined = run && last?.run === run && !steps.redo.length;
+  const isJoined = run && last?.run === run && !nextStep("redo", isOfDraft(last));
   const step = isJoined ? last : { label, run, place, changes: new Map() };
   if (!isJoined) steps.undo = [...steps.undo.slice(1 - MOST_STEPS), step];
-  steps.redo = [];
   step.changes = new Map([...write(changes, { isEdit: true }), ...step.changes]);
+  steps.redo = steps.redo.filter((each) => isOfDraft(each) !== isOfDraft(step));
 }
 
-/** `way` is "undo" or "redo". */
-export const nextStep = (way) => steps[way].at(-1);
+const isOfDraft = ({ changes }) => changes.has("draft");
 
-export function takeStep(way) {
-  const step = steps[way].pop();
+/** `way` is "undo" or "redo". The form's editor and the sheets each undo only what they show. */
+export const nextStep = (way, isEditing) => steps[way].findLast((step) => isOfDraft(step) === isEditing);
+
+export function takeStep(way, isEditing) {
+  const step = nextStep(way, isEditing);
   if (!step) return null;
+  steps[way] = steps[way].filter((each) => each !== step);
   steps[way === "undo" ? "redo" : "undo"].push(step);
   return Object.assign(step, { run: null, changes: write(step.changes, { isEdit: true }) });
 }

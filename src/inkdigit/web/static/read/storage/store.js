@@ -2,8 +2,9 @@
 //
 // Keys are paths, and deleting one deletes all that lie under it. In storage format 2 they are:
 //   settings                    what sheets are read with: a form, patterns, a learned model
+//   learning                    that the reader was set to learn, until the outcome is told
 //   draft                       the form that is being edited
-//   files/FILE                  a file's name, and how many of its pages are done
+//   files/FILE                  a file's name, and how many of its pages are done, and then its `original` bytes
 //   files/FILE/source           its bytes, until they all are
 //   files/FILE/PAGE             a page's picture, or why there is none
 //   files/FILE/PAGE/table       the page as it was read without a form
@@ -37,7 +38,7 @@ export const onChange = (listener) => listeners.push(listener);
 /** Ids sort by age, and so keep files in the order in which they came. */
 export function newId() {
   latest = Math.max(Date.now(), latest + 1);
-  return `${latest}-${crypto.randomUUID().slice(0, 8)}`;
+  return `${latest}-${crypto.getRandomValues(new Uint32Array(1))[0].toString(16)}`;
 }
 
 /** Sets each key to its value, or deletes it for undefined, all at once. Gives the way back. */
@@ -123,6 +124,9 @@ async function open() {
   const [keys, values] = await Promise.all([store.getAllKeys(), store.getAll()].map(outcome));
   mirror(new Map(keys.map((key, index) => [key, values[index]])), false);
 }
+
+/** Without making a store where there is none. */
+export const isStored = async () => (await indexedDB.databases()).some(({ name }) => name === "inkdigit");
 
 let opening = null;
 export const opened = () => (opening ??= open());

@@ -29,7 +29,7 @@ export function markChosen(item, within) {
 /** A long sum, by its ends. */
 export const abridged = (text) => text.replace(/ \+ (?:[^\s+;]+ \+ ){4,}/g, " + … + ");
 
-export const failureOf = ({ check, rows }) => abridged(check) + (rows ? ` (row ${rows.join(", ")})` : "");
+export const failureOf = ({ check, rows, outcome }) => abridged(check) + (rows ? ` (row ${rows.join(", ")})` : "") + (outcome ? `: ${outcome}` : "");
 
 const table = (rows) => html("table", {}, ...rows.map((cells) => html("tr", {}, ...cells)));
 

@@ -1,9 +1,8 @@
 // The whole stack, with one row a sheet. Only the rows in view exist, so its size costs nothing.
 
 import { $, button, clamp, html } from "../../dom.js";
-import { twinOf } from "../review.js";
 import { redraw, whenChanged } from "../screen.js";
-import { sheets } from "../stack.js";
+import { sheets, twinOf } from "../stack.js";
 import { cellOf, failureOf, markChosen } from "./numbers.js";
 
 const ROW = 42; // pixels: two lines of status
@@ -29,7 +28,7 @@ function rowOf(sheet, { open, remove }) {
   if (rows.get(sheet)?.status === status) return rows.get(sheet);
   const failures = sheet.failed.length ? [html("div", {}, sheet.failed.map((check) => `✗ ${failureOf(check)}`).join(" "))] : [];
   const title = [status, ...sheet.failed.map(({ check }) => check)].join("\n");
-  const values = sheet.fields.flatMap((item) => [
+  const values = (twinOf(sheet) ? [] : sheet.fields).flatMap((item) => [
     cellOf(item),
     ...detailsOf(item).map(([, text]) => html("td", { class: "detail" }, item.text === item.cell.text ? text : "")),
   ]);
@@ -75,6 +74,7 @@ export function showOverview(item, actions) {
   showHeadings(...names);
   const columns = names.map((name, column) => Math.max(name.length - 1.5, longest((sheet) => lengthsOf(sheet)[column])));
   showWidths(longest(({ title }) => title.length), ...columns);
+  list.style.setProperty("--view", `${list.clientWidth}px`);
   Object.assign(body.style, { height: `${ROW * all.length}px`, gridAutoRows: `${ROW}px` });
   follow(item?.id, all.indexOf(item?.sheet));
   const first = Math.max(Math.floor(list.scrollTop / ROW) - SPARE_ROWS, 0);

@@ -4,7 +4,7 @@ import { $, button, html, write } from "../../dom.js";
 import { axesOf } from "../corners.js";
 import { showThumbnail } from "../crops.js";
 import { select } from "../hand.js";
-import { WORDS } from "../item.js";
+import { WORDS } from "../notation.js";
 import { redraw, whenChanged } from "../screen.js";
 import { sheets } from "../stack.js";
 import { edit } from "../storage/history.js";

@@ -1,0 +1,184 @@
+"""What the checker offers, and that no work is lost, in headless Chromium."""
+
+import csv
+import io
+import zipfile
+from pathlib import Path
+
+from web_driving import NOISE, Desk, download, expect, line_of
+
+from inkdigit.batches import read_batch
+from inkdigit.reading import Form, Reader
+from inkdigit.spreadsheets.checked import Checked
+
+QUIZ = Path(__file__).parents[2] / "docs" / "quiz"
+FORM = [QUIZ / name for name in ("quiz.toml", "blank.png", "class.csv")]
+A = {"lines": [line_of(("1", 0.6), ("2", 1), ("3", 0.2))]}
+DROP = """(files) => {
+    const dataTransfer = new DataTransfer();
+    for (const [name, bytes] of files)
+        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+    dispatchEvent(new DragEvent("drop", { dataTransfer }));
+}"""
+
+
+def drop(page, files):
+    page.evaluate(DROP, [[name, list(content)] for name, content in files.items()])
+
+
+def test_another_reading_is_one_key_and_a_broken_rule_is_said_at_once(desk):
+    page, note = desk.page, desk.page.locator("#item-note")
+    page.click("#open-options")
+    page.fill("#columns", "2: name='mark', max=10")
+    page.click("#apply-options")
+    expect(page.locator("#in-force")).to_contain_text("column 2: name='mark', max=10")
+    row = line_of(("1", 0.2), ("2", 0.5))
+    row[0] |= {"others": ["7", "4"], "note": "is not written clearly"}
+    desk.add_as_read(a={"tables": [[row]]})
+    expect(note).to_have_text("Read as 1. It is not written clearly.")
+    desk.press("F2", "1", "1")
+    expect(note).to_have_text("“11” is over 10.")
+    desk.press("Enter")
+    expect(note).to_contain_text("confirm to keep it")
+    desk.press("Enter")
+    assert [row[5:] for row in desk.table()] == [["1", "mark", "doubts"], ["4", "11", ""]]
+    ((source, own),) = Checked.load(download(page, "#download-xlsx")).pages.items()
+    assert [(each.read, each.text) for each in own] == [("1", "4"), ("2", "11")]
+    assert len(source.digest) == 64
+
+
+def test_the_form_editor_loses_nothing(desk):
+    page = desk.page
+    desk.add_as_read(a=A)
+    desk.enter("30")
+    page.click("#open-form")
+    desk.press("Control+z")
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+        for path in FORM:
+            archive.write(path, path.name)
+    page.route("**/file?*", lambda route: route.fulfill(body='{"page": 1, "error": "no"}\n'))
+    drop(page, {"quiz.zip": zipped.getvalue(), "a": b"a namesake"})
+    expect(page.locator("#form-status")).to_contain_text("1 other file")
+    page.click("#close-form")
+    expect(page.locator("#sheet option")).to_have_text(["a (1 to check)", "a (2) (not read: no)"])
+    assert desk.values()[0] == ["1?", "2", "30"]
+
+    page.click("#open-form")
+    page.get_by_label("q1", exact=True).check()
+    page.fill("#field-rules [name=max]", "4O")
+    page.click("#use-form")
+    expect(page.locator("#form-error")).to_contain_text("q1: Max: expected a number")
+    page.fill("#field-rules [name=max]", "40")
+    page.click("#use-form")
+    page.click("#open-form:has-text('quiz')")
+    proposal = {
+        "name": "new",
+        "fields": [],
+        "checks": [],
+        "files": [],
+        "preview": "",
+        "size": [9, 9],
+    }
+    page.route("**/proposal?*", lambda route: route.fulfill(json=proposal))
+    drop(page, {"b.jpg": NOISE})
+    expect(page.locator("#form-name")).to_have_value("new")
+    page.click("#edit-used")
+    with zipfile.ZipFile(download(page, "#save-form")) as archive:
+        assert b"max = 40" in archive.read("quiz.toml")
+
+
+def test_a_phone_on_a_link_that_is_not_encrypted(visit):
+    desk = Desk(page := visit("draw", has_touch=True, is_mobile=True))
+    page.context.add_init_script("""
+        for (const name of ["locks", "storage"]) delete Navigator.prototype[name];
+        for (const name of ["subtle", "randomUUID"]) delete Crypto.prototype[name];""")
+    page.reload()
+    page.get_by_role("link", name="Read").click()
+    expect(page.locator("#take-photo")).to_be_visible()
+    desk.add_as_read(a=A)
+    expect(page.locator("#not-lasting")).to_be_visible()
+    page.evaluate("import('./read/storage/store.js').then((s) => s.write([['learning', true]]))")
+    page.goto(page.url.partition("#")[0])  # the link opens Read, as there are doubts left
+    expect(page.locator("#learning-text")).to_contain_text("cut short")
+    desk.field.tap()
+    desk.enter("8")
+    assert desk.values() == [["1?", "2", "8"]]
+
+
+def test_what_storage_format_2_held_opens_whole(visit):
+    """The records are as 0.3.0 wrote them, with no original of the file."""
+    line, key = line_of(("1", 0.6), ("2", 0.5), ("3", 0.2)), "files/1-a/0001"
+    said = {"ink": line[0]["ink"], "read": "1", "is_draft": False, "is_kept": False}
+    corners = line[0]["corners"]
+    records = {
+        "settings": {"id": "2-b", "patterns": ["#"], "words": False},
+        "files/1-a": {"name": "a.jpg", "digest": "0" * 64, "done": 1, "pages": 1},
+        key: {"page": 1, "pages": 1, "size": [800, 600]},
+        f"{key}/table": {"id": "3-c", "setup": "2-b", "turned": 0, "tables": [], "lines": [line]},
+        f"{key}/at-{','.join(str(x) for p in corners for x in p)}": said
+        | {"text": "7", "corners": corners},
+    }
+    store = """async ([records, key, bytes]) => {
+        records[key].picture = new Blob([new Uint8Array(bytes)], { type: "image/jpeg" });
+        const request = indexedDB.open("inkdigit", 2);
+        request.onupgradeneeded = () => {
+            const store = request.result.createObjectStore("records");
+            for (const [key, value] of Object.entries(records)) store.put(value, key);
+        };
+        await new Promise((done) => (request.onsuccess = done));
+        request.result.close();
+    }"""
+    desk = Desk(page := visit("draw"))
+    page.evaluate(store, [records, key, list(NOISE)])
+    page.get_by_role("link", name="Read").click()
+    desk.settle()
+    assert desk.values() == [["7", "2?", "3?"]]
+    page.click("#open-options")
+    page.fill("#patterns", "")
+    with page.expect_request("**/setups/*/page"):
+        page.click("#apply-options")
+    desk.settle()
+    assert desk.values() == [["7"]]  # the picture is only noise
+
+
+def test_the_whole_job_ends_with_the_truth_and_starts_with_the_commands_rows(desk, tmp_path):
+    page = desk.page
+    truth = {"3.jpg": ["8", "6", "9", "7", "31"], "4.jpg": ["10", "8.5", "6", "3", "27.5"]}
+
+    def correct(row, texts):
+        cells = page.locator("#sheet-rows tr").nth(row).locator("td")
+        for column, text in enumerate(texts, 1):
+            cells.nth(column).click()
+            desk.enter(text)
+            desk.settle()
+
+    desk.add({"3.jpg": (QUIZ / "photos" / "3.jpg").read_bytes()})  # before there is a form
+    page.click("#open-form")
+    page.set_input_files("#form-sheet", QUIZ / "blank.png")
+    expect(page.locator("#form-desk")).to_be_visible()
+    for index in range(5):
+        desk.trace((116 + 132 * index, 410), selector="#form-picture")
+        page.keyboard.down("Shift")
+    page.keyboard.up("Shift")
+    page.click("#keep-fields")
+    page.fill("#field-name", "q1")
+    page.click("#add-sum")
+    page.click("#use-form")
+    expect(page.locator("#sheet-headings")).to_contain_text("q5")
+    desk.settle()
+
+    page.click("#open-form")
+    zipfile.ZipFile(download(page, "#save-form")).extractall(tmp_path)
+    page.click("#close-form")
+    reader = Reader(form=Form.load(tmp_path / "form.toml"))
+    read_batch(QUIZ / "photos" / "3.jpg", reader, out=tmp_path / "command.csv")
+    _, row = csv.reader((tmp_path / "command.csv").read_text("utf-8-sig").splitlines())
+    assert desk.table()[1][1:] == row[1:]
+
+    correct(0, truth["3.jpg"])
+    desk.add({"4.jpg": (QUIZ / "photos" / "4.jpg").read_bytes()})
+    correct(1, truth["4.jpg"])
+    assert desk.table()[1:] == [
+        ["3.jpg", "1", "check", "q1 + q2 + q3 + q4 == q5", *truth["3.jpg"], ""],
+        ["4.jpg", "1", "ok", "", *truth["4.jpg"], ""],
+    ]
