@@ -1,9 +1,10 @@
 """The keystrokes that bring real stacks of forms to the truth in the web app, against typing them.
 
-    INKDIGIT_SAMPLES=FOLDER python benchmarks/checking.py [--stack 200]
+    INKDIGIT_SAMPLES=FOLDER python benchmarks/checking.py [--only NAME] [--stack 200]
 
-A clerk who knows the labels works through the queue of doubts in Chromium. With --stack, it adds
-that many sheets instead, and gives the processor time that the page takes to answer a key.
+A clerk who knows the labels works through the queue of doubts in Chromium. Setting up is counted
+as the keys, clicks and drags that the editor takes from the proposed form to the stack's own. With
+--stack, it adds that many sheets instead, and gives the time that the page takes to answer a key.
 """
 
 import argparse
@@ -12,18 +13,25 @@ import os
 import re
 import shutil
 import statistics
+import tempfile
+import tomllib
 from collections import Counter
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from forms import STACKS
+from forms import FOUND, SETS, overlap, stacks_in
 from playwright.sync_api import expect, sync_playwright
 from web import connect, serving
+
+from inkdigit.reading import Form
+from inkdigit.reading.forms.drafting import write_form
+from inkdigit.reading.quantities import canonical
 
 PATIENCE = 1800  # seconds for a stack to be read
 NO_NUMBER = "", "#"
 UNSCORED = "?"
+OPENING = 5  # clicks: Set up a form, New from a sheet, its file, Delete all others, Use this form
 
 
 @contextmanager
@@ -64,42 +72,96 @@ def downloaded(page):
         return {(row["file"], row.get("row") or "1"): row for row in csv.DictReader(file)}
 
 
+def proposal_for(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        write_form(folder / "form.jpg", out := Path(scratch, "form.toml"))
+        return Form.load(out)
+
+
+def keys_to_set_up(folder):
+    """Names are not needed to read, and a typist would type them too, so they are left out."""
+    form, proposed = Form.load(folder / "form.toml"), proposal_for(folder).fields.values()
+    keys = OPENING
+    for name, own in tomllib.loads((folder / "form.toml").read_text("utf-8"))["fields"].items():
+        field = form.fields[name]
+        found = [each for each in proposed if overlap(field.box, each.box) >= FOUND]
+        keys += 1 if found else 2  # a click chooses it, once a drag has drawn any that is missing
+        typed = {key: value for key, value in own.items() if key not in ("box", "rows")}
+        if field.rows != (found[0].rows if found else 1):
+            typed["rows"] = field.rows
+        keys += sum(1 + len(str(value)) for value in typed.values())
+    for check in form.checks:
+        is_sum = re.fullmatch(r"\w+( \+ \w+)+ == \w+", check.text)  # a click each, and the button
+        keys += 1 + (len(check.conditions[0].places) if is_sum else len(check.text))
+    return keys
+
+
+def keys_in_checker(page, truth):
+    if is_right(page.input_value("#item-text"), truth):
+        return ["Enter"]
+    for button in page.locator("#others button").all():
+        if is_right(button.get_attribute("value"), truth):
+            return [button.locator("kbd").text_content()]
+    return [*keys_for(truth), "Enter"]
+
+
 def check_stack(browser, link, folder):
     with (folder / "truth.csv").open(encoding="utf-8") as file:
         truths = {(t["file"], t["row"], t["field"]): t["text"] for t in csv.DictReader(file)}
     numbers = [text for text in truths.values() if text not in (*NO_NUMBER, UNSCORED)]
     score = Counter(numbers=len(numbers), typing=sum(len(text) + 1 for text in numbers))
     score["passing over"] = sum(text in NO_NUMBER for text in truths.values())
+    score["setting up"] = keys_to_set_up(folder)
     with reading(browser, link, folder, sorted((folder / "sheets").iterdir())) as page:
         page.clock.set_fixed_time(0)  # the clerk waits for the checks, however busy the machine is
         while place := page.text_content("#item-place"):
             name, _, label = place.partition(" · ")
             field, _, row = label.removesuffix("]").partition("[")
             truth = truths.get((name, row or "1", field), UNSCORED)
-            keys = [] if is_right(page.input_value("#item-text"), truth) else keys_for(truth)
-            for key in *keys, "Enter":
+            for key in (keys := keys_in_checker(page, truth)):
                 page.keyboard.press(key)
-            score.update(keys=len(keys) + 1, doubts=1, corrected=bool(keys))
+            score.update(keys=len(keys), doubts=1, corrected=keys != ["Enter"])
             settle(page)
         rows = downloaded(page)
     for (name, row, field), truth in truths.items():
-        if not is_right(rows.get((name, row), {}).get(field, ""), truth):
+        text = rows.get((name, row), {}).get(field, "")
+        if not is_right(text, truth) and text != canonical(truth):  # the file has 3.5 for 3½
             score.update(unflagged=1, keys=len(keys_for(truth)) + 2)  # with a click, and Enter
     return score
 
 
-def report_keystrokes(browser, link, forms):
-    scores = {name: check_stack(browser, link, forms / name) for name in STACKS}
-    print(
-        "| Stack | Numbers | Doubts met | Corrected | Errors not flagged | Keys to check ", end=""
-    )
-    print("| Keys to type | Share | Share, if empty cells take a Tab |\n" + "|---" * 9 + "|")
+def report_keystrokes(browser, link, folders):
+    scores = {folder.name: check_stack(browser, link, folder) for folder in folders}
+    counts = {
+        "Numbers": "numbers",
+        "Doubts met": "doubts",
+        "Corrected": "corrected",
+        "Errors not flagged": "unflagged",
+        "Keys to set up": "setting up",
+        "Keys to check": "keys",
+        "Keys to type": "typing",
+    }
+    headings = [
+        "Stack",
+        *counts,
+        "Share",
+        "Share, with setting up",
+        "That, if empty cells take a Tab",
+    ]
+    print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     for name, s in (scores | {"all": sum(scores.values(), Counter())}).items():
-        counts = (
-            s[key] for key in ("numbers", "doubts", "corrected", "unflagged", "keys", "typing")
+        both = s["keys"] + s["setting up"]
+        shares = (
+            s["keys"] / s["typing"],
+            both / s["typing"],
+            both / (s["typing"] + s["passing over"]),
         )
-        shares = s["keys"] / s["typing"], s["keys"] / (s["typing"] + s["passing over"])
-        print(f"| {name} | {' | '.join(map(str, counts))} | {shares[0]:.1%} | {shares[1]:.1%} |")
+        cells = [
+            name,
+            *(str(s[key]) for key in counts.values()),
+            *(f"{each:.1%}" for each in shares),
+        ]
+        print(f"| {' | '.join(cells)} |")
 
 
 def report_speed(browser, link, folder, count):
@@ -143,17 +205,21 @@ def report_speed(browser, link, folder, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--stack", type=int, metavar="N", help="time the page with N sheets")
+    parser.add_argument("--only", metavar="NAME", help="check this stack alone")
     options = parser.parse_args()
     if "INKDIGIT_SAMPLES" not in os.environ:
         parser.error("set INKDIGIT_SAMPLES to the folder of sample data")
-    forms = Path(os.environ["INKDIGIT_SAMPLES"], "evaluate", "forms")
+    root = Path(os.environ["INKDIGIT_SAMPLES"], "evaluate")
+    stacks = {each.name: each for name in SETS for each in stacks_in(root / name)}
     expect.set_options(timeout=1000 * PATIENCE)
     with serving() as link, sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         if options.stack:
-            report_speed(browser, link, forms / "exam-cover", options.stack)
+            report_speed(browser, link, stacks["exam-cover"], options.stack)
         else:
-            report_keystrokes(browser, link, forms)
+            report_keystrokes(
+                browser, link, [stacks[options.only]] if options.only else stacks.values()
+            )
 
 
 if __name__ == "__main__":

@@ -222,3 +222,11 @@ def test_fine_tuning_gets_the_checked_cells_from_their_photos(told):
     photo("a", 99)
     with pytest.raises(InkdigitError, match="missing or has changed"):
         write_crops(Path("one.xlsx"), folder)
+
+
+def test_an_id_whose_zero_the_spreadsheet_dropped_is_doubted(told):
+    read_batch("in", reader := replace(told, rows="0417? 1"), out="one.xlsx")
+    type_in("one.xlsx", {"F2": 418})
+    assert carried(reader)[0] == [
+        ["418", "1", "1: may have lost its zeros in front as it was typed"]
+    ]

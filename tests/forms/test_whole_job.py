@@ -2,11 +2,10 @@
 
 import csv
 import json
+import math
 import tomllib
 
 import openpyxl
-
-from inkdigit.reading import Box
 
 NAMES = "q1", "q2", "q3", "q4", "total"
 TRUTH = {"2.jpg": ["5", "07", "8", "4", "24"], "3.jpg": ["8", "6", "9", "7", "31"]}
@@ -18,8 +17,9 @@ def set_up(inkdigit, quiz):
     wanted, new = (tomllib.loads((quiz / name).read_text()) for name in ("quiz.toml", "new.toml"))
     lines = [f"picture = {json.dumps(new['picture'])}", f"checks = {json.dumps(wanted['checks'])}"]
     for name in NAMES:
-        place = Box(*wanted["fields"][name]["box"])
-        (box,) = (f["box"] for f in new["fields"].values() if place.holds(Box(*f["box"])))
+        place = wanted["fields"][name]["box"]
+        boxes = (each["box"] for each in new["fields"].values())
+        box = min(boxes, key=lambda box: math.dist(box, place))
         lines += [f"[fields.{name}]", f"box = {box}"]
     (quiz / "new.toml").write_text("\n".join(lines))
 

@@ -182,3 +182,13 @@ def test_the_whole_job_ends_with_the_truth_and_starts_with_the_commands_rows(des
         ["3.jpg", "1", "check", "q1 + q2 + q3 + q4 == q5", *truth["3.jpg"], ""],
         ["4.jpg", "1", "ok", "", *truth["4.jpg"], ""],
     ]
+
+    desk.add({"empty.jpg": b""})
+    page.set_viewport_size({"width": 400, "height": 1600})
+    assert page.locator("#overview").evaluate("(list) => (list.scrollLeft = 999, list.scrollLeft)")
+    name, reason = (
+        page.get_by_title("empty.jpg", exact=True),
+        page.get_by_text("not read: is empty", exact=True),
+    )
+    expect(reason).to_be_in_viewport(ratio=1)
+    assert reason.bounding_box()["x"] >= name.bounding_box()["x"] + name.bounding_box()["width"]

@@ -87,9 +87,10 @@ def read_batch(
     reader, observer = reader or Reader(), observer or Observer()
     out, overlay, debug = (None if path is None else Path(path) for path in (out, overlay, debug))
     check_options(reader, out, [overlay, debug], overwrite, workers, scheduler)
-    checked = Checked() if corrections is None else Checked.load(Path(corrections))
+    workbook = None if corrections is None else Path(corrections)
+    checked = Checked.load(workbook) if workbook else Checked()
     if out:
-        check_writable(out, overwrite=overwrite, inputs=[corrections and Path(corrections)])
+        check_writable(out, overwrite=overwrite, inputs=[workbook])
         check_replaceable(out, checked)
     settings = settings_of(reader, overlay, key_of(checked))
     summary, failures, seen = Summary(), dict[str, Entry](), Duplicates()

@@ -186,7 +186,7 @@ def data_frame(headings: Sequence[str], rows: Iterable[Sequence[Number | None]])
     def record(row: Sequence[Number | None]) -> list[float | str | None]:
         cells = list(zip_longest(headings, row))
         values = [cell.stored if cell and is_number(cell.text) else None for _, cell in cells]
-        return [*values, doubts_of(pair for pair in cells if pair[1])]
+        return [*values, doubts_of((name, cell) for name, cell in cells if cell)]
 
     return pandas.DataFrame(map(record, rows), columns=distinct([*headings, "doubts"]))
 

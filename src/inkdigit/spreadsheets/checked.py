@@ -15,12 +15,13 @@ from inkdigit.reading.quantities import NUMBER
 from inkdigit.reading.results import NOT_A_NUMBER
 from inkdigit.spreadsheets import doubts, ledger, typed
 from inkdigit.spreadsheets.ledger import Line
-from inkdigit.spreadsheets.typed import Row, Typed, text_of
+from inkdigit.spreadsheets.typed import GONE, Row, Typed, text_of
 
 FEWEST_SHIFTED = 5  # sure numbers of a column; if most differ too, a slip is likelier than typing
 SHIFTED = "was changed with most of its column, which may have been moved or sorted alone"
 MADE_A_DATE = "was typed over, but the spreadsheet made a date of that"
 NOT_WORKED_OUT = "was given a formula that the spreadsheet has not worked out"
+LOST_ZEROS = "may have lost its zeros in front as it was typed"
 TWO_VALUES = "was given two different values"
 PRESUMED = "is as in the older workbook, but is now read differently"
 REMARK = re.compile(r"not read: |no table found|no numbers found|same sheet as ")
@@ -148,7 +149,7 @@ def column_of(line: Line, headings: list[str], known: set[str]) -> int | None:
 
 
 def correction_of(line: Line, cell: Typed) -> Correction | None:
-    if cell.value is ...:
+    if cell.value is GONE:
         return None
     text = text_of(cell.value)
     own = Correction(text, corners_of(line), line.read if line.checked else line.text)
@@ -157,7 +158,8 @@ def correction_of(line: Line, cell: Typed) -> Correction | None:
     if cell.is_formula and cell.value is None:
         return replace(own, text=line.text, doubt=NOT_WORKED_OUT)
     if text not in (line.text, line.value):
-        return replace(own, is_kept=cell.is_confirmed)
+        is_cut = type(cell.value) is int and re.fullmatch(r"0\d+", str(line.value))
+        return replace(own, is_kept=cell.is_confirmed, doubt=LOST_ZEROS if is_cut else "")
     return replace(own, text=line.text, is_kept=True) if cell.is_confirmed else None
 
 
@@ -166,8 +168,8 @@ def presumed(rows: Iterable[Row]) -> Checked:
     checked = Checked()
     for row in rows:
         is_form = "failed checks" in typed.own_columns(row.headings)
-        cells = {c: cell for c, cell in row.cells.items() if cell.value is not ...}
-        texts = tuple(text_of(c.value) if c.value is not ... else "" for c in row.cells.values())
+        cells = {c: cell for c, cell in row.cells.items() if cell.value is not GONE}
+        texts = tuple(text_of(c.value) if c.value is not GONE else "" for c in row.cells.values())
         if texts and REMARK.match(texts[0]):
             continue
         for index, (column, text) in enumerate(zip(row.cells, texts, strict=True)):

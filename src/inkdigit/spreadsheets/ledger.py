@@ -10,6 +10,7 @@ from inkdigit.spreadsheets.entries import Entry
 from inkdigit.spreadsheets.worksheets import PLACE, Sheet
 
 TITLE = "As read"
+WIDTHS = {"file": 220, "corners": 260, "doubt": 220}  # pixels
 
 
 class Line(NamedTuple):
@@ -31,7 +32,7 @@ class Line(NamedTuple):
 
 class Ledger:
     def __init__(self, workbook: Workbook) -> None:
-        self.sheet = Sheet(workbook, TITLE, [(name, 90) for name in Line._fields])
+        self.sheet = Sheet(workbook, TITLE, [(name, WIDTHS.get(name, 80)) for name in Line._fields])
 
     def add(
         self, entry: Entry, row: str, column: int | None, heading: str, cell: Number | str

@@ -16,10 +16,11 @@ from inkdigit.spreadsheets.table_book import OTHERS
 MAX_BYTES = 500_000_000  # unzipped, which is about a million cells
 LINK = re.compile(rf"""MATCH\("([^"]+)",\s*'{doubts.TITLE}'""")
 OWN = re.compile(r"(?:sheet )?(file|page|table|row|note|status|failed checks)", re.IGNORECASE)
+GONE = object()  # the value of a cell whose row of To check was deleted
 
 
 class Typed(NamedTuple):
-    value: Any
+    value: Any  # or GONE
     is_listed: bool = False  # it comes from To check
     is_confirmed: bool = False
     is_formula: bool = False
@@ -74,12 +75,11 @@ def rows_of(values: Any, formulas: Any) -> Iterator[Row]:
         for row in by_heading(sheet)
     }
 
-    def typed(value: Any, cell: Any) -> Typed | None:
-        """None if its row of To check was deleted."""
+    def typed(value: Any, cell: Any) -> Typed:
         if cell.data_type != "f":
             return Typed(value)
         link = LINK.search(str(cell.value))
-        return listed.get(link[1]) if link else Typed(value, is_formula=True)
+        return listed.get(link[1], Typed(GONE, True)) if link else Typed(value, is_formula=True)
 
     books = (sheets_named(book, "Numbers", OTHERS) for book in (values, formulas))
     for sheet, written in zip(*books, strict=True):
@@ -93,7 +93,7 @@ def rows_of(values: Any, formulas: Any) -> Iterator[Row]:
                 continue
             place = ", ".join(facts.get(name, "") for name in ("table", "row")).strip(", ")
             found = enumerate(map(typed, line, cells))
-            kept = {c: each or Typed(..., True) for c, each in found if c not in own.values()}
+            kept = {c: each for c, each in found if c not in own.values()}
             yield Row(
                 f"{sheet.title}, row {number}", facts["file"], facts["page"], place, headings, kept
             )

@@ -17,7 +17,7 @@ from inkdigit.errors import require
 from inkdigit.escaping import storable
 from inkdigit.reading import Box, Cell, Constraint, Form, Page, Reader, Table, open_pages
 from inkdigit.reading.quantities import NUMBER
-from inkdigit.reading.results import Verdict
+from inkdigit.reading.results import MOST_OFFERED, OFFERED, Verdict
 from inkdigit.reading.table_checks import named
 from inkdigit.spreadsheets import WRITERS, Entry
 from inkdigit.spreadsheets.entries import crop
@@ -34,6 +34,7 @@ class Item(BaseModel):
     value: float | Text | None = None
     is_words: bool = False
     corners: Corners | None = None
+    others: Annotated[list[Text], Field(max_length=MOST_OFFERED)] = []  # likely readings
     read_as: Text | None = None  # if a person has said what it holds
     crop: Base64Bytes | None = None  # of a doubt or a heading
 
@@ -62,6 +63,7 @@ class Sheet(BaseModel):
             if item.crop:
                 crops[box] = thumbnail(item.crop)
             known = item.model_dump(include={"is_words", "value", "read_as"})
+            known["hypotheses"] = tuple((text, OFFERED) for text in item.others)
             return Cell(
                 storable(item.text),
                 item.confidence,

@@ -52,7 +52,7 @@ export function showChecker() {
 const othersOf = (item) => item?.cell.others ?? [];
 
 const showOthers = whenChanged((...texts) =>
-  $("#others").replaceChildren(...texts.map((text, index) => button({}, () => confirm(text), html("kbd", {}, OTHER_KEYS[index]), wordsFor(text)))),
+  $("#others").replaceChildren(...texts.map((text, index) => button({ value: text }, () => confirm(text), html("kbd", {}, OTHER_KEYS[index]), wordsFor(text)))),
 );
 
 /** A correction that makes a sum hold may settle the doubt that came up after it. */

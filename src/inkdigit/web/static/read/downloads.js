@@ -10,6 +10,8 @@ import { withSetup } from "./setup.js";
 import { settings, sheets, twinOf } from "./stack.js";
 import { parentOf, recordAt } from "./storage/store.js";
 
+const UNCONFIRMED = "was typed, but not confirmed";
+
 export function showDownloads(isReading) {
   for (const button of [$("#download-xlsx"), $("#download-csv")]) {
     button.disabled = isReading || !sheets().length;
@@ -21,12 +23,12 @@ export function showDownloads(isReading) {
 
 async function described(sheet, withCrops) {
   const cell = async (item) => {
-    const { text, corners, cell: { note, value, is_words, is_label, read } } = item;
+    const { text, corners, cell: { note, value, is_words, is_label, read, others } } = item;
     const isDoubtful = item.state === "doubtful";
     const crop = withCrops && (isDoubtful || is_words || (is_label && text === WORDS)) ? encoded(await thumbnail(item), "image/jpeg") : null;
     const known = text === item.cell.text && { value, is_words };
     const read_as = item.correction ? read : undefined;
-    return { text, corners, read_as, confidence: isDoubtful ? item.confidence : 1, note: isDoubtful ? item.objection || note : undefined, crop, ...known };
+    return { text, corners, others, read_as, confidence: isDoubtful ? item.confidence : 1, note: isDoubtful ? item.objection || (item.correction ? UNCONFIRMED : note) : undefined, crop, ...known };
   };
   const cells = (rows) => inTurn(rows, (row) => inTurn(row, cell));
   const { file, page, error, checks } = sheet;
