@@ -14,13 +14,17 @@ from inkdigit.reading.detection import RulingLine, Sheet, TextBox
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.text import around
 from inkdigit.reading.layout.thresholds import (
+    AS_BOXES,
+    FEWEST_COUNTED,
+    FIGURES_REACH,
     HEADING_REACH,
     LEAST_CUT,
     MOST_LONGER,
     NO_GAP,
     OVERSHOOT,
+    TALLEST_STRIP,
     TOUCHING_LINK,
-    UNDER_A_HEADING,
+    TYPED,
     VOTING,
 )
 
@@ -54,13 +58,19 @@ def by_column(sheet: Sheet) -> Sheet:
     So its gaps vote together, and the lines that only part digits are dropped.
     """
     lines = sorted(sheet.vertical)
-    levels, crossing = [line.level for line in lines], defaultdict(list)
+    levels, crossing, headed = [line.level for line in lines], defaultdict(list), set()
+    figures, reach = headings_of_figures(sheet.links), FIGURES_REACH * sheet.height
     for link in sheet.links:
-        between = lines[bisect(levels, link.before.x) : bisect(levels, link.after.x)]
-        for line in (each for each in between if each.start < link.before.y < each.end):
-            crossing[line].append(link)
-    headings = [box for box in sheet.boxes if box.is_words]
-    dividers = {line: as_divider(line, crossing[line], headings, sheet.height) for line in lines}
+        for line in lines[bisect(levels, link.before.x) : bisect(levels, link.after.x)]:
+            if line.start < link.before.y < line.end:
+                crossing[line].append(link)
+            if link in figures and line.start - reach < link.before.y < line.end:
+                headed.add(line)
+    words = [box for box in sheet.boxes if box.is_words]
+    dividers = {
+        line: as_divider(line, crossing[line], line in headed, words, sheet.height)
+        for line in lines
+    }
     settled = voted([link for link in sheet.links if is_gap(link)], sheet)
     for line in sorted(lines, key=dividers.__getitem__, reverse=True):
         for link in crossing[line]:
@@ -76,30 +86,46 @@ def is_gap(link: Link) -> bool:
     return link.after.left - link.before.right > NO_GAP * link.before.height
 
 
+def headings_of_figures(links: list[Link]) -> set[Link]:
+    """The gaps between printed numbers, or between numbers that count up from 1."""
+    found = {
+        link
+        for link in links
+        if all(b.is_number for b in link[:2]) and any(b.is_printed for b in link[:2])
+    }
+    following = {link.before: link for link in links}
+    for box in (box for box in following if box.text == "1"):
+        run: list[Link] = []
+        while (link := following.get(box)) and link.after.text == str(len(run) + 2):
+            run.append(link)
+            box = link.after
+        found |= set(run) if len(run) >= FEWEST_COUNTED - 1 else set()
+    return set(filter(is_gap, found))
+
+
 def as_divider(
-    line: RulingLine, links: list[Link], headings: list[TextBox], height: float
+    line: RulingLine, links: list[Link], has_figures: bool, words: list[TextBox], height: float
 ) -> float:
     """Columns of marks look like digit boxes, but have headings of their own, or longer numbers."""
     gaps = [link for link in links if is_gap(link)]
     numbers = [link for link in gaps if link.before.is_number and link.after.is_number]
     longer = sum(max(len(link.before.text), len(link.after.text)) > 1 for link in numbers)
-    has_headings = any(
-        (before.is_words and after.is_words)
-        or any(b.is_printed and b.is_number for b in (before, after))
-        for before, after, _ in gaps
-    )
-    if has_headings or longer > MOST_LONGER * len(numbers):
+    if longer > MOST_LONGER * len(numbers) or any(a.is_words and b.is_words for a, b, _ in gaps):
         return 0.0
     if not numbers:
-        return min(line.divider, TOUCHING_LINK)
+        return 0.0 if has_figures else min(line.divider, TOUCHING_LINK)
+    is_strip = line.end - line.start < TALLEST_STRIP * height
+    is_typed = all(a.is_printed and b.is_printed for a, b, _ in numbers)
+    if has_figures and not is_strip and not (is_typed and len(numbers) > 1):
+        return 0.0
     probability = fmean([line.divider, *(link.probability for link in numbers)])
+    odds = max(probability / (1.001 - probability), TYPED * is_typed)
     reach = HEADING_REACH * height
-    if any(
-        0 < line.start - box.y < reach and box.left - reach < line.level < box.right + reach
-        for box in headings
-    ):
-        return probability * UNDER_A_HEADING / (probability * UNDER_A_HEADING + 1 - probability)
-    return probability
+    is_near = (
+        b.left - reach < line.level < b.right + reach for b in words if 0 < line.start - b.y < reach
+    )
+    odds *= AS_BOXES if is_strip or any(is_near) else 1
+    return odds / (1 + odds)
 
 
 def voted(links: list[Link], sheet: Sheet) -> dict[Link, float]:
