@@ -7,6 +7,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.decision import Confidence, Constraint, Decision, Evidence, decide_column
+from inkdigit.reading.decision.thresholds import IN_A_CROP
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.text import WORDS
 from inkdigit.reading.geometry import ink_box
@@ -48,7 +49,7 @@ class Trace:
             }
 
         first = evidence_of(layout_of(sheet, [], sheet.boxes).segments)
-        sheet = sheet.with_texts([first_text(each, model) for each in first.values()])
+        sheet = sheet.with_texts([first_text(first[box], model) for box in sheet.boxes])
         layout = lay_out(sheet)
         return Trace(sheet, layout, evidence_of(layout.segments))
 
@@ -58,7 +59,9 @@ class Trace:
     def cells_in(self, column: Sequence[Region], model: Confidence) -> list[tuple[Cell, Decision]]:
         frames = self.sheet.in_picture(np.array([region.bounds.corners() for region in column]))
         frames = frames.clip(0, self.sheet.grey.shape[::-1])
-        decisions = decide_column(self.evidence_in(column), model)
+        decisions = decide_column(
+            self.evidence_in(column), model, IN_A_CROP if self.layout.is_crop else 0.5
+        )
         return [
             (cell_of(each, corners), each) for each, corners in zip(decisions, frames, strict=True)
         ]

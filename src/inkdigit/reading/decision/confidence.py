@@ -55,8 +55,8 @@ def text_signals(evidence: Evidence, probability: float) -> Signals:
         "margin": logit(probability),
         "agreement": logit(reading.agreement / numbers),
         "recogniser": math.log(numbers),
-        "strength": logit(box.strength),
-        "whole": logit(box.whole),
+        "strength": math.log(box.strength),
+        "whole": math.log(box.whole),
         "printed": box.printed,
     }
 

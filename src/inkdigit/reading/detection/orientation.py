@@ -4,15 +4,19 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection.finder import Finder
+from inkdigit.reading.detection.maps import STRIDE
 from inkdigit.reading.detection.pyramid import survey
 from inkdigit.reading.detection.sheet import Sheet, sheet_of
 from inkdigit.reading.detection.text import TextBox
 from inkdigit.reading.detection.thresholds import (
     AS_GIVEN,
     AS_GIVEN_IF_SHORT,
+    COARSEST,
+    FAINT,
     MAYBE_SIDEWAYS,
     SAMPLE,
     SHORT,
+    TALLEST_CROP,
 )
 from inkdigit.reading.recognition import Recogniser
 
@@ -20,7 +24,7 @@ from inkdigit.reading.recognition import Recogniser
 def detect(grey: Array, finder: Finder, recogniser: Recogniser, turns: int | None = None) -> Sheet:
     """`turns` is the quarter turns clockwise that set it upright, if they are known."""
     if not (seen := survey(finder, recogniser, grey)).boxes:
-        return Sheet(grey, np.zeros((1, 1), np.uint8))
+        return whole_picture(grey)
     if turns is not None:
         return sheet_of(finder, grey, seen, turns)
     given = sheet_of(finder, grey, seen, 0)
@@ -39,6 +43,15 @@ def detect(grey: Array, finder: Finder, recogniser: Recogniser, turns: int | Non
     scores[0] *= AS_GIVEN_IF_SHORT if length < SHORT else AS_GIVEN
     best = max(scores, key=scores.__getitem__)
     return sheets.get(best) or sheet_of(finder, grey, seen, best)
+
+
+def whole_picture(grey: Array) -> Sheet:
+    """A small picture was cropped to be read, so it is read though the finder sees nothing."""
+    height, width = grey.shape
+    is_light = bool(grey.mean() > np.median(grey))  # most of it is paper
+    box = TextBox(0, 0, width, height, strength=FAINT / 255, is_light=is_light)
+    ink = np.ones((-(-height // STRIDE), -(-width // STRIDE)), np.uint8)
+    return Sheet(grey, ink, [box] if COARSEST <= height <= TALLEST_CROP else [])
 
 
 def sample_of(sheet: Sheet) -> list[TextBox]:

@@ -19,12 +19,14 @@ from inkdigit.reading.detection.thresholds import (
     CERTAIN,
     EDGE,
     FAINT,
+    LIKELY,
     LONGEST_SIDE,
-    LOWEST_INK,
+    LONGEST_STROKE,
     MOST_PIXELS,
     MOST_ZOOM,
     PALEST_INK,
-    WELL_SEEN,
+    PALEST_TEXT,
+    SMALLEST_INK,
     ZOOM_TOLERANCE,
 )
 from inkdigit.reading.geometry import corners_of, mapped, resized
@@ -80,7 +82,7 @@ class Sheet:
         rows, columns = place.pixels(STRIDE)
         is_ink = self.ink[rows, columns] > PALEST_INK * self.darkness
         x, y, width, height = np.multiply(cv2.boundingRect(is_ink.view(np.uint8)), STRIDE).tolist()
-        if height <= LOWEST_INK * self.height:
+        if max(height, width) <= SMALLEST_INK * self.height:
             return None
         left, middle = columns.start * STRIDE + x, rows.start * STRIDE + y + height / 2
         half = max(height, self.height) / 2
@@ -101,12 +103,22 @@ def sheet_of(
     height = usual_height(firm) if firm else WORKING_HEIGHT
     warp = Warp() if is_flat else Warp.of(maps, firm, height)
     maps = warp.flattened(maps)
-    on_lines = cv2.dilate(np.maximum(maps[Map.HORIZONTAL], maps[Map.VERTICAL]), np.ones((3, 3)))
-    ink = maps[-1] * (on_lines < FAINT)
+    ink = without_lines(maps, height)
     sheet = Sheet(grey, ink, height=height, turns=turns, warp=warp, to_picture=to_picture)
     drop_squared_paper(maps, height)
-    boxes = boxes_in(maps) + ([] if turns % 2 else of_other_sizes(seen.boxes, sheet, bool(firm)))
-    boxes = suppressed(sorted(boxes, key=lambda box: -box.strength), ink.shape, STRIDE)
+    # What the finder missed at this scale, it may have seen at another.
+    others = (
+        []
+        if turns % 2
+        else [placed(box, sheet) for box in seen.boxes if box.strength > CERTAIN or not firm]
+    )
+    own = sorted(boxes_in(maps), key=lambda box: -box.strength)
+    ranked = [
+        *(box for box in own if not box.is_faint),
+        *others,
+        *(box for box in own if box.is_faint),
+    ]
+    boxes = with_ink(suppressed(ranked, ink.shape, STRIDE), sheet)
     upright = lines_in(maps[Map.VERTICAL].T, height, maps[Map.LINK].T)
     return replace(
         sheet,
@@ -117,20 +129,38 @@ def sheet_of(
     )
 
 
-def of_other_sizes(boxes: list[TextBox], sheet: Sheet, has_own: bool) -> list[TextBox]:
-    """The pyramid's boxes that are too large or too small to be seen at the sheet's own scale."""
-    zoom, found = 1 / np.hypot(*sheet.to_picture[0, :2]), []
-    for box in boxes:
-        is_missed = not WELL_SEEN[0] < box.height * zoom < WELL_SEEN[1] and box.strength > CERTAIN
-        if not has_own or (is_missed and not box.is_printed):
-            x, y = sheet.on_sheet(np.array([box.x, box.y])).tolist()
-            across, down = box.width * zoom / 2, box.height * zoom / 2
-            found.append(
-                replace(
-                    box, left=x - across, top=y - down, right=x + across, bottom=y + down, slope=0.0
-                )
-            )
-    return found
+def without_lines(maps: Array, height: float) -> Array:
+    """The map of ink. A short line stays on it, as it may be a 1 or a dash."""
+    length, ink = int(LONGEST_STROKE * height / STRIDE) | 1, maps[-1].copy()
+    for name, shape in (Map.HORIZONTAL, (1, length)), (Map.VERTICAL, (length, 1)):
+        lines = cv2.morphologyEx(
+            cv2.dilate(maps[name], np.ones((3, 3))), cv2.MORPH_OPEN, np.ones(shape)
+        )
+        ink[lines > FAINT] = 0
+    return ink
+
+
+def placed(box: TextBox, sheet: Sheet) -> TextBox:
+    """From the picture's pixels to the sheet's."""
+    x, y = sheet.on_sheet(np.array([box.x, box.y])).tolist()
+    across, down = np.array([box.width, box.height]) / np.hypot(*sheet.to_picture[0, :2]) / 2
+    return replace(box, left=x - across, top=y - down, right=x + across, bottom=y + down, slope=0.0)
+
+
+def with_ink(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:
+    """What is as pale as a watermark is faint, and what is faint must have ink of its own."""
+    usual, rest = replace(sheet, boxes=boxes).darkness, sheet.ink.copy()
+    firm = [
+        b
+        for b in boxes
+        if not b.is_faint and (b.is_light or sheet.darkness_in(b) > PALEST_TEXT * usual)
+    ]
+    for box in firm:
+        rest[box.pixels(STRIDE)] = 0
+    inked = (
+        box for box in boxes if rest[box.pixels(STRIDE)].max(initial=0) > PALEST_TEXT * usual / 2
+    )
+    return firm + [replace(box, strength=min(box.strength, LIKELY / 255)) for box in inked]
 
 
 def is_at_edge(upright: RulingLine, sheet: Sheet) -> bool:

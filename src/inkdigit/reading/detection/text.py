@@ -104,15 +104,16 @@ class TextBox:
 
 
 def around(boxes: Sequence[TextBox]) -> TextBox:
-    """One box that covers these. It is a number if any of them is."""
+    """One box that covers these. What is faint may widen it, but has no say in its height."""
     if len(boxes) == 1:
         return boxes[0]
+    firm = [box for box in boxes if not box.is_faint] or boxes
     return replace(
-        max(boxes, key=lambda box: box.width * box.strength),
+        max(firm, key=lambda box: box.width),
         left=min(box.left for box in boxes),
-        top=min(box.top for box in boxes),
+        top=min(box.top for box in firm),
         right=max(box.right for box in boxes),
-        bottom=max(box.bottom for box in boxes),
+        bottom=max(box.bottom for box in firm),
         slope=0.0,
         strength=max(box.strength for box in boxes),
         numeric=max(box.numeric for box in boxes),

@@ -17,6 +17,7 @@ LEVEL = 0.5  # heights; middles that are closer than this lie on one line
 # Scale
 FINEST, FINEST_IF_EMPTY = 1100, 2400  # pixels on the longer side, at the foot of the pyramid
 COARSEST = 14  # pixels on the shorter side, at its top; nothing smaller holds a digit
+TALLEST_CROP = 128  # pixels; a taller picture may well be of something else
 CERTAIN = 0.8  # the strength of a box that is plainly text
 FEW_BOXES = 8  # on a level with no more, each is read, to tell writing from other shapes
 ILLEGIBLE = 0.25  # the merit of a box that reads as no number, against 1 more for one that does
@@ -24,7 +25,6 @@ MOST_ZOOM = 3.0  # enlarging further shows nothing new
 LEAST_PRINT = 8.5  # pixels; print is kept this tall, however large the handwriting beside it
 MOST_FOR_PRINT = 1.6  # times that a page is enlarged for that
 ZOOM_TOLERANCE = 1.3  # times; writing that turns out further from its working height is seen again
-WELL_SEEN = 6, 45  # pixels; writing outside these heights is taken from another level
 MOST_PIXELS = 12_000_000  # that the finder is shown; the recogniser sees the full picture
 LONGEST_SIDE = 30_000  # pixels; OpenCV warps nothing much larger
 
@@ -51,5 +51,7 @@ BRIDGED = 0.7  # heights; a gap in a line that is no longer than this is closed
 STRETCH = 14  # heights of a line, over which it is judged to be that of squared paper
 SQUARED_PAGE = 75  # on its map; if most of a page's lines reach this, a rule must show plainly
 EDGE = 0.012  # of the picture's size; a line within this of its side is the paper's own edge
-PALEST_INK = 0.45  # of the contrast of the sheet's usual writing; what is paler is a smudge
-LOWEST_INK = 0.35  # heights; anything lower is a speck
+PALEST_TEXT = 0.36  # of the contrast of the sheet's usual writing; a watermark is paler
+PALEST_INK = 0.45  # likewise, for ink where the finder saw nothing
+SMALLEST_INK = 0.4  # heights; anything smaller is a speck
+LONGEST_STROKE = 1.8  # heights; a longer line is no writing

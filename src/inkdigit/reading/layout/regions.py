@@ -16,6 +16,7 @@ from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.linking import joined
 from inkdigit.reading.layout.structure import find_tables
 from inkdigit.reading.layout.thresholds import (
+    FURTHEST_INK,
     LEAST_FILL,
     NARROWEST_MARGIN,
     NEAR_IN_CELL,
@@ -43,6 +44,7 @@ class Region(NamedTuple):
 class Layout:
     tables: list[list[list[Region]]]  # each by row
     loose: list[Region]
+    is_crop: bool = False  # somebody cropped the picture to one line
 
     @property
     def regions(self) -> list[Region]:
@@ -58,7 +60,7 @@ def lay_out(sheet: Sheet) -> Layout:
     (sheet, boxes), (height, width) = joined(sheet), np.multiply(sheet.ink.shape, STRIDE).tolist()
     firm = [box for box in boxes if not box.is_faint] or boxes
     if len(in_lines(firm)) == 1 and around(firm).height > LEAST_FILL * height:
-        return Layout([], regions_of(sheet, [(TextBox(0, 0, width, height), firm)]))
+        return Layout([], regions_of(sheet, [(TextBox(0, 0, width, height), firm)]), is_crop=True)
     return layout_of(sheet, *find_tables(sheet, boxes))
 
 
@@ -72,7 +74,7 @@ def layout_of(sheet: Sheet, grids: Sequence[Grid], loose: Sequence[TextBox]) -> 
         for r, c in np.ndindex(grid.shape)
     ]
     for box in loose:
-        room = WIDEST_MARGIN * box.height
+        room = FURTHEST_INK * box.height
         cells.append((TextBox(box.left - room, box.top, box.right + room, box.bottom), [box]))
     regions = iter(regions_of(sheet, cells))
     tables = [[[*islice(regions, grid.shape[1])] for _ in range(grid.shape[0])] for grid in grids]
@@ -87,23 +89,29 @@ def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
     stops = taken.copy()
     for level, start, end, _ in sheet.vertical:
         stops[TextBox(level, start, level, end).pixels(STRIDE)] = True
-    return [
-        Region(
-            bounds,
-            [
-                segment(box, bounds, stops)
-                for box in stretches(boxes or unread(sheet, bounds, taken))
-            ],
-        )
-        for bounds, boxes in cells
-    ]
+    regions = []
+    for bounds, boxes in cells:
+        own = stretches(boxes + list(unread(sheet, bounds, boxes, taken)))
+        regions.append(Region(bounds, [segment(box, bounds, stops) for box in own]))
+    return regions
 
 
-def unread(sheet: Sheet, cell: TextBox, taken: Array) -> list[TextBox]:
+def unread(sheet: Sheet, cell: TextBox, boxes: list[TextBox], taken: Array) -> Iterator[TextBox]:
+    """Ink in an empty cell, or before a number: the finder may miss a 1 or a minus sign."""
     rim = RIM * sheet.height
-    inside = TextBox(cell.left + rim, cell.top + rim, cell.right - rim, cell.bottom - rim)
-    found = None if taken[inside.pixels(STRIDE)].any() else sheet.ink_in(inside)
-    return [found] if found else []
+    places = (
+        []
+        if boxes
+        else [TextBox(cell.left + rim, cell.top + rim, cell.right - rim, cell.bottom - rim)]
+    )
+    for box in (box for box in boxes if box.is_number and not box.is_printed):
+        near, far = WIDEST_MARGIN * box.height / 2, FURTHEST_INK * box.height
+        top, bottom = box.top + rim, box.bottom - rim
+        places.append(TextBox(max(box.left - far, cell.left + rim), top, box.left - near, bottom))
+    for place in places:
+        is_free = place.width > 0 and not taken[place.pixels(STRIDE)].any()
+        if is_free and (found := sheet.ink_in(place)):
+            yield found
 
 
 def stretches(boxes: list[TextBox]) -> Iterator[TextBox]:
@@ -125,12 +133,9 @@ def stretches(boxes: list[TextBox]) -> Iterator[TextBox]:
 
 
 def joined_up(boxes: list[TextBox]) -> TextBox:
-    """What is faint may widen the box, but has no say in its height."""
-    whole, firm = around(boxes), around([box for box in boxes if not box.is_faint] or boxes)
-    is_unlinked = sum(box.is_number for box in boxes) > 1
-    return replace(
-        firm, left=whole.left, right=whole.right, whole=0.5 if is_unlinked else firm.whole
-    )
+    """Numbers that share only a cell, and no link, may be one or several."""
+    is_several = sum(box.is_number for box in boxes) > 1
+    return replace(around(boxes), whole=0.5) if is_several else around(boxes)
 
 
 def segment(box: TextBox, cell: TextBox, taken: Array) -> Segment:

@@ -78,7 +78,7 @@ def decode(frames: Array) -> Reading:
     tokens = list(map(reading_of, np.split(frames, cuts)))
     numbers = [token for token in tokens if token.no_number < 0.5]
     spelling, apart = END.join(t.spelling for t in tokens), " ".join(n.best[0] for n in numbers)
-    if any(token.has_letters and token.no_number >= 0.5 for token in tokens):
+    if any(token.spelling.count(LETTER) > 1 and token.no_number >= 0.5 for token in tokens):
         likeliest = min(tokens, key=lambda token: token.no_number)
         own = likeliest.hypotheses if len(numbers) < 2 else {apart: likeliest.best[1]}
         return Reading(own, spelling, (BESIDE_WORDS,))

@@ -28,7 +28,6 @@ from inkdigit.training import Observer, Settings, Trainer
 PAGE_SIDE = 24  # heights of the writing
 MATCHED = 0.3  # the share of a box that true writing must cover, for the box to be of it
 WHOLE = 0.8  # and of that writing's width, for the box to be of all of it
-ERROR_WEIGHT = 2.0  # new sheets hold surprises that these pictures lack, so errors count for more
 L2 = 1e-3
 START = Confidence({"recogniser": 1.0}, {"margin": 1.0})  # for the columns of the first round
 
@@ -109,16 +108,16 @@ def fit_confidence(samples: Sequence[Sample]) -> Confidence:
         rows = list(outcomes(samples, model))
         kinds = [(signals, is_a_number) for signals, is_a_number, *_ in rows]
         texts = [(signals, is_right) for _, is_a_number, signals, is_right in rows if is_a_number]
-        model = Confidence(regression(kinds, 1), regression(texts, ERROR_WEIGHT))
+        model = Confidence(regression(kinds), regression(texts))
     return model
 
 
-def regression(rows: Sequence[tuple[Signals, bool]], weight_of_no: float) -> dict[str, float]:
+def regression(rows: Sequence[tuple[Signals, bool]]) -> dict[str, float]:
     """A network of one layer is a logistic regression."""
     inputs = np.array([list(signals.values()) for signals, _ in rows])
     labels = np.array([answer for _, answer in rows], int)
     network = nn.Network([nn.Dense(2, bias_start=None)], inputs.shape[1:], dtype=np.float64)
-    examples = Examples(inputs, labels, np.where(labels, 1, weight_of_no))
+    examples = Examples(inputs, labels)
     Trainer(network, Settings(nn.LBFGS(), epochs=300, l2=L2), observer=Observer(), warns=False).fit(
         examples
     )
