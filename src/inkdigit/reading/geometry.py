@@ -21,9 +21,11 @@ def mapped(points: Array, matrix: Array) -> Array:
 
 
 def resized(grey: Array, scale: float) -> Array:
-    while scale <= 0.5 and min(grey.shape) > 1:  # halving is many times faster than other ratios
+    while (
+        scale <= 0.5 and min(grey.shape[:2]) > 1
+    ):  # halving is many times faster than other ratios
         grey, scale = cv2.resize(grey, None, None, 0.5, 0.5, cv2.INTER_AREA), 2 * scale
-    height, width = (max(round(side * scale), 1) for side in grey.shape)
+    height, width = (max(round(side * scale), 1) for side in grey.shape[:2])
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     return cv2.resize(grey, (width, height), interpolation=method)
 

@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median_low
 
 from inkdigit.errors import InkdigitError, naming, parsing, require
 from inkdigit.files.text import filled_lines, read_text, separator_of, split_line
@@ -16,6 +17,10 @@ ID_WORDS = (
     {"id", "ids", "choice", "choices", "studentid"},
     {"roll", "code", "reg", "registration", "matric", "admission", "candidate"},
     {"number", "no", "nr", "num", "nummer", "numéro"},
+)
+NAME_HEADING = re.compile(
+    r"((first|last|full|given|family|sur|fore|vor|nach|student|pupil)[ _]?)?names?|(pré)?nom",
+    re.IGNORECASE,
 )
 
 
@@ -35,24 +40,64 @@ def read_choices(path: Path) -> list[str]:
 def read_roster(path: Path, heading: str | None = None) -> Roster:
     """One number a line, or a table. Its choices are under `heading`, or else under "id"."""
     with naming(path):
-        header, body = header_and_body(read_rows(path))
-        width = max(len(cells) for _, cells in body)
-        header = (header + [""] * width)[:width]
-        body = [(line, cells + [""] * (width - len(cells))) for line, cells in body]
+        header, body = squared(*header_and_body(read_rows(path)))
         column = column_headed(heading, header) if heading else column_of_ids(header, body)
-        others = [i for i in range(width) if i != column and any(row[i] for _, row in body)]
-        rows: dict[str, tuple[str, ...]] = {}
-        for line, cells in body:
-            if cells[column]:  # a footer, or someone who has no id yet
-                choice, details = number_in((line, cells), column), tuple(cells[i] for i in others)
-                known = zip(rows.get(choice, details), details, strict=True)
-                rows[choice] = tuple(a if a == b else f"{a} or {b}" for a, b in known)
-        return Roster(tuple(header[i] or f"column {i + 1}" for i in others), rows, path)
+        # A row with no id is a footer, or someone who has none yet.
+        choices = [row[1][column] and number_in(row, column) for row in body]
+        return roster_of(choices, [column], header, body, path)
+
+
+def read_names(path: Path, heading: str | None = None) -> Roster:
+    """One name a line, or a table. A first and a last name may have a column each."""
+
+    def name_columns(cells: list[str]) -> list[int]:
+        if heading:
+            return [i for i, cell in enumerate(cells) if cell.casefold() == heading.casefold()]
+        return [i for i, cell in enumerate(cells) if NAME_HEADING.fullmatch(cell)]
+
+    with naming(path):
+        rows = read_rows(path)
+        start = next((i + 1 for i, (_, cells) in enumerate(rows) if name_columns(cells)), 0)
+        require(start or not heading, f"has no column {heading!r}")
+        require(rows[start:], "holds no names")
+        header, body = squared(rows[start - 1][1] if start else [], rows[start:])
+        worded = [i for i, cell in enumerate(body[0][1]) if any(map(str.isalpha, cell))]
+        require(start or len(worded) == 1, "head the column of names with 'name'")
+        columns = name_columns(header) or worded
+        names = [" ".join(cells[i] for i in columns).strip() for _, cells in body]
+        return roster_of(names, columns, header, body, path)
+
+
+def squared(header: list[str], body: list[Row]) -> tuple[list[str], list[Row]]:
+    """With all rows of one length. An extra cell would put the rest under the wrong headings."""
+    lengths = [max(i + 1 for i, cell in enumerate(cells) if cell) for _, cells in body]
+    usual = median_low(len(cells) for _, cells in body)
+    width = len(header) if len(header) > 1 else max(usual, len(header))
+    for (line, _), length in zip(body, lengths, strict=True):
+        require(
+            length <= width,
+            f'line {line} has {length} cells, not {width}; put a name in quotes, as "Smith, Ann"',
+        )
+    padding = [""] * width
+    return (header + padding)[:width], [(line, (cells + padding)[:width]) for line, cells in body]
+
+
+def roster_of(
+    choices: list[str], columns: list[int], header: list[str], body: list[Row], path: Path
+) -> Roster:
+    others = [i for i in range(len(header)) if i not in columns and any(c[i] for _, c in body)]
+    rows: dict[str, tuple[str, ...]] = {}
+    for choice, (_, cells) in zip(choices, body, strict=True):
+        if choice:
+            details = tuple(cells[i] for i in others)
+            known = zip(rows.get(choice, details), details, strict=True)
+            rows[choice] = tuple(a if a == b else f"{a} or {b}" for a, b in known)
+    return Roster(tuple(header[i] or f"column {i + 1}" for i in others), rows, path)
 
 
 def header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
     numbered = [any(map(NUMBER.fullmatch, cells)) for _, cells in rows]
-    require(any(numbered), "holds no numbers")
+    require(any(numbered), 'holds no numbers; for a list of names, add kind = "words"')
     # A title may hold a year, so a header counts for more than the first number does.
     headed = [i + 1 for i, (_, cells) in enumerate(rows[:-1]) if any(map(id_rank, cells))]
     headed = [i for i in headed if any(numbered[i : i + 2]) and not numbered[i - 1]]
@@ -70,6 +115,11 @@ def column_headed(heading: str, header: list[str]) -> int:
 def column_of_ids(header: list[str], body: list[Row]) -> int:
     """Never a guess: a heading must single it out, unless no other column could be it."""
     columns = dict(enumerate(zip(*(cells for _, cells in body), strict=True)))
+    # What is the same for everyone, as the id of their class is, tells nobody apart.
+    varied = {i: cells for i, cells in columns.items() if len({*cells} - {""}) > 1}
+    columns = (
+        varied if any(NUMBER.fullmatch(c) for own in varied.values() for c in own) else columns
+    )
     headed = [i for i in columns if id_rank(header[i]) == len(ID_WORDS)]
     numeric = [i for i, cells in columns.items() if any(map(NUMBER.fullmatch, cells))]
     found = headed or [i for i in numeric if not counts_rows(columns[i])] or numeric
@@ -141,4 +191,6 @@ def read_rows(path: Path) -> list[Row]:
 def plain(cell: str) -> str:
     """Without the ' or ="..." that keeps a spreadsheet from dropping leading zeros."""
     cell = cell.strip().replace("\N{MINUS SIGN}", "-")
-    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell.removeprefix("'")
+    if cell.startswith('="') and cell.endswith('"'):
+        return cell[2:-1]
+    return cell[1:] if cell.startswith("'") and NUMBER.fullmatch(cell[1:]) else cell

@@ -32,12 +32,29 @@ FOLDS: dict[str, Callable[..., Any]] = {
     "min": np.minimum,
     "max": np.maximum,
 }
-INVERSES: dict[str, Callable[..., Any]] = {"-": operator.neg, "/": np.reciprocal}
+
+
+def rounded(value: Any, decimals: Any = 0.0) -> Any:
+    """A half goes away from zero, as at school and in a spreadsheet."""
+    scale = np.power(10.0, decimals)
+    return np.sign(value) * np.floor(abs(value) * scale + 0.5 + ROUNDING) / scale
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {  # of each row
+    "round": rounded,
+    "ceil": lambda value: np.ceil(value - ROUNDING),
+    "floor": lambda value: np.floor(value + ROUNDING),
+    "abs": abs,
+}
+INVERSES: dict[str, Callable[..., Any]] = {
+    "-": operator.neg,
+    "/": lambda value: 1 / np.where(abs(value) > ROUNDING**2, value, np.nan),
+}
 
 
 @dataclass(frozen=True)
 class Term:
-    """A constant, a cell, or an operation in FOLDS or INVERSES on other terms."""
+    """A constant, a cell, or an operation in FOLDS, FUNCTIONS or INVERSES on other terms."""
 
     head: float | Place | str
     terms: tuple["Term", ...] = ()
@@ -53,9 +70,9 @@ class Term:
         if not isinstance(self.head, str):
             return self.head
         values = [term.value(cells) for term in self.terms]
-        return (
-            reduce(FOLDS[self.head], values) if self.head in FOLDS else INVERSES[self.head](*values)
-        )
+        if self.head in FOLDS:
+            return reduce(FOLDS[self.head], values)
+        return (FUNCTIONS | INVERSES)[self.head](*values)
 
 
 @dataclass(frozen=True)
@@ -69,10 +86,15 @@ class Condition:
     def places(self) -> list[Place]:
         return list(dict.fromkeys(place for side in self.sides for place in side.places))
 
+    def values(self, cells: Mapping[Place, Any]) -> list[Any]:
+        """What each side comes to. One that divides by zero is NaN."""
+        with np.errstate(all="ignore"):
+            return [side.value(cells) for side in self.sides]
+
     def holds(self, cells: Mapping[Place, Any]) -> Any:
         """The cells may be arrays, to try many readings at once. NaN passes nothing."""
+        sides = self.values(cells)
         with np.errstate(all="ignore"):
-            sides = [side.value(cells) for side in self.sides]
             pairs = zip(self.comparisons, sides, sides[1:], strict=False)
             return reduce(np.logical_and, (COMPARISONS[sign](a - b) for sign, a, b in pairs))
 
@@ -140,18 +162,23 @@ class Parser:
 
     def atom(self) -> list[Term]:
         if self.take("("):
-            return self.bracketed(most=1)
+            return self.bracketed(most=1)[0]
         if not self.tokens or not re.match(r"""\w|[.'"].""", self.tokens[-1]):
             raise self.surprise("a field or a number")
         token = self.tokens.pop()
         if re.fullmatch(r"\d*\.?\d+", token):
             return [Term(float(token))]
         if self.take("("):
-            require(token.lower() in FOLDS, f"has no function {token}; use {', '.join(FOLDS)}")
-            return [Term(token.lower(), tuple(self.bracketed(most=MAX_LENGTH)))]
+            return self.call(token.lower())
         return self.cells(token.strip("'\""))
 
-    def bracketed(self, most: int) -> list[Term]:
+    def call(self, name: str) -> list[Term]:
+        if name in FOLDS:
+            return [Term(name, tuple(term for own in self.bracketed(MAX_LENGTH) for term in own))]
+        require(name in FUNCTIONS, f"has no function {name}; use {', '.join(FOLDS | FUNCTIONS)}")
+        return [Term(name, row) for row in by_row(self.bracketed(most=1 + (name == "round")))]
+
+    def bracketed(self, most: int) -> list[list[Term]]:
         self.depth += 1
         require(self.depth <= MAX_DEPTH, f"has brackets more than {MAX_DEPTH} deep")
         arguments = [self.sum()]
@@ -159,7 +186,7 @@ class Parser:
             arguments.append(self.sum())
         self.expect(")")
         self.depth -= 1
-        return [term for argument in arguments for term in argument]
+        return arguments
 
     def cells(self, name: str) -> list[Term]:
         if name not in self.rows:

@@ -14,11 +14,11 @@ import regex
 from inkdigit.errors import InkdigitError, require
 from inkdigit.reading.decision.patterns import compiled, fits
 from inkdigit.reading.decision.thresholds import ROUNDING, UNEXPECTED
-from inkdigit.reading.lists import Roster, read_roster
+from inkdigit.reading.lists import Roster, read_names, read_roster
 from inkdigit.reading.quantities import NUMBER, canonical, values_of
 from inkdigit.reading.results import NOT_A_NUMBER, Cell, is_number
 
-KINDS = "number", "id", "words"
+KINDS = "number", "id", "words", "tick"
 KEYS = "kind", "min", "max", "step", "pattern", "choices", "choices_column", "required"
 
 
@@ -32,6 +32,7 @@ class Constraint:
     choices: Roster | None = None
     required: bool = False
     is_either: bool = False  # a pattern or the list will do, where a field must keep to both
+    digits: int | None = None  # the most that there are boxes for
 
     def __post_init__(self) -> None:
         _ = self.compiled  # to report a bad pattern now
@@ -53,11 +54,14 @@ class Constraint:
         require(low is None or high is None or low <= high, "min is more than max")
         require(step is None or step > 0, "step must be more than 0")
         required, choices = keys.get("required", False), choices_at(keys, folder)
+        has_names = choices and not all(map(NUMBER.fullmatch, choices.rows))
         require(isinstance(required, bool), "required must be true or false, without quotes")
         patterns = keys.get("pattern", [])
         patterns = patterns if isinstance(patterns, list) else [patterns]
         require(all(isinstance(each, str) for each in patterns), "pattern must be in quotes")
-        kind = keys.get("kind", "id" if choices and choices.headings else None)
+        kind = keys.get(
+            "kind", "words" if has_names else "id" if choices and choices.headings else None
+        )
         kind = kind or (None if low is high is step is None else "number")
         require(kind is None or kind in KINDS, f"kind must be one of {', '.join(KINDS)}")
         return Constraint(kind, low, high, step, tuple(patterns), choices, required)
@@ -78,7 +82,7 @@ class Constraint:
 
     @property
     def limits_numbers(self) -> bool:
-        return self.has_range or bool(self.patterns or self.choices)
+        return self.has_range or bool(self.patterns or self.choices or self.digits)
 
     @property
     def has_range(self) -> bool:
@@ -91,8 +95,11 @@ class Constraint:
     def objection(self, text: str) -> str:
         """Why the field may not hold this, or else ""."""
         if text in ("", NOT_A_NUMBER):
-            is_missing = self.required and not (text and self.kind == "words")
-            return "is required" if is_missing else ""
+            if not self.required or (text and self.kind == "words"):
+                return ""
+            return "has no box marked" if self.kind == "tick" else "is required"
+        if self.digits and not self.patterns and not re.fullmatch(rf"\d{{1,{self.digits}}}", text):
+            return f"does not fit its {self.digits} boxes of one digit each"
         is_listed, has_pattern = self.key_of(text) in self.listed, fits(self.compiled, text)
         if self.is_either and (is_listed or has_pattern):
             return ""
@@ -179,18 +186,31 @@ def is_finite(value: object) -> bool:
 
 
 def number_at(keys: Mapping[str, Any], key: str) -> float | None:
-    require(key not in keys or is_finite(keys[key]), f"{key} must be a number, without quotes")
+    is_plain = key not in keys or is_finite(keys[key])
+    require(is_plain, f"{key} must be a number such as 0.5, without quotes")
     return keys.get(key)
+
+
+def is_name(choice: object) -> bool:
+    return isinstance(choice, str) and any(map(str.isalpha, choice))
+
+
+def path_in(folder: Path, name: str) -> Path:
+    """Between double quotes, TOML takes the start of \\new or \\tests for a control character."""
+    require(min(name, default=" ") >= " ", f"{name!r}: write a path with / in place of \\")
+    return folder / name.replace("\\", "/")
 
 
 def choices_at(keys: Mapping[str, Any], folder: Path) -> Roster | None:
     choices, column = keys.get("choices"), keys.get("choices_column")
     if isinstance(choices, str):
-        return read_roster(folder / choices.replace("\\", "/"), column and str(column))
+        read = read_names if keys.get("kind") == "words" else read_roster
+        return read(path_in(folder, choices), column and str(column))
     require(column is None, "choices_column needs choices to name a file")
     if choices is None:
         return None
     require(isinstance(choices, list) and choices, "choices must be a list, or a file's name")
-    for choice in choices:
+    are_names = keys.get("kind", "words") == "words" and all(map(is_name, choices))
+    for choice in () if are_names else choices:
         require(NUMBER.fullmatch(str(choice)), f"the choice {choice!r} is not a number")
     return Roster((), dict.fromkeys(map(str, choices), ()))

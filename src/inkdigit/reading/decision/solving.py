@@ -5,7 +5,7 @@ Neither changes clear ink, for writers do add wrongly, and the user must see it.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from inkdigit.reading.decision.thresholds import (
     SLIP,
     UNLIKELY,
 )
-from inkdigit.reading.results import NOT_A_NUMBER, Cell, Verdict, is_number
+from inkdigit.reading.results import NOT_A_NUMBER, SURE, Cell, Verdict, is_number
 
 
 class Option(NamedTuple):
@@ -31,18 +31,19 @@ class Option(NamedTuple):
 
 
 def options_of(cell: Cell, rule: Constraint) -> list[Option]:
-    """The cell's own reading comes first. An empty cell, a dash or "nil" counts as 0.
+    """The cell's own reading comes first. An empty cell counts as 0, and so does a sure mark.
 
     A number is never taken for one of those, as people do leave a number out of their sum.
     """
     own = dict(cell.hypotheses).get(cell.text, cell.confidence)
     readings = {cell.text: 1.0 if cell.sure else max(own, PERMITTED)}
-    if not cell.sure:
+    if not cell.sure and own < SURE:  # clear ink stays, whatever else it is doubted for
         others = {text: p for text, p in cell.hypotheses if is_number(text) and p >= PERMITTED}
         readings |= others
     options = []
     for text, p in readings.items():
-        values = (0.0,) if text in ("", NOT_A_NUMBER) else rule.values(text) or (np.nan,)
+        is_nothing = not text or (text == NOT_A_NUMBER and cell.sure)
+        values = (0.0,) if is_nothing else rule.values(text) or (np.nan,)
         options += [Option(text, value, p / len(values)) for value in values]
     return options
 
@@ -102,8 +103,22 @@ def settled(cell: Cell, options: list[Option]) -> Cell:
     return cell.doubted("was chosen only because it passes a check") if is_unlikely else cell
 
 
-def blamed(condition: Condition, cells: Mapping[Place, Cell]) -> list[Place]:
-    """Its cells, but for the blanks among the numbers of a sum."""
+def outcome(condition: Condition, values: Mapping[Place, Any]) -> str:
+    """Why it fails, such as "30 against 31"."""
+    if unread := [place[0] for place in condition.places if np.isnan(values[place])]:
+        return f"{unread[0]} is not read as a number"
+    sides = condition.values(values)
+    if np.isnan(sides).any():
+        return "it divides by zero"
+    return " against ".join(f"{round(float(side), 6) + 0:.15g}" for side in sides)
+
+
+def blamed(
+    condition: Condition, cells: Mapping[Place, Cell], values: Mapping[Place, Any]
+) -> list[Place]:
+    """Its cells but for the blanks in a sum, or just the unread ones if the rest do add up."""
+    if condition.holds({place: np.nan_to_num(values[place]) for place in condition.places}):
+        return [place for place in condition.places if np.isnan(values[place])]
     places = []
     for side in condition.sides:
         written = [place for place in side.places if cells[place].text]
@@ -130,7 +145,8 @@ def apply_checks(
             for row, condition in enumerate(check.conditions, 1)
             if applies(condition) and not condition.holds(values)
         }
-        for place in (place for each in failed.values() for place in blamed(each, checked)):
-            checked[place] = checked[place].doubted(f"fails {check.text}")
+        for condition in failed.values():
+            why = f"fails {check.text}: {outcome(condition, values)}"
+            checked |= {p: checked[p].doubted(why) for p in blamed(condition, checked, values)}
         verdicts.append(Verdict(check.text, not failed, (*failed,) * (len(check.conditions) > 1)))
     return checked, tuple(verdicts)

@@ -1,140 +1,153 @@
-"""The places to write in on a flattened form: its ruled boxes, and its lines to write on."""
+"""The places to write in on a flat form: its ruled boxes, and its lines to write on."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from inkdigit.reading.detection import Sheet, TextBox
-from inkdigit.reading.forms.ruling import TOUCHING, Ruling, is_drawn
+from inkdigit.nn import Array
+from inkdigit.reading.detection import RulingLine
+from inkdigit.reading.forms.ink import INKED, TOLERANCE, grown, level_rules, slices
+from inkdigit.reading.forms.ruling import Ruling
 from inkdigit.reading.results import Box
 
-# In heights of the sheet's writing.
-REACH = 0.75  # by which a rule is lengthened, to close its corners
-SMALLEST_BOX = 0.7
-TALLEST_BOX = 12  # a taller one is a frame, or is for prose
-SHORTEST_LINE = 3.5  # to write on
-LINE_HEIGHT = 2.0  # of the space above it
+# In pixels of the frame
+REACH = 8  # by which a rule is lengthened, to close its corners and its gaps
+LONGEST_GAP = 151  # in a rule
+SMALLEST_BOX = 16
+TALLEST_BOX = 300  # a taller one is a frame, or is for prose
+SHORTEST_LINE = 80  # to write on
 
-RECTANGULAR = 0.85  # the share of its bounds that a box fills
+DRAWN = 0.6  # the share of a line that has ink, if the finder did not imagine it
 FEWEST_IN_TABLE = 3  # boxes in a column
-SQUARE, NARROW = 1.25, 0.7  # of its height: the width of a box for one digit
+RECTANGULAR = 0.8  # the share of its bounds that a box fills
+ALIGNED = 0.25  # of the shorter side: how far the edges of neighbours may miss each other
+WIDEST_GAP = 0.4  # of its width, between two boxes of one number
+ABOVE_LINE = 0.8  # the share of an underlined field that lies above its line
 
 
-def ruled_boxes(ruling: Ruling) -> list[Box]:
-    """Out to the middle of their rules."""
-    if not ruling.across or not ruling.down:
-        return []
-    near, half = round(REACH * ruling.sheet.height), max(round(ruling.sheet.height / 8), 1)
-    side = round(max(map(max, ruling.across + ruling.down))) + 4 * near
-    paper = np.ones((side, side), np.uint8)
-    for view, rules in (paper, ruling.across), (paper.T, ruling.down):
-        for level, start, end in (np.round(rule[:3]).astype(int) + 2 * near for rule in rules):
-            view[level - half : level + half, start - near : end + near] = 0
-    stats = cv2.connectedComponentsWithStats(paper, connectivity=4)[2][1:].tolist()
-    boxes = [
-        Box(x - 2 * near - half, y - 2 * near - half, width + 2 * half, height + 2 * half)
-        for x, y, width, height, area in stats
-        if x and area >= RECTANGULAR * width * height
-    ]
-    smallest, tallest = SMALLEST_BOX * ruling.sheet.height, TALLEST_BOX * ruling.sheet.height
-    return [box for box in boxes if min(box[2:]) >= smallest and box.height <= tallest]
+def overlaps(box: Box, others: Sequence[Box] | Array) -> Array:
+    """For each of the others, the share of this box that lies in it."""
+    others = np.reshape(others, (-1, 4))
+    starts = np.maximum(others[:, :2], box[:2])
+    ends = np.minimum(others[:, :2] + others[:, 2:], box.corners[2])
+    return (ends - starts).clip(0).prod(axis=1) / max(box.width * box.height, 1)
 
 
-def writing_lines(ruling: Ruling) -> list[Box]:
-    """The space above each solid or dotted line that follows a label and bounds no box."""
-    sheet, unit, found = ruling.sheet, ruling.sheet.height, []
-    for rule in sheet.horizontal:
-        level, start, end, _ = rule
-        above = (level - r.level for r in sheet.horizontal if r.start < end and r.end > start)
-        height = min([LINE_HEIGHT * unit, *(gap for gap in above if gap > TOUCHING * unit)])
-        box = Box(*map(round, (start, level - 0.8 * height, end - start, height)))
-        labels = [e for e in sheet.boxes if e.is_printed and abs(e.y + unit / 2 - level) < unit]
-        has_label = any(
-            start - 5 * unit < e.right < start + 3 * unit and e.left < start - unit for e in labels
-        )
-        is_long = box.width >= SHORTEST_LINE * unit and height >= SMALLEST_BOX * unit
-        if has_label and is_long and not is_drawn(rule, ruling.across, TOUCHING * unit / 2):
-            found.append(box)
-    return found
-
-
-def text_in(box: Box, sheet: Sheet) -> list[TextBox]:
-    firm = (each for each in sheet.boxes if not each.is_faint)
-    return [e for e in firm if 0 < e.x - box.x < box.width and 0 < e.y - box.y < box.height]
-
-
-def is_above(upper: Box, lower: Box) -> bool:
-    """Whether they are neighbours in one column."""
-    edges = upper.x - lower.x, upper.x + upper.width - lower.x - lower.width
-    return (
-        max(map(abs, (*edges, upper.y + upper.height - lower.y))) <= min(*upper[2:], *lower[2:]) / 4
-    )
-
-
-def is_before(left: Box, right: Box) -> bool:
-    return is_above(*(Box(box.y, box.x, box.height, box.width) for box in (left, right)))
-
-
-def around(boxes: list[Box]) -> Box:
+def around(boxes: Sequence[Box]) -> Box:
     corners = np.array([box.corners for box in boxes]).reshape(-1, 2)
     return Box(*corners.min(axis=0).tolist(), *np.ptp(corners, axis=0).tolist())
 
 
-def columns_of(boxes: list[Box]) -> list[list[Box]]:
+def rules_in(ink: Array, lines: list[RulingLine], texts: list[Box], length: int) -> Array:
+    """A mask of the level rules. The finder sees faint ones, and the pixels see where they run."""
+    rules = level_rules(ink, length)
+    for x, y, width, height in texts:  # small print blurs into a bar
+        rules[slices(Box(x, y + height // 6, width, height - height // 3))] = 0
+    for line in lines:
+        rules[slices(strip_of(line), 1)] = 1
+    return rules
+
+
+def mended(rules: Array, ink: Array) -> Array:
+    """Where a pen has crossed a level rule, it is no thin line, but it still has ink."""
+    bridged = cv2.morphologyEx(grown(rules, 1, 0), cv2.MORPH_CLOSE, np.ones((1, LONGEST_GAP)))
+    return rules | (bridged & (grown(ink, 1, 0) > INKED // 2))
+
+
+def strip_of(line: RulingLine) -> Box:
+    return Box(round(line.start), round(line.level), round(line.end - line.start), 1)
+
+
+def drawn(lines: list[RulingLine], zoom: float, ink: Array) -> list[RulingLine]:
+    """Those of the finder's level lines that have ink along them, in the frame."""
+    placed = (RulingLine(*(zoom * n for n in line[:3])) for line in lines)
+    strips = {line: ink[slices(strip_of(line), TOLERANCE)] for line in placed}
+    return [
+        n for n, own in strips.items() if own.size and (own.max(axis=0) > INKED // 2).mean() > DRAWN
+    ]
+
+
+def ruled_boxes(ruling: Ruling) -> list[Box]:
+    """Out to about the middle of their rules."""
+    paper = 1 - (grown(ruling.level, 1, REACH) | grown(ruling.upright, REACH, 1))
+    stats = cv2.connectedComponentsWithStats(paper, connectivity=4)[2][1:].tolist()
+    return [
+        Box(x - 3, y - 3, width + 6, height + 6)
+        for x, y, width, height, area in stats
+        if min(x, y) > 0 and x + width < paper.shape[1] and y + height < len(paper)
+        if area >= RECTANGULAR * width * height
+        and min(width, height) >= SMALLEST_BOX
+        and height <= TALLEST_BOX
+    ]
+
+
+def writing_lines(lines: list[RulingLine], boxes: list[Box], height: float) -> Iterator[Box]:
+    """The space above each solid or dotted line that bounds no box, at most this high."""
+    for level, start, end, _ in lines:
+        strip = Box(*map(round, (start, level - 2 * REACH, end - start, 4 * REACH)))
+        edges = [Box(b.x, y, b.width, 1) for b in boxes for y in (b.y, b.y + b.height)]
+        bounded = overlaps(strip, edges).sum() * strip.height
+        gaps = (level - line.level for line in lines if line.start < end and line.end > start)
+        own = min([height, *(gap for gap in gaps if gap > SMALLEST_BOX)])
+        if bounded < 0.5 and end - start >= SHORTEST_LINE:
+            yield Box(*map(round, (start, level - ABOVE_LINE * own, end - start, own)))
+
+
+def is_above(upper: Box, lower: Box, gap: float = 0) -> bool:
+    """Whether they are neighbours in one column, with at most this gap between them."""
+    slack = ALIGNED * min(*upper[2:], *lower[2:])
+    sides = upper.x - lower.x, upper.x + upper.width - lower.x - lower.width
+    return (
+        max(map(abs, sides)) <= slack and -slack <= lower.y - upper.y - upper.height <= slack + gap
+    )
+
+
+def transposed(box: Box) -> Box:
+    return Box(box.y, box.x, box.height, box.width)
+
+
+def columns_of(boxes: Sequence[Box], gap: float = 0) -> list[list[Box]]:
+    """`gap` is a share of a box's height."""
     columns: list[list[Box]] = []
     for box in sorted(boxes, key=lambda box: box.y):
-        if own := next((column for column in columns if is_above(column[-1], box)), None):
+        fitting = (column for column in columns if is_above(column[-1], box, gap * box.height))
+        if own := next(fitting, None):
             own.append(box)
         else:
             columns.append([box])
     return columns
 
 
+def rows_of(boxes: Sequence[Box], gap: float = 0) -> list[list[Box]]:
+    return [[*map(transposed, row)] for row in columns_of([*map(transposed, boxes)], gap)]
+
+
 def without_strays(boxes: list[Box]) -> list[Box]:
     """Where 1s or a crease have cut a row or two of a column into pieces, those are one box."""
     columns = columns_of(boxes)
-    pieces = sorted(box for column in columns if len(column) < FEWEST_IN_TABLE for box in column)
-    for column in (column for column in columns if len(column) >= FEWEST_IN_TABLE):
-        while True:
-            x, y, width, height = last = column[-1]
-            row = [box for box in pieces if Box(x, y + height, width, height).holds(box)]
-            if not row or not is_above(last, whole := around(row)) or whole.height > 1.3 * height:
-                break
-            pieces = [box for box in pieces if box not in row]
-            column.append(whole)
-    return pieces + [box for column in columns if len(column) >= FEWEST_IN_TABLE for box in column]
+    pieces = [box for column in columns if len(column) < FEWEST_IN_TABLE for box in column]
+    whole = [box for column in columns if len(column) >= FEWEST_IN_TABLE for box in column]
+    for box in whole:  # which grows as it goes
+        for slot in box._replace(y=box.y - box.height), box._replace(y=box.y + box.height):
+            row = [piece for piece in pieces if slot.holds(piece)]
+            if row and np.abs(np.subtract(around(row), slot)).max() < 2 * ALIGNED * min(box[2:]):
+                pieces = [piece for piece in pieces if piece not in row]
+                whole.append(around(row))
+    return pieces + whole
 
 
-def header_of(columns: list[list[Box]], ruling: Ruling) -> dict[Box, list[Box]]:
-    """The top boxes of tables in which most of those are filled, each with its column."""
-    tall = {column[0]: column for column in columns if len(column) >= FEWEST_IN_TABLE}
-
-    filled = set(filter(ruling.has_ink, tall))
-
-    def is_heading(top: Box) -> bool:
-        row = {other for other in tall if abs(other.y - top.y) < top.height / 2}
-        return 3 * len(row & filled) >= 2 * len(row)
-
-    return {top: column for top, column in tall.items() if is_heading(top)}
-
-
-def join_combs(boxes: list[Box], ruling: Ruling) -> list[Box]:
-    """A row of boxes that each take one digit holds one number, unless they are a table's."""
-    headed = {box for column in header_of(columns_of(boxes), ruling).values() for box in column}
-
-    def is_tooth(box: Box) -> bool:
-        has_words = any(
-            each.width > 1.5 * each.height
-            for each in text_in(box, ruling.sheet)
-            if each.is_printed and each.width < box.width
-        )
-        return box.width < (NARROW if box in headed else SQUARE) * box.height and not has_words
-
-    teeth = sorted(filter(is_tooth, boxes))
+def combs_among(boxes: Sequence[Box], ruling: Ruling) -> list[list[Box]]:
+    """Each box is in one: with the other boxes of its number, or alone."""
     combs: list[list[Box]] = []
-    for box in teeth:
-        alike = (comb for comb in combs if abs(comb[-1].width - box.width) < box.width / 4)
-        if own := next((comb for comb in alike if is_before(comb[-1], box)), None):
-            own.append(box)
-        else:
-            combs.append([box])
-    return [box for box in boxes if box not in teeth] + list(map(around, combs))
+    for row in rows_of(boxes, WIDEST_GAP):
+        combs.append(row[:1])
+        gaps = [after.x - before.x - before.width for before, after in pairwise(row)]
+        for box, gap in zip(row[1:], gaps, strict=True):
+            # A wider gap parts two numbers, as it does the hours and the minutes.
+            if gap < min(gaps) + 2 * TOLERANCE and ruling.is_comb([combs[-1][-1], box]):
+                combs[-1].append(box)
+            else:
+                combs.append([box])
+    return combs

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.forms.template import INKED
+from inkdigit.reading.forms.ink import INKED
 from inkdigit.reading.results import Page
 
 LENGTH = 512  # numbers; likenesses are then good to about 0.02

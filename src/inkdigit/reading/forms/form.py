@@ -1,90 +1,121 @@
-"""The form file: a picture of one sheet, its fields and its checks, in TOML."""
+"""The form file: a picture of each page, its fields and its checks, in TOML."""
 
 import hashlib
 import os
 import re
-import tomllib
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from inkdigit.errors import InkdigitError, naming, require
+from inkdigit.errors import naming, require
 from inkdigit.files.pages import open_pages
-from inkdigit.files.text import read_text
 from inkdigit.nn import Array
 from inkdigit.reading.decision.checks import Check, Place
-from inkdigit.reading.decision.constraints import KEYS, Constraint, check_keys, is_finite
+from inkdigit.reading.decision.constraints import check_keys, is_name, path_in
+from inkdigit.reading.forms.boxes import overlaps
+from inkdigit.reading.forms.fields import Field, field_of
+from inkdigit.reading.forms.syntax import read_keys
 from inkdigit.reading.forms.template import Template
 from inkdigit.reading.lists import id_rank
 from inkdigit.reading.results import Box
 
 VERSION = 1
-MAX_CELLS = 5_000
-SMALLEST = 6  # pixels, on either side of a cell
-
-
-@dataclass(frozen=True)
-class Field:
-    box: Box
-    rows: int = 1
-    rule: Constraint = field(default_factory=Constraint)
-
-    @property
-    def boxes(self) -> list[Box]:
-        x, y, width, height = self.box
-        tops = np.linspace(y, y + height, self.rows + 1).round().astype(int).tolist()
-        return [Box(x, top, width, end - top) for top, end in pairwise(tops)]
+MAX_CELLS, MAX_PAGES = 5_000, 20
+MOST_OVERLAP = 0.4  # of the smaller cell; boxes that are drawn loosely share less
 
 
 @dataclass(frozen=True, eq=False)
 class Form:
-    picture: Array  # grey
+    picture: Array  # grey, of the first page
     fields: Mapping[str, Field]
     checks: tuple[Check, ...] = ()
+    later_pictures: tuple[Array, ...] = ()
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Form":
         path = Path(path)
         with naming(path):
-            try:
-                keys = tomllib.loads(read_text(path))
-            except (tomllib.TOMLDecodeError, RecursionError) as error:
-                raise InkdigitError(f"is not a form file in TOML: {error}") from None
-            form = form_of(keys, path.parent)
-            require(form.template.has_landmarks, "its picture has too little print to be matched")
-            return form
+            form = form_of(read_keys(path), path.parent)
+            form.check_print()
+        for warning in form.warnings:
+            warnings.warn(f"{path}: {warning}", stacklevel=2)
+        return form
+
+    @property
+    def pictures(self) -> dict[int, Array]:
+        return dict(enumerate((self.picture, *self.later_pictures), 1))
 
     @cached_property
     def boxes(self) -> dict[Place, Box]:
         fields = self.fields.items()
         return {(name, row): box for name, each in fields for row, box in enumerate(each.boxes)}
 
+    def boxes_on(self, page: int) -> dict[Place, Box]:
+        return {at: box for at, box in self.boxes.items() if self.fields[at[0]].page == page}
+
     @cached_property
-    def template(self) -> Template:
-        return Template(self.picture, list(self.boxes.values()))
+    def templates(self) -> dict[int, Template]:
+        return {page: Template(own, self.boxes_on(page)) for page, own in self.pictures.items()}
+
+    def check_print(self) -> None:
+        for page, template in self.templates.items():
+            name = f"the picture of page {page}" if self.later_pictures else "its picture"
+            require(template.has_landmarks, f"{name} has too little print to be matched")
+
+    @cached_property
+    def teeth(self) -> dict[Place, int | None]:
+        """How many boxes of one digit each cell has, by its key or else by its print."""
+        return {
+            place: self.fields[place[0]].rule.digits or template.ruling.teeth_in(box)
+            for template in self.templates.values()
+            for place, box in template.boxes.items()
+        }
+
+    @cached_property
+    def spanning(self) -> dict[Place, str]:
+        """The cells that a printed rule parts, each with the key that would say so."""
+        return {
+            place: key
+            for template in self.templates.values()
+            for place, box in template.boxes.items()
+            if (rule := self.fields[place[0]].rule).kind not in ("words", "tick")
+            and not rule.digits
+            and (key := template.ruling.key_for(box))
+        }
+
+    @property
+    def warnings(self) -> list[str]:
+        """They are no errors, as a crease or a stroke in the picture can look like a rule."""
+        return [
+            f"field {name}: its box spans a printed rule, so what it holds is flagged; "
+            f"draw it round one cell, or give its {key}"
+            for name, key in {name: key for (name, _), key in self.spanning.items()}.items()
+        ]
 
     @property
     def digest(self) -> str:
         """Changes when anything does that a reading depends on."""
-        described = repr((self.fields, [check.text for check in self.checks]))
-        return hashlib.sha256(self.picture.tobytes() + described.encode()).hexdigest()
+        described = repr((self.fields, [check.text for check in self.checks])).encode()
+        return hashlib.sha256(
+            b"".join([*(p.tobytes() for p in self.pictures.values()), described])
+        ).hexdigest()
 
 
 def form_of(keys: dict[str, Any], folder: Path) -> Form:
     version = keys.get("version", VERSION)
     require(version == VERSION, f"has version {version!r}, and this inkdigit reads {VERSION}")
     check_keys(keys, ("version", "picture", "page", "checks", "fields"))
-    picture, described = picture_at(keys, folder), keys.get("fields")
+    pictures, described = pictures_at(keys, folder), keys.get("fields")
     require(described and isinstance(described, dict), "has no fields; add one as [fields.NAME]")
     fields = {}
     for name, own in keys["fields"].items():
         with naming(f"field {name}"):
-            fields[name] = field_of(own, picture.shape, folder)
+            fields[name] = field_of(own, [each.shape for each in pictures], folder)
     rows = {name: each.rows for name, each in fields.items()}
     require(sum(rows.values()) <= MAX_CELLS, f"is over the limit of {MAX_CELLS:,} cells")
     texts, checks = keys.get("checks", []), []
@@ -94,35 +125,42 @@ def form_of(keys: dict[str, Any], folder: Path) -> Form:
             checks.append(Check.parse(text, rows))
     summed = {name for check in checks for name, _ in check.conditions[0].places}
     for name, each in fields.items():
-        is_words = each.rule.kind == "words"
+        is_words = each.rule.kind == "words" or any(map(is_name, each.options))
         require(name not in summed or not is_words, f"field {name}: holds words, yet is in a check")
         is_id = id_rank(name) > 1 or re.search(r"(?i)[_ ](no|nr|number)$", name)
         kind = each.rule.kind or ("number" if name in summed else "id" if is_id else None)
         fields[name] = replace(each, rule=replace(each.rule, kind=kind))
-    return Form(picture, fields, tuple(checks))
+    form = Form(pictures[0], fields, tuple(checks), tuple(pictures[1:]))
+    for page in form.pictures:
+        check_apart(form.boxes_on(page))
+    return form
 
 
-def picture_at(keys: dict[str, Any], folder: Path) -> Array:
-    name, page = keys.get("picture"), keys.get("page", 1)
-    require(isinstance(name, str), 'needs a line such as picture = "form.jpg", above the fields')
-    with open_pages(folder / str(name).replace("\\", "/")) as pages:
-        is_there = type(page) is int and 1 <= page <= len(pages)
-        require(is_there, f"page must be from 1 to {len(pages)}")
-        return np.asarray(pages[page - 1].convert("L"))
+def pictures_at(keys: dict[str, Any], folder: Path) -> list[Array]:
+    """One page of one file, or every page of a list of files."""
+    given, page, pictures = keys.get("picture"), keys.get("page", 1), list[Array]()
+    names = given if (is_list := isinstance(given, list)) else [given]
+    is_named = names and all(isinstance(name, str) for name in names)
+    require(is_named, 'needs a line such as picture = "form.jpg", above the fields')
+    require(not is_list or "page" not in keys, "with a list of pictures, page goes under a field")
+    for name in names:
+        with open_pages(path_in(folder, str(name))) as pages:
+            is_there = type(page) is int and 1 <= page <= len(pages)
+            require(is_there, f"page must be from 1 to {len(pages)}")
+            indices = range(len(pages)) if is_list else [page - 1]
+            require(len(pictures) + len(indices) <= MAX_PAGES, f"has over {MAX_PAGES} pages")
+            pictures += [np.asarray(pages[index].convert("L")) for index in indices]
+    return pictures
 
 
-def field_of(keys: Any, shape: tuple[int, ...], folder: Path) -> Field:
-    require(isinstance(keys, dict), "needs a table of its own, as [fields.NAME]")
-    require("checks" not in keys, "checks must stand above the first field")
-    check_keys(keys, ("box", "rows", *KEYS))
-    corner, rows = keys.get("box"), keys.get("rows", 1)
-    is_box = isinstance(corner, list) and len(corner) == 4 and all(map(is_finite, corner))
-    require(is_box, "needs box = [x, y, width, height], in pixels")
-    box, (height, width) = Box(*map(round, corner)), shape
-    require(type(rows) is int and rows >= 1, "rows must be a whole number from 1 up")
-    require(
-        min(box.x, box.y) >= 0 and box.x + box.width <= width and box.y + box.height <= height,
-        f"its box [x, y, width, height] leaves the picture, which is {width} by {height} pixels",
-    )
-    require(min(box.width, box.height / rows) >= SMALLEST, f"a row is under {SMALLEST} pixels")
-    return Field(box, rows, Constraint.of({key: keys[key] for key in KEYS if key in keys}, folder))
+def check_apart(boxes: Mapping[Place, Box]) -> None:
+    """Writing goes to one cell only, so the other would be empty."""
+    names, all_boxes = [name for name, _ in boxes], np.array([*boxes.values()])
+    for index, box in enumerate(boxes.values()):
+        shares = overlaps(box, all_boxes) * (np.arange(len(names)) != index)
+        verb = "lies inside" if shares.max() == 1 else "overlaps"
+        require(
+            shares.max() <= MOST_OVERLAP,
+            f"field {names[index]}: its box {verb} that of {names[shares.argmax()]}; "
+            "move one of them, or delete it",
+        )

@@ -4,7 +4,9 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.forms.template import INKED, TOLERANCE, Template, grown, opened, slices
+from inkdigit.reading.detection.maps import PLAIN, STRIDE, contrast_of
+from inkdigit.reading.forms.ink import INKED, TOLERANCE, best_match, grown, opened, slices
+from inkdigit.reading.forms.template import Template
 from inkdigit.reading.results import Box
 
 SAME_PRINT = 0.9  # the correlation that print reaches from sheet to sheet, and a hand does not
@@ -16,28 +18,33 @@ RULES_IN_PLACE = 0.6  # the share of a cell's rules that must be found where the
 
 def shared_print(ink: Array, template: Template) -> Array:
     """A mask of the words of the form's picture that this sheet has too, stroke for stroke."""
-    soft, is_print = cv2.blur(ink, (3, 3)), np.zeros(ink.shape, bool)
+    off_rules, is_print = ~template.ruling.on_rules, np.zeros(ink.shape, bool)
+    soft = cv2.blur(ink, (3, 3)) * off_rules
     for box, word in template.words:
-        near = slices(box, TOLERANCE)
-        scores = cv2.matchTemplate(
-            soft[near] * ~template.on_rules[near], word, cv2.TM_CCOEFF_NORMED
-        )
-        _, best, _, (x, y) = cv2.minMaxLoc(scores)
-        in_cell = template.cells[slices(box)][word > INKED].any()
+        best, x, y = best_match(soft[near := slices(box, TOLERANCE)], word)
+        in_cell = template.in_cells[slices(box)][word > INKED].any()
         if best >= (SAME_PRINT if in_cell else SAME_LABEL):
             is_print[near][y : y + box.height, x : x + box.width] |= grown(word, 2, 2) > INKED
-    return is_print & ~template.on_rules
+    return is_print & off_rules
 
 
 def is_original(ink: Array, template: Template) -> bool:
     """With nothing new in its cells, it may be the very sheet that the form's picture shows."""
     is_new = cv2.subtract(cv2.blur(ink, (3, 3)), grown(template.ink, 5, 5)) > INKED
-    return bool(np.count_nonzero(is_new & (template.cells > 0)) < LEAST_WRITING)
+    return bool(np.count_nonzero(is_new & template.in_cells) < LEAST_WRITING)
+
+
+def new_ink(grey: Array, template: Template, shape: tuple[int, ...]) -> Array:
+    """A map of ink where the form has none. The finder may take a tall 1 for a rule."""
+    small = cv2.resize(grey, np.multiply(shape[::-1], STRIDE), interpolation=cv2.INTER_AREA)
+    ink = grown(PLAIN - np.minimum(contrast_of(small), PLAIN), 1, 1)[::STRIDE, ::STRIDE]
+    printed = cv2.resize(grown(template.ink, 2 * TOLERANCE, 2 * TOLERANCE), shape[::-1])
+    return ink * (printed < INKED)
 
 
 def is_in_place(box: Box, ink: Array, template: Template) -> bool:
-    near = slices(box, TOLERANCE)
-    for rules, own in (template.level[near], ink[near]), (template.upright[near].T, ink[near].T):
+    near, ruling = slices(box, TOLERANCE), template.ruling
+    for rules, own in (ruling.level[near], ink[near]), (ruling.upright[near].T, ink[near].T):
         stretches = opened(grown(np.ascontiguousarray(own), 1, 3), 1, STRETCH)
         found = rules & (grown(stretches, TOLERANCE - 1, TOLERANCE) > INKED // 3)
         if found.sum() < RULES_IN_PLACE * rules.sum() - min(box[2:]) / 2:

@@ -4,15 +4,18 @@ SIFT features give a homography, which undoes turning and perspective. Optical f
 the bends and creases that are left.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 import scipy
 
 from inkdigit.nn import Array
-from inkdigit.reading.geometry import resized
+from inkdigit.reading.forms.ink import darkness, grown
+from inkdigit.reading.geometry import corners_of, resized
 
 SIDE = 900  # pixels on the longer side, for matching: ordinary print still has its shape
 FEATURES = 2500
@@ -25,19 +28,13 @@ FEWEST_MATCHES = 12  # unrelated pictures agree on about half as many
 LEVELS = ((4, 48), (2, 24))
 STIFFNESS = 0.05  # of the paper, against the pull of an average patch of print
 STEPS = 5  # at each level
-FITS = 0.65  # the correlation from which a sheet is of the form; real ones have 0.8 or more
-FITS_WELL = 0.8  # under this, rows may have slipped onto their neighbours
+FITS = 0.45  # the likeness from which a sheet is of the form; other layouts have about 0.3
+FITS_WELL = 0.7  # under this, it is worth another try
+PRINTED = 60  # on evened ink
 OUTLINES = 12, 6, 3  # how much the pictures are shrunk, when they are matched by outline
 INVERSE = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-DIMMEST = 48  # grey levels; on anything darker, such as a desk, contrast is noise
+PATCH = 24  # pixels on a side of each patch of print that is compared: about a short word
 GRID = 8  # pixels between the samples of the smoothed flow
-
-
-def darkness(grey: Array, stroke: int) -> Array:
-    """From 0 to 255, against the paper nearby. What is wider than `stroke` pixels is a shadow."""
-    square = np.ones((stroke, stroke), np.uint8)
-    paper = cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_CLOSE, square)
-    return cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, DIMMEST), scale=255)
 
 
 def evened(grey: Array) -> Array:
@@ -48,7 +45,7 @@ def evened(grey: Array) -> Array:
 
 @dataclass(frozen=True)
 class Landmarks:
-    """A picture, made small, and its features."""
+    """A picture, made small, and its features, the strongest first."""
 
     scale: float
     ink: Array
@@ -65,8 +62,28 @@ class Landmarks:
         found, descriptors = cv2.SIFT.create(FEATURES).detectAndCompute(ink, None)
         if not found:
             return Landmarks(scale, ink, np.empty((0, 2)), np.empty((0, 128)))
+        order = np.argsort([-point.response for point in found])
+        descriptors, points = descriptors[order], np.array([p.pt for p in found], "f4")[order]
         roots = np.sqrt(descriptors / (descriptors.sum(axis=1, keepdims=True) + 1))  # RootSIFT
-        return Landmarks(scale, ink, np.array([point.pt for point in found], "f4"), roots)
+        return Landmarks(scale, ink, points, roots)
+
+    def only(self, kept: Array | slice) -> "Landmarks":
+        return replace(self, points=self.points[kept], descriptors=self.descriptors[kept])
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Its features are found once, however many pictures it is matched with."""
+
+    grey: Array
+
+    @cached_property
+    def coarse(self) -> Landmarks:
+        return Landmarks.of(self.grey)
+
+    @cached_property
+    def fine(self) -> Landmarks:
+        return Landmarks.of(self.grey, 2 * SIDE)
 
 
 @dataclass(frozen=True)
@@ -76,8 +93,29 @@ class Registration:
     homography: Array  # from the form's small picture to the photo
     flow: Array  # comes first; (rows, columns, 2), in pixels of that small picture
     shape: tuple[int, ...]  # of that small picture
-    near: float  # how alike the two are then around the fields, up to 1
-    fit: float  # the lesser of that and their likeness all over
+    found: Array  # for each patch of the form, the likeness of its print, or NaN if none is in view
+    near: float  # the mean of that around the fields
+
+    @property
+    def fit(self) -> float:
+        """The same all over the page, so neither the fields nor the handwriting have a say."""
+        return float(np.nansum(self.found) / max(np.isfinite(self.found).sum(), 1))
+
+    def in_photo(self, points: Array) -> Array:
+        """Roughly, for points of the form's small picture."""
+        return cv2.perspectiveTransform(points.reshape(1, -1, 2).astype("f4"), self.homography)[0]
+
+    def missed(self) -> Array:
+        """The corners in the photo of each patch of the form's print that is not there."""
+        size = np.divide(self.shape, self.found.shape)[::-1]
+        corners = np.argwhere(self.found < FITS)[:, None, ::-1] + corners_of(0, 0, 1, 1)
+        return self.in_photo(corners * size).reshape(-1, 4, 2) if len(corners) else corners
+
+    def overlaps(self, other: "Registration") -> bool:
+        """Whether the other's middle lies on this sheet."""
+        outline = self.in_photo(corners_of(0, 0, *self.shape[::-1]))
+        (middle,) = other.in_photo(np.divide(other.shape[::-1], 2)).tolist()
+        return cv2.pointPolygonTest(outline, middle, measureDist=False) >= 0
 
     def places(self, shape: tuple[int, ...]) -> Array:
         """The photo's x and y for each pixel of the form, when that is drawn in this shape."""
@@ -85,6 +123,18 @@ class Registration:
         coarse = (pixel_grid(self.flow.shape[:2]) + 0.5) * step - 0.5
         places = cv2.perspectiveTransform(coarse + self.flow, self.homography)
         return cv2.resize(places, shape[::-1], interpolation=cv2.INTER_LINEAR)
+
+
+def laid_out(picture: Array, places: Array) -> Array:
+    """A much finer photo is shrunk first, or thin strokes would fall between the samples."""
+    step = float(np.median(np.linalg.norm(np.diff(places[::50, ::50], axis=1), axis=2))) / 50
+    if step > 1.5:
+        picture, places = resized(picture, 1 / step), (places + 0.5) / step - 0.5
+    return cv2.remap(picture, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def in_view(places: Array, shape: tuple[int, ...]) -> Array:
+    return cv2.inRange(places, (-1, -1), (shape[1], shape[0])) > 0
 
 
 def pixel_grid(shape: tuple[int, ...]) -> Array:
@@ -148,61 +198,96 @@ def step_towards(form: Array, sheet: Array, reach: float, focus: Array, pull: Ar
     return np.dstack([yy * xe - xy * ye, xx * ye - xy * xe]) / (xx * yy - xy * xy)[..., None]
 
 
-def creases(form: Array, sheet: Array, start: Array | None, focus: Array) -> Array:
-    """Smooth optical flow, from coarse to fine, so that it follows paper and not handwriting."""
-    shape = [max(side // GRID, 1) for side in form.shape]
-    flow = np.zeros((*shape, 2), "f4") if start is None else start
+def creases(form: Array, sheet: Array, flow: Array, focus: Array, level: tuple[int, int]) -> Array:
+    """Smooth optical flow at one of LEVELS, so that it follows paper and not handwriting."""
+    shrink, reach = level
     focus = cv2.resize(focus, flow.shape[1::-1], interpolation=cv2.INTER_AREA)
-    for shrink, reach in LEVELS:
-        here, there = (
-            cv2.GaussianBlur(resized(each, 1 / shrink).astype("f4"), (0, 0), 1)
-            for each in (form, sheet)
-        )
-        grid = pixel_grid(here.shape)
-        for _ in range(STEPS):
-            places = grid + cv2.resize(flow, here.shape[::-1]) / shrink
-            moved = cv2.remap(there, places, None, cv2.INTER_LINEAR)
-            pull = (smoothed(flow, 2 * reach / GRID) - flow) / shrink
-            flow = flow + shrink * step_towards(here, moved, reach / GRID, focus, pull)
+    here, there = (
+        cv2.GaussianBlur(resized(each, 1 / shrink).astype("f4"), (0, 0), 1)
+        for each in (form, sheet)
+    )
+    grid = pixel_grid(here.shape)
+    for _ in range(STEPS):
+        places = grid + cv2.resize(flow, here.shape[::-1]) / shrink
+        moved = cv2.remap(there, places, None, cv2.INTER_LINEAR)
+        pull = (smoothed(flow, 2 * reach / GRID) - flow) / shrink
+        flow = flow + shrink * step_towards(here, moved, reach / GRID, focus, pull)
     return flow
 
 
-def likenesses(form: Array, sheet: Array, weightings: list[Array]) -> list[float]:
-    """The correlation of two pictures' fine detail, under each weighting of their pixels."""
-    a, b = (each.astype("f4") for each in (form, sheet))
-    a, b = (cv2.blur(each, (3, 3)) - cv2.blur(each, (11, 11)) for each in (a, b))
-    sums = ([np.vdot(weights, each) for each in (a * b, a * a, b * b)] for weights in weightings)
-    return [float(ab / max(np.sqrt(aa * bb), 1e-6)) for ab, aa, bb in sums]
+def likeness(form: Array, sheet: Array) -> Array:
+    """For each patch, the correlation of fine detail on and beside the form's own ink.
+
+    What a sheet has elsewhere is handwriting. A patch with next to no ink has NaN.
+    """
+    beside = grown((form > PRINTED).astype(np.uint8), 2, 2)
+    a, b = (each.astype("f4") for each in (form, sheet * grown(beside, 1, 1)))
+    a, b = (beside * (cv2.blur(each, (3, 3)) - cv2.blur(each, (11, 11))) for each in (a, b))
+    ab, aa, bb, share = (in_patches(each) for each in (a * b, a * a, b * b, beside.astype("f4")))
+    return np.where(share > 4 / PATCH, ab.clip(0) / np.sqrt(aa * bb + 1), np.nan)
 
 
-def register(form: Landmarks, focus: Array, grey: Array) -> Registration | None:
-    """`focus` says how much each pixel of the form's small picture matters."""
-    found = lay_over(form, focus, Landmarks.of(grey))
-    if (not found or found.fit < FITS) and max(grey.shape) > SIDE:  # it may be small in its photo
-        return lay_over(form, focus, Landmarks.of(grey, 2 * SIDE)) or found
+def in_patches(picture: Array) -> Array:
+    size = [max(side // PATCH, 1) for side in picture.shape[::-1]]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+
+
+def register(form: Landmarks, focus: Array, photo: Photo) -> list[Registration]:
+    """One for each sheet in the photo, or else the best misfit, if there is any.
+
+    `focus` says how much each pixel of the form's small picture matters.
+    """
+    found = list(sheets_in(form, focus, photo.coarse))
+    if not (found and found[0].fit >= FITS) and max(photo.grey.shape) > SIDE:
+        return list(sheets_in(form, focus, photo.fine)) or found  # it may be small in its photo
     return found
 
 
-def lay_over(form: Landmarks, focus: Array, photo: Landmarks) -> Registration | None:
-    if min(len(form.points), len(photo.points)) < FEWEST_MATCHES:
+def sheets_in(form: Landmarks, focus: Array, photo: Landmarks) -> Iterator[Registration]:
+    """Each sheet takes its own features with it, and the rest are tried again."""
+    is_first = True
+    while (found := lay_over(form, focus, photo)) and (is_first or found.fit >= FITS):
+        yield found
+        outline = cv2.convexHull(found.in_photo(form.points) * photo.scale).astype("i4")
+        taken = cv2.fillConvexPoly(np.zeros_like(photo.ink), outline, (1,))
+        is_free = grown(taken, GRID, GRID)[tuple(photo.points.astype(int).T[::-1])] == 0
+        if found.fit < FITS or is_free.all():
+            return
+        photo, is_first = photo.only(is_free), False
+
+
+def consensus(form: Landmarks, photo: Landmarks, unlikeness: Array) -> tuple[Array, Array] | None:
+    """The homography that most matches agree on, and their points in the form."""
+    if min(unlikeness.shape) < FEWEST_MATCHES:
         return None
-    unlikeness = 1 - form.descriptors @ photo.descriptors.T
-    ours, theirs = matched(unlikeness)
+    # The photo's features choose, since each of the form's has a twin on every sheet in view.
+    theirs, ours = matched(unlikeness.T)
     if len(ours) < FEWEST_MATCHES:
         return None
     here, there = form.points[ours], photo.points[theirs]
     homography, agreeing = cv2.findHomography(here, there, cv2.USAC_MAGSAC, SLACK, maxIters=20_000)
     if homography is None or agreeing.sum() < FEWEST_MATCHES:
         return None
+    return homography, here[agreeing.ravel() > 0]
+
+
+def unlikeness_of(form: Landmarks, photo: Landmarks) -> Array:
+    return 1 - form.descriptors @ photo.descriptors.T
+
+
+def lay_over(form: Landmarks, focus: Array, photo: Landmarks) -> Registration | None:
+    if not (agreed := consensus(form, photo, unlikeness := unlikeness_of(form, photo))):
+        return None
+    homography, matches = agreed
     # The paper is where the fields and the matches are. Beyond it may lie any desk.
-    known = np.vstack([here[agreeing.ravel() > 0], np.argwhere(focus > 0.5)[::50, ::-1]])
+    known = np.vstack([matches, np.argwhere(focus > 0.5)[::50, ::-1]])
     paper = cv2.fillConvexPoly(np.zeros_like(focus), cv2.convexHull(known.astype("i4")), (1,))
 
     found = [
         bent(form, focus, photo, homography, paper, start)
         for start in curls(form, photo, homography, unlikeness)
     ]
-    if max(each.fit for each in found) < FITS_WELL:  # the matches may all lie in one corner
+    if max(each.near for each in found) < FITS_WELL:  # the matches may all lie in one corner
         found.append(bent(form, focus, photo, by_outline(form, photo, homography), paper, None))
     return max(found, key=lambda each: each.near)
 
@@ -251,9 +336,20 @@ def bent(
         cv2.warpPerspective(each, homography, size, flags=INVERSE)
         for each in (photo.ink, np.ones_like(photo.ink))
     )
-    flow = creases(form.ink, flat, start, focus)
-    laid = cv2.remap(flat, pixel_grid(flat.shape) + cv2.resize(flow, size), None, cv2.INTER_LINEAR)
-    near, overall = likenesses(form.ink, laid, [focus * paper * shown, paper * shown])
     zoom, shift = 1 / photo.scale, (1 / photo.scale - 1) / 2
     enlarged = np.array([[zoom, 0, shift], [0, zoom, shift], [0, 0, 1]]) @ homography
-    return Registration(enlarged, flow, flat.shape, near, min(near, overall))
+    grid, is_shown = pixel_grid(flat.shape), in_patches(paper * shown) > 0.9
+
+    def with_flow(flow: Array) -> Registration:
+        laid = cv2.remap(flat, grid + cv2.resize(flow, size), None, cv2.INTER_LINEAR)
+        found = np.where(is_shown, likeness(form.ink, laid), np.nan)
+        weights = in_patches(focus) * np.isfinite(found)
+        near = float(np.nansum(weights * found) / max(weights.sum(), 1e-6))
+        return Registration(enlarged, flow, flat.shape, found, near)
+
+    still = np.zeros((*(max(side // GRID, 1) for side in flat.shape), 2), "f4")
+    best = with_flow(still if start is None else start)
+    for level in LEVELS:  # on a crowded sheet, the handwriting can pull the rules out of place
+        moved = with_flow(creases(form.ink, flat, best.flow, focus, level))
+        best = max(best, moved, key=lambda each: each.near)
+    return best

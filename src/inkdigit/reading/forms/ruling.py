@@ -1,141 +1,91 @@
-"""The rules that bound a form's boxes: the finder's, checked against the pixels and mended."""
+"""A form's print, parted into its rules and its phrases."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import cv2
 import numpy as np
-import scipy
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection import RulingLine, Sheet
-from inkdigit.reading.forms.registration import darkness
+from inkdigit.reading.forms.fields import divided
+from inkdigit.reading.forms.ink import INKED, TOLERANCE, blobs_in, grown, slices
 from inkdigit.reading.results import Box
 
-# In heights of the sheet's writing.
-TOUCHING = 0.4  # rules that come this close meet
-LONGEST_GAP = 14  # in a rule, where it is worn or covered
-TALLEST_ROW = 5
+LONG = 90  # pixels of the frame; a straight line this long is a rule
+LOW = 45  # and an upright one this long may be the side of a low box
+WORD_GAP = 8  # pixels of the frame, on each side of a word: the words of a phrase stand closer
+SMALLEST_PRINT = 9  # pixels of the frame; what is lower is a speck, or a scrap of a rule
+WIDEST_TOOTH = 2.5  # of its height: a wider box is not for one digit
+ALIKE = 0.25  # the share by which the boxes of one number may differ in width
+THROUGH = 0.9  # of a box's side, that a rule runs along if it parts the box
+RIM = 0.3  # of a box's shorter side: a rule this near to its edge is its border
 
-FAINT = 0.5  # of the darkness of the usual rule; a stamp's edge has less
-FADED = 0.3  # of a rule's length: how much of its end the finder may miss
-SAMPLES = 40  # along a rule
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ruling:
-    across: list[RulingLine]
-    down: list[RulingLine]
-    sheet: Sheet
-    ink: Array  # the darkness of its picture
+    level: Array  # a mask of the rules that run across
+    upright: Array
+    phrases: list[Box]
 
-    @staticmethod
-    def of(sheet: Sheet) -> "Ruling":
-        near, stroke = TOUCHING * sheet.height, max(sheet.grey.shape) // 100 + 3
-        ink = cv2.dilate(darkness(sheet.grey, stroke), np.ones((3, 3)))
-        down = [*firm(sheet, ink), *dividers(sheet, ink)]
-        across = list(mended(sheet.horizontal, down, sheet.height))
-        sides = [rule for rule in open_sides(across, down, near) if not is_drawn(rule, down, near)]
-        return Ruling(across, [*mended(down, across, sheet.height), *sides], sheet, ink)
+    @cached_property
+    def on_rules(self) -> Array:
+        return grown(self.level | self.upright, 2, 2) > 0
 
-    def has_ink(self, box: Box) -> bool:
-        """By the pixels, since the finder may pass over a lone small digit."""
-        x, y, width, height = box
-        inset = min(width, height) / 5
-        xs, ys = np.arange(x + inset, x + width - inset), np.arange(y + inset, y + height - inset)
-        inside, top = (
-            sampled(self.ink, self.sheet, xs, own) for own in (ys, np.arange(y - inset, y + inset))
+    def with_phrases(self, ink: Array) -> "Ruling":
+        """No phrase reaches across a rule."""
+        is_ink = (cv2.blur(ink, (3, 3)) > 2 * INKED) & ~self.on_rules
+        joined = (grown(is_ink.astype(np.uint8), 0, WORD_GAP) > 0) & ~self.on_rules
+        return replace(self, phrases=[b for b in blobs_in(joined) if b.height >= SMALLEST_PRINT])
+
+    def is_comb(self, teeth: list[Box]) -> bool:
+        """Whether boxes side by side are for the digits of one number.
+
+        The cells of a table may be as narrow, but each has a heading of its own.
+        """
+        widths = [box.width for box in teeth]
+        return (
+            max(widths) < WIDEST_TOOTH * teeth[0].height
+            and min(widths) > (1 - ALIKE) * max(widths)
+            and not all(self.has_heading(box, teeth[1].x) for box in teeth)
         )
-        return bool((inside > FAINT * np.median(top.max(axis=0))).sum() > self.sheet.height)
+
+    def has_heading(self, box: Box, rule: int) -> bool:
+        """Above it, as far up as the rule at this x runs and a little further."""
+        strip = self.upright[: box.y + 1, max(rule - 2 * TOLERANCE, 0) : rule + 2 * TOLERANCE]
+        gaps = np.flatnonzero(grown(strip, 2 * TOLERANCE, 0).max(axis=1) == 0)
+        top = gaps.max(initial=0) - box.height / 2
+        return any(
+            top < y + height <= box.y + TOLERANCE
+            and box.x - TOLERANCE <= x
+            and x + width <= box.x + box.width + TOLERANCE
+            for x, y, width, height in self.phrases
+        )
+
+    def parts_of(self, box: Box) -> list[Box]:
+        """As the upright rules part it."""
+        edges = pairwise([0, *crossings(self.upright[slices(box)].T, box), box.width])
+        return [Box(box.x + left, box.y, right - left, box.height) for left, right in edges]
+
+    def teeth_in(self, box: Box) -> int | None:
+        """How many boxes of one digit it has, if it is a comb. A faint divider may be missed."""
+        parts = self.parts_of(box)
+        teeth = divided(box, round(box.width / min(part.width for part in parts)), is_across=True)
+        is_even = all(min(abs(p.x - t.x) for t in teeth) < ALIKE * teeth[0].width for p in parts)
+        return len(teeth) if len(parts) > 1 and is_even and self.is_comb(teeth) else None
+
+    def key_for(self, box: Box) -> str:
+        """If a rule parts the box, the key of a field that has such parts: "rows" or "digits"."""
+        level = crossings(self.level[slices(box)], box)
+        # One line that is off the middle is there to be written on.
+        if len(level) > 1 or any(abs(y / box.height - 0.5) < 0.1 for y in level):
+            return "rows"
+        return "digits" if len(self.parts_of(box)) > 1 and not self.teeth_in(box) else ""
 
 
-def sampled(ink: Array, sheet: Sheet, xs: Array, ys: Array) -> Array:
-    places = sheet.in_picture(np.dstack(np.meshgrid(xs, ys)))
-    return cv2.remap(ink, places.astype("f4"), None, cv2.INTER_LINEAR)
-
-
-def firm(sheet: Sheet, ink: Array) -> list[RulingLine]:
-    """The finder's upright rules that are about as dark as the rest."""
-    beside = np.linspace(-0.5, 0.5, 7) * TOUCHING * sheet.height
-    strips = (
-        sampled(ink, sheet, x + beside, np.linspace(start, end, SAMPLES))
-        for x, start, end, _ in sheet.vertical
-    )
-    strengths = [np.percentile(strip.max(axis=1), 30) for strip in strips]
-    pairs = zip(sheet.vertical, strengths, strict=True)
-    return [rule for rule, own in pairs if own > FAINT * np.median(strengths)]
-
-
-def dividers(sheet: Sheet, ink: Array) -> Iterator[RulingLine]:
-    """Evenly spaced lines from one level rule to the next, which the finder may take for 1s."""
-    near = TOUCHING * sheet.height
-    for top, start, end, _ in sheet.horizontal:
-        below = [
-            r
-            for r in sheet.horizontal
-            if r.level > top + 2 * near and r.start < end and r.end > start
-        ]
-        if not below or (lower := min(below)).level - top > TALLEST_ROW * sheet.height:
-            continue
-        beyond = 1.3 * (lower.level - top)  # the finder may lose the last box
-        xs = np.arange(max(start, lower.start) - beyond, min(end, lower.end) + beyond, 0.5)
-        along = sampled(ink, sheet, xs, top + np.linspace(-near, near, 9) / 2).max(axis=0)
-        strip = sampled(ink, sheet, xs, np.linspace(top, lower.level, SAMPLES))
-        unbroken = np.percentile(cv2.dilate(strip, np.ones((1, 5))), 4, axis=0)
-        least = max(1.3 * FAINT * np.percentile(along, 70), 10)
-        peaks = scipy.signal.find_peaks(unbroken, prominence=least, distance=max(4 * near, 1))[0]
-        gaps = np.diff(peaks)
-        if len(gaps) >= 2 and np.median(abs(gaps - np.median(gaps))) < 0.1 * np.median(gaps):
-            yield from (RulingLine(float(xs[peak]), top, lower.level) for peak in peaks)
-
-
-def is_drawn(rule: RulingLine, others: list[RulingLine], near: float) -> bool:
-    return passes(others, rule.level, (rule.start + rule.end) / 2, near)
-
-
-def passes(rules: list[RulingLine], level: float, along: float, near: float) -> bool:
-    """Whether any of them passes this point, which may be the end of a rule that overshoots it."""
-    return any(
-        abs(r.level - level) < 2 * near and r.start - near < along < r.end + near for r in rules
-    )
-
-
-def is_crossed(rule: RulingLine, others: list[RulingLine], near: float) -> bool:
-    within = (other for other in others if rule.start - near < other.level < rule.end + near)
-    return any(other.start - near < rule.level < other.end + near for other in within)
-
-
-def lengthened(rule: RulingLine, others: list[RulingLine], near: float) -> RulingLine:
-    """A long rule that fades out just short of a border runs on to it."""
-    level, start, end, _ = rule
-    borders = [other.level for other in others if other.start - near < level < other.end + near]
-    reach = FADED * (end - start)
-    before = max((x for x in borders if start - reach < x < start + 2 * near), default=start)
-    after = min((x for x in borders if end - 2 * near < x < end + reach), default=end)
-    return RulingLine(level, min(before, start), max(after, end))
-
-
-def mended(rules: list[RulingLine], others: list[RulingLine], unit: float) -> Iterator[RulingLine]:
-    """The rules of boxes, and a piece across each gap that one of them leaves in mid-air."""
-    near = TOUCHING * unit
-    rules = [rule for rule in rules if is_crossed(rule, others, near)]
-    for rule in rules:
-        yield lengthened(rule, others, near)
-        after = (r for r in rules if r.start > rule.end and abs(r.level - rule.level) < near)
-        if rest := min(after, key=lambda r: r.start, default=None):
-            is_meant = all(passes(others, end, rule.level, near) for end in (rule.end, rest.start))
-            if not is_meant and rest.start - rule.end < LONGEST_GAP * unit:
-                yield RulingLine((rule.level + rest.level) / 2, rule.end, rest.start)
-
-
-def open_sides(
-    across: list[RulingLine], down: list[RulingLine], near: float
-) -> Iterator[RulingLine]:
-    """Where two rules of one table end together, as they do if its border is faint or left out."""
-    for divider in down:
-        crossing = sorted(rule for rule in across if is_crossed(rule, [divider], near))
-        for upper, lower in pairwise(crossing):
-            for a, b in zip(upper[1:], lower[1:], strict=True):
-                if abs(a - b) < 2 * near and lower.level - upper.level > near:
-                    yield RulingLine((a + b) / 2, upper.level, lower.level)
+def crossings(rules: Array, box: Box) -> list[int]:
+    """The rows of a box's mask in which a rule runs from side to side, but for its border."""
+    is_ruled = grown(np.ascontiguousarray(rules), 2, 0).mean(axis=1) > THROUGH
+    middles = (run.y + run.height // 2 for run in blobs_in(is_ruled[:, None]))
+    rim = RIM * min(box.width, box.height)
+    return [y for y in middles if rim < y < len(rules) - rim]

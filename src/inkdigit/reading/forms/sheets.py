@@ -2,26 +2,27 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 
 import cv2
 import numpy as np
 
-from inkdigit.errors import InkdigitError, require
 from inkdigit.nn import Array
-from inkdigit.reading.decision import Confidence, decide_column
+from inkdigit.reading.decision import Confidence, Evidence, decide_column
+from inkdigit.reading.decision.checks import Place
+from inkdigit.reading.decision.constraints import is_name
 from inkdigit.reading.decision.solving import apply_checks
 from inkdigit.reading.detection import Finder, Sheet, TextBox
 from inkdigit.reading.detection.pyramid import Survey, scaled
 from inkdigit.reading.detection.sheet import sheet_of
 from inkdigit.reading.detection.text import around
+from inkdigit.reading.forms.combs import counted, in_comb
 from inkdigit.reading.forms.fingerprints import fingerprint_of
+from inkdigit.reading.forms.fit import LaidSheet, find_sheets
 from inkdigit.reading.forms.form import Form
-from inkdigit.reading.forms.printing import is_in_place, is_original, shared_print
-from inkdigit.reading.forms.registration import FITS, FITS_WELL, darkness, register
-from inkdigit.reading.forms.template import STROKE, Template, slices
-from inkdigit.reading.geometry import resized
-from inkdigit.reading.layout.fields import lay_out_fields
+from inkdigit.reading.forms.ink import paper_of, slices
+from inkdigit.reading.forms.printing import is_original, new_ink, shared_print
+from inkdigit.reading.forms.ticks import MAYBE_PRINT, decide_ticks, may_hide_mark
+from inkdigit.reading.layout.fields import ink_in_teeth, lay_out_fields
 from inkdigit.reading.pages import Trace, cell_of
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
@@ -29,102 +30,132 @@ from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 CELL_HEIGHT = 30  # pixels, at which a usual cell is first shown to the finder
 EXPECTED = 0.8  # the share of what is written in a field that is a number, as one was asked for
 SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
-IN_VIEW = 0.97  # the share of a cell that the photo must show
-MOST_ASTRAY = 0.5  # of the cells; a thumb or a fold hides fewer, and another layout moves more
-MISFIT = "does not fit the form: its print or its rules are not the same"
+
+SPANS = "has a box that spans a printed rule, so it may be two numbers"
+WORDED = "holds writing that is not read as a number"
 
 
 @dataclass(frozen=True)
 class FormTrace(Trace):
     """Its sheet is of the photo laid over the form's picture, less the form's own print."""
 
-    places: Array  # in the photo, of each pixel of that
-    doubts: dict[int, str]  # about each cell's place, by its index
-    with_print: dict[int, str]  # what a cell reads as with its print, if that is all digits
+    laid: LaidSheet
+    is_original: bool
+    with_print: dict[Place, str]  # what a cell reads as with its print, if that is all digits
     fingerprint: str
 
 
 def trace_sheet(
     form: Form, grey: Array, finder: Finder, recogniser: Recogniser, model: Confidence
 ) -> FormTrace:
-    """Raises an InkdigitError if it is not a sheet of this form."""
-    template = form.template
-    registration = register(template.landmarks, template.focus, grey)
-    if registration is None:
-        raise InkdigitError("is not a sheet of this form, or is too blurred to be matched to it")
-    require(registration.fit >= FITS, MISFIT)
-    places = np.ascontiguousarray(registration.places(template.shape)[template.window])
-    ink = darkness(flat := laid_out(grey, places), STROKE)
-    in_view = cv2.inRange(places, (-1, -1), (grey.shape[1], grey.shape[0])) > 0
-    doubts = doubts_of(ink, in_view, template, registration.near)
-    is_print = shared_print(ink, template)
-    is_print &= template.cells == 0 if is_original(ink, template) else True
-    paper = cv2.morphologyEx(cv2.blur(flat, (3, 3)), cv2.MORPH_CLOSE, np.ones((STROKE, STROKE)))
-    first_look = Survey([], CELL_HEIGHT / float(np.median([min(b[2:]) for b in template.boxes])))
-    sheet = sheet_of(finder, np.where(is_print, paper, flat), first_look, 0, is_flat=True)
-    zoom = 1 / sheet.to_picture[0, 0]
-    cells = [text_box(box, zoom) for box in template.boxes]
-    trace = Trace.of(sheet, partial(lay_out_fields, cells), recogniser, model)
-    owned = [[each.box for each in region.segments] for region in trace.layout.regions]
-    with_print = read_with_print(replace(sheet, grey=flat), owned, is_print, template, recogniser)
-    is_written = np.zeros(ink.shape, bool)
-    for box in (box for own in owned for box in own if not box.is_faint):
-        is_written[box.pixels(zoom)] = True
-    fingerprint = fingerprint_of(ink * (is_written & ~is_print & ~template.on_rules))
+    return trace_sheets(form, grey, finder, recogniser, model)[0]
+
+
+def trace_sheets(
+    form: Form, grey: Array, finder: Finder, recogniser: Recogniser, model: Confidence
+) -> list[FormTrace]:
+    """One for each sheet in the picture. Raises a MisfitError if there is none."""
+    sheets = find_sheets(form, grey, finder)
+    return [trace_of(form, laid, finder, recogniser, model) for laid in sheets]
+
+
+def trace_of(
+    form: Form, laid: LaidSheet, finder: Finder, recogniser: Recogniser, model: Confidence
+) -> FormTrace:
+    template, boxes = laid.template, laid.template.boxes
+    is_print = shared_print(laid.ink, template)
+    if original := is_original(laid.ink, template):
+        is_print &= ~template.in_cells
+    usual = float(np.median([min(box[2:]) for box in boxes.values()] or 4 * CELL_HEIGHT))
+    unprinted = np.where(is_print, paper_of(laid.grey), laid.grey)
+    sheet = sheet_of(finder, unprinted, Survey([], CELL_HEIGHT / usual), 0, is_flat=True)
+    sheet = replace(sheet, ink=np.maximum(sheet.ink, new_ink(unprinted, template, sheet.ink.shape)))
+    cells = [text_box(box, sheet) for box in boxes.values()]
+    digits = [form.teeth[place] for place in boxes]
+    trace = Trace.of(sheet, partial(lay_out_fields, cells, digits=digits), recogniser, model)
+    regions = zip(boxes, trace.layout.regions, strict=True)
+    owned = {place: [each.box for each in region.segments] for place, region in regions}
+    with_print = read_with_print(replace(sheet, grey=laid.grey), boxes, owned, is_print, recogniser)
+    is_written = np.zeros(laid.ink.shape, bool)
+    for box in (box for own in owned.values() for box in own if not box.is_faint):
+        is_written[box.pixels(1 / sheet.to_picture[0, 0])] = True
+    fingerprint = fingerprint_of(laid.ink * (is_written & ~is_print & ~template.ruling.on_rules))
     return FormTrace(
-        trace.sheet, trace.layout, trace.evidence, places, doubts, with_print, fingerprint
+        trace.sheet, trace.layout, trace.evidence, laid, original, with_print, fingerprint
     )
 
 
-def text_box(box: Box, zoom: float) -> TextBox:
-    return scaled(TextBox(box.x, box.y, box.x + box.width, box.y + box.height), zoom)
+def text_box(box: Box, sheet: Sheet) -> TextBox:
+    return scaled(TextBox(box.x, box.y, *box.corners[2]), 1 / sheet.to_picture[0, 0])
 
 
 def read_with_print(
     sheet: Sheet,
-    owned: list[list[TextBox]],
+    cells: dict[Place, Box],
+    owned: dict[Place, list[TextBox]],
     is_print: Array,
-    template: Template,
     recogniser: Recogniser,
-) -> dict[int, str]:
+) -> dict[Place, str]:
     """Digits that the form's picture has too may be a code, or by chance the same handwriting."""
     boxes = {}
-    for index, cell in enumerate(template.boxes):
+    for place, cell in cells.items():
         x, y, width, height = cv2.boundingRect(is_print[slices(cell, -2)].astype(np.uint8))
         if height > SMALLEST_PRINT + 4:  # the mask is that much larger than its ink
-            printed = text_box(
-                Box(cell.x + x + 2, cell.y + y + 2, width, height), 1 / sheet.to_picture[0, 0]
-            )
-            boxes[index] = around([printed, *owned[index]])
+            printed = text_box(Box(cell.x + x + 2, cell.y + y + 2, width, height), sheet)
+            boxes[place] = around([printed, *owned[place]])
     readings = zip(boxes, recogniser.read(sheet.crops(list(boxes.values()))), strict=True)
-    return {
-        index: each.best[0]
-        for index, each in readings
-        if each.spelling.replace(" ", "").isdecimal()
-    }
+    return {at: each.best[0] for at, each in readings if each.spelling.replace(" ", "").isdecimal()}
 
 
 def fields_of(form: Form, trace: FormTrace, model: Confidence) -> Page:
-    """Each cell by its own ink and constraint, before any check has had its say."""
-    places, fields = trace.places, {}
-    cells = iter(enumerate(trace.evidence_in(trace.layout.regions)))
+    """Each cell of its page by its own ink and constraint, before any check has had its say."""
+    laid, fields = trace.laid, {}
+    evidence = dict(zip(laid.template.boxes, trace.evidence_in(trace.layout.regions), strict=True))
     for name, field in form.fields.items():
-        indices, evidence = zip(*islice(cells, field.rows), strict=True)
-        found = []
-        for index, decision in zip(indices, decide_column(evidence, model, EXPECTED), strict=True):
-            xs, ys = np.minimum(
-                form.template.boxes[index].corners, np.subtract(places.shape[1::-1], 1)
-            ).T
-            cell = cell_of(decision, places[ys, xs])
-            if field.rule.kind == "words":
-                cell = Cell(cell.text and NOT_A_NUMBER, 1.0, cell.box, cell.corners)
-            elif (text := trace.with_print.get(index, cell.text)) != cell.text:
-                cell = Cell(text, 1.0, cell.box, cell.corners)
-                cell = cell if field.rule.kind == "id" else cell.doubted("may be print")
-            cell = field.rule.chosen(cell)
-            found.append(cell.doubted(trace.doubts[index]) if index in trace.doubts else cell)
-        fields[name] = tuple(found)
-    return Page((), fields=fields, turned=turn_of(places), fingerprint=trace.fingerprint)
+        if field.page != laid.page:
+            continue
+        places = [(name, row) for row in range(field.rows)]
+        if field.rule.kind == "tick":
+            cells = [tick_cell(form, place, trace) for place in places]
+        else:
+            cells = written_cells(form, {place: evidence[place] for place in places}, trace, model)
+        fields[name] = tuple(
+            cell.doubted(laid.doubts[place]) if place in laid.doubts else cell
+            for place, cell in zip(places, cells, strict=True)
+        )
+    return Page((), fields=fields, turned=laid.turned, fingerprint=trace.fingerprint)
+
+
+def tick_cell(form: Form, place: Place, trace: FormTrace) -> Cell:
+    laid, field, box = trace.laid, form.fields[place[0]], trace.laid.template.boxes[place]
+    decision = decide_ticks(laid, parts := field.parts_of(box), field.options)
+    cell = replace(cell_of(decision, laid.corners_of(box)), is_words=is_name(decision.text))
+    is_hidden = trace.is_original and any(may_hide_mark(part, laid) for part in parts)
+    return cell.doubted(MAYBE_PRINT) if is_hidden and not cell.text else cell
+
+
+def written_cells(
+    form: Form, evidence: dict[Place, list[Evidence]], trace: FormTrace, model: Confidence
+) -> list[Cell]:
+    column = [[*map(in_comb, own)] if form.teeth[at] else own for at, own in evidence.items()]
+    cells, decisions = [], decide_column(column, model, EXPECTED)
+    for (place, own), decision in zip(evidence.items(), decisions, strict=True):
+        rule, box = form.fields[place[0]].rule, trace.laid.template.boxes[place]
+        cell = cell_of(decision, trace.laid.corners_of(box))
+        if rule.kind == "words":
+            cell = Cell(cell.text and NOT_A_NUMBER, 1.0, cell.box, cell.corners)
+        elif (text := trace.with_print.get(place, cell.text)) != cell.text:
+            cell = Cell(text, 1.0, cell.box, cell.corners)
+            cell = cell if rule.kind == "id" else cell.doubted("may be print")
+        elif cell.kind == "other":
+            is_worded = any(e.reading.has_letters and not e.box.is_printed for e in own)
+            cell = cell.doubted(WORDED) if is_worded and rule.kind else cell
+        elif (teeth := form.teeth[place]) and cell.text:
+            inks = ink_in_teeth(trace.sheet, text_box(box, trace.sheet), teeth)
+            cell = counted(cell, inks, "".join(each.reading.spelling for each in own))
+        cell = rule.chosen(cell)
+        cells.append(cell.doubted(SPANS) if cell.text and place in form.spanning else cell)
+    return cells
 
 
 def checked(form: Form, page: Page) -> Page:
@@ -139,27 +170,3 @@ def checked(form: Form, page: Page) -> Page:
     }
     lines = (tuple(cell for cell in own if cell.kind == "number") for own in fields.values())
     return replace(page, lines=tuple(filter(None, lines)), fields=fields, checks=verdicts)
-
-
-def laid_out(grey: Array, places: Array) -> Array:
-    """A much finer photo is shrunk first, or thin strokes would fall between the samples."""
-    step = float(np.median(np.linalg.norm(np.diff(places[::50, ::50], axis=1), axis=2))) / 50
-    if step > 1.5:
-        grey, places = resized(grey, 1 / step), (places + 0.5) / step - 0.5
-    return cv2.remap(grey, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-
-
-def turn_of(places: Array) -> int:
-    across, down = places[len(places) // 2, -1] - places[len(places) // 2, 0]
-    return round(-np.degrees(np.arctan2(down, across)) / 90) % 4 * 90
-
-
-def doubts_of(ink: Array, in_view: Array, template: Template, fit: float) -> dict[int, str]:
-    """Why a cell cannot be trusted, whatever it seems to hold, by its index."""
-    boxes = dict(enumerate(template.boxes))
-    unseen = [i for i, box in boxes.items() if in_view[slices(box)].mean() < IN_VIEW]
-    astray = [i for i in boxes.keys() - unseen if not is_in_place(boxes[i], ink, template)]
-    require(len(astray) <= max(MOST_ASTRAY * (len(boxes) - len(unseen)), 1), MISFIT)
-    astray = list(boxes) if astray and fit < FITS_WELL else astray
-    hidden = dict.fromkeys(astray, "is hidden, or is not where the form has it")
-    return hidden | dict.fromkeys(unseen, "is out of the photo")

@@ -1,20 +1,29 @@
 """Sharing a sheet's writing among cells whose places are known, as a form's are."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.layout.linking import cut_at, linked
-from inkdigit.reading.layout.regions import Layout, regions_of
-from inkdigit.reading.layout.thresholds import LEAST_OWNED, MOSTLY_OWNED, RIVALLED
+from inkdigit.reading.layout.regions import Layout, joined_up, regions_of
+from inkdigit.reading.layout.thresholds import LEAST_OWNED, MOSTLY_OWNED, RIVALLED, TOOTH_RIM
 
 OVER_ITS_BOX = "runs over its box"
 
 
-def lay_out_fields(cells: Sequence[TextBox], sheet: Sheet) -> Layout:
-    """A region for each cell. A box goes to the cell that holds most of it."""
+def lay_out_fields(
+    cells: Sequence[TextBox], sheet: Sheet, digits: Sequence[int | None] = ()
+) -> Layout:
+    """A region for each cell. A box goes to the cell that holds most of it.
+
+    `digits` says how many boxes of one digit each cell has, where that is known.
+    """
+    if not cells:
+        return Layout([], [])
     sides = np.array([cell.sides for cell in cells])
 
     def shares(box: TextBox) -> np.ndarray:
@@ -44,4 +53,23 @@ def lay_out_fields(cells: Sequence[TextBox], sheet: Sheet) -> Layout:
                 *_, second, first = np.sort(np.append(shares(part), 0))
                 is_torn = first < MOSTLY_OWNED or second > RIVALLED * first
                 found[index].append(part.doubted(OVER_ITS_BOX) if is_torn else part)
+    for index, count in enumerate(digits):
+        if count and found[index]:
+            found[index] = [as_one(found[index], ink_in_teeth(sheet, cells[index], count))]
     return Layout([], regions_of(sheet, list(zip(cells, found, strict=True))))
+
+
+def as_one(boxes: list[TextBox], inks: list[TextBox | None]) -> TextBox:
+    """However far apart the digits stand, and with any that the finder passed over."""
+    whole = joined_up([*boxes, *filter(None, inks)])
+    return replace(whole, whole=1.0)
+
+
+def ink_in_teeth(sheet: Sheet, comb: TextBox, count: int) -> list[TextBox | None]:
+    """What each of a row of digit boxes holds, away from its rules."""
+    edges = np.linspace(comb.left, comb.right, count + 1).tolist()
+    rim = TOOTH_RIM * min(comb.width / count, comb.height)
+    return [
+        sheet.ink_in(TextBox(left + rim, comb.top + rim, right - rim, comb.bottom - rim))
+        for left, right in pairwise(edges)
+    ]

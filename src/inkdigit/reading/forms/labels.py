@@ -1,0 +1,114 @@
+"""The printed labels that say what each cell is for. Another edition may have moved them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.decision.checks import Place
+from inkdigit.reading.detection import Finder
+from inkdigit.reading.detection.text import boxes_in
+from inkdigit.reading.forms.ink import best_match, darkness, slices
+from inkdigit.reading.forms.template import Template
+from inkdigit.reading.geometry import resized
+from inkdigit.reading.results import Box
+
+SHRINK = 2  # times the frame; small print keeps its shape, and a blurred photo looks like a scan
+SLACK = 8  # pixels by which a label may be off, far from the fields that registration favours
+PRINTED = 0.8  # the finder's probability from which text is surely no part of one sheet
+FURTHEST = 2  # heights of a cell, from the top of a column of cells to its heading
+FLAT = 3  # the deviation of darkness under which there is nothing to compare
+LIKE = 0.8  # the correlation from which a label is the same, so that no other place is tried
+CLEARLY = 0.2  # by which it must correlate better in another place, to have moved there
+UNLIKE = 0.4  # of the correlation of the sheet's usual label: under this, it is other print
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    box: Box
+    ink: Array
+    is_printed: bool
+    is_heading: bool = False  # of a column; the others name a row
+
+    def likeness(self, sheet: Array, area: Box) -> float:
+        """That of its worst stretch, as Question 1 is much like Question 2."""
+        seen, (height, width) = sheet[slices(area, SLACK)], self.ink.shape
+        _, x, y = best_match(seen, self.ink)
+        seen = np.pad(seen, 2)[y : y + height + 4, x : x + width + 4]
+        starts = np.linspace(0, max(width - 2 * height, 0), -(-width // height)).astype(int)
+        stretches = ((start, self.ink[:, start : start + 2 * height]) for start in starts)
+        return min(
+            best_match(seen[:, start : start + own.shape[1] + 4], own)[0]
+            for start, own in stretches
+            if own.std() >= self.ink.std() / 2
+        )
+
+    def likeness_elsewhere(self, sheet: Array) -> float:
+        """At its best place in its own row of headings, or in its own column of labels."""
+        (x, y, width, height), (bottom, right) = self.box, sheet.shape
+        line = Box(0, y, right, height) if self.is_heading else Box(x, 0, width, bottom)
+        return self.likeness(sheet, line)
+
+
+def print_of(frame: Array) -> Array:
+    """Its strokes, less the grey band that any line of print makes."""
+    ink = darkness(resized(frame, 1 / SHRINK), 15).astype("f4")
+    return cv2.GaussianBlur(ink, (0, 0), 1) - cv2.blur(ink, (15, 1))
+
+
+@lru_cache(maxsize=32)
+def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
+    """For each cell, the nearest text beside and above it, and the nearest that is surely print."""
+    ink, in_frame = print_of(template.frame), template.in_frame(template.in_cells)
+    in_cells, texts = resized(in_frame, 1 / SHRINK) > 0.5, []
+    for text in boxes_in(finder.maps(resized(template.frame, 1 / SHRINK))):
+        own = ink[place := text.pixels(1)]
+        if own.size and own.std() > FLAT and in_cells[place].mean() < 0.5:
+            box = Box(place[1].start, place[0].start, *own.shape[::-1])
+            texts.append(Label(box, own, text.printed > PRINTED))
+    headings = {text: replace(text, is_heading=True) for text in texts}
+    rows, columns = template.window
+
+    def around(cell: Box) -> Iterator[Label]:
+        x, y, width, height = np.add(cell, (columns.start, rows.start, 0, 0)) // SHRINK
+        is_free, before, after, above = ~in_cells[:y, x + width // 2], [], [], []
+        for text in texts:
+            left, top, right, bottom = *text.box[:2], *text.box.corners[2]
+            if y < (top + bottom) / 2 < y + height:
+                before += [text] * int(left < x)
+                after += [text] * int(x <= left < x + width + height)
+            elif x - SLACK < left and right < x + width + SLACK and top < y:
+                above += [headings[text]] * int(is_free[top:].sum() < FURTHEST * height)
+        for side in (
+            sorted(before, key=lambda text: -text.box.corners[2][0]),
+            sorted(after, key=lambda text: text.box.x)[: not before],
+            sorted(above, key=lambda text: -text.box.y),
+        ):
+            yield from side[:1] + [text for text in side[:2] if text.is_printed][:1]
+
+    return {place: set(around(cell)) for place, cell in template.boxes.items()}
+
+
+def mislabelled(labels: dict[Place, set[Label]], frame: Array, in_view: Array) -> list[Place]:
+    """The cells whose label is elsewhere on this sheet, or has given way to other print.
+
+    The rows of a list may have other names on each sheet, so there only a move counts.
+    """
+    sheet, in_view = print_of(frame), in_view[::SHRINK, ::SHRINK]
+    seen = {each for own in labels.values() for each in own if in_view[slices(each.box)].all()}
+    at_home = {label: label.likeness(sheet, label.box) for label in seen}
+    usual = np.percentile([*at_home.values()] or [0], 75)
+    moved = {
+        label
+        for label, own in at_home.items()
+        if own < LIKE and label.likeness_elsewhere(sheet) > max(own + CLEARLY, LIKE * usual)
+    }
+    changed = {label for label, own in at_home.items() if label.is_printed and own < UNLIKE * usual}
+    return [
+        (name, row)
+        for (name, row), own in labels.items()
+        if moved & own or (changed & own and (name, 1) not in labels)
+    ]

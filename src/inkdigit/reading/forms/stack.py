@@ -1,0 +1,204 @@
+"""A stack of filled sheets, laid over one another. What most of them share is the blank form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import TypeVar
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from inkdigit.nn import Array
+from inkdigit.reading.detection import Finder, Sheet, TextBox, detect
+from inkdigit.reading.detection.pyramid import Survey, scaled
+from inkdigit.reading.detection.sheet import sheet_of
+from inkdigit.reading.forms.ink import (
+    INKED,
+    TOLERANCE,
+    best_match,
+    blobs_in,
+    darkness,
+    frame_scale,
+    grown,
+    level_rules,
+    paper_of,
+    slices,
+    upright_rules,
+)
+from inkdigit.reading.forms.registration import (
+    FITS,
+    Photo,
+    consensus,
+    in_view,
+    laid_out,
+    pixel_grid,
+    register,
+    unlikeness_of,
+)
+from inkdigit.reading.forms.ruling import LONG, LOW
+from inkdigit.reading.geometry import corners_of, resized
+from inkdigit.reading.recognition import Recogniser
+
+Item = TypeVar("Item")
+
+MOST_SHEETS = 9  # more of them cost time, and seldom show another field
+STRONGEST = 600  # features of each sheet, by which the best one is picked
+SKEWED = 0.008  # of the picture's longer side: a sheet that is bent by less is used as it is
+MARGIN = 0.04  # of its size, around the print of a flat copy
+FIRST_ZOOM = 0.45  # of the frame, at which usual handwriting suits the finder
+SLIP = 2  # pixels of the frame by which the print of two sheets may miss each other
+SAME_WORD = 0.75  # the correlation that print keeps from sheet to sheet, and one number does not
+FADED = 0.5  # of its darkness on one sheet, that print keeps on the others
+WHOLLY = 0.95  # of a stroke; handwriting overlaps in less, even where the digit is the same
+
+
+@dataclass(frozen=True)
+class Stack:
+    """But for the picture, all is in the frame that forms are read in."""
+
+    picture: Image.Image  # the best sheet, upright and flat; with others, less its handwriting
+    source: int | None  # the index of the sheet that the picture is, if it is left as it was
+    ink: Array  # the darkness of the print
+    sheet: Sheet  # what the finder sees in the picture
+    writing: list[list[TextBox]]  # on each sheet
+    misfits: list[int]  # the indices of the sheets of some other form
+
+    @staticmethod
+    def of(images: Sequence[Image.Image], finder: Finder, recogniser: Recogniser) -> "Stack":
+        picture, source, frames, misfits = aligned(images, finder, recogniser)
+        greys = list(map(grey_of, frames))
+        if len(frames) == 1:
+            sheet = seen(finder, darkest(frames[0]))
+            ink = darkness(darkest(frames[0]))
+            return Stack(picture, source, ink, sheet, [handwriting(sheet, recogniser)], misfits)
+        inks = list(map(darkness, greys))
+        # Each sheet's print is grown, so that it covers that of the others.
+        wide = [grown(darkness(darkest(frame)), SLIP, SLIP) for frame in frames]
+        ruled = cv2.erode(quantile(wide, 0.5), np.ones((2 * SLIP + 1,) * 2))
+        is_print = print_among(
+            inks, grown(level_rules(ruled, LONG) | upright_rules(ruled, LOW), 2, 2) > 0
+        )
+        blank = np.where(is_print[..., None], frames[0], paper_of(frames[0]))
+        printed = grown(inks[0] * is_print, TOLERANCE, TOLERANCE)
+        writing = [
+            [t for t in handwriting(seen(finder, grey), recogniser) if is_new(t, ink, printed)]
+            for grey, ink in zip(greys, inks, strict=True)
+        ]
+        picture = Image.fromarray(blank).resize(picture.size, Image.Resampling.LANCZOS)
+        return Stack(picture, None, ruled, seen(finder, darkest(blank)), writing, misfits)
+
+
+def sample_of(sheets: Sequence[Item]) -> list[Item]:
+    """From all through the stack."""
+    count = min(len(sheets), MOST_SHEETS)
+    return [sheets[n * len(sheets) // count] for n in range(count)]
+
+
+def aligned(
+    images: Sequence[Image.Image], finder: Finder, recogniser: Recogniser
+) -> tuple[Image.Image, int | None, list[Array], list[int]]:
+    """The best sheet and its source, each sheet in its frame with it first, and the misfits."""
+    photos = [Photo(np.asarray(image.convert("L"))) for image in images]
+    best = most_typical(photos)
+    # One sheet is taken as upright, since a blank has no numbers to show which way is up.
+    turns = recogniser.legibility if len(images) > 1 else 0
+    picture = flattened(images[best], detect(photos[best].grey, finder, turns))
+    own = resized(np.asarray(picture.convert("RGB")), frame_scale(picture.size))
+    flat, frames, misfits = Photo(np.asarray(picture.convert("L"))), [own], []
+    for index in (index for index in range(len(images)) if index != best):
+        found = register(flat.coarse, np.ones(flat.coarse.ink.shape, "f4"), photos[index])
+        if found and found[0].fit >= FITS:
+            frames.append(laid_over(images[index], found[0].places(own.shape[:2]), own))
+        else:
+            misfits.append(index)
+    return picture, best if picture is images[best] else None, frames, misfits
+
+
+def laid_over(image: Image.Image, places: Array, beyond: Array) -> Array:
+    colour = np.asarray(image.convert("RGB"))
+    return np.where(in_view(places, colour.shape)[..., None], laid_out(colour, places), beyond)
+
+
+def print_among(inks: list[Array], on_rules: Array) -> Array:
+    """A mask of all but the first sheet's own writing: the words that most others do not have."""
+    own, *others = (cv2.blur(ink * ~on_rules, (3, 3)) for ink in inks)
+    is_ink, is_pen = (own > INKED).astype(np.uint8), np.zeros(own.shape, np.uint8)
+    for box in blobs_in(grown(is_ink, 2, TOLERANCE)):
+        near, word = slices(box, TOLERANCE), own[slices(box)]
+        if np.median([best_match(other[near], word)[0] for other in others]) < SAME_WORD:
+            is_pen[slices(box)] = is_ink[slices(box)]
+    # Letters that the pen came near are in such a word too, but every sheet has all of them.
+    is_shared = quantile([grown(each, SLIP, SLIP) for each in others], 0) > FADED * own
+    _, strokes = cv2.connectedComponents(is_pen)
+    shares = np.bincount(strokes.ravel(), is_shared.ravel()) / np.bincount(strokes.ravel()).clip(1)
+    is_pen &= (shares < WHOLLY)[strokes]
+    return (grown(is_pen, TOLERANCE, TOLERANCE) == 0) | on_rules | (is_ink > is_pen)
+
+
+def is_new(text: TextBox, ink: Array, printed: Array) -> bool:
+    """Whether much of its ink is far darker than the form's print there."""
+    own, under = ink[text.pixels(1)], printed[text.pixels(1)]
+    is_ink = own > 1.5 * INKED
+    return bool((is_ink & (under < FADED * own)).sum() > max(is_ink.sum() / 2, text.height))
+
+
+def grey_of(colour: Array) -> Array:
+    return cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
+
+
+def darkest(colour: Array) -> Array:
+    """Of its channels. Even yellow rules show in it."""
+    red, green, blue = cv2.split(colour)
+    return cv2.min(cv2.min(red, green), blue)
+
+
+def quantile(pictures: list[Array], share: float) -> Array:
+    """For each pixel. An exchange sort of whole pictures is many times faster than NumPy's."""
+    ranked = list(pictures)
+    for i, j in combinations(range(len(ranked)), 2):
+        ranked[i], ranked[j] = cv2.min(ranked[i], ranked[j]), cv2.max(ranked[i], ranked[j])
+    return ranked[int(share * (len(ranked) - 1))]
+
+
+def seen(finder: Finder, frame: Array) -> Sheet:
+    return sheet_of(finder, frame, Survey([], FIRST_ZOOM), 0, is_flat=True)
+
+
+def handwriting(sheet: Sheet, recogniser: Recogniser) -> list[TextBox]:
+    """The recogniser tells numbers from words better than the finder does."""
+    boxes = [box for box in sheet.boxes if not box.is_printed and not box.is_faint]
+    return [
+        replace(scaled(box, sheet.to_picture[0, 0]), numeric=1 - reading.no_number)
+        for box, reading in zip(boxes, recogniser.read(sheet.crops(boxes)), strict=True)
+    ]
+
+
+def most_typical(photos: list[Photo]) -> int:
+    """The sheet that shares most features with the rest is sharp, whole and of their form."""
+    shared = np.zeros(len(photos))
+    for pair in combinations(range(len(photos)), 2):
+        one, other = (photos[index].coarse.only(slice(STRONGEST)) for index in pair)
+        if agreed := consensus(one, other, unlikeness_of(one, other)):
+            shared[list(pair)] += len(agreed[1])
+    return int(shared.argmax())
+
+
+def flattened(image: Image.Image, sheet: Sheet) -> Image.Image:
+    """Its print and its rules, upright and flat. It is the image itself if they already are."""
+    firm = [box.corners() for box in sheet.boxes if not box.is_faint]
+    if not firm:
+        return image
+    across = [[(start, y), (end, y)] for y, start, end, _ in sheet.horizontal]
+    points = np.vstack([*firm, *across])
+    low, size = points.min(axis=0), np.ptp(points, axis=0)
+    corners = sheet.in_picture(corners_of(*low, *low + size))
+    upright = corners_of(*corners.min(axis=0), *corners.max(axis=0))
+    if abs(corners - upright).max() < SKEWED * max(image.size):
+        return image
+    zoom = np.linalg.norm(corners[2] - corners[0]) / np.linalg.norm(size)
+    low, size = low - MARGIN * size.max(), size + 2 * MARGIN * size.max()
+    coarse = sheet.in_picture((pixel_grid((128, 128)) + 0.5) / 128 * size + low)
+    places = cv2.resize(coarse.astype("f4"), (zoom * size).round().astype(int))
+    paper = np.median(np.asarray(image.convert("RGB"))[::9, ::9], axis=(0, 1)).astype(np.uint8)
+    return Image.fromarray(laid_over(image, places, paper))

@@ -1,0 +1,166 @@
+"""How a stack's form is used: which of its boxes and lines are labels, and which are written in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
+from statistics import fmean
+
+import cv2
+import numpy as np
+
+from inkdigit.reading.detection import TextBox
+from inkdigit.reading.detection.pyramid import scaled
+from inkdigit.reading.forms.boxes import (
+    TALLEST_BOX,
+    around,
+    columns_of,
+    combs_among,
+    drawn,
+    mended,
+    overlaps,
+    rows_of,
+    ruled_boxes,
+    rules_in,
+    transposed,
+    without_strays,
+    writing_lines,
+)
+from inkdigit.reading.forms.ink import blobs_in, slices
+from inkdigit.reading.forms.ruling import LONG, LOW, Ruling
+from inkdigit.reading.forms.stack import Stack
+from inkdigit.reading.results import Box
+
+FEWEST_ROWS = 9  # a shorter column is more often a few different things than a list
+LABEL = 0.35  # of a box's width; less print than this is a unit or a hint, beside room to write
+USUAL = 0.4  # of the sheets: writing on fewer is a remark, unless it is in a box or on a line
+APART = 0.2  # of either of two places, that may lie in the other
+LINE_HEIGHT = 2.0  # heights of the writing, for a field with no box
+USUAL_HEIGHT = 40  # pixels of the frame, for writing where there is none to measure
+NARROWEST = 0.75  # heights of the writing; a narrower box that is not used is a gap between two
+
+
+def box_of(text: TextBox) -> Box:
+    return Box(*map(round, (text.left, text.top, text.width, text.height)))
+
+
+def are_apart(one: Box, other: Box) -> bool:
+    return bool(max(overlaps(one, [other])[0], overlaps(other, [one])[0]) < APART)
+
+
+class Usage:
+    """All is in the frame. `places` are where one could write, each with its count of teeth."""
+
+    def __init__(self, stack: Stack) -> None:
+        self.sheets, zoom = len(stack.writing), float(stack.sheet.to_picture[0, 0])
+        self.texts = [(n, text) for n, own in enumerate(stack.writing) for text in own]
+        self.written = np.reshape([box_of(text) for _, text in self.texts], (-1, 4))
+        self.height = float(np.median([text.height for _, text in self.texts] or USUAL_HEIGHT))
+        texts = [box_of(scaled(text, zoom)) for text in stack.sheet.boxes if not text.is_faint]
+        ink, turned = stack.ink, cv2.transpose(stack.ink)
+        level = drawn(stack.sheet.horizontal, zoom, ink)
+        upright = rules_in(
+            turned, drawn(stack.sheet.vertical, zoom, turned), [*map(transposed, texts)], LOW
+        )
+        ruling = Ruling(mended(rules_in(ink, level, texts, LONG), ink), cv2.transpose(upright), [])
+        boxes = without_strays(ruled_boxes(ruling))
+        for box in self.numbered_headings(boxes):
+            is_kept = ~self.are_in(box)
+            self.texts, self.written = [*compress(self.texts, is_kept)], self.written[is_kept]
+        missed = (
+            box for box in ruling.with_phrases(ink).phrases if overlaps(box, texts).sum() < APART
+        )
+        marks = *texts, *missed
+        self.print = [box for box in marks if not overlaps(box, self.written).any()]
+
+        lines = [
+            *filter(self.is_for_writing, writing_lines(level, boxes, LINE_HEIGHT * self.height))
+        ]
+        free = [box for column in columns_of(boxes) for box in self.free_in(column)]
+        # A frame round labels and their lines is no field.
+        free = [box for box in free if not (self.holds_print(box) and any(map(box.holds, lines)))]
+        combs = combs_among(free, replace(ruling, phrases=self.print))
+        self.places = {around(comb): len(comb) for comb in combs}
+        for box in *lines, *self.unruled(free + lines, ink.shape):
+            touched = compress(self.places, overlaps(box, list(self.places)))
+            if all(are_apart(box, other) for other in touched):
+                self.places[box] = 1
+
+    def are_in(self, box: Box) -> np.ndarray:
+        middles = self.written[:, :2] + self.written[:, 2:] / 2
+        return ((middles > box[:2]) & (middles < box.corners[2])).all(axis=1)
+
+    def writing_in(self, *boxes: Box) -> list[tuple[int, TextBox]]:
+        return [each for box in boxes for each in compress(self.texts, self.are_in(box))]
+
+    def share_written(self, boxes: Sequence[Box]) -> float:
+        return fmean(bool(self.writing_in(box)) for box in boxes)
+
+    def is_usual(self, box: Box) -> bool:
+        return len({number for number, _ in self.writing_in(box)}) >= max(USUAL * self.sheets, 2)
+
+    def numbered_headings(self, boxes: list[Box]) -> Iterator[Box]:
+        """On one sheet alone, a lone printed digit looks handwritten, so its place decides."""
+        columns = {own[0]: own[1:] for own in columns_of(boxes) if len(own) > 2}
+        for tops in rows_of(list(columns)) if self.sheets == 1 else ():
+            body = [box for top in tops for box in columns[top]]
+            if len(tops) > 2 and self.share_written(tops) > self.share_written(body) + 0.25:
+                yield from tops
+
+    def holds_print(self, box: Box) -> bool:
+        own = [text for text in self.print if box.holds(text)]
+        middle = box.x + box.width / 2
+        return bool(own) and (
+            around(own).width > LABEL * box.width
+            or any(abs(t.x + t.width / 2 - middle) < box.width / 8 + t.width / 2 for t in own)
+        )
+
+    def is_free(self, box: Box) -> bool:
+        has_room = min(box[2:]) > NARROWEST * self.height or bool(self.writing_in(box))
+        return self.is_usual(box) or (has_room and not self.holds_print(box))
+
+    def free_in(self, column: list[Box]) -> list[Box]:
+        """Without its labels. In a long list, a stamp or neat writing may pass for one."""
+        free = list(filter(self.is_free, column))
+        if len(column) < FEWEST_ROWS or not free:
+            return free
+        if 2 * len(free) > len(column):
+            return column[column.index(free[0]) : column.index(free[-1]) + 1]
+        return free if self.sheets > 1 or 3 * len(free) > len(column) else []
+
+    def is_for_writing(self, line: Box) -> bool:
+        """Sheets show it. On one alone, such a line follows a label, and has no print on it."""
+        if self.sheets > 1:
+            return bool(self.writing_in(line))
+        before = Box(line.x - 3 * line.height, line.y, 3 * line.height, line.height)
+        return bool(overlaps(before, self.print).any()) and not self.holds_print(line)
+
+    def unruled(self, taken: list[Box], shape: tuple[int, ...]) -> Iterator[Box]:
+        """Where many sheets have writing, though no rule says that they should."""
+        cores, margin = np.zeros(shape, bool), round((LINE_HEIGHT - 1) * self.height)
+        for x, y, width, height in (box_of(text) for _, text in self.texts):
+            if overlaps(Box(x, y, width, height), taken).sum() < 0.5:
+                cores[slices(Box(x - height, y + height // 3, width + 2 * height, height // 3))] = 1
+        for core in blobs_in(cores):
+            if self.is_usual(core) and core.height < TALLEST_BOX:
+                yield core._replace(
+                    y=core.y - 2 * margin // 3, height=core.height + 4 * margin // 3
+                )
+
+    def wanted(self) -> list[Box]:
+        """A few sheets do not show all, so a place is wanted if its row or its column is used."""
+        places = list(self.places)
+        if self.sheets == 1:
+            return places
+        fellows = {
+            box: [other for other in row if abs(other.width - box.width) < APART * box.width]
+            for row in rows_of(places)
+            for box in row
+        }
+        for column in columns_of(places):
+            if len(column) >= FEWEST_ROWS or self.share_written(column) > 0.5:
+                fellows |= dict.fromkeys(column, column)
+        return [box for box in places if self.writing_in(*fellows[box])]
+
+    def share_of_numbers(self, *boxes: Box) -> float | None:
+        texts = self.writing_in(*boxes)
+        return fmean(text.numeric for _, text in texts) if texts else None
