@@ -8,6 +8,7 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.data import Dataset, Examples
+from inkdigit.data.inference.labels import check_classes
 from inkdigit.errors import require
 from inkdigit.experiments import datasets
 from inkdigit.experiments.options import Options, StageObserver
@@ -102,6 +103,7 @@ class Lab:
     ) -> Run:
         """Train a new network on `train`; with `one_class`, to tell that class from the rest."""
         require(np.ptp(self.train.answers), f"{self.dataset.name}: has only one class to train on")
+        check_classes(self.dataset)
         classes = None if one_class is None else ("rest", self.dataset.classes[one_class])
         model = self.untrained(recipe, classes)
 
@@ -123,7 +125,7 @@ class Lab:
         return Run(recorder.with_curves(model, history), history)
 
     def prepared(self, model: Model, examples: Examples) -> Dataset:
-        return datasets.fitted(replace(self.dataset, train=examples, test=None), model)
+        return model.fitted(replace(self.dataset, train=examples, test=None))
 
     def evaluate(self, model: Model, examples: Examples) -> Evaluation:
         return model.evaluate(self.prepared(model, examples), self.threads)
@@ -137,8 +139,8 @@ class Lab:
             if examples
         }
         if datasets.has_digits(self.dataset):
-            unseen = datasets.fitted(datasets.mnist(), model)
-            measured["mnist_test_accuracy"] = model.evaluate(unseen, self.threads).accuracy
+            evaluation = model.evaluate(datasets.mnist(), self.threads)
+            measured["mnist_test_accuracy"] = evaluation.accuracy
         return measured
 
     def cost(self, model: Model, lambda_: float) -> float:

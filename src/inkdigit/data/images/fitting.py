@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from math import prod
 
 import numpy as np
-from PIL import Image
 
 from inkdigit.data.dataset import Array, Dataset, Examples, in_words
-from inkdigit.data.images.pixels import border, grey
+from inkdigit.data.images.pixels import VALUES_AT_ONCE, border, grey
+from inkdigit.data.images.resampling import resized
 from inkdigit.data.images.spec import MARGINS, InputSpec, Strokes, is_ink, pens, stroke_widths
 from inkdigit.errors import require
 
@@ -18,6 +19,7 @@ SAME_PEN = 0.75, 1.6  # times the training set's; such ink is only cropped and c
 THICKEST = 1.6  # times the wanted pen; a thicker stroke is thinned to that
 # Other people's digits are read best a little smaller, finer and narrower than the training set's.
 SMALLER, FINER, NARROWER = 0.95, 0.85, 0.75
+DOT_PEN = 0.42  # a stroke's width over its span: a disc has 0.5, and MNIST at most 0.24
 TIGHTEST = 0.65  # of its own width, to which ink may be narrowed; a dash must stay a dash
 INVERTED = "Inverted {count}, as the model learned on a {spec.background} background."
 REDRAWN = "Cropped {count} to the ink, evened the stroke and centred it, as the model learned."
@@ -47,10 +49,29 @@ def fit(dataset: Dataset, spec: InputSpec) -> Dataset:
     notes = notes if shape != spec.shape else []
 
     def fitted(examples: Examples) -> Examples:
+        if own and only_needs_shrinking(own, spec):
+            return shrunk(examples, spec.shape[:2])
         return replace(examples, inputs=fit_each(examples.inputs, spec, notes, own))
 
     train, test = fitted(dataset.train), dataset.test and fitted(dataset.test)
     return replace(dataset, train=train, test=test, fitted_to=spec).noting(*notes)
+
+
+def only_needs_shrinking(own: InputSpec, spec: InputSpec) -> bool:
+    (height, width, channels), wanted = own.shape, spec.shape
+    is_alike = (height * wanted[1], channels) == (width * wanted[0], wanted[2])
+    needs_more = is_inverse(own, spec) or needs_redrawing(own, spec) or has_other_margins(own, spec)
+    return is_alike and height > wanted[0] and not needs_more
+
+
+def shrunk(examples: Examples, size: tuple[int, ...]) -> Examples:
+    """Neither rounded nor clipped, as the course's 20x20 digits are not."""
+    images = np.empty((len(examples), *size, examples.shape[2]), np.float32)
+    step = max(VALUES_AT_ONCE // prod(examples.shape), 1)
+    for start in range(0, len(images), step):
+        planes = np.moveaxis(examples.inputs[start : start + step], 3, 1)
+        images[start : start + step] = np.moveaxis(resized(planes, size), 1, 3)
+    return replace(examples, inputs=images)
 
 
 def fit_each(
@@ -83,11 +104,10 @@ def fit_one(image: Array, spec: InputSpec, own: InputSpec | None) -> tuple[Array
     if strokes and not strokes.admit(turned(grey(plain[None])[0], spec)):
         from inkdigit.data.images.ink import find_ink  # OpenCV is slow to import
 
-        if (ink := find_ink(image)) is not None:
+        if (ink := find_ink(image)) is not None and not is_dot(ink, strokes):
             return redrawn(ink, spec, strokes), REDRAWN
         return np.array(strokes.paper), "" if spec.takes_blanks else BLANK
-    has_other_frame = image.shape[:2] != spec.shape[:2] and own.background and spec.background
-    if not strokes and has_other_frame and abs(own.fill / spec.fill - 1) > OTHER_MARGINS:
+    if not strokes and image.shape[:2] != spec.shape[:2] and has_other_margins(own, spec):
         ink = reframed(turned(grey(image[None])[0], own), spec.shape[:2], spec.fill)
         return turned(ink, spec)[..., None], REFRAMED
     return plain, change
@@ -103,6 +123,11 @@ def needs_redrawing(own: InputSpec, spec: InputSpec) -> bool:
     return bool((np.abs(usual - wanted) > MARGINS[:2]).any())  # in the levels of paper and ink
 
 
+def has_other_margins(own: InputSpec, spec: InputSpec) -> bool:
+    are_plain = bool(own.background and spec.background)
+    return are_plain and abs(own.fill / spec.fill - 1) > OTHER_MARGINS
+
+
 def is_inverse(own: InputSpec, spec: InputSpec) -> bool:
     return {own.background, spec.background} == {"dark", "light"}
 
@@ -110,6 +135,11 @@ def is_inverse(own: InputSpec, spec: InputSpec) -> bool:
 def turned(image: Array, spec: InputSpec) -> Array:
     """From the spec's background to a dark one, or back."""
     return 255 - image if spec.background == "light" else image
+
+
+def is_dot(ink: Array, strokes: Strokes) -> bool:
+    """Blown up, a dot would be a sure 0 or 8. A set of symbols may have dots of its own."""
+    return bool(pens(ink[None] > 0.5)[0] > DOT_PEN > strokes.highest[-1])
 
 
 def redrawn(ink: Array, spec: InputSpec, strokes: Strokes) -> Array:
@@ -129,7 +159,7 @@ def evened(ink: Array, strokes: Strokes) -> Array:
     height, width = ink.shape
     sides = height, np.clip(NARROWER * strokes.aspect * height, TIGHTEST * width, width)
     size = tuple(max(round(side * DRAWN_SPAN / max(sides)), 1) for side in sides)
-    ink = np.pad(resized(ink, size), DRAWN_SPAN // 5)
+    ink = np.pad(balanced(resized(ink, size)), DRAWN_SPAN // 5)
     ink = (ink / np.quantile(ink[ink > ink.max() / 3], 0.75)).clip(0, 1)
     marks, pen = ink > 0.4, FINER * strokes.pen
     (stroke,) = stroke_widths(marks[None])
@@ -139,6 +169,18 @@ def evened(ink: Array, strokes: Strokes) -> Array:
     elif stroke > THICKEST * wanted:
         ink = distance_transform_edt(marks) - (stroke - THICKEST * wanted) / 2
     return ink.clip(0, 1)
+
+
+def balanced(ink: Array) -> Array:
+    """With its heavier half stretched and the other squeezed, which opens a 9's small loop.
+
+    This is centroid-boundary alignment: a quadratic map keeps the top and the bottom in place, and
+    takes the ink's centre to the middle. Doing the same from side to side did not help.
+    """
+    places, mass = np.linspace(0, 1, len(ink)), ink.clip(0).sum(axis=1)
+    bend = np.clip(4 * (places @ mass / mass.sum() - 0.5), -1, 1)  # any more would fold the ink
+    sources = places + bend * places * (1 - places)
+    return np.column_stack([np.interp(sources, places, column) for column in ink.T])
 
 
 def framed(image: Array, shape: tuple[int, ...]) -> Array:
@@ -157,13 +199,6 @@ def cropped(ink: Array) -> Array:
     marks = is_ink(ink)
     rows, columns = np.flatnonzero(marks.any(axis=1)), np.flatnonzero(marks.any(axis=0))
     return ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-
-
-def resized(plane: Array, size: tuple[int, ...]) -> Array:
-    plane = np.ascontiguousarray(plane, np.float32)
-    if plane.shape == size:
-        return plane
-    return np.asarray(Image.fromarray(plane).resize((size[1], size[0]), Image.Resampling.BICUBIC))
 
 
 def reframed(ink: Array, size: tuple[int, ...], fill: float) -> Array:

@@ -12,6 +12,7 @@ TOUCHING = 0.6  # rules that come this close meet
 SAME_LINE = 0.55  # rules this close in level are one: a double rule, or the pieces of a broken one
 OVERHANG = 0.7  # rules that run this far past the last that crosses them mark an open side
 SPILL = 0.4  # and writing may stand this far past their ends
+FEWEST_ROW_RULES = 2  # one may be a crease, and alignment finds a table that has no more
 LEAST_ROW_RULE = 0.3  # of a table's width
 LEAST_MAIN_RULE = 0.7  # of its width, for at least one; scraps of lines make no table
 LEAST_COLUMN_RULE = 0.35  # of its rows
@@ -41,6 +42,7 @@ MOST_CROWDED = 0.4  # the share of cells with several numbers, beyond which the 
 MOST_STRADDLING = 0.55  # the share of numbers that lie across a rule, as on squared paper
 
 # Tables with no lines
+SECTION_GAP = 2.3  # rows between two lines of numbers, from which they may be of two tables
 LONGEST_SKIP = 7  # down a column, from one number to the next
 STRAY = 1.5  # how far beside its column a number may stand, where its cell is empty
 PROSE_GAP = 1.0  # a number this close after a word is part of a sentence

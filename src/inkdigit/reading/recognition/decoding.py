@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from operator import itemgetter
 
@@ -17,7 +18,10 @@ from inkdigit.reading.results import NOT_A_NUMBER, is_number
 
 Hypotheses = dict[str, float]  # "" is nothing at all. What is short of 1 is spread too thin to name
 
-GROUPED = re.compile(r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?|\d+ ½|[-+]?[\d.,]( [\d.,])+|\d+ ?[.,] ?\d+")
+# Still one number, though it has gaps: thousands, a loose point, or digits that stand alone.
+GROUPED = re.compile(
+    r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?|\d+ ?[.,] ?\d+|([-+]?[\d.,] )*\S+( [\d½.,])*"
+)
 END_CLASS, LETTER_CLASS = ALPHABET.index(END), ALPHABET.index(LETTER)
 DIGIT_CLASSES = [ALPHABET.index(digit) for digit in "0123456789½"]
 PROBABILITY = itemgetter(1)
@@ -31,7 +35,7 @@ class Reading:
     doubts: tuple[str, ...] = ()  # that hold however clear its digits are
     agreement: float = 1.0  # the probability of its best number in the view that likes it least
 
-    @property
+    @cached_property
     def best(self) -> tuple[str, float]:
         return best_number(self.hypotheses)
 
