@@ -74,7 +74,7 @@ def downloaded(page):
 
 def proposal_for(folder):
     with tempfile.TemporaryDirectory() as scratch:
-        write_form(folder / "form.jpg", out := Path(scratch, "form.toml"))
+        write_form([folder / "form.jpg"], out := Path(scratch, "form.toml"))
         return Form.load(out)
 
 

@@ -16,10 +16,11 @@ WIDTH, HEIGHT, MARGIN = 1100, 1500, 80
 SHEETS = 5
 LABELS = (*HEADINGS, "Adults", "Visitors", "Boxes sold", "Returned", "Room", "Litres", "Hours")
 LABELS += ("Spoiled", "Deposit", "Balance", "Crates", "Distance", "Members", "Absent", "Rainfall")
-WORDS = (
+PROSE = (
     "write each number clearly and hand this sheet to the office before the end of the day; "
     "keep one copy for your own records, and sign it below when every total has been checked"
-).split()
+)
+WORDS = PROSE.split()
 COLOURS = (0, 0, 0), (0, 0, 0), (30, 60, 150), (20, 110, 60), (190, 50, 40), (120, 120, 120)
 PAPERS = (255, 255, 255), (255, 255, 255), (255, 245, 200), (215, 235, 245), (250, 220, 225)
 

@@ -44,6 +44,9 @@ def test_arithmetic_has_the_usual_precedence(numbers, slip):
         ("0 < sum(v) <= 'in all'", {"v": ["1", "", "4"], "in all": "5"}),
         ("pass[2] == 4", {"pass": ["1", "4"]}),
         ("a < b", {"a": "", "b": ""}),
+        ("round(a / 2) == t", {"a": ["5", "-5", "4.9"], "t": ["3", "-3", "2"]}),
+        ("round(a, 2) == t", {"a": "1.005", "t": "1.01"}),
+        ("ceil(a * 3) + floor(b) == abs(t)", {"a": "0.1", "b": "2.5", "t": "-3"}),
     ],
 )
 def test_checks_take_numbers_as_people_write_them(check, fields):
@@ -71,7 +74,26 @@ def test_a_wrong_sum_is_flagged_and_its_clear_ink_is_kept():
 
 def test_a_missing_total_or_a_division_by_zero_fails():
     assert checked("a == t", a="1", t="")[0] == ["1?", "?"]
-    assert not checked("a / b > 0", a="0", b="0")[1].passed
+    for check in "a / b > 0", "a / b != 1", "min(a / b, 1) == 1":
+        verdict = checked(check, a="3", b="0")[1]
+        assert (verdict.passed, verdict.outcome) == (False, "divides by zero")
+
+
+def test_a_failed_check_says_what_its_sides_come_to():
+    assert checked("t == a + b", a="1.5", b="2", t="4")[1].outcome == "comes to 3.5, not 4"
+    assert checked("a <= t", a="7", t="4")[1].outcome == "comes to 7 against 4"
+
+
+def test_writing_that_may_be_a_number_is_not_taken_for_zero():
+    texts, verdict = checked("a + b == t", a={"#": 0.6, "4": 0.3}, b="2", t="2")
+    assert (texts, verdict.outcome) == (["#?", "2", "2"], "needs a number in a")
+
+
+def test_clear_ink_is_kept_though_it_is_doubted_for_another_cause():
+    cells = {("a", 0): cell({"3": 0.97, "2": 0.03}).doubted("is covered"), ("t", 0): cell("2")}
+    check = Check.parse("a == t", {"a": 1, "t": 1})
+    found, (verdict,) = apply_checks([check], cells, dict.fromkeys("at", Constraint()))
+    assert (found["a", 0].text, verdict.passed) == ("3", False)
 
 
 def test_a_check_on_rows_flags_only_the_row_that_fails():

@@ -41,12 +41,16 @@ def test_a_turned_sheet_is_read(quiz, form, quarters):
 def test_a_sheet_whose_own_sum_is_wrong_is_read_as_written(quiz, form):
     page = read(quiz / "photos" / "3.jpg", form=form)
     assert page.marked_text.split() == ["041811", "8?", "6?", "9?", "7?", "31?"]
-    assert page.as_json()["checks"] == [{"check": "q1 + q2 + q3 + q4 == total", "passed": False}]
+    assert page.as_json()["checks"] == [
+        {"check": "q1 + q2 + q3 + q4 == total", "passed": False, "outcome": "comes to 30, not 31"}
+    ]
 
 
 def test_other_forms_are_refused_even_with_the_same_heading(quiz, form, draw):
     other_boxes = draw()
     other_boxes[320:460] = cv2.resize(other_boxes[320:460, :620], (760, 140))
+    assert not any(cell.sure for cell in read(other_boxes, form=form).cells)  # it fits in part
+    other_boxes[160:240] = 240
     noise = np.random.default_rng(0).integers(0, 255, (300, 300), np.uint8)
     for picture in other_boxes, noise, np.fliplr(draw()), np.full((2, 2), 255, np.uint8):
         with pytest.raises(InkdigitError, match=r"not a sheet of this form|does not fit the form"):

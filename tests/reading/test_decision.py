@@ -150,7 +150,8 @@ def test_a_check_never_hides_a_doubt_and_passes_only_on_what_is_given(written):
     for place, before in cells.items():
         assert_no_doubt_is_hidden(before, checked[place])
     a, b, total = (float(c.text.replace("½", ".5").strip("#") or 0) for c in checked.values())
-    assert verdict.passed == (a + b == total)
+    is_unread = any(cell.text == "#" and not cells[place].sure for place, cell in checked.items())
+    assert verdict.passed == (a + b == total and not is_unread)
 
 
 def test_a_mark_that_was_left_out_of_a_sum_stays_a_doubtful_number():

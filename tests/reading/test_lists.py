@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Constraint
-from inkdigit.reading.lists import read_choices, read_labels, read_roster
+from inkdigit.reading.lists import read_choices, read_labels, read_names, read_roster
 
 
 def saved(folder, text, encoding="utf-8"):
@@ -25,6 +25,7 @@ def saved(folder, text, encoding="utf-8"):
         "No,Name,Student number\n1,Ada,007\n2,Bo,120\n",
         "No.,Roll,Mark\n1,007,5\n2,120,6\n",
         "StudentID,Phone number\n007,555\n120,556\n,557\n",
+        "Class ID,Student number,Name\n55,007,Ada\n55,120,Bo\n",
         "sep=;\rid;name\r007;Ada\r120;Bo\r",
     ],
 )
@@ -40,6 +41,8 @@ def test_choices_as_people_save_them(tmp_path, text):
         ("1,007\n2,120\n", "several numbers"),
         ("No,Matrikel\n1,007\n2,120\n", "several numbers"),
         ("id,name\nA7,Ada\n12,Bo\n", "line 2.*'A7'"),
+        ("id,name,group\n7,Ada,A\n8,Smith, Ann,B\n", "line 3 has 4 cells.*in quotes"),
+        ("7,Ada\n8,Smith, Ann\n9,Bo\n", "line 2 has 3 cells"),
         ("id\n007\n1.2E+11\n", "line 3.*format the column as text"),
     ],
 )
@@ -91,6 +94,18 @@ def test_names_come_along_in_any_encoding(tmp_path_factory, names, encoding):
     text = "name;id\r\n" + "".join(f"{name};0{n}\r\n" for n, name in enumerate(names))
     roster = read_roster(saved(tmp_path_factory.mktemp("list"), text, encoding))
     assert roster.rows == {f"0{n}": (name,) for n, name in enumerate(names)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ada Lee\nBo 't Hooft\n",
+        "Class 5\n\nid;Name\n1;Ada Lee\n2;Bo 't Hooft\n",
+        "First name,Surname,Group\nAda,Lee,A\nBo,'t Hooft,B\n",
+    ],
+)
+def test_names_as_people_save_them(tmp_path, text):
+    assert list(read_names(saved(tmp_path, text)).rows) == ["Ada Lee", "Bo 't Hooft"]
 
 
 @pytest.mark.parametrize("text", ["13/20", "10:45", "3½", "+3.5"])

@@ -1,24 +1,25 @@
 """A batch from start to end: find the pages, read those not yet read, and write the spreadsheet."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from loky import cpu_count
 
-from inkdigit.batches.carrying import Carrier, check_replaceable, digest_for, key_of
+from inkdigit.batches.carrying import Carrier, check_replaceable, key_of
 from inkdigit.batches.documents import Document, Search, Task, tasks_of
 from inkdigit.batches.journal import Journal, journal_path, settings_of
 from inkdigit.batches.overlays import Overlays, is_named_as_overlay, is_overlay
 from inkdigit.batches.pools import Pool, Processes, ThisProcess, in_order
+from inkdigit.batches.rows import Row, marked, rows_of, with_digests
 from inkdigit.batches.work import Job
 from inkdigit.errors import require
 from inkdigit.files import check_folder_writable, check_writable, replacing
-from inkdigit.reading import Reader
-from inkdigit.reading.forms import Duplicates
+from inkdigit.reading import Form, Reader
+from inkdigit.reading.forms.attendance import Attendance, Finding
 from inkdigit.spreadsheets import WRITERS, Entry
 from inkdigit.spreadsheets.checked import Checked
 
@@ -38,7 +39,7 @@ class Observer:
         pass
 
     def on_page(self, entry: Entry, title: str) -> None:
-        """In order, for each page but those that an earlier run read."""
+        """In order, for each sheet but those that an earlier run read."""
 
     def on_overlay(self, path: Path) -> None:
         pass
@@ -56,9 +57,10 @@ class Summary:
     duplicates: int = 0
     corrected: int = 0  # cells that a person has corrected or confirmed
     unplaced: list[str] = field(default_factory=list)  # corrections that were not carried
+    findings: list[Finding] = field(default_factory=list)  # who has no sheet, or several
 
     def count(self, entry: Entry) -> None:
-        self.pages += not entry.error
+        self.pages += entry.pages * (not entry.error)
         self.failures += bool(entry.error)
         self.cells += len(entry.cells)
         self.doubtful += len(entry.doubtful)
@@ -93,7 +95,7 @@ def read_batch(
         check_writable(out, overwrite=overwrite, inputs=[workbook])
         check_replaceable(out, checked)
     settings = settings_of(reader, overlay, key_of(checked))
-    summary, failures, seen = Summary(), dict[str, Entry](), Duplicates()
+    summary, failures, attendance = Summary(), dict[str, Sequence[Entry]](), Attendance(reader.form)
     with ExitStack() as stack:
         journal = stack.enter_context(closing(Journal(journal_path(out)))) if out else None
         if journal and (why := journal.resume(settings, overwrite=overwrite)):
@@ -102,38 +104,55 @@ def read_batch(
         carrier = Carrier(checked, documents)
         summary.unplaced = carrier.unplaced
 
-        def counted(task: Task, entry: Entry) -> Entry:
-            summary.count(entry := marked(entry, task, seen))
-            carrier.account_for(task, entry)
-            return entry
-
-        done = take_up(journal, documents, counted, observer) if journal else set()
+        done = take_up(journal, documents, observer) if journal else set()
         total = sum(document.pages for document in documents)
-        observer.on_start(total, summary.pages)
+        observer.on_start(total, len(done))
 
         is_workbook = bool(out and out.suffix.lower() == ".xlsx")
         job = Job(reader, is_workbook, bool(overlay), bool(debug), carrier.corrections)
         overlays, stages = (
             Overlays(f, documents, overwrite) if f else None for f in (overlay, debug)
         )
-        tasks = (task for task in tasks_of(documents) if task.key not in done)
-        left = total - summary.pages
-        with closing(pool_for(job, total, left, workers, scheduler, observer)) as pool:
-            for task, outcome in in_order(pool, tasks):
+        pool = pool_for(job, total, total - len(done), workers, scheduler, observer)
+        is_resuming = True
+
+        def read() -> Iterator[tuple[Task, Entry]]:
+            nonlocal is_resuming
+            for task in tasks_of(documents):
+                if journal and task.key in done:
+                    yield from ((task, entry) for entry in journal[task.key])
+            is_resuming = False
+            for task, outcome in in_order(
+                pool, (t for t in tasks_of(documents) if t.key not in done)
+            ):
                 if overlays and outcome.overlay:
                     observer.on_overlay(overlays.save(task, outcome.overlay))
                 if stages:
                     for name, png in outcome.stages.items():
                         observer.on_overlay(stages.save(task, png, name))
-                if outcome.entry.error:  # not for the journal: the next run tries again
-                    failures[task.key] = outcome.entry
+                if outcome.entries[0].error:  # not for the journal: the next run tries again
+                    failures[task.key] = outcome.entries
                 elif journal:
-                    journal.add(task.key, outcome.entry)
-                observer.on_page(counted(task, outcome.entry), task.title)
+                    journal.add(task.key, outcome.entries)
+                yield from ((task, entry) for entry in outcome.entries)
+
+        def accounted() -> Iterator[Row]:
+            for task, entry, title in marked(read()):
+                if entry.pages:
+                    carrier.account_for(task, entry)
+                yield entry, title
+
+        with closing(pool):
+            for entry, title in rows_of(accounted(), reader.form):
+                summary.count(entry)
+                attendance.add(entry.page, title)
+                if not is_resuming:
+                    observer.on_page(entry, title)
+        summary.findings = list(attendance.findings())
 
         if out and journal and summary.pages:
             check_replaceable(out, checked)  # it may have been corrected in the meantime
-            entries = entries_of(documents, journal, failures)
+            entries = entries_of(documents, journal, failures, reader.form)
             with replacing(out, overwrite=overwrite) as draft, draft.open("wb") as file:
                 WRITERS[out.suffix.lower()](entries, file, reader.form)
             journal.is_needed = False
@@ -192,18 +211,9 @@ def find_documents(
     return documents
 
 
-def take_up(
-    journal: Journal,
-    documents: list[Document],
-    count: Callable[[Task, Entry], Entry],
-    observer: Observer,
-) -> set[str]:
-    """Count the pages that an earlier run read from files that are unchanged. Gives their keys."""
-    keys = []
-    for task in tasks_of(documents):
-        if task.key in journal.keys:
-            count(task, journal[task.key])
-            keys.append(task.key)
+def take_up(journal: Journal, documents: list[Document], observer: Observer) -> set[str]:
+    """The keys of the pages that an earlier run read from files that are unchanged."""
+    keys = [task.key for task in tasks_of(documents) if task.key in journal.keys]
     if keys:
         observer.on_note(f"Resuming from {journal.path}; pages already read: {len(keys):,}")
     if stale := len(journal.keys) - len(set(keys)):
@@ -224,13 +234,13 @@ def pool_for(
 
 
 def entries_of(
-    documents: list[Document], journal: Journal, failures: dict[str, Entry]
+    documents: list[Document],
+    journal: Journal,
+    failures: dict[str, Sequence[Entry]],
+    form: Form | None,
 ) -> Iterator[Entry]:
-    seen = Duplicates()  # afresh, as a resumed batch may have met the sheets in another order
-    for task in tasks_of(documents):
-        entry = marked(failures.get(task.key) or journal[task.key], task, seen)
-        yield replace(entry, digest=digest_for(task.document))
-
-
-def marked(entry: Entry, task: Task, seen: Duplicates) -> Entry:
-    return replace(entry, page=seen.marked(entry.page, task.title))
+    """Afresh, as a resumed batch may have met the sheets in another order."""
+    read = (
+        (t, entry) for t in tasks_of(documents) for entry in failures.get(t.key) or journal[t.key]
+    )
+    return (entry for entry, _ in rows_of(with_digests(marked(read)), form))

@@ -97,17 +97,14 @@ class Journal:
         changed = " and ".join(name for name in settings if earlier.get(name) != settings[name])
         return f"is an unfinished batch with a different {changed}" if changed else None
 
-    def add(self, key: str, entry: Entry) -> None:
-        crops = [(box, b64encode(crop).decode()) for box, crop in entry.crops.items()]
-        record = json.dumps(
-            {"page": asdict(entry.page), "crops": crops, "unplaced": entry.unplaced}
-        )
-        self.run("REPLACE INTO pages VALUES (?, ?)", os.fsencode(key), record)
+    def add(self, key: str, entries: Iterable[Entry]) -> None:
+        records = json.dumps(list(map(record_of, entries)))
+        self.run("REPLACE INTO pages VALUES (?, ?)", os.fsencode(key), records)
         self.is_needed = True
 
-    def __getitem__(self, key: str) -> Entry:
-        ((record,),) = self.run("SELECT entry FROM pages WHERE key = ?", os.fsencode(key))
-        return entry_of(json.loads(record))
+    def __getitem__(self, key: str) -> list[Entry]:
+        ((records,),) = self.run("SELECT entry FROM pages WHERE key = ?", os.fsencode(key))
+        return list(map(entry_of, json.loads(records)))
 
     def run(self, statement: str, *values: object) -> list[Any]:
         try:
@@ -123,6 +120,16 @@ class Journal:
         self.database.close()
         if not self.is_needed:
             self.path.unlink(missing_ok=True)
+
+
+def record_of(entry: Entry) -> dict[str, Any]:
+    crops = [(box, b64encode(crop).decode()) for box, crop in entry.crops.items()]
+    return {
+        "page": asdict(entry.page),
+        "crops": crops,
+        "unplaced": entry.unplaced,
+        "pages": entry.pages,
+    }
 
 
 def entry_of(record: dict[str, Any]) -> Entry:
@@ -146,4 +153,4 @@ def entry_of(record: dict[str, Any]) -> Entry:
     if page["fields"] is not None:
         page["fields"] = dict(zip(page["fields"], rows(page["fields"].values()), strict=True))
     crops = {Box(*box): b64decode(crop) for box, crop in record["crops"]}
-    return Entry(Page(**page), crops, unplaced=tuple(record["unplaced"]))
+    return Entry(Page(**page), crops, unplaced=tuple(record["unplaced"]), pages=record["pages"])

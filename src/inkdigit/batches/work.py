@@ -17,16 +17,17 @@ from inkdigit.batches.documents import Document, Task
 from inkdigit.batches.overlays import as_png
 from inkdigit.errors import InkdigitError
 from inkdigit.files.pages import Pages
-from inkdigit.reading import Reader, open_pages
+from inkdigit.reading import Page, Reader, open_pages
 from inkdigit.reading.corrections import Correction, corrected
 from inkdigit.reading.debugging import read_in_stages
-from inkdigit.reading.overlay import draw_overlay
+from inkdigit.reading.forms.fit import MisfitError
+from inkdigit.reading.overlay import draw_overlay, draw_refusal
 from inkdigit.spreadsheets import Entry
 
 
 @dataclass(frozen=True)
 class Outcome:
-    entry: Entry
+    entries: Sequence[Entry]  # one for each sheet in the picture
     overlay: bytes | None = None  # PNG
     stages: Mapping[str, bytes] = field(default_factory=dict)  # likewise, by name
 
@@ -34,7 +35,7 @@ class Outcome:
     def failed(task: Task, cause: object) -> "Outcome":
         file = task.document.file
         message = f"{file}: {str(cause).removeprefix(f'{file}: ')}"
-        return Outcome(Entry.failed(file, task.page, message))
+        return Outcome([Entry.failed(file, task.page, message)])
 
 
 class OpenFile:
@@ -78,24 +79,40 @@ class Job:
     def do(self, task: Task, file: OpenFile, content: bytes | None = None) -> Outcome:
         """`content` is the file's bytes, for a worker that cannot see the file."""
         try:
-            image = file.image(task, content)
-            own = self.corrections.get(task.key)
-            reader = self.reader.unchecked if own else self.reader
-            page, stages = (
-                read_in_stages(reader, image) if self.with_stages else (reader.read_page(image), {})
-            )
-            page, unplaced = corrected(self.reader, page, own) if own else (page, [])
-            page = replace(page, file=task.document.file, page=task.page)
-            entry = Entry.of(page, image) if self.with_crops else Entry(page)
-            entry = replace(entry, unplaced=tuple(unplaced))
-            overlay = as_png(draw_overlay(image, page)) if self.with_overlay else None
-            return Outcome(entry, overlay, {name: as_png(each) for name, each in stages.items()})
+            return self.read(task, file.image(task, content))
         except InkdigitError as error:
             return Outcome.failed(task, error)
         except MemoryError:
             return Outcome.failed(task, "out of memory; try fewer --workers")
         except Exception as error:  # a fault of ours, on one odd page, must not cost the others
             return Outcome.failed(task, f"inkdigit failed on this page ({error!r})")
+
+    def read(self, task: Task, image: Image.Image) -> Outcome:
+        own = self.corrections.get(task.key)
+        reader = self.reader.unchecked if own else self.reader
+        try:
+            pages, stages = (
+                read_in_stages(reader, image)
+                if self.with_stages
+                else (reader.read_sheets(image), {})
+            )
+        except MisfitError as error:
+            why = (
+                as_png(draw_refusal(image, str(error), error.missed)) if self.with_overlay else None
+            )
+            return replace(Outcome.failed(task, error), overlay=why)
+        found = [corrected(self.reader, page, own) if own else (page, []) for page in pages]
+        pages = [replace(page, file=task.document.file, page=task.page) for page, _ in found]
+        first, *others = (self.entry_of(page, image) for page in pages)
+        unplaced = sorted(set.intersection(*({*indices} for _, indices in found)))
+        entries = [replace(first, unplaced=tuple(unplaced)), *others]
+        overlay = as_png(draw_overlay(image, *pages)) if self.with_overlay else None
+        return Outcome(entries, overlay, {name: as_png(each) for name, each in stages.items()})
+
+    def entry_of(self, page: Page, image: Image.Image) -> Entry:
+        is_part = bool(self.reader.form and self.reader.form.later_pictures)
+        entry = Entry.of(page, image, is_part=is_part) if self.with_crops else Entry(page)
+        return replace(entry, pages=int(page.sheet < 2))
 
 
 WORKERS_FILE = OpenFile()

@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from inkdigit.cli.console import INTERRUPTED, note
 from inkdigit.cli.options import Json, Overwrite, switch
+from inkdigit.errors import require
 from inkdigit.files import check_writable
 
 KNOWN = "What you expect (a number that fits none of these is doubtful)"
@@ -20,9 +21,13 @@ def read(
         Argument(metavar="PICTURE", help="JPEG, PNG, HEIC, TIFF, PDF and the like, or a folder."),
     ],
     table: Annotated[bool, switch("--table", "Give the rows and columns of each table.")] = False,
-    form: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Read sheets of this form, one row each; see `inkdigit form`."),
+    forms: Annotated[
+        list[Path] | None,
+        Option(
+            "--form",
+            metavar="FILE",
+            help="Read sheets of this form, one row each; see `inkdigit form`.",
+        ),
     ] = None,
     words: Annotated[
         bool, switch("--words", "Read headers and names as text too. Needs the extra 'words'.")
@@ -108,6 +113,8 @@ def read(
     from inkdigit.reading.lists import read_choices
     from inkdigit.reading.recognition.recogniser import Recogniser
 
+    several = 'for a form of several pages, list them in its file, as picture = ["1.png", "2.png"]'
+    require(len(forms or ()) < 2, f"--form is given twice; read each stack by itself, or {several}")
     if scheduler:
         logging.disable(logging.ERROR)  # Dask logs tracebacks of what we report in one line
     if out:
@@ -125,7 +132,7 @@ def read(
         Recogniser.load(model),
         table,
         expected,
-        form=Form.load(form) if form else None,
+        form=Form.load(forms[0]) if forms else None,
         words=words,
         columns=parse_columns(columns or ()),
         checks=tuple(checks or ()),

@@ -10,9 +10,12 @@ from inkdigit.batches import Observer, Summary
 from inkdigit.cli.console import complain, messages, note, show, show_json
 from inkdigit.escaping import printable
 from inkdigit.reading import Page, Table
+from inkdigit.reading.forms.attendance import Finding
 from inkdigit.reading.results import NOT_A_NUMBER
 from inkdigit.spreadsheets import Entry
 from inkdigit.spreadsheets.entries import rows_in
+
+MOST_ABSENT = 100  # that are named on the screen
 
 
 class ReadingDisplay(Observer):
@@ -42,7 +45,7 @@ class ReadingDisplay(Observer):
             note(f"Wrote {printable(path)}")
 
     def on_page(self, entry: Entry, title: str) -> None:
-        self.progress.advance(self.bar)
+        self.progress.advance(self.bar, entry.pages)
         if entry.error:
             complain(printable(title + entry.error.removeprefix(entry.page.file or "")))
         if self.out and not self.as_json:
@@ -54,7 +57,9 @@ class ReadingDisplay(Observer):
         if self.as_json:
             show_json(entry.as_json())
         elif not entry.error:
-            show_page(entry.page, printable(title), with_title=self.pages > 1)
+            show_page(
+                entry.page, printable(title), with_title=self.pages > 1 or bool(entry.page.sheet)
+            )
         sys.stdout.flush()
         if shares_screen:
             self.progress.start()
@@ -79,8 +84,22 @@ class ReadingDisplay(Observer):
             note(f"Sheets that failed a check: {summary.failed_checks:,}")
         if summary.duplicates:
             note(f"Sheets that were photographed before: {summary.duplicates:,}")
+        if self.pages > 1:
+            note_findings(summary.findings)
         if summary.failures and self.pages > 1:
             complain(f"{summary.failures:,} of {self.pages:,} pages could not be read")
+
+
+def note_findings(findings: Sequence[Finding]) -> None:
+    absent = [each for each in findings if not each.sheets]
+    if absent:
+        note(f"On a list, but with no sheet: {len(absent):,}")
+    for each in absent[:MOST_ABSENT]:
+        note(printable(f"  {each.field} {each.text}"))
+    if absent[MOST_ABSENT:]:
+        note(f"  and {len(absent) - MOST_ABSENT:,} more, whom a workbook lists")
+    for name, text, titles in (each for each in findings if each.sheets):
+        note(printable(f"{name} {text} is on {len(titles):,} sheets: {'; '.join(titles[:5])}"))
 
 
 def show_page(page: Page, title: str, *, with_title: bool) -> None:
@@ -112,9 +131,10 @@ def show_fields(page: Page) -> None:
         remarks = ", ".join(filter(None, [*details, *notes]))
         show(printable(f"{name:{width}}  {texts}{f'  ({remarks})' if remarks else ''}".rstrip()))
     for verdict in page.checks:
+        word, outcome = "passed" if verdict.passed else "FAILED", verdict.outcome
         show(
             printable(
-                f"{'passed' if verdict.passed else 'FAILED'}{rows_in(verdict)}: {verdict.check}"
+                f"{word}{rows_in(verdict)}: {verdict.check}{outcome and f', which {outcome}'}"
             )
         )
 

@@ -24,15 +24,14 @@ SIDE = 1600  # pixels, on the longer side of each picture
 MOST_CROPS = 2000  # that are shown
 
 
-def read_in_stages(reader: Reader, image: Image.Image) -> tuple[Page, dict[str, Image.Image]]:
-    """The page, and a picture for each stage."""
-    trace = reader.trace(image)
-    page = reader.finished(reader.decide(trace), image)
-    return page, {
-        "1-detect": draw_sheet(trace.sheet),
-        "2-layout": draw_layout(trace),
-        "3-recognise": draw_crops(trace),
-        "4-decide": draw_overlay(image, page),
+def read_in_stages(reader: Reader, image: Image.Image) -> tuple[list[Page], dict[str, Image.Image]]:
+    """Its sheets, and a picture for each stage. The first three are of the first sheet."""
+    pages = reader.pages_of(traces := reader.traces(image), image)
+    return pages, {
+        "1-detect": draw_sheet(traces[0].sheet),
+        "2-layout": draw_layout(traces[0]),
+        "3-recognise": draw_crops(traces[0]),
+        "4-decide": draw_overlay(image, *pages),
     }
 
 

@@ -4,6 +4,7 @@ Each label takes clear paper in its cell, or next to its number. If any finds no
 on a blank sheet beside the picture, each in the place of its writing.
 """
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from inkdigit.nn import Array
 from inkdigit.reading.results import Box, Cell, Corners, Number, Page
@@ -39,7 +40,7 @@ class Placed(NamedTuple):
     font_size: int
 
 
-def draw_overlay(image: Image.Image, page: Page) -> Image.Image:
+def draw_overlay(image: Image.Image, page: Page, *others: Page) -> Image.Image:
     """Sure numbers are blue. Doubtful ones are orange, and marked for those who see no colour."""
 
     def label(number: Number) -> Label:
@@ -50,7 +51,18 @@ def draw_overlay(image: Image.Image, page: Page) -> Image.Image:
 
     rows = [row for table in page.tables or () for row in table.rows]
     groups = page.fields.values() if page.fields else [*rows, *page.outside_tables]
-    return draw_labels(image, (label(each) for group in groups for each in group), page.turned)
+    numbers = [*(each for group in groups for each in group), *(c for p in others for c in p.cells)]
+    return draw_labels(image, map(label, numbers), page.turned)
+
+
+def draw_refusal(image: Image.Image, reason: str, missed: Iterable[Corners]) -> Image.Image:
+    """The reason stands over the picture, on which what the form has and it lacks is outlined."""
+    picture = draw_labels(image, (Label(own, "", DOUBT_COLOUR, is_inside=True) for own in missed))
+    size = max(picture.width // 40, CROWDED_FONT_SIZES[0])
+    lines = textwrap.wrap(f"Not read: it {reason}", max(round(1.8 * picture.width / size), 1))
+    canvas = ImageOps.expand(picture, (0, round(1.3 * size * (len(lines) + 1)), 0, 0), DOUBT_COLOUR)
+    ImageDraw.Draw(canvas).text((size / 2, size / 2), "\n".join(lines), "white", font(size))
+    return canvas
 
 
 def draw_labels(image: Image.Image, labels: Iterable[Label], turned: int = 0) -> Image.Image:

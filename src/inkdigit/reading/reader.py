@@ -10,12 +10,13 @@ import numpy as np
 from PIL import Image
 
 from inkdigit.errors import require
-from inkdigit.files.pages import Source, name_of, open_pages
+from inkdigit.files.pages import Pages, Source, name_of, open_pages
 from inkdigit.nn import Array
 from inkdigit.reading.decision import Confidence, Constraint
 from inkdigit.reading.detection import Finder, detect
 from inkdigit.reading.forms import Form
-from inkdigit.reading.forms.sheets import FormTrace, checked, fields_of, trace_sheet
+from inkdigit.reading.forms.booklets import booklets, bound
+from inkdigit.reading.forms.sheets import FormTrace, checked, fields_of, trace_sheets
 from inkdigit.reading.layout import lay_out
 from inkdigit.reading.pages import Trace, page_of
 from inkdigit.reading.recognition import Recogniser
@@ -33,12 +34,14 @@ def read(
     words: bool = False,
 ) -> Page:
     """The numbers in a picture: a path, an open binary file, a Pillow image or an array."""
+    reader = reader_for(model, table, form, words)
+    most = len(reader.form.pictures) if reader.form else 1
     with open_pages(picture) as pages:
-        require(
-            len(pages) == 1, f"{name_of(picture)}: has {len(pages):,} pages; use read_pages for it"
-        )
-        page = reader_for(model, table, form, words).read_page(pages[0])
-    return replace(page, file=path_of(picture))
+        message = f"{name_of(picture)}: has {len(pages):,} pages; use read_pages for it"
+        require(1 <= len(pages) <= most, message)
+        first, *others = results_of(reader, pages, path_of(picture))
+    require(not others, f"{name_of(picture)}: has {len(others) + 1} sheets; use read_pages for it")
+    return first
 
 
 def read_pages(
@@ -52,8 +55,19 @@ def read_pages(
     """Like `read`, for a file with any number of pages. Each is read when it is asked for."""
     reader = reader_for(model, table, form, words)
     with open_pages(picture) as pages:
-        for index in range(len(pages)):
-            yield replace(reader.read_page(pages[index]), file=path_of(picture), page=index + 1)
+        yield from results_of(reader, pages, path_of(picture))
+
+
+def results_of(reader: "Reader", pages: Pages, file: str | None) -> Iterator[Page]:
+    """With a form, there is one for each copy of it, however many pictures or sheets that is."""
+    found = (
+        replace(page, file=file, page=index + 1)
+        for index in range(len(pages))
+        for page in reader.read_sheets(pages[index])
+    )
+    if not (form := reader.form) or not form.later_pictures:
+        return found
+    return (bound(form, own) for own in booklets(found, len(form.pictures), lambda p: p.form_page))
 
 
 def reader_for(
@@ -103,14 +117,28 @@ class Reader:
         """Read one page from `open_pages`."""
         return self.finished(self.decide(self.trace(image)), image)
 
+    def read_sheets(self, image: Image.Image) -> list[Page]:
+        """Likewise, for a page that may show several sheets of the form."""
+        return self.pages_of(self.traces(image), image) if self.form else [self.read_page(image)]
+
+    def pages_of(self, traces: Sequence[Trace], image: Image.Image) -> list[Page]:
+        pages = [self.finished(self.decide(trace), image) for trace in traces]
+        return [replace(page, sheet=n * (len(pages) > 1)) for n, page in enumerate(pages, 1)]
+
     def trace(self, image: Image.Image) -> Trace:
-        """Raises an InkdigitError if there is a form, and this is no sheet of it."""
+        first, *others = self.traces(image)
+        cure = "photograph each alone, or give it to inkdigit read"
+        require(not others, f"shows {len(others) + 1} sheets of the form; {cure}")
+        return first
+
+    def traces(self, image: Image.Image) -> Sequence[Trace]:
+        """Raises a MisfitError if there is a form, and this shows no sheet of it."""
         if self.form:
-            return trace_sheet(
+            return trace_sheets(
                 self.form, grey_of(image), self.finder, self.recogniser, self.confidence
             )
         sheet = detect(grey_of(image), self.finder, self.recogniser)
-        return Trace.of(sheet, lay_out, self.recogniser, self.confidence)
+        return [Trace.of(sheet, lay_out, self.recogniser, self.confidence)]
 
     def decide(self, trace: Trace) -> Page:
         """All but a form's checks."""
@@ -121,8 +149,12 @@ class Reader:
 
     def finished(self, page: Page, image: Image.Image) -> Page:
         page = checked(self.form, page) if self.form else page
-        page = with_words(page, image) if self.words else page
+        page = self.worded(page, image)
         return with_checks(page, self.columns, self.checks)
+
+    def worded(self, page: Page, image: Image.Image) -> Page:
+        rules = {name: each.rule for name, each in self.form.fields.items()} if self.form else {}
+        return with_words(page, image, rules) if self.words else page
 
 
 def grey_of(image: Image.Image) -> Array:

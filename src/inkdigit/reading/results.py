@@ -198,9 +198,11 @@ class Verdict:
     check: str
     passed: bool
     rows: tuple[int, ...] = ()  # that failed, from 1, for a check that is made on each row
+    outcome: str = ""  # where it first fails, such as "comes to 30, not 31"
 
     def as_json(self) -> dict[str, Any]:
         found = {"check": self.check, "passed": self.passed}
+        found |= {"outcome": self.outcome} if self.outcome else {}
         return found | {"rows": list(self.rows)} if self.rows else found
 
 
@@ -270,6 +272,18 @@ class Page:
     checks: tuple[Verdict, ...] = ()
     same_as: str | None = None  # an earlier picture of this very sheet
     fingerprint: str = field(default="", compare=False, repr=False)  # of a form's handwriting
+    sheet: int = 0  # from 1, if its picture shows several sheets of a form
+    form_page: int = 1  # which page of its form it is
+    remark: str = ""  # on the pages of its form, if one is missing or out of order
+
+    @property
+    def sheet_name(self) -> str:
+        """To follow the name of its picture."""
+        return f" (sheet {self.sheet})" if self.sheet else ""
+
+    def with_fields(self, fields: Mapping[str, tuple[Cell, ...]]) -> "Page":
+        lines = (tuple(cell for cell in own if cell.kind == "number") for own in fields.values())
+        return replace(self, lines=tuple(filter(None, lines)), fields=fields)
 
     @property
     def numbers(self) -> list[Number]:
@@ -355,6 +369,8 @@ class Page:
             fields = {name: [c.as_json() for c in cells] for name, cells in self.fields.items()}
             checks = [check.as_json() for check in self.checks]
             found |= {"fields": fields, "checks": checks, "same_as": self.same_as}
+            extras = {"sheet": self.sheet, "remark": self.remark}
+            found |= {key: extra for key, extra in extras.items() if extra}
         if self.tables is None:
             return found
         found |= {"checks": [check.as_json() for check in self.checks]} if self.checks else {}

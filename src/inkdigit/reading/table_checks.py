@@ -27,7 +27,7 @@ def parsed(checks: Sequence[str], names: Sequence[str], rows: int) -> list[Check
 def names_in(checks: Sequence[str], columns: Mapping[int, Constraint]) -> set[str]:
     """Raises an InkdigitError if a check is not well formed."""
     trials = parsed(checks, list(names_of(columns).values()), TRIAL_ROWS)
-    return {name for check in trials for name, _ in check.conditions[0].places}
+    return {name for check in trials for name in check.names}
 
 
 def with_checks(page: Page, columns: Mapping[int, Constraint], checks: Sequence[str]) -> Page:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ from PIL import Image, ImageOps
 
 from inkdigit.errors import needs_extra, require
 from inkdigit.escaping import storable
-from inkdigit.reading.results import SURE, Cell, Page, Table
+from inkdigit.reading.decision import Constraint
+from inkdigit.reading.names import named
+from inkdigit.reading.results import NOT_A_NUMBER, SURE, Cell, Page, Table
 from inkdigit.reading.straightening import upright_piece
 
 HEIGHT = 96  # pixels, at most, for a cell: three lines of words stay legible
@@ -46,17 +49,26 @@ def offline_engine() -> Any:
     return rapidocr.RapidOCR(params=settings)
 
 
-def with_words(page: Page, image: Image.Image) -> Page:
-    """Cells of words get their text. Numbers stay as they were read."""
+def with_words(
+    page: Page, image: Image.Image, rules: Mapping[str, Constraint] | None = None
+) -> Page:
+    """Cells of words get their text, or a name from their field's list. Numbers stay as read."""
 
-    def read(cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
-        return tuple(
-            worded(cell, upright_piece(image, cell, page.turned)) if cell.kind == "other" else cell
-            for cell in cells
-        )
+    def read(cell: Cell, rule: Constraint | None = None) -> Cell:
+        if cell.text != NOT_A_NUMBER:
+            return cell
+        piece = upright_piece(image, cell, page.turned)
+        if rule and rule.kind == "words" and rule.choices:
+            return named(cell, words_in(piece, least=0), rule)
+        return worded(cell, piece)
 
-    tables = page.tables and tuple(Table(tuple(map(read, table.rows))) for table in page.tables)
-    fields = page.fields and {name: read(cells) for name, cells in page.fields.items()}
+    tables = page.tables and tuple(
+        Table(tuple(tuple(map(read, row)) for row in table.rows)) for table in page.tables
+    )
+    fields = page.fields and {
+        name: tuple(read(cell, (rules or {}).get(name)) for cell in own)
+        for name, own in page.fields.items()
+    }
     return replace(page, tables=tables, fields=fields)
 
 
@@ -65,13 +77,13 @@ def worded(cell: Cell, piece: Image.Image) -> Cell:
     return replace(cell, text=text, is_words=True) if any(map(str.isalpha, text)) else cell
 
 
-def words_in(piece: Image.Image) -> str:
+def words_in(piece: Image.Image, least: float = SURE) -> str:
     """Empty unless they are sure: a picture of a name is better than a wrong name."""
     piece = piece.convert("RGB")
     piece.thumbnail((20 * HEIGHT, HEIGHT))
     pixels = np.asarray(ImageOps.autocontrast(piece, preserve_tone=True))[..., ::-1].copy()
     for finds_lines in (True, False):
         found = engine()(pixels, use_det=finds_lines, use_cls=False, use_rec=True)
-        if getattr(found, "txts", None) and min(found.scores) >= SURE:
+        if getattr(found, "txts", None) and min(found.scores) >= least:
             return storable(" ".join(found.txts).strip())
     return ""

@@ -131,7 +131,8 @@ def compared(rows: Iterable[Row], lines: Iterable[Line]) -> Checked:
 
 
 def source_of(line: Line) -> Source:
-    return Source(line.file, int(line.page), line.digest)
+    digest, _, page = line.digest.partition(" ")
+    return Source(line.file, int(page or line.page), digest)
 
 
 def corners_of(line: Line) -> tuple[tuple[int, int], ...]:

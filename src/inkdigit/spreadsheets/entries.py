@@ -35,11 +35,13 @@ class Entry:
     error: str | None = None
     digest: str = ""  # of its file, by which corrections find it again
     unplaced: tuple[int, ...] = ()  # of the corrections that it was given
+    pages: int = 1  # the pictures that it accounts for: none for a second sheet, more for a booklet
+    sources: Mapping[Box, str] = field(default_factory=dict)  # a booklet's: each digest and page
 
     @staticmethod
-    def of(page: Page, image: Image.Image) -> "Entry":
-        """`image` is the picture that the page was read from."""
-        shown = Entry(page).doubtful | Entry(page).labels | Entry(page).words
+    def of(page: Page, image: Image.Image, *, is_part: bool = False) -> "Entry":
+        """`image` is the picture that it was read from. Any cell of a part may yet fail a check."""
+        shown = page.cells if is_part else Entry(page).shown
         return Entry(page, {cell.box: crop(image, cell, page.turned) for cell in shown})
 
     @staticmethod
@@ -67,6 +69,11 @@ class Entry:
         """Those that were read as text. Even a sure one may be wrong, so its picture is kept."""
         return {cell for cell in self.cells if isinstance(cell, Cell) and cell.is_words}
 
+    @property
+    def shown(self) -> set[Number]:
+        """The cells whose pictures are kept."""
+        return self.doubtful | self.labels | self.words
+
     @cached_property
     def doubtful(self) -> set[Number]:
         return {cell for cell in self.cells if not cell.sure}
@@ -78,7 +85,13 @@ class Entry:
             return "not read: " + storable(self.error.removeprefix(f"{self.page.file}: "))
         if self.page.same_as:
             return "same sheet as " + storable(self.page.same_as)
-        if all(isinstance(cell, Cell) and cell.kind != "number" for cell in self.cells):
+        if self.page.remark:
+            return self.page.remark
+        is_form = bool(self.page.fields)  # whose options and names are answers too
+        if all(
+            isinstance(cell, Cell) and cell.kind != "number" and not (is_form and cell.is_words)
+            for cell in self.cells
+        ):
             return "no numbers found"
         if not self.page.fields and (failed := [v for v in self.page.checks if not v.passed]):
             return "; ".join(storable(f"fails {v.check}{rows_in(v)}") for v in failed)
@@ -86,7 +99,7 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return storable(self.page.file or "")
+        return storable(self.page.file or "") + self.page.sheet_name
 
     def as_json(self) -> dict[str, object]:
         if self.error:

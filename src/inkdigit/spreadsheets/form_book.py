@@ -7,6 +7,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from inkdigit.escaping import storable
 from inkdigit.reading import Cell, Constraint, Form
+from inkdigit.reading.forms.attendance import Attendance
 from inkdigit.spreadsheets.book import Book
 from inkdigit.spreadsheets.doubts import Doubt
 from inkdigit.spreadsheets.entries import Entry
@@ -29,6 +30,7 @@ class FormBook(Book):
     def __init__(self, workbook: Workbook, scratch: Path, form: Form) -> None:
         super().__init__(workbook, scratch, headings_of(form))
         self.form, self.status = form, 2 + has_rows(form)
+        self.workbook, self.attendance = workbook, Attendance(form)
         self.columns, column = dict[str, int](), self.status + 2
         for name, field in form.fields.items():
             self.columns[name] = column
@@ -45,7 +47,18 @@ class FormBook(Book):
             )
         }
 
+    def finish(self) -> None:
+        super().finish()
+        if findings := list(self.attendance.findings()):
+            columns = [("Field", 110), ("Who", 260), ("Sheets", 400)]
+            sheet = Sheet(self.workbook, "Absent or repeated", columns)
+            for name, text, titles in findings:
+                sheet.next_row()
+                for column, fact in enumerate((name, text, "; ".join(titles) or "no sheet")):
+                    sheet.put(column, storable(fact), {"num_format": "@"})
+
     def add(self, entry: Entry) -> None:
+        self.attendance.add(entry.page, f"{entry.name}, page {entry.page.page}")
         listed: dict[Cell, Doubt | None] = {}
         for record in records_of(entry, self.form):
             self.begin_row(entry, *[record.row] * (has_rows(self.form) and bool(record.cells)))

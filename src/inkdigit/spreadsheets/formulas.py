@@ -86,6 +86,10 @@ class RecordFormulas:
         values = [self.value(each, row, line) for each in term.terms]
         if term.head in ("-", "/"):
             return f"({'-' if term.head == '-' else '1/'}{values[0]})"
+        if term.head in ("ceil", "floor"):  # Excel's own differ by version on negative numbers
+            sign = "-" * (term.head == "ceil")
+            return f"({sign}INT({sign}({values[0]})+{literal(ROUNDING)}))"
+        values += ["0"] * (term.head == "round" and len(values) == 1)
         return f"{term.head.upper()}({','.join(values)})"
 
     def total(self, name: str, only: str = "") -> str:

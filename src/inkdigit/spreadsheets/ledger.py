@@ -27,7 +27,7 @@ class Line(NamedTuple):
     checked: str  # "yes" if a person has said what it holds
     read: str  # what the reader had made of it
     doubt: str
-    digest: str  # SHA-256, of the picture's file
+    digest: str  # SHA-256, of the picture's file; in a form of several pages, the page follows it
 
 
 class Ledger:
@@ -50,8 +50,11 @@ class Ledger:
                 cell.read_as or "",
                 "; ".join(cell.doubts),
             )
+        digest = (
+            entry.digest if isinstance(cell, str) else entry.sources.get(cell.box, entry.digest)
+        )
         place = entry.name, str(entry.page.page), row, "" if column is None else str(column + 1)
         self.sheet.next_row()
-        for index, fact in enumerate((*place, heading, *facts, entry.digest)):
+        for index, fact in enumerate((*place, heading, *facts, digest)):
             if fact != "":
                 self.sheet.put(index, storable(fact) if isinstance(fact, str) else fact, PLACE)

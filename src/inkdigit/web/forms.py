@@ -1,10 +1,10 @@
 """A form as the page holds it: its file's keys, with the files that they name beside them."""
 
 import io
-import tomllib
 import zipfile
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from copy import deepcopy
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
@@ -13,11 +13,12 @@ import tomlkit
 from pydantic import BaseModel, ConfigDict
 from pydantic import Field as Limits
 
-from inkdigit.errors import InkdigitError, naming, parsing, require
-from inkdigit.files.text import read_text
+from inkdigit.errors import naming, parsing, require
 from inkdigit.reading import Form, open_pages
 from inkdigit.reading.forms.form import MAX_CELLS, VERSION, form_of
 from inkdigit.reading.forms.proposal import propose_fields
+from inkdigit.reading.forms.stack import sample_of
+from inkdigit.reading.forms.syntax import read_keys
 from inkdigit.web.guards import MAX_UPLOAD_BYTES
 from inkdigit.web.sheets import as_jpeg, shrunk
 from inkdigit.web.uploads import File, all_on_disk, on_disk
@@ -98,15 +99,14 @@ def form_from(keys: Keys, contents: Mapping[str, bytes]) -> Form:
         return form_of(renamed(keys, paths), Path())
 
 
-def proposed(content: bytes, name: str, words: bool) -> Keys:
-    with open_pages(io.BytesIO(content), name) as pages:
-        fields, image = propose_fields(shrunk(pages[0]), words=words)
-    listed = {
-        each: {"box": field.box} | ({"rows": field.rows} if field.rows > 1 else {})
-        for each, field in fields.items()
-    }
-    keys = {"picture": "form.jpg", "fields": listed}
-    return for_page("form", keys, {"form.jpg": as_jpeg(image)})
+def proposed(files: Sequence[File], words: bool) -> Keys:
+    with ExitStack() as stack:
+        opened = [stack.enter_context(open_pages(io.BytesIO(f.content), f.name)) for f in files]
+        sheets = sample_of([(pages, index) for pages in opened for index in range(len(pages))])
+        require(sheets, "choose some sheets of the form")
+        proposal = propose_fields([shrunk(pages[index]) for pages, index in sheets], words=words)
+    keys = {"picture": "form.jpg", "fields": {n: f.keys for n, f in proposal.fields.items()}}
+    return for_page("form", keys, {"form.jpg": as_jpeg(proposal.picture)})
 
 
 def opened(files: Iterable[File]) -> Keys:
@@ -115,10 +115,9 @@ def opened(files: Iterable[File]) -> Keys:
     found = [name for name in contents if name.lower().endswith(".toml")]
     require(len(found) == 1, "choose one form's .toml file, with its picture and its lists")
     with on_disk(contents[found[0]], found[0]) as path, naming(path):
-        try:
-            keys = tomllib.loads(read_text(path))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InkdigitError(f"is not a form file in TOML: {error}") from None
+        keys = read_keys(path)
+        is_booklet = isinstance(keys.get("picture"), list)
+        require(not is_booklet, "has a list of pages, which only the command inkdigit read takes")
         names = {name: bare(name) for name in named_files(keys)}
         require(len({*names.values()}) == len(names), "names two files that have the same name")
     if missing := [name for name in names.values() if name not in contents]:

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from pydantic import Base64Bytes, BaseModel, Field
 
-from inkdigit.errors import require
 from inkdigit.reading import Constraint, Reader
 from inkdigit.reading.decision.column_options import parse_columns
 from inkdigit.reading.lists import read_choices
@@ -38,7 +37,7 @@ class Setup(BaseModel):
                 recogniser = Recogniser.load(path)
         if self.form:
             form = self.form.form()
-            require(form.template.has_landmarks, "the picture has too little print to be matched")
+            form.check_print()
             return Reader(recogniser, form=form, words=self.words)
         with all_on_disk(
             {self.choices.name: self.choices.content} if self.choices else {}

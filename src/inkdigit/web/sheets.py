@@ -15,8 +15,7 @@ from inkdigit.files.pages import Pages
 from inkdigit.files.pictures import check_size
 from inkdigit.reading import Box, Cell, Form, Number, Page, Reader, mending, open_pages
 from inkdigit.reading.decision.checks import Place
-from inkdigit.reading.forms.review import outcome_of, reviewed
-from inkdigit.reading.words import with_words
+from inkdigit.reading.forms.review import reviewed
 from inkdigit.spreadsheets import Entry
 from inkdigit.web.uploads import in_plain_words
 
@@ -81,7 +80,7 @@ def read(reader: Reader, image: Image.Image) -> Json:
         page = reader.decide(reader.trace(image))
     except InkdigitError as error:
         return {"error": str(error)}
-    page = with_words(page, image) if reader.words else page
+    page = reader.worded(page, image)
     fields = [Unchecked.of(cell) for own in (page.fields or {}).values() for cell in own]
     found = {"turned": page.turned, "fingerprint": page.fingerprint}
     review = Review(fields=fields, said=[None] * len(fields)).of(reader.form)
@@ -158,11 +157,7 @@ class Review(BaseModel):
             "cells": [
                 described(cell, entry) | of_field(form, place, cell) for place, cell in found
             ],
-            "checks": [
-                verdict.as_json()
-                | {"outcome": "" if verdict.passed else outcome_of(form, entry.page, check)}
-                for verdict, check in zip(entry.page.checks, form.checks, strict=True)
-            ],
+            "checks": [verdict.as_json() for verdict in entry.page.checks],
         }
 
 
@@ -185,7 +180,7 @@ class Typed(BaseModel):
 def of_field(form: Form, place: Place, cell: Cell) -> Json:
     (name, row), rule = place, form.fields[place[0]].rule
     objection = "" if cell.is_words else rule.objection(cell.text)
-    known = {"objection": objection, "takes_words": rule.kind == "words"}
+    known = {"objection": objection, "takes_words": rule.kind in ("words", "tick")}
     known |= {"details": cell.details, "is_words": cell.is_words}
     label = f"{name}[{row + 1}]" if form.fields[name].rows > 1 else name
     return {"label": label, "value": cell.value} | {key: v for key, v in known.items() if v}

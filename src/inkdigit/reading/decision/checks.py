@@ -44,7 +44,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {  # of each row
     "round": rounded,
     "ceil": lambda value: np.ceil(value - ROUNDING),
     "floor": lambda value: np.floor(value + ROUNDING),
-    "abs": abs,
+    "abs": np.abs,
 }
 INVERSES: dict[str, Callable[..., Any]] = {
     "-": operator.neg,
@@ -103,6 +103,10 @@ class Condition:
 class Check:
     text: str
     conditions: tuple[Condition, ...]  # one for each row, if it names a field with rows
+
+    @property
+    def names(self) -> set[str]:
+        return {name for name, _ in self.conditions[0].places}
 
     @staticmethod
     def parse(text: str, rows: Mapping[str, int]) -> "Check":

@@ -95,7 +95,7 @@ class Constraint:
     def objection(self, text: str) -> str:
         """Why the field may not hold this, or else ""."""
         if text in ("", NOT_A_NUMBER):
-            if not self.required or (text and self.kind == "words"):
+            if not self.required or (text and self.kind in ("words", "tick")):
                 return ""
             return "has no box marked" if self.kind == "tick" else "is required"
         if self.digits and not self.patterns and not re.fullmatch(rf"\d{{1,{self.digits}}}", text):

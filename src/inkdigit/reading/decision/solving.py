@@ -104,13 +104,17 @@ def settled(cell: Cell, options: list[Option]) -> Cell:
 
 
 def outcome(condition: Condition, values: Mapping[Place, Any]) -> str:
-    """Why it fails, such as "30 against 31"."""
+    """Why it fails. The side that is worked out from more cells comes first."""
     if unread := [place[0] for place in condition.places if np.isnan(values[place])]:
-        return f"{unread[0]} is not read as a number"
+        return f"needs a number in {unread[0]}"
     sides = condition.values(values)
     if np.isnan(sides).any():
-        return "it divides by zero"
-    return " against ".join(f"{round(float(side), 6) + 0:.15g}" for side in sides)
+        return "divides by zero"
+    texts = [f"{round(float(side), 6) + 0:.15g}" for side in sides]
+    if condition.comparisons != ("==",):
+        return f"comes to {' against '.join(texts)}"
+    left, right = (len(side.places) for side in condition.sides)
+    return "comes to {}, not {}".format(*texts[:: 1 if left >= right else -1])
 
 
 def blamed(
@@ -145,8 +149,10 @@ def apply_checks(
             for row, condition in enumerate(check.conditions, 1)
             if applies(condition) and not condition.holds(values)
         }
-        for condition in failed.values():
-            why = f"fails {check.text}: {outcome(condition, values)}"
+        outcomes = [outcome(condition, values) for condition in failed.values()]
+        for condition, own in zip(failed.values(), outcomes, strict=True):
+            why = f"fails {check.text}, which {own}"
             checked |= {p: checked[p].doubted(why) for p in blamed(condition, checked, values)}
-        verdicts.append(Verdict(check.text, not failed, (*failed,) * (len(check.conditions) > 1)))
+        rows = (*failed,) * (len(check.conditions) > 1)
+        verdicts.append(Verdict(check.text, not failed, rows, "".join(outcomes[:1])))
     return checked, tuple(verdicts)

@@ -53,7 +53,7 @@ def rules_in(ink: Array, lines: list[RulingLine], texts: list[Box], length: int)
 def mended(rules: Array, ink: Array) -> Array:
     """Where a pen has crossed a level rule, it is no thin line, but it still has ink."""
     bridged = cv2.morphologyEx(grown(rules, 1, 0), cv2.MORPH_CLOSE, np.ones((1, LONGEST_GAP)))
-    return rules | (bridged & (grown(ink, 1, 0) > INKED // 2))
+    return rules | ((bridged > 0) & (grown(ink, 1, 0) > INKED // 2))
 
 
 def strip_of(line: RulingLine) -> Box:

@@ -35,7 +35,7 @@ class Field:
     def keys(self) -> dict[str, Any]:
         """Those of a form's file that a proposal gives."""
         keys = {"box": list(self.box), "rows": self.rows > 1 and self.rows}
-        keys |= {"digits": self.rule.digits, "kind": self.rule.kind}  # type: ignore[dict-item]
+        keys |= {"digits": self.rule.digits, "kind": self.rule.kind}
         return {key: value for key, value in keys.items() if value}
 
 

@@ -91,7 +91,9 @@ def find_sheets(form: Form, grey: Array, finder: Finder) -> list[LaidSheet]:
         cells = [sheets[0].corners_of(box) for box in sheets[0].template.boxes.values()]
         why = "its heading is the same, but none of the fields is in its place"
         raise MisfitError(f"does not fit the form: {why}", as_corners(np.array(cells)))
-    return in_reading_order(placed)
+    # The corner of the next sheet on the desk is no sheet.
+    whole = [s for s in placed if 2 * [*s.doubts.values()].count(UNSEEN) <= len(s.template.boxes)]
+    return in_reading_order(whole or placed[:1])
 
 
 def as_corners(quadrilaterals: Array) -> tuple[Corners, ...]:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -57,6 +57,12 @@ class Form:
 
     def boxes_on(self, page: int) -> dict[Place, Box]:
         return {at: box for at, box in self.boxes.items() if self.fields[at[0]].page == page}
+
+    def part_with(self, names: Container[str]) -> "Form":
+        """With only these fields, and the checks that need no others."""
+        fields = {name: each for name, each in self.fields.items() if name in names}
+        checks = tuple(check for check in self.checks if check.names <= fields.keys())
+        return replace(self, fields=fields, checks=checks)
 
     @cached_property
     def templates(self) -> dict[int, Template]:
@@ -123,7 +129,7 @@ def form_of(keys: dict[str, Any], folder: Path) -> Form:
         require(isinstance(text, str), 'checks must be in quotes, as in ["a + b == total"]')
         with naming(f"check {text[:80]!r}"):
             checks.append(Check.parse(text, rows))
-    summed = {name for check in checks for name, _ in check.conditions[0].places}
+    summed = {name for check in checks for name in check.names}
     for name, each in fields.items():
         is_words = each.rule.kind == "words" or any(map(is_name, each.options))
         require(name not in summed or not is_words, f"field {name}: holds words, yet is in a check")

@@ -36,7 +36,7 @@ def is_original(ink: Array, template: Template) -> bool:
 
 def new_ink(grey: Array, template: Template, shape: tuple[int, ...]) -> Array:
     """A map of ink where the form has none. The finder may take a tall 1 for a rule."""
-    small = cv2.resize(grey, np.multiply(shape[::-1], STRIDE), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(grey, [STRIDE * side for side in shape[::-1]], interpolation=cv2.INTER_AREA)
     ink = grown(PLAIN - np.minimum(contrast_of(small), PLAIN), 1, 1)[::STRIDE, ::STRIDE]
     printed = cv2.resize(grown(template.ink, 2 * TOLERANCE, 2 * TOLERANCE), shape[::-1])
     return ink * (printed < INKED)

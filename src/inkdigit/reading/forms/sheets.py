@@ -45,12 +45,6 @@ class FormTrace(Trace):
     fingerprint: str
 
 
-def trace_sheet(
-    form: Form, grey: Array, finder: Finder, recogniser: Recogniser, model: Confidence
-) -> FormTrace:
-    return trace_sheets(form, grey, finder, recogniser, model)[0]
-
-
 def trace_sheets(
     form: Form, grey: Array, finder: Finder, recogniser: Recogniser, model: Confidence
 ) -> list[FormTrace]:
@@ -123,7 +117,9 @@ def fields_of(form: Form, trace: FormTrace, model: Confidence) -> Page:
             cell.doubted(laid.doubts[place]) if place in laid.doubts else cell
             for place, cell in zip(places, cells, strict=True)
         )
-    return Page((), fields=fields, turned=laid.turned, fingerprint=trace.fingerprint)
+    return Page(
+        (), fields=fields, turned=laid.turned, fingerprint=trace.fingerprint, form_page=laid.page
+    )
 
 
 def tick_cell(form: Form, place: Place, trace: FormTrace) -> Cell:
@@ -159,8 +155,8 @@ def written_cells(
 
 
 def checked(form: Form, page: Page) -> Page:
-    """A page from `fields_of`, held to the form's checks and rules."""
-    given = (page.fields or {}).items()
+    """A page from `fields_of`, held to the checks and rules of the fields that it has."""
+    form, given = form.part_with(page.fields or {}), (page.fields or {}).items()
     cells = {(name, row): cell for name, own in given for row, cell in enumerate(own)}
     rules = {name: field.rule for name, field in form.fields.items()}
     cells, verdicts = apply_checks(form.checks, cells, rules)
@@ -168,5 +164,4 @@ def checked(form: Form, page: Page) -> Page:
         name: tuple(field.rule.judged(cells[name, row]) for row in range(field.rows))
         for name, field in form.fields.items()
     }
-    lines = (tuple(cell for cell in own if cell.kind == "number") for own in fields.values())
-    return replace(page, lines=tuple(filter(None, lines)), fields=fields, checks=verdicts)
+    return replace(page.with_fields(fields), checks=verdicts)

@@ -102,8 +102,8 @@ def aligned(
     photos = [Photo(np.asarray(image.convert("L"))) for image in images]
     best = most_typical(photos)
     # One sheet is taken as upright, since a blank has no numbers to show which way is up.
-    turns = recogniser.legibility if len(images) > 1 else 0
-    picture = flattened(images[best], detect(photos[best].grey, finder, turns))
+    turns = None if len(images) > 1 else 0
+    picture = flattened(images[best], detect(photos[best].grey, finder, recogniser, turns))
     own = resized(np.asarray(picture.convert("RGB")), frame_scale(picture.size))
     flat, frames, misfits = Photo(np.asarray(picture.convert("L"))), [own], []
     for index in (index for index in range(len(images)) if index != best):

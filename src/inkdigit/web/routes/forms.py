@@ -3,11 +3,11 @@
 import asyncio
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 
 from inkdigit.errors import InkdigitError
 from inkdigit.web import forms
-from inkdigit.web.routes import DESK, FileName, attachment
+from inkdigit.web.routes import DESK, attachment
 from inkdigit.web.uploads import File
 
 
@@ -15,9 +15,8 @@ def routes() -> APIRouter:
     router = APIRouter(prefix="/api/forms")
 
     @router.post("/proposal")
-    async def propose(request: Request, name: FileName, words: bool = False) -> dict[str, Any]:
-        job = DESK.submit(forms.proposed, await request.body(), name, words)
-        return await asyncio.wrap_future(job)
+    async def propose(files: list[File], words: bool = False) -> dict[str, Any]:
+        return await asyncio.wrap_future(DESK.submit(forms.proposed, files, words))
 
     @router.post("/opened")
     def open_files(files: list[File]) -> dict[str, Any]:
@@ -27,10 +26,10 @@ def routes() -> APIRouter:
     def faults(draft: forms.Draft) -> dict[str, str]:
         """A form in the making often has one, so it is an answer and not a refusal."""
         try:
-            draft.form()
+            warnings = draft.form().warnings
         except InkdigitError as error:
             return {"error": str(error)}
-        return {}
+        return {"error": warnings[0]} if warnings else {}
 
     @router.post("/form.zip")
     def save(draft: forms.Draft) -> Response:

@@ -83,10 +83,7 @@ function noteOn(item) {
   if (correction?.is_moved) return "You checked this place when its cell had another shape.";
   if (role === "added") return "Added by you";
   const details = text === cell.text ? (cell.details ?? []).map(([, detail]) => detail) : [];
-  const reasons = (cell.note?.split("; ") ?? []).map((why) => {
-    const failed = sheet.failed.find(({ check }) => why === `fails ${check}`);
-    return failed?.outcome ? `${abridged(why)}, which ${failed.outcome}` : abridged(why);
-  });
+  const reasons = (cell.note?.split("; ") ?? []).map((why) => why.split(/(?=, which )/).map((part) => abridged(part)).join(""));
   const why = reasons.length ? ` It ${reasons.join(", and ")}.` : "";
   return `Read as ${wordsFor(correction ? cell.read : cell.text)}${details.length ? ` (${details.join(", ")})` : ""}.${why}`;
 }

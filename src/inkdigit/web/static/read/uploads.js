@@ -4,7 +4,7 @@ import { contentOf, upload } from "../api.js";
 import { $, $$, counted, onFiles, write } from "../dom.js";
 import { ask } from "../messages.js";
 import { isEditing, setEditing } from "./form/draft.js";
-import { isFormFile, isIncomplete, openForm, propose } from "./form/files.js";
+import { isFormFile, isIncomplete, openForm, proposeFromFiles } from "./form/files.js";
 import { pageKey, staleSheets } from "./reading.js";
 import { redraw } from "./screen.js";
 import { waitingFiles } from "./stack.js";
@@ -38,7 +38,7 @@ function keep({ name, digest = null, source, error }, run) {
 async function sort(files) {
   await opened();
   const isForForm = files.some(isFormFile) || (isEditing() && isIncomplete());
-  if (!isForForm && isEditing() && files.length === 1) return propose(files[0].name, contentOf(files[0]));
+  if (!isForForm && isEditing() && files.length === 1) return proposeFromFiles(files);
   const others = isForForm ? await openForm(files) : files;
   if (!isForForm) setEditing(false);
   await take(others);

@@ -23,6 +23,9 @@ export function showBoxes() {
   const shapes = fields.map((field) => {
     const [x, y, width, height] = own.includes(field) && drag?.change ? drag.change(field.box) : field.box;
     const rules = Array.from({ length: Math.min(field.rows ?? 1, height) - 1 }, (_, row) => `M${x} ${y + ((row + 1) * height) / field.rows}h${width}`);
+    const count = Math.min(field.options?.length ?? field.digits ?? 1, Math.max(width, height));
+    const isColumn = field.options && !(field.rows > 1) && height > width;
+    for (let n = 1; n < count; n++) rules.push(isColumn ? `M${x} ${y + (n * height) / count}h${width}` : `M${x + (n * width) / count} ${y}v${height}`);
     const label = svg("text", { x: x + letter / 5, y: y + Math.min(letter, height), "font-size": Math.min(letter, height, (1.7 * width) / field.name.length) }, field.name);
     const grip = own.includes(field) ? [svg("circle", { cx: x + width, cy: y + height, r: letter / 2.5 })] : [];
     const parts = [svg("rect", boxAttributes([x, y, width, height])), svg("path", { d: rules.join("") }), label, ...grip];

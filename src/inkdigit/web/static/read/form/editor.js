@@ -5,7 +5,7 @@ import { $, html, reveal, whileBusy, write } from "../../dom.js";
 import { inHand } from "../hand.js";
 import { whenChanged } from "../screen.js";
 import { changeSettings } from "../setup.js";
-import { settings } from "../stack.js";
+import { settings, sheets } from "../stack.js";
 import { edit } from "../storage/history.js";
 import { showBoxes } from "./boxes.js";
 import { choose, chosen, draft, inCheck, revise, setEditing } from "./draft.js";
@@ -15,11 +15,15 @@ import { refuseFaultyRule, showRules } from "./rules.js";
 const checks = $("#form-checks");
 let typing = null;
 
+const pictured = () => sheets().filter(({ picture }) => picture);
+const sheetOf = ({ file, picture }) => ({ name: file, content: () => picture });
+
 export function showEditor() {
   const [form, used] = [draft(), settings().form];
   $("#form-desk").hidden = !form;
   $("#form-start").hidden = Boolean(form);
   $("#form-from-page").hidden = !inHand().sheet?.picture;
+  $("#form-from-stack").hidden = pictured().length < 2;
   $("#save-form").disabled = $("#use-form").disabled = !form;
   $("#leave-form").hidden = !used;
   $("#edit-used").hidden = !used || used.id === form?.id;
@@ -72,7 +76,8 @@ $("#add-sum").onclick = () => {
   revise({ checks: [...draft().checks, `${terms.slice(0, -1).join(" + ")} == ${terms.at(-1)}`] });
 };
 $("#form-name").onchange = ({ target }) => revise({ name: target.value.trim() || "form" });
-$("#form-from-page").onclick = () => propose(inHand().sheet.file, inHand().sheet.picture);
+$("#form-from-page").onclick = () => propose([sheetOf(inHand().sheet)]);
+$("#form-from-stack").onclick = () => propose(pictured().map(sheetOf));
 $("#open-form").onclick = $("#start-form").onclick = () => setEditing(true);
 $("#edit-used").onclick = () => edit("going back to the form in use", [["draft", settings().form]]);
 $("#close-form").onclick = () => setEditing(false);

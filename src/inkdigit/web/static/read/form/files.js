@@ -1,12 +1,13 @@
 // Where a form comes from, and how it is saved: the same file that the command takes.
 
-import { blobOf, contentOf, post, send, upload } from "../../api.js";
+import { blobOf, contentOf, post, send } from "../../api.js";
 import { $, counted, onFiles, saveAs, whileBusy, write } from "../../dom.js";
 import { settings } from "../stack.js";
 import { edit } from "../storage/history.js";
 import { newId } from "../storage/store.js";
 import { choose, draft, setEditing } from "./draft.js";
 
+const MOST_SENT = 9; // sheets, as the server would look at no more
 let gathered = []; // the files of a form that still lacks some
 
 export const isFormFile = ({ name }) => /\.(toml|zip)$/i.test(name);
@@ -34,14 +35,18 @@ async function busily(text, job) {
   }
 }
 
-/** `picture` gives the sheet's bytes. */
-export function propose(name, picture) {
-  return busily(`Looking for the fields of ${name}…`, async () => {
-    const form = await (await upload("forms/proposal", { name, words: settings().words }, await picture)).json();
+/** Each sheet has a `name`, and `content` that gives its bytes. */
+export function propose(sheets) {
+  const some = sheets.filter((_, index) => index % Math.ceil(sheets.length / MOST_SENT) === 0);
+  return busily(`Looking for the fields of ${some.length > 1 ? counted(some.length, "sheet") : some[0].name}…`, async () => {
+    const files = await Promise.all(some.map(async ({ name, content }) => ({ name, content: await content() })));
+    const form = await post(`forms/proposal?words=${Boolean(settings().words)}`, files);
     begin(form);
     return form.fields.length ? "" : "No boxes were found, so draw them.";
   });
 }
+
+export const proposeFromFiles = (files) => propose(files.map((file) => ({ name: file.name, content: () => contentOf(file) })));
 
 export const isIncomplete = () => gathered.length > 0;
 
@@ -66,7 +71,7 @@ export async function openForm(files) {
 }
 
 $("#new-form").onclick = () => $("#form-sheet").click();
-onFiles($("#form-sheet"), ([file]) => propose(file.name, contentOf(file)));
+onFiles($("#form-sheet"), proposeFromFiles);
 $("#load-form").onclick = () => $("#form-files").click();
 $("#save-form").onclick = () =>
   whileBusy($("#save-form"), async () => saveAs(`${draft().name}.zip`, await (await send("forms/form.zip", described(draft()))).blob()));

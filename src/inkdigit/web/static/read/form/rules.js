@@ -5,7 +5,7 @@ import { $, $$, counted, onFiles, write } from "../../dom.js";
 import { choose, chosen, deleteChosen, draft, keepChosen, rename, repeat, reviseChosen } from "./draft.js";
 
 const inputs = $$("#field-rules [name]");
-const LISTS = ["pattern", "choices"];
+const LISTS = ["pattern", "choices", "options"];
 
 function textOf(name, value) {
   if (name === "choices" && typeof value === "string") return "";
@@ -17,14 +17,14 @@ function valueOf({ name, value, checked, type, inputMode, labels }) {
   const text = value.trim();
   if (type === "checkbox") return checked || undefined;
   if (!text || !inputMode) {
-    const list = text.split(name === "choices" ? /[;\s]+|,\s+/ : ";").map((each) => each.trim()).filter(Boolean);
+    const list = text.split(name === "choices" && !/\p{L}/u.test(text) ? /[;\s]+|,\s+/ : ";").map((each) => each.trim()).filter(Boolean);
     return !text ? undefined : !LISTS.includes(name) || (name === "pattern" && list.length === 1) ? text : list;
   }
   const label = labels[0].firstChild.textContent.trim();
   if (/^-?[1-9]\d{0,2}(,\d{3})+$/.test(text)) throw new Error(`${label}: write ${text.replaceAll(",", "")}, or use a point for decimals.`);
   const number = Number(text.replace(",", "."));
   if (!Number.isFinite(number)) throw new Error(`${label}: expected a number, not “${text}”.`);
-  if (name === "rows" && !(Number.isInteger(number) && number >= 1)) throw new Error("Rows: expected a whole number from 1 up.");
+  if (inputMode === "numeric" && !(Number.isInteger(number) && number >= 1)) throw new Error(`${label}: expected a whole number from 1 up.`);
   return number;
 }
 
