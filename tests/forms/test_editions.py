@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from inkdigit import read, read_pages
+from inkdigit import read
 from inkdigit.batches import read_batch
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Box, Constraint, Form, Reader
+from inkdigit.reading import Box, Constraint, Form, Reader, read_pages
 from inkdigit.reading.forms import Field
 from inkdigit.reading.forms.booklets import booklets
 

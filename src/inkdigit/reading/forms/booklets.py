@@ -1,5 +1,6 @@
 """A form of several pages: which pictures belong to one copy of it, and the row that they make."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -36,17 +37,13 @@ def booklets(
                 run = []
         yield from [run] * bool(run)
 
-    waiting: list[list[Item]] = []
+    waiting, seen = list[list[Item]](), Counter[int]()
     for run in runs(items, lambda number, before: number > before[-1]):
-        numbers = [number_of(item) for own in (*waiting, run) if len(own) < count for item in own]
-        if len({*numbers}) < len(numbers):
-            yield from waiting
-            waiting = [run]
-        elif len(numbers) in (0, count):
-            yield from runs(chain(*waiting, run), lambda number, before: number not in before)
+        waiting.append(run)
+        seen.update(map(number_of, run))
+        if len(seen) == count and len({*seen.values()}) == 1:
+            yield from runs(chain(*waiting), lambda number, before: number not in before)
             waiting = []
-        else:
-            waiting.append(run)
     yield from waiting
 
 

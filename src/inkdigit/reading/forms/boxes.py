@@ -9,7 +9,7 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.detection import RulingLine
 from inkdigit.reading.forms.ink import INKED, TOLERANCE, grown, level_rules, slices
-from inkdigit.reading.forms.ruling import Ruling
+from inkdigit.reading.forms.ruling import WIDEST_TOOTH, Ruling
 from inkdigit.reading.results import Box
 
 # In pixels of the frame
@@ -135,6 +135,13 @@ def without_strays(boxes: list[Box]) -> list[Box]:
             if row and np.abs(np.subtract(around(row), slot)).max() < 2 * ALIGNED * min(box[2:]):
                 pieces = [piece for piece in pieces if piece not in row]
                 whole.append(around(row))
+    lone = {column[0] for column in columns if len(column) == 1}
+    for row in rows_of(pieces, WIDEST_GAP):  # likewise for one of a row of digit boxes
+        for pair in (pair for pair in pairwise(row) if {*pair} <= lone & {*pieces}):
+            both = around(pair)
+            alike = {b for b in row if abs(b.width - both.width) < ALIGNED * both.width}
+            if alike and alike.isdisjoint(pair) and both.width < WIDEST_TOOTH * both.height:
+                pieces = [piece for piece in pieces if piece not in pair] + [both]
     return pieces + whole
 
 

@@ -10,6 +10,7 @@ from inkdigit.reading.results import Box
 SIDE = 2400  # on the longer side
 MOST_ZOOM = 2  # enlarging a small picture further would only cost time
 STROKE = 25  # no pen is wider
+THICKEST = 15  # of a rule
 TOLERANCE = 5  # by which a registered rule may be off
 INKED = 30  # the darkness, out of 255, from which a pixel is ink
 DIMMEST = 48  # grey levels; on anything darker, such as a desk, contrast is noise
@@ -42,8 +43,11 @@ def grown(picture: Array, rows: int, columns: int) -> Array:
 
 def level_rules(ink: Array, length: int) -> Array:
     """A mask of the thin level lines of this length, though they be a little tilted or broken."""
-    ridges = ink - opened(ink, 15, 1)
+    ridges = ink - opened(ink, THICKEST, 1)
     joined = cv2.morphologyEx(grown(ridges, 1, 0), cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
+    # Where another rule crosses it, it is no ridge, but it is still ink.
+    bridged = cv2.morphologyEx(joined, cv2.MORPH_CLOSE, np.ones((1, THICKEST), np.uint8))
+    joined = np.maximum(joined, np.minimum(bridged, grown(ink, 1, 0)))
     lines = opened(joined, 1, length)
     # Strokes that happen to line up are much darker in some places than in others.
     is_ridge = lines > np.maximum(grown(lines, 3, 0) // 2, cv2.blur(joined, (length, 1)) // 3)

@@ -1,7 +1,7 @@
 """The printed labels that say what each cell is for. Another edition may have moved them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import cv2
@@ -26,11 +26,11 @@ CLEARLY = 0.2  # by which it must correlate better in another place, to have mov
 UNLIKE = 0.4  # of the correlation of the sheet's usual label: under this, it is other print
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Label:
     box: Box
-    ink: Array
-    is_printed: bool
+    ink: Array = field(compare=False)
+    is_printed: bool  # surely, so that other print in its place is a doubt
     is_heading: bool = False  # of a column; the others name a row
 
     def likeness(self, sheet: Array, area: Box) -> float:
@@ -61,7 +61,7 @@ def print_of(frame: Array) -> Array:
 
 @lru_cache(maxsize=32)
 def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
-    """For each cell, the nearest text beside and above it, and the nearest that is surely print."""
+    """For each cell, the nearest text beside it and above it."""
     ink, in_frame = print_of(template.frame), template.in_frame(template.in_cells)
     in_cells, texts = resized(in_frame, 1 / SHRINK) > 0.5, []
     for text in boxes_in(finder.maps(resized(template.frame, 1 / SHRINK))):
@@ -87,7 +87,9 @@ def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
             sorted(after, key=lambda text: text.box.x)[: not before],
             sorted(above, key=lambda text: -text.box.y),
         ):
-            yield from side[:1] + [text for text in side[:2] if text.is_printed][:1]
+            yield from side[:1]
+            if side[1:] and not side[0].is_printed:  # which may be someone's writing
+                yield replace(side[1], is_printed=False)
 
     return {place: set(around(cell)) for place, cell in template.boxes.items()}
 

@@ -44,10 +44,11 @@ Item = TypeVar("Item")
 
 MOST_SHEETS = 9  # more of them cost time, and seldom show another field
 STRONGEST = 600  # features of each sheet, by which the best one is picked
-SKEWED = 0.008  # of the picture's longer side: a sheet that is bent by less is used as it is
+SKEWED = 0.005  # of its longer side: a sheet whose rules run off by less is used as it is
 MARGIN = 0.04  # of its size, around the print of a flat copy
 FIRST_ZOOM = 0.45  # of the frame, at which usual handwriting suits the finder
 SLIP = 2  # pixels of the frame by which the print of two sheets may miss each other
+RULED = 0.65  # of the sheets show a rule; fewer have a stroke in the very same place
 SAME_WORD = 0.75  # the correlation that print keeps from sheet to sheet, and one number does not
 FADED = 0.5  # of its darkness on one sheet, that print keeps on the others
 WHOLLY = 0.95  # of a stroke; handwriting overlaps in less, even where the digit is the same
@@ -75,10 +76,8 @@ class Stack:
         inks = list(map(darkness, greys))
         # Each sheet's print is grown, so that it covers that of the others.
         wide = [grown(darkness(darkest(frame)), SLIP, SLIP) for frame in frames]
-        ruled = cv2.erode(quantile(wide, 0.5), np.ones((2 * SLIP + 1,) * 2))
-        is_print = print_among(
-            inks, grown(level_rules(ruled, LONG) | upright_rules(ruled, LOW), 2, 2) > 0
-        )
+        ruled = cv2.erode(quantile(wide, 1 - RULED), np.ones((2 * SLIP + 1,) * 2))
+        is_print = print_among(inks, frames_in(ruled))
         blank = np.where(is_print[..., None], frames[0], paper_of(frames[0]))
         printed = grown(inks[0] * is_print, TOLERANCE, TOLERANCE)
         writing = [
@@ -120,6 +119,13 @@ def laid_over(image: Image.Image, places: Array, beyond: Array) -> Array:
     return np.where(in_view(places, colour.shape)[..., None], laid_out(colour, places), beyond)
 
 
+def frames_in(ink: Array) -> Array:
+    """A mask of its rules. An upright line that meets no level one is a 1 that many have written."""
+    level = level_rules(ink, LONG)
+    _, joined = cv2.connectedComponents(grown(level | upright_rules(ink, LOW), 2, 2))
+    return np.isin(joined, np.unique(joined[level > 0]))
+
+
 def print_among(inks: list[Array], on_rules: Array) -> Array:
     """A mask of all but the first sheet's own writing: the words that most others do not have."""
     own, *others = (cv2.blur(ink * ~on_rules, (3, 3)) for ink in inks)
@@ -158,7 +164,7 @@ def quantile(pictures: list[Array], share: float) -> Array:
     ranked = list(pictures)
     for i, j in combinations(range(len(ranked)), 2):
         ranked[i], ranked[j] = cv2.min(ranked[i], ranked[j]), cv2.max(ranked[i], ranked[j])
-    return ranked[int(share * (len(ranked) - 1))]
+    return ranked[int(share * len(ranked))]
 
 
 def seen(finder: Finder, frame: Array) -> Sheet:
@@ -190,12 +196,14 @@ def flattened(image: Image.Image, sheet: Sheet) -> Image.Image:
     if not firm:
         return image
     across = [[(start, y), (end, y)] for y, start, end, _ in sheet.horizontal]
+    down = [[(x, start), (x, end)] for x, start, end, _ in sheet.vertical]
+    ends = [sheet.in_picture(np.reshape(own, (-1, 2, 2)).astype(float)) for own in (across, down)]
+    skews = [*np.ptp(ends[0][..., 1], axis=1), *np.ptp(ends[1][..., 0], axis=1)]
+    if not sheet.turns and np.percentile(skews or [0], 80) < SKEWED * max(image.size):
+        return image
     points = np.vstack([*firm, *across])
     low, size = points.min(axis=0), np.ptp(points, axis=0)
     corners = sheet.in_picture(corners_of(*low, *low + size))
-    upright = corners_of(*corners.min(axis=0), *corners.max(axis=0))
-    if abs(corners - upright).max() < SKEWED * max(image.size):
-        return image
     zoom = np.linalg.norm(corners[2] - corners[0]) / np.linalg.norm(size)
     low, size = low - MARGIN * size.max(), size + 2 * MARGIN * size.max()
     coarse = sheet.in_picture((pixel_grid((128, 128)) + 0.5) / 128 * size + low)

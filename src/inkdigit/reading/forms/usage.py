@@ -36,6 +36,7 @@ USUAL = 0.4  # of the sheets: writing on fewer is a remark, unless it is in a bo
 APART = 0.2  # of either of two places, that may lie in the other
 LINE_HEIGHT = 2.0  # heights of the writing, for a field with no box
 USUAL_HEIGHT = 40  # pixels of the frame, for writing where there is none to measure
+WORDS = 6  # heights of the writing, across a place with no box that has a name in it
 NARROWEST = 0.75  # heights of the writing; a narrower box that is not used is a gap between two
 
 
@@ -78,9 +79,12 @@ class Usage:
         free = [box for column in columns_of(boxes) for box in self.free_in(column)]
         # A frame round labels and their lines is no field.
         free = [box for box in free if not (self.holds_print(box) and any(map(box.holds, lines)))]
-        combs = combs_among(free, replace(ruling, phrases=self.print))
-        self.places = {around(comb): len(comb) for comb in combs}
-        for box in *lines, *self.unruled(free + lines, ink.shape):
+        # A digit that every sheet has looks like print, but is a part of its number.
+        constant = [box for box in boxes if box not in free and self.holds_one_sign(box)]
+        teeth = [*free, *constant, *self.open_teeth(boxes)]
+        combs = combs_among(teeth, replace(ruling, phrases=self.print))
+        self.places = {around(own): len(own) for own in combs if not {*own}.isdisjoint(free)}
+        for box in *lines, *self.unruled([*self.places, *lines], ink.shape):
             touched = compress(self.places, overlaps(box, list(self.places)))
             if all(are_apart(box, other) for other in touched):
                 self.places[box] = 1
@@ -114,6 +118,20 @@ class Usage:
             or any(abs(t.x + t.width / 2 - middle) < box.width / 8 + t.width / 2 for t in own)
         )
 
+    def holds_one_sign(self, box: Box) -> bool:
+        own = [text for text in self.print if box.holds(text)]
+        return len(own) == 1 and own[0].width < min(box.height, 1.5 * own[0].height)
+
+    def open_teeth(self, boxes: list[Box]) -> Iterator[Box]:
+        """The end of a row of digit boxes, where its border is faint or was cut off in the scan."""
+        for first, *_, last in (row for row in rows_of(boxes) if len(row) > 1):
+            for box in (
+                first._replace(x=first.x - first.width),
+                last._replace(x=last.x + last.width),
+            ):
+                if self.is_usual(box) and overlaps(box, boxes).sum() < APART:
+                    yield box
+
     def is_free(self, box: Box) -> bool:
         has_room = min(box[2:]) > NARROWEST * self.height or bool(self.writing_in(box))
         return self.is_usual(box) or (has_room and not self.holds_print(box))
@@ -141,7 +159,9 @@ class Usage:
             if overlaps(Box(x, y, width, height), taken).sum() < 0.5:
                 cores[slices(Box(x - height, y + height // 3, width + 2 * height, height // 3))] = 1
         for core in blobs_in(cores):
-            if self.is_usual(core) and core.height < TALLEST_BOX:
+            # On the desk and among print, the finder sees scraps that are neither.
+            is_clear = (self.share_of_numbers(core) or 0) > 0.5 or core.width > WORDS * self.height
+            if is_clear and self.is_usual(core) and core.height < TALLEST_BOX:
                 yield core._replace(
                     y=core.y - 2 * margin // 3, height=core.height + 4 * margin // 3
                 )

@@ -8,9 +8,15 @@ import numpy as np
 
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.links import Link
-from inkdigit.reading.layout.linking import cut_at, linked
+from inkdigit.reading.layout.linking import cut_at, is_gap, linked
 from inkdigit.reading.layout.regions import Layout, joined_up, regions_of
-from inkdigit.reading.layout.thresholds import LEAST_OWNED, MOSTLY_OWNED, RIVALLED, TOOTH_RIM
+from inkdigit.reading.layout.thresholds import (
+    LEAST_OWNED,
+    MOSTLY_OWNED,
+    RIVALLED,
+    RUNS_ON,
+    TOOTH_RIM,
+)
 
 OVER_ITS_BOX = "runs over its box"
 
@@ -39,11 +45,12 @@ def lay_out_fields(
     def known(link: Link) -> Link:
         """A field holds one number, and no number is in two fields."""
         owners = {owner(link.before), owner(link.after)}
-        if None in owners or not (
-            (link.before.is_number and link.after.is_number) or len(owners) > 1
-        ):
-            return link
-        return link._replace(probability=float(len(owners) == 1))
+        are_numbers = link.before.is_number and link.after.is_number
+        if None not in owners and (are_numbers or len(owners) > 1):
+            return link._replace(probability=float(len(owners) == 1))
+        if len(owners) > 1 and are_numbers and not is_gap(link):  # it may run on past its box
+            return link._replace(probability=max(link.probability, RUNS_ON))
+        return link
 
     found: list[list[TextBox]] = [[] for _ in cells]
     for box in linked(sheet.boxes, map(known, sheet.links)):

@@ -63,6 +63,7 @@ NARROWEST_MARGIN, WIDEST_MARGIN = 0.2, 1.0  # beside the writing, in its crop
 LEAST_OWNED = 0.2  # in a cell, for the box to be that cell's at all
 MOSTLY_OWNED = 0.45  # and for that to be certain,
 RIVALLED = 0.6  # unless another cell has this much as well, against it
+RUNS_ON = 0.6  # the least probability that digits which touch a field's number are a part of it
 TOOTH_RIM = 0.15  # of the side of a box for one digit, where its rules may lie
 
 # Digits that stand apart
