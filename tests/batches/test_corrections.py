@@ -44,6 +44,9 @@ class Told(Reader):
     rows: str = ROWS
     shift: int = 0
 
+    def read_sheets(self, image):
+        return [self.read_page(image)]
+
     def read_page(self, image):
         cells = cells_of(self.rows, self.shift)
         if self.form:

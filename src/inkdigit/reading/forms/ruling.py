@@ -85,7 +85,8 @@ class Ruling:
 
 def crossings(rules: Array, box: Box) -> list[int]:
     """The rows of a box's mask in which a rule runs from side to side, but for its border."""
-    is_ruled = grown(np.ascontiguousarray(rules), 2, 0).mean(axis=1) > THROUGH
-    middles = (run.y + run.height // 2 for run in blobs_in(is_ruled[:, None]))
+    shares = grown(np.ascontiguousarray(rules), 2, 0).mean(axis=1, keepdims=True)
+    is_ruled = (shares > THROUGH).astype(np.uint8)
+    middles = (run.y + run.height // 2 for run in blobs_in(grown(is_ruled, TOLERANCE, 0)))
     rim = RIM * min(box.width, box.height)
     return [y for y in middles if rim < y < len(rules) - rim]
