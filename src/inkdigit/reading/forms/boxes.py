@@ -136,7 +136,7 @@ def without_strays(boxes: list[Box]) -> list[Box]:
                 pieces = [piece for piece in pieces if piece not in row]
                 whole.append(around(row))
     lone = {column[0] for column in columns if len(column) == 1}
-    for row in rows_of(pieces, WIDEST_GAP):  # likewise for one of a row of digit boxes
+    for row in rows_of(pieces + whole, WIDEST_GAP):  # likewise for one of a row of digit boxes
         for pair in (pair for pair in pairwise(row) if {*pair} <= lone & {*pieces}):
             both = around(pair)
             alike = {b for b in row if abs(b.width - both.width) < ALIGNED * both.width}

@@ -11,6 +11,7 @@ from inkdigit.files.text import read_text
 QUOTED = re.compile(r""""[^"]*"|'[^']*'|#.*""")
 SLIPS = {  # each is looked for outside quotes and comments
     "[\u2018\u2019\u201c-\u201e\u00ab\u00bb]": 'type straight quotes, as in "class.csv"',
+    "\N{NO-BREAK SPACE}": "type its spaces again, as one is of a kind that web pages use",
     r"=\s*(True|TRUE|False|FALSE|[Yy]es|[Nn]o)\s*$": "type true or false, in small letters",
     r"=\s*-?\d+,\d+\s*$": "type a decimal point, as in 0.5",
     r"[=\[,]\s*-?\.\d": "type a zero before the point, as in 0.5",
@@ -22,7 +23,7 @@ BACKSLASH = "write a path with / in place of \\, and put a pattern in single quo
 
 
 def read_keys(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+    text = re.sub("\r\n?", "\n", read_text(path))
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
