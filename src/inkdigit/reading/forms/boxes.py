@@ -8,12 +8,13 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection import RulingLine
-from inkdigit.reading.forms.ink import INKED, TOLERANCE, grown, level_rules, slices
+from inkdigit.reading.forms.ink import INKED, TOLERANCE, grown, level_rules, opened, slices
 from inkdigit.reading.forms.ruling import WIDEST_TOOTH, Ruling
 from inkdigit.reading.results import Box
 
 # In pixels of the frame
 REACH = 8  # by which a rule is lengthened, to close its corners and its gaps
+SOLID = 21  # of a rule, at a stretch; the edge of a stamp or a watermark is more broken
 LONGEST_GAP = 151  # in a rule
 SMALLEST_BOX = 16
 TALLEST_BOX = 300  # a taller one is a frame, or is for prose
@@ -43,6 +44,7 @@ def around(boxes: Sequence[Box]) -> Box:
 def rules_in(ink: Array, lines: list[RulingLine], texts: list[Box], length: int) -> Array:
     """A mask of the level rules. The finder sees faint ones, and the pixels see where they run."""
     rules = level_rules(ink, length)
+    rules &= opened(grown(rules, 1, 0), 1, SOLID)
     for x, y, width, height in texts:  # small print blurs into a bar
         rules[slices(Box(x, y + height // 6, width, height - height // 3))] = 0
     for line in lines:

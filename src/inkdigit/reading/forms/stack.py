@@ -77,6 +77,9 @@ class Stack:
         # Each sheet's print is grown, so that it covers that of the others.
         wide = [grown(darkness(darkest(frame)), SLIP, SLIP) for frame in frames]
         ruled = cv2.erode(quantile(wide, 1 - RULED), np.ones((2 * SLIP + 1,) * 2))
+        # Where the others are creased they miss a rule, but no pen stroke is as long.
+        own_rules = level_rules(inks[0], 2 * LONG) | upright_rules(inks[0], 2 * LONG)
+        ruled = np.maximum(ruled, inks[0] * grown(own_rules, 1, 1))
         is_print = print_among(inks, frames_in(ruled))
         blank = np.where(is_print[..., None], frames[0], paper_of(frames[0]))
         printed = grown(inks[0] * is_print, TOLERANCE, TOLERANCE)

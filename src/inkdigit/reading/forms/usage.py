@@ -177,7 +177,7 @@ class Usage:
             for box in row
         }
         for column in columns_of(places):
-            if len(column) >= FEWEST_ROWS or self.share_written(column) > 0.5:
+            if len(column) >= FEWEST_ROWS or self.share_written(column) * len(column) > 2:
                 fellows |= dict.fromkeys(column, column)
         return [box for box in places if self.writing_in(*fellows[box])]
 
