@@ -105,6 +105,10 @@ def test_another_edition_gives_no_sure_value_in_a_wrong_field(draw, load, labels
     assert "another label" in page.cells[-1].note
 
 
+def test_the_same_boxes_under_other_labels_give_nothing_sure(draw, load):
+    assert not any(cell.sure for cell in read(draw("01201", OTHER_LABELS), form=load()).cells)
+
+
 def test_the_fit_does_not_depend_on_handwriting_in_a_field(draw, load):
     from sheets import handwritten, stamp
 

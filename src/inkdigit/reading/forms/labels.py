@@ -22,8 +22,9 @@ PRINTED = 0.8  # the finder's probability from which text is surely no part of o
 FURTHEST = 2  # heights of a cell, from the top of a column of cells to its heading
 FLAT = 3  # the deviation of darkness under which there is nothing to compare
 LIKE = 0.8  # the correlation from which a label is the same, so that no other place is tried
-CLEARLY = 0.2  # by which it must correlate better in another place, to have moved there
-UNLIKE = 0.4  # of the correlation of the sheet's usual label: under this, it is other print
+CLEARLY = 0.2  # by which it must correlate better in another place, to have moved there,
+FOUND = 0.7  # and the least that it must reach there
+UNLIKE = 0.38  # under this, it is other print; a label in a blurred photo keeps about 0.6
 
 
 @dataclass(frozen=True)
@@ -102,13 +103,12 @@ def mislabelled(labels: dict[Place, set[Label]], frame: Array, in_view: Array) -
     sheet, in_view = print_of(frame), in_view[::SHRINK, ::SHRINK]
     seen = {each for own in labels.values() for each in own if in_view[slices(each.box)].all()}
     at_home = {label: label.likeness(sheet, label.box) for label in seen}
-    usual = np.percentile([*at_home.values()] or [0], 75)
     moved = {
         label
         for label, own in at_home.items()
-        if own < LIKE and label.likeness_elsewhere(sheet) > max(own + CLEARLY, LIKE * usual)
+        if own < LIKE and label.likeness_elsewhere(sheet) > max(own + CLEARLY, FOUND)
     }
-    changed = {label for label, own in at_home.items() if label.is_printed and own < UNLIKE * usual}
+    changed = {label for label, own in at_home.items() if label.is_printed and own < UNLIKE}
     return [
         (name, row)
         for (name, row), own in labels.items()

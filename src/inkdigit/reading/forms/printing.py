@@ -47,6 +47,7 @@ def is_in_place(box: Box, ink: Array, template: Template) -> bool:
     for rules, own in (ruling.level[near], ink[near]), (ruling.upright[near].T, ink[near].T):
         stretches = opened(grown(np.ascontiguousarray(own), 1, 3), 1, STRETCH)
         found = rules & (grown(stretches, TOLERANCE - 1, TOLERANCE) > INKED // 3)
-        if found.sum() < RULES_IN_PLACE * rules.sum() - min(box[2:]) / 2:
-            return False
+        for half in np.array_split(np.stack([found, rules]), 2, axis=1):  # each side by itself
+            if half[0].sum() < RULES_IN_PLACE * half[1].sum() - min(box[2:]) / 2:
+                return False
     return True

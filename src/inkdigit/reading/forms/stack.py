@@ -123,7 +123,7 @@ def laid_over(image: Image.Image, places: Array, beyond: Array) -> Array:
 
 
 def frames_in(ink: Array) -> Array:
-    """A mask of its rules. An upright line that meets no level one is a 1 that many have written."""
+    """A mask of its rules. An upright line that meets no level one is a 1 on many sheets."""
     level = level_rules(ink, LONG)
     _, joined = cv2.connectedComponents(grown(level | upright_rules(ink, LOW), 2, 2))
     return np.isin(joined, np.unique(joined[level > 0]))
