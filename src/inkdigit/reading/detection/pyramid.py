@@ -130,8 +130,12 @@ def tilt_of(maps: Array, is_sideways: bool) -> float:
 
     def sharpness(angle: float) -> float:
         levels = y * np.cos(np.radians(angle)) - x * np.sin(np.radians(angle))
-        profile = np.bincount((2 * (levels - levels.min())).astype(int) + 8).astype(np.float32)
-        return float(np.square(cv2.GaussianBlur(np.pad(profile, (0, 8))[None], (0, 1), 2)).sum())
+        profile = np.bincount((2 * (levels - levels.min())).astype(int)).astype(np.float32)
+        # Only its fine detail counts, or a tall, narrow table would win along any steep angle.
+        fine, broad = (
+            cv2.GaussianBlur(np.pad(profile, 80)[None], (0, 1), reach) for reach in (2, 20)
+        )
+        return float(np.square(fine - broad).sum())
 
     rough = max(range(-STEEPEST, STEEPEST + 1, 2), key=sharpness)
     best = max(np.arange(rough - 1.5, rough + 2, 0.5), key=sharpness)

@@ -136,7 +136,7 @@ def without_lines(maps: Array, height: float) -> Array:
         lines = cv2.morphologyEx(
             cv2.dilate(maps[name], np.ones((3, 3))), cv2.MORPH_OPEN, np.ones(shape)
         )
-        ink[lines > FAINT] = 0
+        ink[lines > LIKELY] = 0
     return ink
 
 

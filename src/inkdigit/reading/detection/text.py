@@ -8,7 +8,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection.components import components
-from inkdigit.reading.detection.maps import CORE, INSET, STRIDE, Map, to_height
+from inkdigit.reading.detection.maps import INSET, STRIDE, Map, to_height
 from inkdigit.reading.detection.thresholds import (
     COVERED,
     FAINT,
@@ -18,7 +18,6 @@ from inkdigit.reading.detection.thresholds import (
     LIKELY,
     RULED_THROUGH,
     SLOPED,
-    WAIST,
 )
 from inkdigit.reading.geometry import corners_of
 from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
@@ -127,10 +126,7 @@ def boxes_in(maps: Array, *, with_faint: bool = True) -> list[TextBox]:
     """In pixels of the picture that the maps are of."""
     is_text = maps[Map.TEXT] > LIKELY
     cores = [
-        part
-        for x, y in components(is_text, FEWEST_PIXELS)
-        for line in unstacked(maps, x, y)
-        for part in between_lines(maps, *line)
+        part for x, y in components(is_text, FEWEST_PIXELS) for part in between_lines(maps, x, y)
     ]
     if with_faint:
         near = cv2.dilate(is_text.view(np.uint8), np.ones((3, 3), np.uint8))
@@ -158,20 +154,6 @@ def suppressed(boxes: Iterable[TextBox], shape: Sequence[int], scale: float) -> 
 def height_at(maps: Array, x: Array, y: Array) -> float:
     """In pixels of the map."""
     return float(to_height(maps[Map.HEIGHT, y, x].mean() / 255)) / STRIDE
-
-
-def unstacked(maps: Array, x: Array, y: Array) -> list[tuple[Array, Array]]:
-    """The cores of crowded lines may touch. Then they are parted where they are narrowest."""
-    height, top = height_at(maps, x, y), y.min()
-    margin = max(round(CORE * height), 1)
-    widths = np.bincount(y - top)
-    if len(widths) < max(height, 2 * margin + 1):
-        return [(x, y)]
-    waist = margin + int(widths[margin:-margin].argmin())
-    if widths[waist] > WAIST * min(widths[:waist].max(), widths[waist + 1 :].max()):
-        return [(x, y)]
-    sides = y < top + waist, y > top + waist
-    return [line for side in sides for line in unstacked(maps, x[side], y[side])]
 
 
 def between_lines(maps: Array, x: Array, y: Array) -> Iterator[tuple[Array, Array]]:

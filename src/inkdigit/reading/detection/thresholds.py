@@ -4,7 +4,6 @@
 LIKELY = 127  # on a map, a probability of a half
 FAINT = 40  # on the map of text; from here to LIKELY, there may be writing
 FEWEST_PIXELS, FEWEST_FAINT = 3, 6  # of a core on that map, and of a faint one
-WAIST = 0.6  # of the width above and below it, where the cores of two lines touch
 RULED_THROUGH = 0.7  # of a core's height, by a line that parts it
 LEAST_PART = 0.33  # heights; less of a core than this across a line is a stroke that overshoots
 SLOPED = 2.5  # heights; a shorter core shows its writer's wobble, not a slope

@@ -1,8 +1,5 @@
 """TextBox that lies across a rule. Either the rule is none, or the writing's place is in doubt."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-
 import numpy as np
 
 from inkdigit.nn import Array
@@ -16,22 +13,10 @@ from inkdigit.reading.layout.thresholds import (
     CROSSING_REACH,
     FEWEST_ACROSS,
     LEAST_MAIN_RULE,
-    NO_GAP,
     ON_A_RULE,
     OUTLINE,
     OVERSHOOT,
 )
-
-
-def with_ends_widened(frame: Frame, boxes: Iterable[TextBox]) -> Frame:
-    """Where no rule closes a table at its top or bottom, a line of numbers is not cut in two."""
-    numbers = (each for each in boxes if each.is_number)
-    found, ys = [e for e in numbers if frame.xs[0] < e.x < frame.xs[-1]], list(frame.ys)
-    for end, outermost in (0, min), (-1, max):
-        if not frame.is_whole[end]:
-            cut = [e for e in found if abs(e.y - ys[end]) < e.height]
-            ys[end] = outermost([ys[end], *(y for e in cut for y in (e.top, e.bottom))])
-    return replace(frame, ys=ys)
 
 
 def without_false_rules(frame: Frame, grid: Grid) -> Frame:
@@ -90,20 +75,7 @@ def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
         )
         inner = grid.ys[max(row, 1) : min(row + 2, grid.shape[0])]
         is_between = any(abs(box.y - y) < ON_A_RULE * height for y in inner)
-        is_torn = any(
-            runs_on(box, other, grid.xs[column + 1] - grid.xs[column])
-            for side in (-1, 1)
-            for other in grid.cells.get((row, column + side), ())
-            if other.is_number
-        )
-        return box.doubted(ACROSS_A_LINE) if crosses.any() or is_between or is_torn else box
+        return box.doubted(ACROSS_A_LINE) if crosses.any() or is_between else box
 
     cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}
     return Grid(grid.xs, grid.ys, cells)
-
-
-def runs_on(box: TextBox, neighbour: TextBox, room: float) -> bool:
-    """Whether it presses against the next cell's number, though its own cell is half empty."""
-    gap = max(box.left, neighbour.left) - min(box.right, neighbour.right)
-    is_level = abs(box.y - neighbour.y) < box.height / 2
-    return is_level and gap < NO_GAP * box.height and box.width < room / 2

@@ -7,9 +7,6 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
 
-import cv2
-import numpy as np
-
 from inkdigit.reading.detection import RulingLine, Sheet, TextBox
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.text import around
@@ -25,7 +22,6 @@ from inkdigit.reading.layout.thresholds import (
     TALLEST_STRIP,
     TOUCHING_LINK,
     TYPED,
-    VOTING,
 )
 
 ACROSS_A_LINE = "runs across a line"
@@ -53,9 +49,9 @@ def linked(boxes: list[TextBox], links: Iterable[Link]) -> list[TextBox]:
 
 
 def by_column(sheet: Sheet) -> Sheet:
-    """The finder sees only a few rows, but a column is spaced alike from top to bottom.
+    """The finder sees only a few rows, but a line parts the same things from top to bottom.
 
-    So its gaps vote together, and the lines that only part digits are dropped.
+    So the links across it are settled together, and the lines that only part digits are dropped.
     """
     lines = sorted(sheet.vertical)
     levels, crossing, headed = [line.level for line in lines], defaultdict(list), set()
@@ -71,7 +67,7 @@ def by_column(sheet: Sheet) -> Sheet:
         line: as_divider(line, crossing[line], line in headed, words, sheet.height)
         for line in lines
     }
-    settled = voted([link for link in sheet.links if is_gap(link)], sheet)
+    settled = {}
     for line in sorted(lines, key=dividers.__getitem__, reverse=True):
         for link in crossing[line]:
             if is_gap(link) or not dividers[line]:
@@ -126,28 +122,6 @@ def as_divider(
     )
     odds *= AS_BOXES if is_strip or any(is_near) else 1
     return odds / (1 + odds)
-
-
-def voted(links: list[Link], sheet: Sheet) -> dict[Link, float]:
-    """For each gap between two numbers, the mean of those above and below it."""
-    scale, places = sheet.height / 2, {}
-    for link in links:
-        if link.before.is_number and link.after.is_number:
-            y, left, right = (
-                max(int(n / scale), 0) for n in (link.before.y, link.before.right, link.after.left)
-            )
-            places[link] = y, slice(left, right + 1)
-    if not places:
-        return {}
-    shape = max(y for y, _ in places.values()) + 1, max(x.stop for _, x in places.values())
-    votes, voters = np.zeros((2, *shape), np.float32)
-    for link, place in places.items():
-        votes[place], voters[place] = link.probability, 1
-    total, count = (
-        cv2.blur(each, (1, 2 * VOTING + 1), borderType=cv2.BORDER_CONSTANT)
-        for each in (votes, voters)
-    )
-    return {link: float(total[place].sum() / count[place].sum()) for link, place in places.items()}
 
 
 def cut_at(xs: Iterable[float], box: TextBox) -> Iterator[TextBox]:

@@ -14,7 +14,6 @@ from inkdigit.reading.layout.thresholds import (
     COARSE,
     FEWEST_ROW_RULES,
     FEWEST_SHARED,
-    FREE_STANDING,
     LEAST_COLUMN_RULE,
     LEAST_MAIN_RULE,
     LEAST_ROW_RULE,
@@ -46,9 +45,7 @@ def find_frames(
 ) -> Iterator[Frame]:
     frames: list[Frame] = []
     for across, down in meshes(horizontal, vertical, height):
-        rows = lines_of(across, height)
-        if columns := [line for line in lines_of(down, height) if is_anchored(line, rows, height)]:
-            frames += frames_of(rows, columns, height)
+        frames += frames_of(lines_of(across, height), lines_of(down, height), height)
     frames.sort(key=lambda frame: frame.xs[0])
     while frames:
         frame = frames.pop(0)
@@ -104,13 +101,6 @@ def lines_of(rules: list[RulingLine], height: float) -> list[list[RulingLine]]:
         else:
             lines.append([rule])
     return sorted(lines, key=lambda line: line[0].level)
-
-
-def is_anchored(line: list[RulingLine], rows: list[list[RulingLine]], height: float) -> bool:
-    """A short vertical line that joins no two rules is some strokes that happen to line up."""
-    start, end = min(rule.start for rule in line), max(rule.end for rule in line)
-    met = sum(start - TOUCHING * height < row[0].level < end + TOUCHING * height for row in rows)
-    return met > 1 or end - start > FREE_STANDING * height
 
 
 def covered(line: list[RulingLine], starts: Array, ends: Array) -> Array:

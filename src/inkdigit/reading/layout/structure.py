@@ -10,7 +10,6 @@ import numpy as np
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.layout.aligned import aligned_grids
 from inkdigit.reading.layout.crossings import (
-    with_ends_widened,
     with_overshoots_doubted,
     with_spans_settled,
     without_false_rules,
@@ -34,7 +33,6 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
     frames = find_frames(sheet.horizontal, sheet.vertical, sheet.height)
     # A small table may stand inside the frame of a whole form.
     for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
-        frame = with_ends_widened(frame, free)
         grid = Grid.of(frame.xs, frame.ys, free)
         if not is_respected(grid, sheet.height):
             continue
@@ -42,7 +40,9 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
         grid = with_spans_settled(Grid.of(frame.xs, frame.ys, claimed), frame, sheet.height)
         grid = with_overshoots_doubted(grid, frame, sheet.height)
         # One ruled row or column may be part of a table that alignment will show.
-        is_table = min(grid.shape) > 1 or (frame.is_closed and len(grid.cells) > 1)
+        is_table = min(grid.shape) > 1 or (
+            len(grid.cells) > 1 and (frame.is_closed or grid.shape[1] > 2)
+        )
         for box in claimed:
             del free[box]
         if is_table:
@@ -54,6 +54,11 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
         grids.append(grid)
         for box in grid.boxes:
             del free[box]
+    for grid in grids:  # or its cell would be given as empty
+        for place, boxes in Grid.of(grid.xs, grid.ys, free).cells.items():
+            grid.cells.setdefault(place, []).extend(boxes)
+            for box in boxes:
+                del free[box]
     return sorted(grids, key=lambda grid: (grid.ys[0], grid.xs[0])), list(free)
 
 

@@ -19,7 +19,6 @@ LEAST_COLUMN_RULE = 0.35  # of its rows
 MOST_FOREIGN = 0.25  # the share of a row's vertical rules that may be new to its table
 WIDEST_GUTTER = 4  # between two halves of one table
 FEWEST_SHARED = 6  # horizontal rules, for two tables side by side to be one
-FREE_STANDING = 7  # a vertical line this long is a rule, whatever it meets
 NEARLY_ALL = 0.8  # of a table's rows
 TALL = 3  # times a usual row; so tall a box with no columns is for prose, not part of the table
 COARSE = 4  # pixels of the sheet for each of the picture on which rules are grouped
@@ -68,9 +67,8 @@ RUNS_ON = 0.6  # the least probability that digits which touch a field's number 
 TOOTH_RIM = 0.15  # of the side of a box for one digit, where its rules may lie
 
 # Digits that stand apart
-VOTING = 16  # of a column, over which its gaps vote together
 MOST_LONGER = 0.2  # the share of the numbers beside a divider that may have several digits
-HEADING_REACH = 2.5  # from the top of a divider to the heading over all of its boxes
+HEADING_REACH = 3.5  # from the top of a divider to the heading over all of its boxes
 TALLEST_STRIP = 3.5  # of a line that parts a single row of boxes
 AS_BOXES = 8  # times that such a heading, or such a row, raises the odds of a divider
 TYPED = 0.8  # those odds among typed digits, of which the finder has seen none in boxes
