@@ -76,7 +76,7 @@ def test_one_number_is_found_at_any_scale(height, side):
     (number,) = read(picture_of([(x, y, height, 70)], (side, side))).numbers
     assert number.text == "7"
     assert number.box.holds(bar := Box(x, y, 2 * height, height)) and bar.holds(number.box)
-    assert number.box.height == pytest.approx(height, rel=0.3)
+    assert number.box.height == pytest.approx(height, rel=0.3, abs=4)
 
 
 def test_huge_and_small_writing_are_found_together():

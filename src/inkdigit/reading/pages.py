@@ -9,7 +9,7 @@ from inkdigit.nn import Array
 from inkdigit.reading.decision import Confidence, Constraint, Decision, Evidence, decide_column
 from inkdigit.reading.decision.thresholds import IN_A_CROP
 from inkdigit.reading.detection import Sheet, TextBox
-from inkdigit.reading.detection.text import WORDS
+from inkdigit.reading.detection.text import DASH, WORDS
 from inkdigit.reading.geometry import ink_box
 from inkdigit.reading.layout import Layout, Region, Segment, layout_of
 from inkdigit.reading.layout.lines import in_lines
@@ -68,6 +68,8 @@ class Trace:
 
 
 def first_text(evidence: Evidence, model: Confidence) -> str:
+    if evidence.reading.spelling.strip() == DASH:
+        return DASH
     if evidence.box.is_faint:
         return ""
     if model.of_number(evidence) > 0.5:

@@ -6,7 +6,7 @@ from math import prod
 
 from inkdigit.reading.decision.columns import Peers
 from inkdigit.reading.decision.confidence import Confidence, Evidence
-from inkdigit.reading.decision.thresholds import CLEAR, GIVEN, LEGIBLE, ROUNDING, WHOLE
+from inkdigit.reading.decision.thresholds import CLEAR, CUSTOM, GIVEN, LEGIBLE, ROUNDING, WHOLE
 from inkdigit.reading.detection import TextBox
 from inkdigit.reading.recognition import Hypotheses
 from inkdigit.reading.recognition.decoding import SEVERAL, best_number
@@ -85,8 +85,14 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
         is_written = any(
             each.reading.spelling.strip("., ") and not each.box.is_faint for each in cell
         )
+        # Some hands write digits that both networks take for letters.
+        is_odd = column > CUSTOM and any(
+            e.reading.has_letters and not e.box.is_printed for e in cell
+        )
         text, confidence = NOT_A_NUMBER * is_written, (1 - kinds[likeliest]) * nothing_else
-        return Decision(text, confidence, (MAYBE_NUMBER,) * (confidence < SURE), hypotheses)
+        return Decision(
+            text, confidence, (MAYBE_NUMBER,) * (confidence < SURE or is_odd), hypotheses
+        )
     if any(kind >= GIVEN for _, kind in others):  # a person must say which is meant
         numbers = [
             (e.reading.best[0], e.box) for e, k in zip(cell, kinds, strict=True) if k >= GIVEN

@@ -1,6 +1,6 @@
 """Every threshold of the decision. The confidence has none, as it is fitted."""
 
-GIVEN = 0.35  # the probability from which a number is given, since a lost one is the worse fault
+GIVEN = 0.5  # the probability from which a number is given; under it, a cell may still be doubted
 IN_A_CROP = 0.93  # the share of numbers among the pictures that people crop to have read
 WHOLE = 0.85  # the finder's probability under which a number may be a part of another, or two
 

@@ -22,7 +22,7 @@ from inkdigit.reading.detection.thresholds import (
 from inkdigit.reading.geometry import corners_of
 from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
 
-WORDS = "words"
+WORDS, DASH = "words", "-"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class TextBox:
     numeric: float = 0.5  # and a number,
     whole: float = 1.0  # and that it is neither a part of one nor several
     is_light: bool = False  # on a dark ground
-    text: str = ""  # as first read: a number, WORDS, or "" for a mark or a smudge
+    text: str = ""  # as first read: a number, WORDS, DASH, or "" for another mark
     doubts: tuple[str, ...] = ()  # about its place
 
     @property
@@ -70,7 +70,7 @@ class TextBox:
 
     @property
     def is_number(self) -> bool:
-        return self.text not in ("", WORDS)
+        return self.text not in ("", WORDS, DASH)
 
     @property
     def is_words(self) -> bool:

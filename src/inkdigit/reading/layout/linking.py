@@ -7,18 +7,24 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
 
+import numpy as np
+
 from inkdigit.reading.detection import RulingLine, Sheet, TextBox
 from inkdigit.reading.detection.links import Link
-from inkdigit.reading.detection.text import around
+from inkdigit.reading.detection.text import DASH, around
 from inkdigit.reading.layout.thresholds import (
     AS_BOXES,
+    FAR_SIGN,
     FEWEST_COUNTED,
+    FEWEST_IN_GRID,
     FIGURES_REACH,
     HEADING_REACH,
     LEAST_CUT,
     MOST_LONGER,
+    NEAR_IN_CELL,
     NO_GAP,
     OVERSHOOT,
+    SAME_END,
     TALLEST_STRIP,
     TOUCHING_LINK,
     TYPED,
@@ -39,7 +45,7 @@ def linked(boxes: list[TextBox], links: Iterable[Link]) -> list[TextBox]:
     for before, after, probability in sorted(links, key=lambda link: link.before.x):
         if probability > 0.5:
             first[after] = first[before]
-        if before.is_number and after.is_number:
+        if (before.is_number or before.text == DASH) and after.is_number:
             for box in before, after:
                 whole[box] = min(whole[box], max(probability, 1 - probability))
     groups = defaultdict(list)
@@ -67,15 +73,43 @@ def by_column(sheet: Sheet) -> Sheet:
         line: as_divider(line, crossing[line], line in headed, words, sheet.height)
         for line in lines
     }
-    settled = {}
+    dividers |= dict.fromkeys(grid_lines(lines, sheet.height), 0.0)
+    settled = {link: FAR_SIGN for link in sheet.links if may_be_sign(link)}
     for line in sorted(lines, key=dividers.__getitem__, reverse=True):
         for link in crossing[line]:
             if is_gap(link) or not dividers[line]:
                 settled[link] = (
-                    dividers[line] if is_gap(link) else min(link.probability, TOUCHING_LINK)
+                    dividers[line]
+                    if is_gap(link)
+                    else TOUCHING_LINK
+                    if link.after.left < link.before.right
+                    else min(link.probability, TOUCHING_LINK)
                 )
     links = [link._replace(probability=settled.get(link, link.probability)) for link in sheet.links]
     return replace(sheet, links=links, vertical=[line for line in lines if dividers[line] < 0.5])
+
+
+def grid_lines(lines: list[RulingLine], height: float) -> Iterator[RulingLine]:
+    """Many rows of many boxes, with no heading inside their frame, are a grid of single digits.
+
+    The finder cannot tell, as it sees neither the grid's sides nor its top.
+    """
+    tall = [line for line in lines if line.end - line.start > TALLEST_STRIP * height]
+    _, starts, ends, dividers = np.reshape(tall, (-1, 4)).T
+    for line in tall:
+        is_beside = abs(ends - line.end) < SAME_END * height
+        boxes = (
+            is_beside & (abs(starts - line.start) < SAME_END * height) & (dividers > 0.5)
+        ).sum()
+        is_framed = (is_beside & (starts < line.start - SAME_END * height)).sum() > 1
+        if boxes >= FEWEST_IN_GRID and not is_framed:
+            yield line
+
+
+def may_be_sign(link: Link) -> bool:
+    before, after, probability = link
+    is_near = after.left - before.right < NEAR_IN_CELL * after.height
+    return before.text == DASH and after.is_number and is_near and probability < FAR_SIGN
 
 
 def is_gap(link: Link) -> bool:

@@ -11,6 +11,7 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.maps import STRIDE
 from inkdigit.reading.detection.text import around
+from inkdigit.reading.detection.thresholds import TALLEST_CROP
 from inkdigit.reading.layout.grid import Grid
 from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.linking import joined
@@ -60,7 +61,11 @@ def lay_out(sheet: Sheet) -> Layout:
     (sheet, boxes), (height, width) = joined(sheet), np.multiply(sheet.ink.shape, STRIDE).tolist()
     firm = [box for box in boxes if not box.is_faint] or boxes
     if len(in_lines(firm)) == 1 and around(firm).height > LEAST_FILL * height:
-        return Layout([], regions_of(sheet, [(TextBox(0, 0, width, height), firm)]), is_crop=True)
+        return Layout(
+            [],
+            regions_of(sheet, [(TextBox(0, 0, width, height), firm)]),
+            is_crop=len(sheet.grey) <= TALLEST_CROP,
+        )
     return layout_of(sheet, *find_tables(sheet, boxes))
 
 
@@ -97,21 +102,16 @@ def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
 
 
 def unread(sheet: Sheet, cell: TextBox, boxes: list[TextBox], taken: Array) -> Iterator[TextBox]:
-    """Ink in an empty cell, or before a number: the finder may miss a 1 or a minus sign."""
+    """Ink in an empty cell, or before a number: it may be a 1 or a minus sign."""
     rim = RIM * sheet.height
-    places = (
-        []
-        if boxes
-        else [TextBox(cell.left + rim, cell.top + rim, cell.right - rim, cell.bottom - rim)]
-    )
+    inside = TextBox(cell.left + rim, cell.top + rim, cell.right - rim, cell.bottom - rim)
+    places = [] if boxes else [inside]
     for box in (box for box in boxes if box.is_number and not box.is_printed):
         near, far = WIDEST_MARGIN * box.height / 2, FURTHEST_INK * box.height
         top, bottom = box.top + rim, box.bottom - rim
         places.append(TextBox(max(box.left - far, cell.left + rim), top, box.left - near, bottom))
-    for place in places:
-        is_free = place.width > 0 and not taken[place.pixels(STRIDE)].any()
-        if is_free and (found := sheet.ink_in(place)):
-            yield found
+    found = (sheet.ink_in(place, taken) for place in places if min(place.width, place.height) > 0)
+    return filter(None, found)
 
 
 def stretches(boxes: list[TextBox]) -> Iterator[TextBox]:

@@ -41,7 +41,9 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
         grid = with_overshoots_doubted(grid, frame, sheet.height)
         # One ruled row or column may be part of a table that alignment will show.
         is_table = min(grid.shape) > 1 or (
-            len(grid.cells) > 1 and (frame.is_closed or grid.shape[1] > 2)
+            len(grid.cells) > 1
+            and (frame.is_closed or grid.shape[1] > 2)
+            and any(box.is_number for box in claimed)
         )
         for box in claimed:
             del free[box]

@@ -75,3 +75,8 @@ TYPED = 0.8  # those odds among typed digits, of which the finder has seen none 
 TOUCHING_LINK = 0.3  # the most probability that writing which touches across a rule is one number
 FIGURES_REACH = 12  # above a line, where printed figures still show that it parts columns
 FEWEST_COUNTED = 5  # boxes that read 1, 2, 3 and so on, and so are headings and no number
+FAR_SIGN = 0.6  # the least probability that a dash before a number is its sign: it is, in doubt
+SAME_END = 1.2  # between the ends of two lines of one table
+FEWEST_IN_GRID = (
+    5  # dividers side by side; a form's counts have fewer digits, and its ids a heading
+)

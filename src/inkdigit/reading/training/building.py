@@ -14,7 +14,12 @@ from inkdigit.reading.reader import Reader
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.training import runs
 from inkdigit.reading.training.calibration import calibrated
-from inkdigit.reading.training.confidence import crop_sample, fit_confidence, page_sample
+from inkdigit.reading.training.confidence import (
+    crop_sample,
+    desk_sample,
+    fit_confidence,
+    page_sample,
+)
 from inkdigit.reading.training.real import Packs
 from inkdigit.reading.training.synthesis.crops import real_crops
 from inkdigit.reading.training.synthesis.rng import Rng
@@ -62,7 +67,8 @@ class Build:
         self.save(model, RECOGNISER)
         reader = Reader(Recogniser(model), finder=finder)
         samples = [crop_sample(reader, crop) for crop in crops]
-        samples += [page_sample(reader, held_out, rng) for _ in range(self.recipe.held_out_pages)]
+        for _ in range(self.recipe.held_out_pages):
+            samples += page_sample(reader, held_out, rng), desk_sample(reader, held_out, rng)
         stored = asdict(fit_confidence(samples)) | self.record
         write_bytes(
             self.folder / CONFIDENCE, f"{json.dumps(stored, indent=2)}\n".encode(), overwrite=True

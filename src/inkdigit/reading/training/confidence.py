@@ -19,6 +19,7 @@ from inkdigit.reading.results import NOT_A_NUMBER, is_number
 from inkdigit.reading.training.calibration import text_of
 from inkdigit.reading.training.packing import Labelled
 from inkdigit.reading.training.synthesis.camera import photograph
+from inkdigit.reading.training.synthesis.desks import desk
 from inkdigit.reading.training.synthesis.layouts import lay_out
 from inkdigit.reading.training.synthesis.page import Page
 from inkdigit.reading.training.synthesis.rng import Rng
@@ -80,6 +81,13 @@ def page_sample(reader: Reader, sources: Sources, rng: Rng) -> Sample:
         elif is_in_view and not is_piece:
             truths[evidence] = text_of(entry.label)
     return Sample(columns, truths)
+
+
+def desk_sample(reader: Reader, sources: Sources, rng: Rng) -> Sample:
+    """With no writing on it at all."""
+    light = desk((rng.randint(100, 500), rng.randint(100, 500)), sources.photos, rng)
+    columns, places = columns_of(reader, (255 * light).clip(0, 255).astype(np.uint8))
+    return Sample(columns, dict.fromkeys(places, ""))
 
 
 def window(corners: Array) -> tuple[slice, slice]:
