@@ -107,5 +107,4 @@ class Scripted(Recogniser):
 def test_only_an_unsettled_crop_is_read_again_and_its_views_are_averaged():
     first, second = frames_of({"1": 0.9, "7": 0.1}), frames_of({"1": 0.5, "7": 0.5})
     clear, unclear = Scripted(frames_of("4"), first, second).read([np.zeros((9, 9), np.uint8)] * 2)
-    assert (clear.best, clear.agreement) == (("4", 1), 1)
-    assert (unclear.best, unclear.agreement) == (("1", pytest.approx(0.7)), pytest.approx(0.5))
+    assert (clear.best, unclear.best) == (("4", 1), ("1", pytest.approx(0.7)))

@@ -43,10 +43,7 @@ class Trace:
             readings.update(
                 zip((each.box.sides for each in new), recogniser.read(crops), strict=True)
             )
-            return {
-                box: Evidence(box, readings[box.sides], sheet.darkness_in(box) / sheet.darkness)
-                for box, _ in segments
-            }
+            return {box: Evidence(box, readings[box.sides]) for box, _ in segments}
 
         first = evidence_of(layout_of(sheet, [], sheet.boxes).segments)
         sheet = sheet.with_texts([first_text(first[box], model) for box in sheet.boxes])
@@ -92,6 +89,10 @@ def cell_of(decision: Decision, corners: Array) -> Cell:
 def page_of(trace: Trace, model: Confidence, expected: Constraint | None, columns: Columns) -> Page:
     """Each number is in one cell or is loose, and the page's lines repeat those of the cells."""
     numbers: dict[TextBox, Number] = {}
+    frames = trace.sheet.in_picture(
+        np.reshape([box.corners() for box in trace.evidence], (-1, 4, 2))
+    )
+    corners = dict(zip(trace.evidence, frames, strict=True))
 
     def held(cell: Cell, constraint: Constraint | None) -> Cell:
         return constraint.held(cell) if constraint else cell
@@ -102,7 +103,7 @@ def page_of(trace: Trace, model: Confidence, expected: Constraint | None, column
             numbers[box] = Number(
                 cell.text if is_all else text,
                 cell.confidence,
-                ink_box(trace.sheet.in_picture(box.corners()), trace.sheet.grey),
+                ink_box(corners[box], trace.sheet.grey),
                 doubts=cell.doubts,
                 hypotheses=cell.hypotheses * is_all,
                 is_in_table=is_in_table,

@@ -100,7 +100,7 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
         text = " ".join(text for text, _ in numbers)
         return Decision(text, nothing_else, (SEVERAL,), hypotheses, tuple(numbers))
 
-    (text, confidence), (box, reading, _) = best_number(hypotheses), cell[likeliest]
+    (text, confidence), (box, reading) = best_number(hypotheses), cell[likeliest]
     is_changed = text != reading.best[0] and reading.best[1] >= SURE
     causes = {
         FAINT: box.is_faint,

@@ -22,7 +22,6 @@ class Evidence(NamedTuple):
 
     box: TextBox
     reading: Reading
-    darkness: float = 1.0  # against the usual writing of its sheet
 
 
 def logit(probability: float) -> float:
@@ -32,14 +31,13 @@ def logit(probability: float) -> float:
 
 def kind_signals(evidence: Evidence, column: float) -> Signals:
     """`column` is the share of numbers among the other cells of its column, or a half."""
-    box, reading, darkness = evidence
+    box, reading = evidence
     return {
         "bias": 1.0,
         "recogniser": logit(1 - reading.no_number),
         "legibility": math.log(max(reading.best[1], 1 - SUREST)),
         "finder": logit(box.numeric),
         "strength": logit(box.strength),
-        "paleness": math.log(min(max(darkness, 1 - SUREST), 1)),
         "letters": float(reading.has_letters),
         "printed letters": box.printed * reading.has_letters,
         "column": logit(column),
@@ -48,12 +46,11 @@ def kind_signals(evidence: Evidence, column: float) -> Signals:
 
 def text_signals(evidence: Evidence, probability: float) -> Signals:
     """`probability` is that of its best number among all numbers, once its column has spoken."""
-    box, reading, _ = evidence
+    box, reading = evidence
     numbers = max(1 - reading.no_number, 1 - SUREST)
     return {
         "bias": 1.0,
         "margin": logit(probability),
-        "agreement": logit(reading.agreement / numbers),
         "recogniser": math.log(numbers),
         "strength": math.log(box.strength),
         "whole": math.log(box.whole),
@@ -73,7 +70,9 @@ class Confidence:
         return Confidence(stored["kind"], stored["text"])
 
     def of_number(self, evidence: Evidence, column: float = 0.5) -> float:
-        return predicted(self.kind, kind_signals(evidence, column)) * bool(evidence.reading.best[0])
+        if not evidence.reading.best[0]:
+            return 0.0
+        return predicted(self.kind, kind_signals(evidence, column))
 
     def of_text(self, evidence: Evidence, probability: float) -> float:
         return predicted(self.text, text_signals(evidence, probability))

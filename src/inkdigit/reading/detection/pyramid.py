@@ -21,7 +21,7 @@ from inkdigit.reading.detection.thresholds import (
     LIKELY,
     MOST_FOR_PRINT,
     MOST_ZOOM,
-    SLOPED,
+    SLIGHT,
     STEEPEST,
     ZOOM_TOLERANCE,
 )
@@ -60,8 +60,10 @@ def survey(finder: Finder, recogniser: Recogniser, grey: Array) -> Survey:
         return Survey([])
     best = max(found, key=lambda level: sum(merits[box] for box in boxes if sources[box] is level))
     sideways = float(best.maps[Map.SIDEWAYS][best.maps[Map.TEXT] > LIKELY].mean() / 255)
-    is_short = boxes[0].width < SLOPED * boxes[0].height
-    tilt = 0.0 if len(best.boxes) == 1 and is_short else tilt_of(best.maps, sideways > 0.5)
+    if len(best.boxes) > 1 or sideways > 0.5:
+        tilt = tilt_of(best.maps, sideways > 0.5)
+    else:  # a lone box is cropped along its own slope, if that is slight
+        tilt = float(np.degrees(np.arctan(slope := best.boxes[0].slope))) * (abs(slope) > SLIGHT)
     is_seen = len(best.boxes) == 1 and sources[boxes[0]] is best and len(boxes) <= FEW_BOXES
     return Survey(boxes, min(zoom_for(boxes), MOST_ZOOM), tilt, sideways, best if is_seen else None)
 

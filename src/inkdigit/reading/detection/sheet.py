@@ -12,7 +12,7 @@ from inkdigit.reading.detection.dewarping import Warp
 from inkdigit.reading.detection.finder import Finder
 from inkdigit.reading.detection.links import Link, links_in
 from inkdigit.reading.detection.maps import PLAIN, STRIDE, WORKING_HEIGHT, Map, contrast_of
-from inkdigit.reading.detection.pyramid import Survey, crop_of, usual_height, zoom_for
+from inkdigit.reading.detection.pyramid import Level, Survey, crop_of, usual_height, zoom_for
 from inkdigit.reading.detection.ruling import RulingLine, drop_squared_paper, lines_in
 from inkdigit.reading.detection.text import TextBox, boxes_in, suppressed
 from inkdigit.reading.detection.thresholds import (
@@ -94,7 +94,7 @@ def sheet_of(
 ) -> Sheet:
     """With so many quarter turns clockwise."""
     angle = 0 if is_flat else seen.tilt - 90 * turns
-    maps, to_picture = look(finder, grey, seen.level.zoom if seen.level else seen.zoom, angle)
+    maps, to_picture = look(finder, grey, seen.level or seen.zoom, angle)
     firm = boxes_in(maps, with_faint=False)
     better = min(seen.zoom * zoom_for(firm), MOST_ZOOM) if firm and not seen.level else seen.zoom
     if abs(np.log(better / seen.zoom)) > np.log(ZOOM_TOLERANCE):
@@ -172,11 +172,13 @@ def is_at_edge(upright: RulingLine, sheet: Sheet) -> bool:
     return bool((np.minimum(ends, size - ends) < EDGE * size).all(axis=0).any())
 
 
-def look(finder: Finder, grey: Array, zoom: float, angle: float) -> tuple[Array, Array]:
+def look(finder: Finder, grey: Array, scale: float | Level, angle: float) -> tuple[Array, Array]:
     """The finder's maps and then one of ink, and the matrix that leads back to the picture."""
-    level, to_picture = levelled(grey, zoom, angle)
+    level, to_picture = levelled(grey, scale.zoom if isinstance(scale, Level) else scale, angle)
     darkest = cv2.erode(contrast_of(level), np.ones((STRIDE, STRIDE)), anchor=(0, 0))
     ink = PLAIN - np.minimum(darkest[::STRIDE, ::STRIDE], PLAIN)
+    if isinstance(scale, Level) and not angle and scale.maps.shape[1:] == ink.shape:
+        return np.concatenate([scale.maps, ink[None]]), to_picture
     maps = np.concatenate([finder.maps(level), ink[None]])
     if angle:  # beyond the picture, its edge is drawn out into streaks that look like lines
         corners = mapped(corners_of(0, 0, *grey.shape[::-1]), np.linalg.inv(to_picture))

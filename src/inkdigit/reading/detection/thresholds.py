@@ -29,6 +29,7 @@ LONGEST_SIDE = 30_000  # pixels; OpenCV warps nothing much larger
 
 # Orientation
 STEEPEST = 42  # degrees of tilt
+SLIGHT = 0.07  # a slope, of about 4 degrees
 MAYBE_SIDEWAYS = 0.25  # the finder's probability from which a quarter turn is tried
 SAMPLE = 24  # boxes that are read in each turn
 AS_GIVEN = 1.4  # times better that a page must read once turned, as most come upright

@@ -33,7 +33,6 @@ class Reading:
     hypotheses: Hypotheses  # for all of it as one number
     spelling: str = ""  # the likeliest, in the recogniser's symbols
     doubts: tuple[str, ...] = ()  # that hold however clear its digits are
-    agreement: float = 1.0  # the probability of its best number in the view that likes it least
 
     @cached_property
     def best(self) -> tuple[str, float]:

@@ -58,7 +58,7 @@ class Recogniser:
         again = self.read_once([widened(crops[i]) for i in unsettled])
         for i, second in zip(unsettled, again, strict=True):
             readings[i] = averaged(readings[i], second)
-        return [replace(r, agreement=min(r.agreement, r.best[1])) for r in readings]
+        return readings
 
     def read_once(self, crops: Sequence[Array]) -> list[Reading]:
         return list(map(decode, self.frames(crops)))
@@ -104,10 +104,11 @@ class Recogniser:
 
 
 def averaged(*views: Reading) -> Reading:
+    """With the spelling and the doubts of the view that best supports the result."""
     hypotheses = mixed((view.hypotheses, 1 / len(views)) for view in views)
     text = best_number(hypotheses)[0]
     own = [mixed([({text: 0.0}, 1), (view.hypotheses, 1)])[text] for view in views]
-    return replace(views[int(np.argmax(own))], hypotheses=hypotheses, agreement=min(own))
+    return replace(views[int(np.argmax(own))], hypotheses=hypotheses)
 
 
 @cache

@@ -1,6 +1,6 @@
 """Every threshold of recognition."""
 
-BEAM = 16  # paths that the search keeps
+BEAM = 12  # paths that the search keeps
 UNLIKELY = 1e-3  # a symbol less probable than this is not tried, nor a path this far behind
 LONGEST_RUN = 4  # of letters or marks; counting further would only crowd the beam
 PLAIN_WORD = 4  # letters for each digit, from which a word needs no search
