@@ -33,6 +33,7 @@ from inkdigit.reading.results import Box
 FEWEST_ROWS = 9  # a shorter column is more often a few different things than a list
 LABEL = 0.35  # of a box's width; less print than this is a unit or a hint, beside room to write
 USUAL = 0.4  # of the sheets: writing on fewer is a remark, unless it is in a box or on a line
+FULLER = 0.25  # the share of its boxes by which a row of headings is fuller than the rows below
 APART = 0.2  # of either of two places, that may lie in the other
 LINE_HEIGHT = 2.0  # heights of the writing, for a field with no box
 USUAL_HEIGHT = 40  # pixels of the frame, for writing where there is none to measure
@@ -64,7 +65,7 @@ class Usage:
         )
         ruling = Ruling(mended(rules_in(ink, level, texts, LONG), ink), cv2.transpose(upright), [])
         boxes = without_strays(ruled_boxes(ruling))
-        for box in self.numbered_headings(boxes):
+        for box in self.numbered_headings(boxes, texts):
             is_kept = ~self.are_in(box)
             self.texts, self.written = [*compress(self.texts, is_kept)], self.written[is_kept]
         missed = (
@@ -102,12 +103,13 @@ class Usage:
     def is_usual(self, box: Box) -> bool:
         return len({number for number, _ in self.writing_in(box)}) >= max(USUAL * self.sheets, 2)
 
-    def numbered_headings(self, boxes: list[Box]) -> Iterator[Box]:
-        """On one sheet alone, a lone printed digit looks handwritten, so its place decides."""
+    def numbered_headings(self, boxes: list[Box], texts: list[Box]) -> Iterator[Box]:
+        """On one sheet alone, a lone printed digit may look handwritten, so its place decides."""
         columns = {own[0]: own[1:] for own in columns_of(boxes) if len(own) > 2}
         for tops in rows_of(list(columns)) if self.sheets == 1 else ():
             body = [box for top in tops for box in columns[top]]
-            if len(tops) > 2 and self.share_written(tops) > self.share_written(body) + 0.25:
+            filled = fmean(any(map(top.holds, texts)) for top in tops)  # in print or by hand
+            if len(tops) > 2 and filled > self.share_written(body) + FULLER:
                 yield from tops
 
     def holds_print(self, box: Box) -> bool:
