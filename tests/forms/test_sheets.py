@@ -105,6 +105,13 @@ def test_the_print_in_a_box_is_not_read_but_a_printed_code_is(form, draw):
     )
 
 
+@pytest.mark.parametrize(("printed", "text"), [("/ 20", ""), ("/5", ""), ("170", "170")])
+def test_a_printed_slash_is_told_from_a_printed_1(form, draw, printed, text):
+    picture = draw((printed, 110, 410), size=28)
+    sheet = np.minimum(picture, draw(("58", 220, 405)))
+    assert cells_of(read(sheet, form=Form(picture, form.fields)))["q1"].text == text
+
+
 def test_a_filled_picture_is_read_and_leaves_no_trace_on_other_sheets(form, draw):
     filled = Form(picture := draw(("58", 220, 405)), {"q2": Field(form.fields["q2"].box)})
     assert [read(sheet, form=filled).marked_text for sheet in (picture, draw())] == ["58", ""]

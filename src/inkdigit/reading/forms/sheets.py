@@ -19,6 +19,7 @@ from inkdigit.reading.forms.combs import counted, in_comb
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.fit import LaidSheet, find_sheets
 from inkdigit.reading.forms.form import Form
+from inkdigit.reading.forms.hints import SMALLEST_PRINT, hints_of
 from inkdigit.reading.forms.ink import paper_of, slices
 from inkdigit.reading.forms.printing import is_original, new_ink, shared_print
 from inkdigit.reading.forms.ticks import MAYBE_PRINT, decide_ticks, may_hide_mark
@@ -29,7 +30,6 @@ from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 
 CELL_HEIGHT = 30  # pixels, at which a usual cell is first shown to the finder
 EXPECTED = 0.8  # the share of what is written in a field that is a number, as one was asked for
-SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
 
 SPANS = "has a box that spans a printed rule, so it may be two numbers"
 WORDED = "holds writing that is not read as a number"
@@ -69,7 +69,9 @@ def trace_of(
     trace = Trace.of(sheet, partial(lay_out_fields, cells, digits=digits), recogniser, model)
     regions = zip(boxes, trace.layout.regions, strict=True)
     owned = {place: [each.box for each in region.segments] for place, region in regions}
-    with_print = read_with_print(replace(sheet, grey=laid.grey), boxes, owned, is_print, recogniser)
+    is_hint = is_print & hints_of(template, recogniser)
+    plain = {place: box for place, box in boxes.items() if not is_hint[slices(box)].any()}
+    with_print = read_with_print(replace(sheet, grey=laid.grey), plain, owned, is_print, recogniser)
     is_written = np.zeros(laid.ink.shape, bool)
     for box in (box for own in owned.values() for box in own if not box.is_faint):
         is_written[box.pixels(1 / sheet.to_picture[0, 0])] = True
