@@ -59,7 +59,7 @@ def test_a_folder_becomes_one_row_a_sheet(quiz, inkdigit):
     assert rows[3][2].endswith("same sheet as photos/1.jpg")
     assert not any(rows[3][3:])
     assert rows[4][2].startswith("not read")
-    assert len(list((quiz / "seen").iterdir())) == 4
+    assert len(list((quiz / "seen").iterdir())) == 5  # the refused sheet has one too
 
 
 def test_a_stack_resumes_unless_its_form_has_changed(quiz, form):
