@@ -38,7 +38,12 @@ def new_ink(grey: Array, template: Template, shape: tuple[int, ...]) -> Array:
     """A map of ink where the form has none. The finder may take a tall 1 for a rule."""
     small = cv2.resize(grey, [STRIDE * side for side in shape[::-1]], interpolation=cv2.INTER_AREA)
     ink = grown(PLAIN - np.minimum(contrast_of(small), PLAIN), 1, 1)[::STRIDE, ::STRIDE]
-    printed = cv2.resize(grown(template.ink, 2 * TOLERANCE, 2 * TOLERANCE), shape[::-1])
+    # A filled picture's writing must hide nothing, and words that this sheet shares are gone.
+    is_word = np.zeros(template.ink.shape, bool)
+    for box, _ in template.words:
+        is_word[slices(box)] = True
+    fixed = template.ink * ~(is_word & template.in_cells & ~template.ruling.on_rules)
+    printed = cv2.resize(grown(fixed, 2 * TOLERANCE, 2 * TOLERANCE), shape[::-1])
     return ink * (printed < INKED)
 
 
