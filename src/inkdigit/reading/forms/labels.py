@@ -20,6 +20,7 @@ SHRINK = 2  # times the frame; small print keeps its shape, and a blurred photo 
 SLACK = 8  # pixels by which a label may be off, far from the fields that registration favours
 PRINTED = 0.8  # the finder's probability from which text is surely no part of one sheet
 FURTHEST = 2  # heights of a cell, from the top of a column of cells to its heading
+NARROWEST = 2  # heights of a label, across the patch that is compared
 FLAT = 3  # the deviation of darkness under which there is nothing to compare
 LIKE = 0.8  # the correlation from which a label is the same, so that no other place is tried
 CLEARLY = 0.2  # by which it must correlate better in another place, to have moved there,
@@ -66,7 +67,10 @@ def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
     ink, in_frame = print_of(template.frame), template.in_frame(template.in_cells)
     in_cells, texts = resized(in_frame, 1 / SHRINK) > 0.5, []
     for text in boxes_in(finder.maps(resized(template.frame, 1 / SHRINK))):
-        own = ink[place := text.pixels(1)]
+        # With the paper beside it, a lone letter is not like the same letter in a word.
+        room = max(NARROWEST * text.height - text.width, 0) / 2
+        place = replace(text, left=text.left - room, right=text.right + room).pixels(1)
+        own = ink[place]
         if own.size and own.std() > FLAT and in_cells[place].mean() < 0.5:
             box = Box(place[1].start, place[0].start, *own.shape[::-1])
             texts.append(Label(box, own, text.printed > PRINTED))
