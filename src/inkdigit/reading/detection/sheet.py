@@ -77,10 +77,12 @@ class Sheet:
         links = [Link(read[before], read[after], p) for before, after, p in self.links]
         return replace(self, boxes=list(read.values()), links=links)
 
-    def ink_in(self, place: TextBox, taken: Array) -> TextBox | None:
+    def ink_in(self, place: TextBox, taken: Array | None = None) -> TextBox | None:
         """A look at the pixels themselves, but for those that a mask says are taken."""
         rows, columns = place.pixels(STRIDE)
-        is_ink = (self.ink[rows, columns] > PALEST_INK * self.darkness) & ~taken[rows, columns]
+        is_ink = self.ink[rows, columns] > PALEST_INK * self.darkness
+        if taken is not None:
+            is_ink &= ~taken[rows, columns]
         x, y, width, height = np.multiply(cv2.boundingRect(is_ink.view(np.uint8)), STRIDE).tolist()
         if max(height, width) <= SMALLEST_INK * self.height:
             return None
