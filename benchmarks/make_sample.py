@@ -40,7 +40,7 @@ def sample(rng):
 
 if __name__ == "__main__":
     sample(np.random.default_rng(0)).save(FOLDER / "sample.jpg", quality=75)
-    page = read(FOLDER / "sample.jpg")
+    page = read(FOLDER / "sample.jpg", table=True)
     draw_overlay(Image.open(FOLDER / "sample.jpg"), page).save(
         FOLDER / "sample-read.jpg", quality=80
     )

@@ -84,6 +84,17 @@ def test_huge_and_small_writing_are_found_together():
     assert read(picture_of([(100, 100, 300, 70), *small], (1000, 800))).text == "7\n3 3 3 3"
 
 
+def test_a_sheet_that_looks_like_one_shape_from_far_off_does_not_hide_its_writing():
+    class Fooled(BarFinder):
+        def maps(self, grey):
+            if len(grey) < 40:
+                grey = np.pad(np.full_like(grey[2:-2, 2:-2], 10), 2, constant_values=PAPER)
+            return super().maps(grey)
+
+    bars = [(150 + 90 * column, 150 + 60 * row, 9, 30) for row, column in np.ndindex(3, 3)]
+    assert len(detect(picture_of(bars, (600, 600)), Fooled(), ShadeRecogniser()).boxes) == 9
+
+
 def test_a_blank_picture_is_an_empty_sheet():
     assert detect(picture_of([], (500, 400)), BarFinder(), ShadeRecogniser()).boxes == []
 

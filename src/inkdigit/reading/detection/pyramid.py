@@ -14,6 +14,7 @@ from inkdigit.reading.detection.thresholds import (
     CERTAIN,
     COARSEST,
     FEW_BOXES,
+    FINE_PRINT,
     FINEST,
     FINEST_IF_EMPTY,
     ILLEGIBLE,
@@ -21,6 +22,7 @@ from inkdigit.reading.detection.thresholds import (
     LIKELY,
     MOST_FOR_PRINT,
     MOST_ZOOM,
+    OUTWEIGHED,
     SLIGHT,
     STEEPEST,
     ZOOM_TOLERANCE,
@@ -55,6 +57,11 @@ def survey(finder: Finder, recogniser: Recogniser, grey: Array) -> Survey:
     few = [box for box, level in sources.items() if len(level.boxes) <= FEW_BOXES]
     for box, probability in zip(few, legibilities(few, grey, recogniser), strict=True):
         merits[box] *= ILLEGIBLE + probability
+        if (
+            sum(merits.get(each, 0) for each in sources if is_fine_print(each, box))
+            > OUTWEIGHED * merits[box]
+        ):
+            del merits[box]  # it is a whole sheet, seen from far off
     ranked = sorted(merits, key=merits.__getitem__, reverse=True)
     if not (boxes := suppressed(ranked, found[0].maps.shape[1:], STRIDE / found[0].zoom)):
         return Survey([])
@@ -87,6 +94,11 @@ def legibilities(boxes: list[TextBox], grey: Array, recogniser: Recogniser) -> l
         return [1.0] * len(boxes)  # there is nothing to choose
     crops = [crop_of(grey, box.frame(), box.is_light) for box in boxes]
     return [reading.best[1] for reading in recogniser.read_once(crops)]
+
+
+def is_fine_print(small: TextBox, large: TextBox) -> bool:
+    is_inside = large.left < small.x < large.right and large.top < small.y < large.bottom
+    return is_inside and small.strength > CERTAIN and small.height < FINE_PRINT * large.height
 
 
 def crop_of(grey: Array, corners: Array, is_light: bool) -> Array:

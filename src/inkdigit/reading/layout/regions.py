@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from inkdigit.nn import Array
@@ -91,7 +92,8 @@ def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
     taken = np.zeros(sheet.ink.shape, bool)
     for box in (box for _, boxes in cells for box in boxes if not box.is_faint):
         taken[box.pixels(STRIDE)] = True
-    stops = taken.copy()
+    stops, reach = taken.copy(), 2 * round(STRAY_STROKE * sheet.height / STRIDE) + 1
+    taken = cv2.dilate(taken.view(np.uint8), np.ones((reach, reach))) > 0
     for level, start, end, _ in sheet.vertical:
         stops[TextBox(level, start, level, end).pixels(STRIDE)] = True
     regions = []

@@ -56,6 +56,7 @@ LEAST_CUT = 0.22  # of a box's width: what runs less far past a known edge is no
 LEAST_FILL = 0.22  # of a picture's height, by a line that it was cropped to
 NEAR_IN_CELL = 1.7  # between two pieces of writing that are read together
 FURTHEST_INK = 3  # before a number, where unread ink may be a part of it
+STRAY_STROKE = 0.2  # past a box, where ink is still its own
 RIM = 0.28  # inside a cell's edges, where the tails of its neighbours lie
 NARROWEST_MARGIN, WIDEST_MARGIN = 0.2, 1.0  # beside the writing, in its crop
 
