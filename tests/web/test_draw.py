@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from inkdigit import models, nn
@@ -55,6 +55,7 @@ def test_each_digit_is_known_at_any_size_and_place(scale, shift):
 
 
 @given(st.lists(st.lists(st.tuples(*[st.floats(0, 1)] * 2), min_size=1), min_size=1, max_size=4))
+@example([[(0.0, 0.0)], [(1.0, 0.0)]])
 def test_any_scribble_is_seen_on_the_models_background(strokes):
     def seen(background):
         record = models.TrainingRecord(inputs=InputSpec((16, 20, 1), background, strokes=None))

@@ -35,11 +35,11 @@ def check_drawable(model: Model) -> None:
 
 
 def picture_of(strokes: Sequence[Stroke], spec: InputSpec) -> Image.Image:
-    paper, ink = (255, 0) if spec.background == "light" else (0, 255)
-    picture = Image.new("L", (SIDE, SIDE), paper)
+    """Light on dark, which the fitting knows however little is drawn, and inverts if need be."""
     points = np.concatenate(strokes) if strokes else np.zeros((1, 2))
     if (span := np.ptp(points, axis=0).max()) < SMALLEST:
-        return picture
+        return Image.new("L", (SIDE, SIDE), 255 * (spec.background == "light"))
+    picture, ink = Image.new("L", (SIDE, SIDE)), 255
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     pen, width = ImageDraw.Draw(picture), FINE_PEN if spec.strokes else BOLD_PEN
     for stroke in strokes:

@@ -29,7 +29,7 @@ from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 
 CELL_HEIGHT = 30  # pixels, at which a usual cell is first shown to the finder
-EXPECTED = 0.8  # the share of what is written in a field that is a number, as one was asked for
+EXPECTED = 0.6  # the share of numbers in a field; people also strike one through, or write a dash
 
 SPANS = "has a box that spans a printed rule, so it may be two numbers"
 WORDED = "holds writing that is not read as a number"

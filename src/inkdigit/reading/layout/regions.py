@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, permutations
 from typing import NamedTuple
 
 import cv2
@@ -23,6 +23,7 @@ from inkdigit.reading.layout.thresholds import (
     NARROWEST_MARGIN,
     NEAR_IN_CELL,
     RIM,
+    STRAY_STROKE,
     WIDEST_MARGIN,
 )
 from inkdigit.reading.recognition.crops import MARGIN_ABOVE
@@ -60,12 +61,16 @@ class Layout:
 def lay_out(sheet: Sheet) -> Layout:
     """A picture that one line fills was cropped to have that line read, so it is all one cell."""
     (sheet, boxes), (height, width) = joined(sheet), np.multiply(sheet.ink.shape, STRIDE).tolist()
-    firm = [box for box in boxes if not box.is_faint] or boxes
+    is_small, firm = (
+        len(sheet.grey) <= TALLEST_CROP,
+        [box for box in boxes if not box.is_faint] or boxes,
+    )
+    firm = with_fractions(firm) if is_small else firm
     if len(in_lines(firm)) == 1 and around(firm).height > LEAST_FILL * height:
         return Layout(
             [],
             regions_of(sheet, [(TextBox(0, 0, width, height), firm)]),
-            is_crop=len(sheet.grey) <= TALLEST_CROP,
+            is_crop=is_small,
         )
     return layout_of(sheet, *find_tables(sheet, boxes))
 
@@ -118,7 +123,7 @@ def unread(sheet: Sheet, cell: TextBox, boxes: list[TextBox], taken: Array) -> I
 
 def stretches(boxes: list[TextBox]) -> Iterator[TextBox]:
     """A cell's near neighbours are read together, as they may be a number and its sign."""
-    for line in in_lines(boxes):
+    for line in in_lines(with_fractions(boxes)):
         group = line[:1]
         for box in line[1:]:
             pair = group[-1], box
@@ -132,6 +137,23 @@ def stretches(boxes: list[TextBox]) -> Iterator[TextBox]:
                 group = []
             group.append(box)
         yield joined_up(group)
+
+
+def with_fractions(cell: list[TextBox]) -> list[TextBox]:
+    """The finder may take a stacked half for two lines."""
+    for top, bottom in permutations(cell, 2):
+        is_under = (
+            top.y < bottom.y < top.bottom + bottom.height
+            and top.left < bottom.x < top.right + bottom.width
+        )
+        if (
+            bottom.text == "2"
+            and top.text.endswith(("1", "½"))
+            and is_under
+            and bottom.y > top.bottom - top.height / 4
+        ):
+            return [around([top, bottom]), *(box for box in cell if box not in (top, bottom))]
+    return cell
 
 
 def joined_up(boxes: list[TextBox]) -> TextBox:

@@ -31,7 +31,7 @@ WELL_FORMED = re.compile(
     re.VERBOSE,
 )
 BESIDE_WORDS = "has letters in or beside it"
-RARE = re.compile(rf"^\+|[½/:()<>±{RAISED}{MARK}{SIGN}]")
+RARE = re.compile(rf"^\+|[/:()<>±{RAISED}{MARK}{SIGN}]")
 
 
 class Meaning(NamedTuple):

@@ -7,7 +7,7 @@ PLAIN_WORD = 4  # letters for each digit, from which a word needs no search
 LONGEST_UNIT = 2  # letters; after one digit, more of them make a word
 FEWEST_DIGITS = 3  # that are a number, however many letters go with them
 SETTLED = 0.985  # the probability from which another view of a crop seldom changes anything
-WIDER = 1.35  # times, for that view: crowded digits are the usual cause of doubt
+WIDER = 1.15  # times, for that view: crowded digits are the usual cause of doubt
 
 # Training shows these spellings more often than sheets do. Each counts so much against a plain one.
 RARE_PRIOR = 0.4  # a sign, a mark or a notation

@@ -15,6 +15,7 @@ from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.training import runs
 from inkdigit.reading.training.calibration import calibrated
 from inkdigit.reading.training.confidence import (
+    Sample,
     crop_sample,
     desk_sample,
     fit_confidence,
@@ -66,10 +67,13 @@ class Build:
         model = calibrated(models.load(self.folder / RECOGNISER), crops, finder)
         self.save(model, RECOGNISER)
         reader = Reader(Recogniser(model), finder=finder)
-        samples = [crop_sample(reader, crop) for crop in crops]
+        pages = list[Sample]()
         for _ in range(self.recipe.held_out_pages):
-            samples += page_sample(reader, held_out, rng), desk_sample(reader, held_out, rng)
-        stored = asdict(fit_confidence(samples)) | self.record
+            pages += page_sample(reader, held_out, rng), desk_sample(reader, held_out, rng)
+        stored = (
+            asdict(fit_confidence([crop_sample(reader, crop) for crop in crops], pages))
+            | self.record
+        )
         write_bytes(
             self.folder / CONFIDENCE, f"{json.dumps(stored, indent=2)}\n".encode(), overwrite=True
         )

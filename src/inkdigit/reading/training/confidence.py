@@ -30,6 +30,7 @@ from inkdigit.training import Observer, Settings, Trainer
 PAGE_SIDE = 24  # heights of the writing
 MATCHED = 0.3  # the share of a box that true writing must cover, for the box to be of it
 WHOLE = 0.8  # and of that writing's width, for the box to be of all of it
+GENERATED_STEP = 4  # generated ink is misread unlike real ink, so only one in this many counts
 MISLABELLED = 0.015  # about the share of the clearest held-out readings that their labels deny
 ROUNDS, L2 = 8, 1e-3
 START = Confidence({"recogniser": 1.0}, {"margin": 1.0})  # for the columns of the first round
@@ -111,12 +112,13 @@ def outcomes(
                     yield signals[0], is_number(truths[each]), signals[1], is_right
 
 
-def fit_confidence(samples: Sequence[Sample]) -> Confidence:
+def fit_confidence(crops: Sequence[Sample], pages: Sequence[Sample]) -> Confidence:
     """In two rounds, as what a column says depends on the confidence in its other cells."""
     model = START
     for _ in range(2):
-        rows = list(outcomes(samples, model))
-        kinds = [(signals, is_a_number) for signals, is_a_number, *_ in rows]
+        real, made_up = list(outcomes(crops, model)), list(outcomes(pages, model))
+        kinds = [(signals, is_a_number) for signals, is_a_number, *_ in real + made_up]
+        rows = real + made_up[::GENERATED_STEP]
         texts = [(signals, is_right) for _, is_a_number, signals, is_right in rows if is_a_number]
         model = Confidence(regression(kinds), regression(texts))
     return model
