@@ -115,6 +115,8 @@ def sheet_of(
         else [placed(box, sheet) for box in seen.boxes if box.strength > CERTAIN or not firm]
     )
     own = sorted(boxes_in(maps), key=lambda box: -box.strength)
+    if seen.level:  # the survey has tried this box on the recogniser, and a new look has not
+        own = [replace(box, is_light=seen.boxes[0].is_light) for box in own]
     ranked = [
         *(box for box in own if not box.is_faint),
         *others,
