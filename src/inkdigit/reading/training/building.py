@@ -37,7 +37,7 @@ class Recipe:
     seed: int = 0
     finder_epochs: int = 180
     patches: int = runs.PATCHES
-    recogniser_epochs: int = 262
+    recogniser_epochs: int = 450
     rows: int = runs.ROWS
     held_out_pages: int = 150
     held_out_crops: int = 2_000

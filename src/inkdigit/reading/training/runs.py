@@ -4,7 +4,7 @@ Both runs are seeded. If the checkpoint exists, a run goes on from it, and ends 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +13,7 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.data import Examples
+from inkdigit.kernels.processors import host
 from inkdigit.models import Model, TrainingRecord
 from inkdigit.models.descriptions import describe
 from inkdigit.reading.detection.maps import Map
@@ -45,8 +46,10 @@ class Run:
     def fit(
         self, network: nn.Network, rate: float, batch_size: int, examples: Callable[[int], Examples]
     ) -> TrainingRecord:
-        optimiser, schedule = nn.Muon(weight_decay=0.05), nn.OneCycle(0.02)
+        optimiser, schedule = nn.Muon(weight_decay=0.04), nn.OneCycle(0.02)
         settings = Settings(optimiser, rate, schedule, self.epochs, batch_size, seed=self.seed)
+        if host().dot != "emulated":
+            settings = replace(settings, precision="bfloat16")
         trainer = Trainer(network, settings, threads=self.threads, observer=self.observer)
         checkpoint = Checkpoint(self.checkpoint)
         checkpoint.restore(trainer)
@@ -86,7 +89,7 @@ def train_finder(sources: Sources, run: Run, patches: int = PATCHES) -> Model:
         return Examples(pictures[..., None], targets)
 
     network = networks.finder_network(PATCH, run.seed)
-    record = run.fit(network, 0.004, 8, examples)
+    record = run.fit(network, 0.006, 8, examples)
     return Model(network, tuple(each.name.lower() for each in Map), record)
 
 
@@ -101,4 +104,4 @@ def train_recogniser(sources: Sources, run: Run, rows: int = ROWS) -> Model:
         return full[np.arange(rows) % len(full)]
 
     network = networks.recogniser_network(run.seed)
-    return Model(network, tuple(ALPHABET), run.fit(network, 0.003, 32, examples))
+    return Model(network, tuple(ALPHABET), run.fit(network, 0.006, 50, examples))

@@ -90,6 +90,6 @@ def rule_style(page: Page, is_by_hand: bool) -> RuleStyle:
         return RuleStyle(rng.uniform(0.65, 1), width, wobble=rng.uniform(0, 0.15) * page.height)
     width = min(rng.choice([1, 1, 1, 1, 2, 2, 3, 4]), int(page.height / 7) + 1)
     patterns = [(1, 2 + width), (2, 3 + width), (7, 4), (12, 6)]
-    dashes = rng.choice(patterns) if rng.maybe(0.15) else None
+    dashes = rng.choice(patterns) if width < 3 and rng.maybe(0.15) else None
     darkness = rng.uniform(0.4 if dashes else 0.08, 1)
-    return RuleStyle(darkness, width, dashes, is_double=rng.maybe(0.03) and page.height > 12)
+    return RuleStyle(darkness, width, dashes, is_double=rng.maybe(0.06) and page.height > 12)

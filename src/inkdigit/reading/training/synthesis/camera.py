@@ -41,7 +41,7 @@ def photograph(page: Page, *, desks: float) -> tuple[Array, Array]:
         is_page = sheet_on_desk(page.side, rng)
         shadow = cv2.blur(is_page.astype(np.float32), (5, 5)) * rng.choice([0, 1, 1.6])
         light = np.where(is_page, light, desk(shape, page.sources.photos, rng) * (1 - shadow))
-    blur = rng.triangular(0.25, 0.45 + page.height / 22, 0.3)
+    blur = rng.triangular(0.25, 0.45 + page.height / 24, 0.3)
     light = cv2.GaussianBlur(light, (0, 0), blur)
     if is_fax:
         grain = paper.noise(shape, rng.choice([1, 2]), rng) * rng.uniform(0.02, 0.1)
@@ -85,7 +85,9 @@ def blemishes(page: Page) -> list[Array]:
         )
     for _ in range(rng.choice([0, 0, 0, 1, 1, 2])):
         canvas = np.zeros(shape, np.uint8)
-        draw = rng.choice([crease, crease, stamp, stamp, signature, watermark, hole, barcode])
+        draw = rng.choice(
+            [crease, crease, stamp, stamp, stamp, signature, watermark, hole, barcode]
+        )
         darkness = draw(canvas, page)
         layers.append(
             cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 1.3)) * np.float32(darkness / 255)
@@ -146,10 +148,10 @@ def stamp(canvas: Array, page: Page) -> float:
             [[1.0, 0, middle - ink.shape[1] / 2], [0, 1, middle + (1.5 * line - 0.4) * size]]
         )
         face |= cv2.warpAffine(ink, place, face.shape)
-    matrix = cv2.getRotationMatrix2D((middle, middle), rng.choice([-1, 1]) * rng.uniform(7, 60), 1)
+    matrix = cv2.getRotationMatrix2D((middle, middle), rng.choice([-1, 1]) * rng.uniform(5, 60), 1)
     matrix[:, 2] = matrix[:, 2] + np.subtract(somewhere(page), middle) * 0.7
     canvas[:] = cv2.warpAffine(face, matrix, canvas.shape)
-    return rng.uniform(0.15, 0.65)
+    return rng.uniform(0.15, 0.85)
 
 
 def signature(canvas: Array, page: Page) -> float:

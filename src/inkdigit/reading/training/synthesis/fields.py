@@ -16,6 +16,8 @@ from inkdigit.reading.training.synthesis.writers import HANDS, Writer
 
 LONE_HANDS = HANDS | {"outlines": 5, "european": 4, "photographed": 2, "print": 2}
 WIDEST = 9  # times the height
+OVERPRINTED = 0.1  # the share of fields that have pale print or a stamp under their writing
+STAMP = 128, 256  # pixels, of the canvas that such print is set on
 
 
 @dataclass(frozen=True)
@@ -43,19 +45,19 @@ class Scene:
 SCENES = {
     "cell": Scene(
         0.58,
-        (0.36, 0.95),
-        (-0.05, 0.5),
-        (0.012, 0.055),
+        (0.4, 0.95),
+        (-0.03, 0.5),
+        (0.008, 0.055),
         5,
         words=0.05,
         others=0.33,
         decorated=0.22,
         boxes=0.07,
-        least_mark=0.03,
+        least_mark=0.15,
         borders=0.8,
-        ruling=0.12,
-        dotted=0.07,
-        neighbours=0.1,
+        ruling=0.15,
+        dotted=0.06,
+        neighbours=0.16,
     ),
     "cheque": Scene(
         0.2,
@@ -129,7 +131,7 @@ def make_field(sources: Sources, rng: Rng, name: str | None = None) -> Labelled:
     name = name or any_scene(rng)
     while (ink := written(sources, name, rng)).darkness.shape[1] > WIDEST * CANVAS:
         pass
-    return on_paper(ink, SCENES[name], rng)
+    return on_paper(ink, SCENES[name], sources, rng)
 
 
 def place(size: Array, scene: Scene, rng: Rng) -> tuple[Array, float, Array]:
@@ -161,14 +163,16 @@ def written(sources: Sources, name: str, rng: Rng) -> Ink:
     origin = corner - low * scale
     if tokens:
         paper.draw(canvas, writing, scale, origin, rng)
+    box = (writing.box() * scale + origin).ravel()
     if rng.maybe(scene.neighbours):
-        add_neighbour(canvas, writer, scale, (corner[1], origin[1] + high[1] * scale), rng)
+        for side in rng.choice([[-1], [1], [-1, 1]]):
+            add_neighbour(canvas, writer, scale, box, side, rng)
     label = writing.label if tokens else []
     return Ink(
         canvas,
         "".join(symbol.name for symbol in label),
         np.reshape([(s.left, s.right) for s in label], (-1, 2)) * scale + origin[0],
-        (writing.box() * scale + origin).ravel(),
+        box,
         scale * min(writer.stretch, 1),
         origin[1] + scale,
         writing.pen_width * scale,
@@ -192,9 +196,9 @@ def placed(image: Array, text: str, spans: Array | None, scene: Scene, rng: Rng)
     return Ink(darkness, text, spans, box, height, box[3], 0.06 * height)
 
 
-def on_paper(ink: Ink, scene: Scene, rng: Rng) -> Labelled:
+def on_paper(ink: Ink, scene: Scene, sources: Sources, rng: Rng) -> Labelled:
     shape, height = ink.darkness.shape, ink.height
-    blur = max(rng.uniform(*scene.blur) * height, 0.3)
+    blur = max(rng.triangular(*scene.blur, scene.blur[0]) * height, 0.3)
     # Blur fades a fine pen more than it does a pattern. What cannot be read teaches nothing.
     boldness = min(ink.pen_width / (2 * blur + 2), 1)
     layers = [paper.unevenly_pressed(ink.darkness, rng)]
@@ -208,8 +212,10 @@ def on_paper(ink: Ink, scene: Scene, rng: Rng) -> Labelled:
     is_plain = not {*".-"} & {*ink.text}
     if rng.maybe(scene.dotted * (1 if is_plain else 0.2)):
         layers.append(paper.dotted_line(shape, ink.baseline, height, rng))
-    elif is_plain and rng.maybe(scene.dotted / 3):
-        layers.append(paper.filler(shape, ink.box[:2], height, rng))
+    if not ink.text.startswith("-") and rng.maybe(scene.dotted):
+        layers.append(paper.stray_stroke(shape, ink.box, ink.pen_width, rng))
+    if rng.maybe(OVERPRINTED):
+        layers.append(overprint(shape, height, sources, rng))
     if rng.maybe(scene.security_print):
         layers.append(paper.security_print(shape, rng) * rng.uniform(0.08, 0.5) * boldness)
     if rng.maybe(0.12 if ink.text else 0.6):
@@ -219,15 +225,33 @@ def on_paper(ink: Ink, scene: Scene, rng: Rng) -> Labelled:
     return Labelled(paper.photograph(layers, blur, rng), ink.text, spans, box)
 
 
+def overprint(shape: tuple[int, ...], height: float, sources: Sources, rng: Rng) -> Array:
+    """A watermark, the words of a stamp, or the other side of the sheet showing through."""
+    writer, face = (
+        Writer(sources, rng, rng.choice(["print", "pen"]), 0.2),
+        np.zeros(STAMP, np.uint8),
+    )
+    scale, is_stamp = height * rng.uniform(0.35, 1.1), writer.is_print and rng.maybe(0.5)
+    for y in np.arange(0, STAMP[0] - scale, scale * rng.uniform(1.5, 3))[:3]:
+        tokens = [texts.Token(texts.text(rng, 4, 1 if is_stamp else 0.5, 0)) for _ in range(2)]
+        paper.draw(face, writer.write(tokens), scale, np.array([rng.uniform(0, 40), y]), rng)
+    angle = rng.choice([-1, 1]) * rng.uniform(6, 90) if writer.is_print else 0
+    matrix = cv2.getRotationMatrix2D((50, 40), angle, 1)
+    matrix[:, 2] += rng.uniform(0, shape[1]) - 50, rng.uniform(0, shape[0]) - 40
+    layer = cv2.blur(cv2.warpAffine(face, matrix, shape[::-1]), (rng.randint(1, 3),) * 2)
+    darkness = rng.uniform(0.15, 0.6) if is_stamp else rng.uniform(0.05, 0.22)
+    return (layer if writer.is_print else layer[:, ::-1]) * np.float32(darkness / 255)
+
+
 def add_neighbour(
-    ink: Array, writer: Writer, scale: float, occupied: tuple[float, float], rng: Rng
+    ink: Array, writer: Writer, scale: float, box: Array, side: int, rng: Rng
 ) -> None:
-    """Part of the line above or below: never enough of it to be read."""
-    writing = writer.write([texts.Token(texts.digits(rng.randint(1, 5), rng))])
+    """Part of the line above, where `side` is -1, or of that below. It may touch the writing."""
+    writing = writer.write([texts.Token(texts.digits(rng.randint(1, 4), rng))])
     low, high = writing.bounds() * scale
-    reach = rng.uniform(0.05, 0.4) * scale
-    if rng.maybe(0.5):
-        y = min(reach, occupied[0] + 0.1 * scale) - high[1]
+    gap, shown = rng.triangular(-0.15, 0.4, 0.05) * scale, rng.uniform(0.1, 0.45) * scale
+    if side < 0:
+        y = min(shown, box[1] - gap) - high[1]
     else:
-        y = max(CANVAS - reach, occupied[1] - 0.1 * scale) - low[1]
-    paper.draw(ink, writing, scale, np.array([rng.uniform(-scale, ink.shape[1] / 2), y]), rng)
+        y = max(CANVAS - shown, box[3] + gap) - low[1]
+    paper.draw(ink, writing, scale, np.array([box[0] + rng.gauss(0, 0.5) * scale, y]), rng)

@@ -18,6 +18,7 @@ from inkdigit.reading.training.synthesis.pen_paths import PATHS, draw_path
 
 TRACING_HEIGHT = 48
 CHARACTERS = string.digits + string.ascii_letters + "-.,éñ$%€£°½#&@+*():/?=<>"
+BLOTTED = 0.135  # of its height; ink of this radius hides a loop, so that a 3 is traced as a 9
 PERFORMANCES = 400  # of each pen path
 
 
@@ -66,6 +67,9 @@ def traced(inks: Inks, *, as_outline: bool = False) -> Hand:
         large = cv2.resize(np.pad(image, 1), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
         is_fine = len(image) > 24  # a thin pencil line breaks up at a higher threshold
         ink = large > large.max() * (0.22 if is_fine else 0.4 if as_outline else 0.5)
+        radius = cv2.distanceTransform(ink.view(np.uint8), cv2.DIST_L2, 3).max()
+        if radius > BLOTTED * TRACING_HEIGHT and not as_outline:
+            continue
         if glyph := trace(without_specks(ink), zoom, TRACING_HEIGHT, as_outline=as_outline):
             hand[character].append(glyph)
     return dict(hand)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Column:
 def lay_out(page: Page) -> None:
     rng, size, height = page.rng, page.size, page.height
     square = notebook(page) if rng.maybe(0.3) else 0
-    kind = rng.weighted(table=7.5, prose=1.5, scattered=1.1, blank=0.2)
+    kind = rng.weighted(table=7.5, prose=1.5, scattered=1.1, puzzle=0.45, blank=0.2)
     if kind == "table":
         left, top = (
             rng.uniform(0.05, 0.5) * size if rng.maybe(share) else -rng.uniform(0, 2 * height)
@@ -45,6 +45,8 @@ def lay_out(page: Page) -> None:
             prose(page, right + 1.5 * height, top, size, bottom)
     elif kind == "prose":
         prose(page, rng.uniform(-2 * height, size / 3), 0, size, size)
+    elif kind == "puzzle":
+        puzzle(page)
     elif kind == "scattered":
         longest, gap = rng.choice([1, 1, 4, 9]), rng.uniform(1.2, 3.2)
         for y in np.arange(rng.uniform(0, 0.6 * size), size, height * rng.uniform(1.5, 7)):
@@ -52,6 +54,28 @@ def lay_out(page: Page) -> None:
             while x < size and rng.maybe(0.85):
                 x = page.write([Token(texts.number(rng, longest))], x, y, size, 0)
                 x += height * gap * rng.uniform(0.85, 1.2)
+
+
+def puzzle(page: Page) -> None:
+    """A grid of lone digits, with print and handwriting of about one size mixed in it."""
+    rng, pitch = page.rng, page.height * page.rng.uniform(1.35, 2.4)
+    page.print_height = page.height * rng.uniform(0.75, 1.2)
+    style, printed, written = (
+        rule_style(page, False),
+        rng.uniform(0.2, 0.7),
+        rng.choice([0.3, 1, 1]),
+    )
+    xs, ys = (np.arange(rng.uniform(-1, 2) * pitch, page.size + pitch, pitch) for _ in "xy")
+    for lines, across, upright in (xs, ys, True), (ys, xs, False):
+        for index, at in enumerate(lines):
+            own = style if index % 3 else replace(style, width=style.width + 1)
+            page.rule(at, across[0], page.size, own, upright=upright)
+    for x, y in product(xs + 0.1 * pitch, ys + pitch / 2):
+        if rng.maybe(printed):
+            page.typeset(texts.digits(1, rng), x, y, 0.8 * pitch, 0.5)
+        elif rng.maybe(written):
+            y += rng.gauss(0, 0.05) * pitch
+            page.write([Token(texts.digits(1, rng))], x, y, 0.8 * pitch, rng.gauss(0.5, 0.12))
 
 
 def notebook(page: Page) -> float:
@@ -134,7 +158,7 @@ def table(
     has_rows, has_columns = (
         (rng.maybe(0.25), rng.maybe(0.5)) if is_by_hand else (rng.maybe(0.8), rng.maybe(0.87))
     )
-    pitch = height * np.exp(rng.triangular(0.08, 1.25, 0.4))
+    pitch = height * np.exp(rng.triangular(-0.1, 1.25, 0.4))
     if square:
         pitch = square * np.ceil(1.08 * height / square) * rng.choice([1, 1, 2])
         top = top // square * square

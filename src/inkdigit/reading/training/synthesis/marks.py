@@ -20,8 +20,8 @@ class Mark(NamedTuple):
 TICK, CROSS, DITTO, TALLY, BOX, BLOT, FILLER, VOID, QUERY = "✓✗″卌□●—⧄?"
 MIDDLE = 0.35, 0.65, 0.5
 MARKS = {
-    ".": Mark(("44 55", "44 45 55 54", "45 54", "44 46 65 43 45"), (0.1, 0.75), (0.3, 1.1, 0.95)),
-    ",": Mark(("50 45 29", "40 52 46 19", "40 49", "60 29"), (0.25, 0.85), (0.7, 1.2, 1.0)),
+    ".": Mark(("44 55", "44 45 55 54", "45 54", "44 46 65 43 45"), (0.15, 0.75), (0.3, 1.1, 0.95)),
+    ",": Mark(("50 45 29", "40 52 46 19", "40 49", "60 29"), (0.22, 0.75), (0.7, 1.2, 1.0)),
     "-": Mark(("05 45 95", "05 44 94", "04 55 94", "07 45 92"), (0.3, 0.9), (0.35, 0.95, 0.5)),
     "=": Mark(
         ("03 53 93|06 56 96", "13 82|06 95", "32 52|37 57", "13 72|72 16|16 86"),
@@ -127,6 +127,10 @@ QUICK_HALVES = (
     "20 13 42|42 25 17 38 97",
     "10 13 24 41|41 25 18|18 57 95",
     "20 22 33 52|52 26|26 46 38|38 68 97",
+    "20 12 23 41|41 34|34 54 46|46 76 95",  # small and raised, with no stroke of its own
+    "11 03 14 32|32 35|35 55 47|47 77 96",
+    "30 22 43|43 25 45 37|37 67 96",
+    "10 14|70 44 19|55 75 68|68 98",
 )
 QUICK_JITTER = 0.3  # grid steps; more would lose the small tick that tells such a half from a 2
 
@@ -193,7 +197,12 @@ def scribble(rng: Rng) -> Glyph:
 def strike(left: float, right: float, rng: Rng) -> list[Glyph]:
     """Lines through some writing, a cross over it, or a zigzag that buries it."""
     left, right = left - rng.uniform(0.05, 0.35), right + rng.uniform(0.05, 0.3)
-    style = rng.weighted(level=5, slanted=2, cross=1, zigzag=3)
+    style = rng.weighted(level=5, slanted=2, cross=1, zigzag=3, loops=1.5)
+    if style == "loops":
+        angles = np.arange(rng.randint(14, 30) + int(8 * (right - left))) * 1.3
+        x = np.linspace(left + 0.35, right - 0.35, len(angles)) + 0.35 * np.cos(angles)
+        points = np.stack([x, 0.5 + 0.4 * np.sin(angles)], axis=1)
+        return [curve_through(points + rng.arrays.normal(0, 0.12, points.shape))]
     if style == "zigzag":
         knots = rng.randint(5, 9) + int(rng.uniform(2, 9) * (right - left))
         along, across = np.linspace(0, 1, knots), np.arange(knots) % 2
@@ -218,7 +227,7 @@ def ring(left: float, right: float, rng: Rng) -> Glyph:
         return Glyph(corners + rng.arrays.normal(0, 0.06, (5, 2)), (5,), is_outline=False)
     start = rng.uniform(0, 2 * np.pi)
     angles = np.linspace(start, start + rng.uniform(1.9, 2.3) * np.pi, 12)
-    radii = np.array([(right - left) * 0.58 + rng.uniform(0.2, 0.6), rng.uniform(0.68, 1.15)])
+    radii = np.array([(right - left) * 0.55 + rng.uniform(0.1, 0.55), rng.uniform(0.62, 1.1)])
     points = np.stack([np.cos(angles), np.sin(angles)], axis=1) * radii + ((left + right) / 2, 0.5)
     return curve_through(points + rng.arrays.normal(0, rng.uniform(0, 0.05), points.shape))
 

@@ -29,10 +29,13 @@ def draw(canvas: Array, writing: Writing, scale: float, origin: Array, rng: Rng)
         points = ((glyph.points * scale + origin) * 2**FRACTION_BITS).astype(np.int32)
         curves = [points[start:end] for start, end in pairwise((0, *glyph.ends))]
         darkness = (255 * (1 - unevenness * rng.random() ** 2),)
-        if np.ptp(points, axis=0).max() < POINT * scale * 2**FRACTION_BITS:
-            darkness = (darkness[0] * rng.choice([1, rng.uniform(0.4, 1)]),)  # a pen barely touches
         if glyph.is_outline:
             cv2.fillPoly(canvas, curves, darkness, cv2.LINE_AA, FRACTION_BITS)
+        elif np.ptp(points, axis=0).max() < POINT * scale * 2**FRACTION_BITS:
+            # Ink pools where a pen rests. A point as fine as a stroke would fade from the photo.
+            pooled = max(width, round(scale * rng.uniform(0.04, 0.13)), 1 + (scale > 14))
+            shade = (darkness[0] * rng.triangular(0.55, 1, 1),)
+            cv2.polylines(canvas, curves, False, shade, pooled, cv2.LINE_AA, FRACTION_BITS)
         elif has_nib:
             shifted = [c + (nib * step).astype(np.int32) for c in curves for step in NIB_STEPS]
             cv2.polylines(
@@ -58,9 +61,11 @@ def noise(shape: tuple[int, ...], grain: int, rng: Rng) -> Array:
     return field[top : top + shape[0], left : left + shape[1]]
 
 
-def rule(canvas: Array, start: tuple[float, float], end: tuple[float, float], rng: Rng) -> None:
+def rule(
+    canvas: Array, start: tuple[float, float], end: tuple[float, float], rng: Rng, width: int = 0
+) -> None:
     ends = [(round(x * 2**FRACTION_BITS), round(y * 2**FRACTION_BITS)) for x, y in (start, end)]
-    darkness, width = (rng.uniform(110, 255),), rng.choice([1, 1, 2, 2, 3])
+    darkness, width = (rng.uniform(110, 255),), width or rng.choice([1, 1, 2, 2, 3])
     cv2.line(canvas, ends[0], ends[1], darkness, width, cv2.LINE_AA, FRACTION_BITS)
 
 
@@ -77,12 +82,14 @@ def borders(shape: tuple[int, ...], room_left: float, room_right: float, rng: Rn
             left, right = sorted(width * rng.uniform(-1, 2) for _ in range(2))
             left, right = (0, width) if rng.maybe(0.65) else (left, right)
             rule(canvas, (left, y + rng.gauss(0, 1)), (right, y + rng.gauss(0, 1)), rng)
-    overrun = 10 if rng.maybe(0.25) else 0  # writing that crosses the border
+    overrun = 10 if rng.maybe(0.18) else 0  # writing that crosses the border
     insets = (rng.uniform(-1, min(max(room, 2) + overrun, 16)) for room in (room_left, room_right))
-    for x in next(insets), width - next(insets):
-        if rng.maybe(0.6):
-            top, bottom = rng.triangular(-9, 14, 0), height - rng.triangular(-9, 14, 0)
-            rule(canvas, (x + rng.gauss(0, 0.7), top), (x + rng.gauss(0, 0.7), bottom), rng)
+    for x, outwards in (next(insets), -1), (width - next(insets), 1):
+        top, bottom = rng.triangular(-9, 8, -4), height - rng.triangular(-9, 8, -4)
+        lean = rng.gauss(0, 0.7)
+        for line in range(rng.choice([0, 0, 0, 1, 1, 1, 1, 2, 3])):  # a ledger's rules are double
+            at, thickness = x + outwards * line * rng.uniform(3, 7), line * rng.randint(0, 3)
+            rule(canvas, (at - lean, top), (at + lean, bottom), rng, thickness)
     return canvas * np.float32(rng.uniform(0.1, 1.3) / 255)
 
 
@@ -102,7 +109,7 @@ def ruling(
     shape: tuple[int, ...], baseline: float, scale: float, is_squared: bool, rng: Rng
 ) -> Array:
     canvas, (height, width) = np.zeros(shape, np.uint8), shape
-    pitch = scale * (rng.uniform(0.5, 1.5) if is_squared else rng.uniform(1.1, 2.2))
+    pitch = scale * (rng.uniform(0.5, 1.5) if is_squared else rng.triangular(0.7, 2.2, 1.3))
     tilt = rng.gauss(0, 0.02)
     for y in np.arange((baseline + scale * rng.gauss(0.03, 0.14)) % pitch, height, pitch):
         rule(canvas, (0, y - tilt * width / 2), (width, y + tilt * width / 2), rng)
@@ -119,14 +126,17 @@ def dotted_line(shape: tuple[int, ...], baseline: float, scale: float, rng: Rng)
     for x in np.arange(-rng.uniform(0, scale), shape[1], dash + radius * rng.uniform(3, 6)):
         start, end = ((round(at), round(y + tilt * at)) for at in (x, x + dash))
         cv2.line(canvas, start, end, (255,), round(2 * radius), cv2.LINE_AA)
-    return canvas * np.float32(rng.uniform(0.45, 1.2) / 255)
+    return canvas * np.float32(rng.uniform(0.3, 1.1) / 255)
 
 
-def filler(shape: tuple[int, ...], end: Array, scale: float, rng: Rng) -> Array:
-    """A stroke from beyond the picture up to the first digit, or into it."""
-    canvas = np.zeros(shape, np.uint8)
-    x, y = end + scale * np.array([rng.uniform(-0.1, 0.3), rng.uniform(0.35, 0.9)])
-    rule(canvas, (0, y + rng.uniform(-0.05, 0.35) * x), (x, y), rng)
+def stray_stroke(shape: tuple[int, ...], box: Array, pen_width: float, rng: Rng) -> Array:
+    """A filler or a neighbour's tail, from beyond the picture up to the writing, or into it."""
+    canvas, height = np.zeros(shape, np.uint8), box[3] - box[1]
+    reach = height * rng.triangular(-0.35, 0.5, 0.05)
+    edge, x = (-4, box[0] + reach) if rng.maybe(0.65) else (shape[1] + 4, box[2] - reach)
+    y = box[1] + height * rng.uniform(0.2, 1.1)
+    start = edge, y + rng.triangular(-0.5, 0.5, 0.1) * (x - edge)
+    rule(canvas, start, (x, y), rng, max(round(pen_width - 1), 1))
     return canvas * np.float32(rng.uniform(0.6, 1) / 255)
 
 
@@ -165,6 +175,9 @@ def photograph(layers: list[Array], blur: float, rng: Rng) -> Array:
         picture, np.maximum(size, 1).astype(int).tolist(), None, 0, 0, cv2.INTER_AREA
     )
     picture = picture + noise(picture.shape, rng.choice([1, 1, 2]), rng) * grain
+    if blur < 1 and rng.maybe(0.05):  # a scanner in black and white
+        level = np.interp(rng.uniform(0.65, 0.85), [0, 1], [picture.min(), np.median(picture)])
+        picture = cv2.GaussianBlur((picture > level) * np.float32(255), (0, 0), 0.5)
     if rng.maybe(0.3):  # as phones sharpen
         picture = picture + rng.uniform(0.3, 1.5) * (picture - cv2.blur(picture, (3, 3)))
     picture = np.clip(picture, 0, 255).astype(np.uint8)

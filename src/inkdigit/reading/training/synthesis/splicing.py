@@ -21,11 +21,11 @@ SLIM = 0.3  # of its height; a narrower digit needs room to be told from its nei
 
 def spliced(sources: Sources, rng: Rng) -> Labelled:
     """Where a writer lacks a digit, another writer's stands in."""
-    pool = sources.inks[rng.choice(list(sources.inks))]
-    own = rng.choice(sources.writers) if sources.writers and rng.maybe(0.5) else {}
+    pool = sources.inks[rng.choice([*sources.inks, "american"])]  # by far the most writers
+    own = rng.choice(sources.writers) if sources.writers and rng.maybe(0.4) else {}
     text = texts.number(rng, 8 if rng.maybe(0.3) else 4).strip("+=/").replace(texts.THIN_GAP, "")
     canvas = np.zeros((2 * HEIGHT, (2 * len(text) + 2) * HEIGHT), np.uint8)
-    x, spacing, spans = HEIGHT / 2, rng.triangular(-0.12, 0.5, 0.05), []
+    x, spacing, spans = HEIGHT / 2, rng.triangular(-0.1, 0.5, 0.08), []
     for character in text:
         if character.isdigit():
             ink = rng.choice(own.get(character) or pool[character])
@@ -46,22 +46,24 @@ def spliced(sources: Sources, rng: Rng) -> Labelled:
     left, top, width, height = cv2.boundingRect(canvas)
     spans.append((left + width, left + width + 0.4 * HEIGHT))
     image = canvas[top : top + height, left : left + width]
-    return in_a_field(image, text + END, np.array(spans) - left, rng)
+    return in_a_field(image, text + END, np.array(spans) - left, sources, rng)
 
 
 def real_number(sources: Sources, rng: Rng) -> Labelled:
     crop = rng.choice(sources.numbers)
-    return in_a_field(ink_of(bent(crop.picture, rng)), crop.text, None, rng)
+    return in_a_field(ink_of(bent(crop.picture, rng)), crop.text, None, sources, rng)
 
 
 def real_word(sources: Sources, rng: Rng) -> Labelled:
     crop = rng.choice(sources.words)
-    return in_a_field(ink_of(crop.picture), crop.text, None, rng)
+    return in_a_field(ink_of(crop.picture), crop.text, None, sources, rng)
 
 
-def in_a_field(image: Array, text: str, spans: Array | None, rng: Rng) -> Labelled:
+def in_a_field(
+    image: Array, text: str, spans: Array | None, sources: Sources, rng: Rng
+) -> Labelled:
     scene = SCENES[rng.weighted(cell=5, cheque=1, digit=3)]
-    return on_paper(placed(image, text, spans, scene, rng), scene, rng)
+    return on_paper(placed(image, text, spans, scene, rng), scene, sources, rng)
 
 
 def row_of_boxes(sources: Sources, rng: Rng) -> Labelled:

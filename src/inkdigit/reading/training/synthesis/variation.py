@@ -56,7 +56,7 @@ def framed(crop: Labelled, rng: Rng) -> Labelled:
     margins = np.maximum([left, top, right, bottom], [0.03, -0.08, 0.03, -0.08])
     frame = (box + tall * margins * (-1, -1, 1, 1)).clip(0, size)
     width, height = np.maximum(frame[2:] - frame[:2], 2)
-    stretch, slant = np.exp(rng.gauss(0.03, 0.14)), rng.gauss(0, 0.1)
+    stretch, slant = np.exp(rng.gauss(0.05, 0.14)), rng.gauss(0, 0.1)
     slope = rng.uniform(-MOST_SLOPE, MOST_SLOPE) * tall / max(width, tall)
     shape = np.array([max(round(width * stretch), 2), round(height)])
     linear = np.array([[width / shape[0], slant], [slope, 1]])

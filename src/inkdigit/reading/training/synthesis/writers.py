@@ -20,8 +20,8 @@ HANDS = {
     "pen": 3.5,
     "recorded": 2,
     "european": 2,
-    "french": 3.5,
-    "american": 2,
+    "french": 3,
+    "american": 2.8,
     "outlines": 1,
     "font": 1,
     "print": 1.3,
@@ -87,13 +87,13 @@ class Writer:
         self.font = rng.choice(sources.print_fonts if self.is_print else sources.handwriting_fonts)
         self.letters = sources.letters if not self.is_print and rng.maybe(0.6) else {}
         self.habits: dict[str, list[Glyph]] = {}
-        self.shakiness = 0.0 if self.is_print else rng.uniform(0.3, 1.2)
+        self.shakiness = 0.0 if self.is_print else rng.triangular(0.25, 1.15, 0.5)
         is_as_drawn = kind in ("print", "outlines")
-        self.stretch = np.exp(rng.gauss(0, 0.12) if is_as_drawn else rng.gauss(0.04, 0.21))
+        self.stretch = np.exp(rng.gauss(0, 0.12) if is_as_drawn else rng.gauss(0.03, 0.18))
         leans_already = kind in ("print", "outlines", "american", "french")
-        self.slant = rng.gauss(0, 0.12) if leans_already else rng.triangular(-0.35, 0.85, 0.05)
-        self.pen_width = rng.triangular(0.025, 0.16, 0.06) * min(self.stretch, 1) ** 0.5
-        self.spacing = rng.triangular(-0.17, 0.4, 0.05) * self.stretch + 0.6 * self.pen_width
+        self.slant = rng.gauss(0, 0.12) if leans_already else rng.triangular(-0.35, 0.75, 0.05)
+        self.pen_width = rng.triangular(0.03, 0.15, 0.06) * min(self.stretch, 1) ** 0.5
+        self.spacing = rng.triangular(-0.15, 0.4, 0.08) * self.stretch + 0.6 * self.pen_width
         if self.is_print or rng.maybe(0.06):
             self.spacing = rng.uniform(0.06, 0.22) if self.is_print else rng.uniform(0.4, 0.7)
         self.kerning = 0 if self.is_print else rng.choice([0, 0.5, 1])
@@ -115,6 +115,7 @@ class Writer:
             row, start = self._set(token.text, x, pitch), x
             x = max(glyph.points[:, 0].max() for _, glyph in row)
             placed += [glyph for _, glyph in row] + ([] if pitch else self._ligatures(row))
+            placed += [] if self.is_print else self._slips(row)
             label += symbols_of(row, token.is_struck)
             placed += marks.strike(start, x, rng) if token.is_struck else []
             decorations += [marks.ring(start, x, rng)] if token.is_ringed else []
@@ -150,7 +151,7 @@ class Writer:
                 xs += (len(row) + self.rng.gauss(0.5, 0.07)) * pitch - (xs.min() + xs.max()) / 2
             else:
                 gap = self._gap_before(character, *row[-1]) if row else 0
-                if row and row[-1][0].isdigit() and self.kerning:
+                if row and row[-1][0].isdigit() and character != "." and self.kerning:
                     gap = max(gap, 0.03) - self.kerning * slack(row[-1][1], glyph)
                 xs += x + gap - xs.min()
             x = max(x, xs.max())
@@ -193,7 +194,7 @@ class Writer:
             sources, rng, kind = self.sources, self.rng, self.kind
             if kind == "mixed":
                 kind = rng.weighted(
-                    pen=4, recorded=2, european=3, french=4, american=2, photographed=1
+                    pen=4, recorded=2, european=3, french=3, american=3, photographed=1
                 )
             if kind in ("print", "font") or not character.isdigit():
                 stocks = self.letters, self.font, sources.foreign
@@ -223,7 +224,7 @@ class Writer:
         if character == "½":
             return max(gap, 0) + self.rng.uniform(-0.05, 0.45)
         if not pair.isascii() or not pair.isalnum():
-            squeeze = 0.14 if "," in pair else 0.3 if "/" in pair else 0.02  # these tuck under
+            squeeze = 0.1 if "," in pair else 0.3 if "/" in pair else -0.03  # these tuck under
             clear = max(gap * 0.8, self.pen_width)
             return clear + self.rng.uniform(-squeeze * self.shakiness, self.looseness)
         if pair.isalpha():
@@ -236,6 +237,21 @@ class Writer:
             overhang = np.ptp(its_glyph.points[:, 0]) * self.rng.uniform(0, 0.35)
             return max(gap, 0) - overhang  # a bar or a foot reaches over or under the next digit
         return gap
+
+    def _slips(self, row: list[tuple[str, Glyph]]) -> list[Glyph]:
+        """A digit that is gone over again, and the trail of a pen that leaves the last one."""
+        rng, extra = self.rng, []
+        for character, glyph in row:
+            if character.isdigit() and not glyph.is_outline and rng.maybe(0.02):
+                middle, change = glyph.points.mean(axis=0), rng.arrays.normal(0, 0.07, (3, 2))
+                moved = glyph.points + (glyph.points - middle) @ change[:2] + change[2] / 2
+                extra.append(Glyph(moved, glyph.ends, is_outline=False))
+        last, glyph = row[-1]
+        if last in "2457½" and rng.maybe(0.06):
+            start = extreme(glyph.points, (1, -1 if last == "5" else 0.5 * (last in "2½")))
+            way = np.array([rng.uniform(0.2, 0.9), rng.uniform(-0.3, 0.1)])
+            extra.append(marks.curve_through(start + way * [[0, 0], [0.5, 0.3], [1, 1]]))
+        return extra
 
     def _ligatures(self, row: list[tuple[str, Glyph]]) -> list[Glyph]:
         """The trails of a pen that is not lifted: along the tops of zeros, from a 5's bar."""
