@@ -13,7 +13,6 @@ from inkdigit.reading.detection import RulingLine
 from inkdigit.reading.layout.thresholds import (
     COARSE,
     FEWEST_ROW_RULES,
-    FEWEST_SHARED,
     LEAST_COLUMN_RULE,
     LEAST_MAIN_RULE,
     LEAST_ROW_RULE,
@@ -24,7 +23,6 @@ from inkdigit.reading.layout.thresholds import (
     SPILL,
     TALL,
     TOUCHING,
-    WIDEST_GUTTER,
 )
 
 
@@ -43,33 +41,8 @@ class Frame:
 def find_frames(
     horizontal: list[RulingLine], vertical: list[RulingLine], height: float
 ) -> Iterator[Frame]:
-    frames: list[Frame] = []
     for across, down in meshes(horizontal, vertical, height):
-        frames += frames_of(lines_of(across, height), lines_of(down, height), height)
-    frames.sort(key=lambda frame: frame.xs[0])
-    while frames:
-        frame = frames.pop(0)
-        while (
-            index := next((i for i, f in enumerate(frames) if continues(frame, f, height)), -1)
-        ) >= 0:
-            frame = joined(frame, frames.pop(index))
-        yield frame
-
-
-def continues(left: Frame, right: Frame, height: float) -> bool:
-    """Whether one table goes on across a fold or a gutter, with the same rows."""
-    if not -height < right.xs[0] - left.xs[-1] < WIDEST_GUTTER * height:
-        return False
-    distances = np.abs(np.subtract.outer(left.ys, right.ys)).min(axis=1)
-    shared = (distances < SAME_LINE * height).sum()
-    return shared >= max(FEWEST_SHARED, NEARLY_ALL * max(len(left.ys), len(right.ys)))
-
-
-def joined(left: Frame, right: Frame) -> Frame:
-    middles = np.convolve(left.ys, [0.5, 0.5], "valid")
-    rows = np.searchsorted(right.ys[1:-1], middles)
-    xs = [*left.xs[:-1], (left.xs[-1] + right.xs[0]) / 2, *right.xs[1:]]
-    return Frame(xs, left.ys, np.hstack([left.is_ruled, right.is_ruled[rows, 1:]]), left.is_whole)
+        yield from frames_of(lines_of(across, height), lines_of(down, height), height)
 
 
 def meshes(

@@ -17,11 +17,14 @@ LEAST_ROW_RULE = 0.3  # of a table's width
 LEAST_MAIN_RULE = 0.7  # of its width, for at least one; scraps of lines make no table
 LEAST_COLUMN_RULE = 0.35  # of its rows
 MOST_FOREIGN = 0.25  # the share of a row's vertical rules that may be new to its table
-WIDEST_GUTTER = 4  # between two halves of one table
-FEWEST_SHARED = 6  # horizontal rules, for two tables side by side to be one
 NEARLY_ALL = 0.8  # of a table's rows
 TALL = 3  # times a usual row; so tall a box with no columns is for prose, not part of the table
 COARSE = 4  # pixels of the sheet for each of the picture on which rules are grouped
+
+# Tables that were found in parts
+WIDEST_GUTTER = 4  # between two parts that lie side by side
+FEWEST_SHARED = 4  # rows that they have in common; fewer may be level by chance
+OFF_ROW = 0.3  # of a row's height, by which the middles of such rows may differ
 
 # Writing that crosses a line
 OVERSHOOT = 0.6  # that writing may run past a rule, and still keep to its cell

@@ -1,0 +1,37 @@
+"""A table is found in parts where a fold divides it, or where only some of its rules show."""
+
+from itertools import permutations
+
+import numpy as np
+
+from inkdigit.reading.layout.grid import Grid
+from inkdigit.reading.layout.thresholds import FEWEST_SHARED, NEARLY_ALL, OFF_ROW, WIDEST_GUTTER
+
+
+def with_parts_joined(grids: list[Grid], height: float) -> list[Grid]:
+    for main, part in permutations(grids, 2):
+        if main.shape[0] >= part.shape[0] and continues(main, part, height):
+            others = [grid for grid in grids if grid is not main and grid is not part]
+            return with_parts_joined([*others, joined(main, part)], height)
+    return grids
+
+
+def continues(main: Grid, part: Grid, height: float) -> bool:
+    """Whether the part lies beside the main table or within it, and has its rows."""
+    if max(main.xs[0], part.xs[0]) - min(main.xs[-1], part.xs[-1]) > WIDEST_GUTTER * height:
+        return False
+    middles, own = (np.convolve(grid.ys, [0.5, 0.5], "valid") for grid in (main, part))
+    shared = (abs(own[:, None] - middles) < OFF_ROW * np.diff(main.ys)).any(axis=0).sum()
+    return bool(shared >= max(FEWEST_SHARED, NEARLY_ALL * len(own)))
+
+
+def joined(main: Grid, part: Grid) -> Grid:
+    """Where both have columns, those of the narrower hold. The gutter makes no column."""
+    inner, outer = sorted((main, part), key=lambda grid: grid.xs[-1] - grid.xs[0])
+    middles = np.convolve(outer.xs, [0.5, 0.5], "valid")
+    before = [x for x, middle in zip(outer.xs, middles, strict=False) if middle < inner.xs[0]]
+    after = [x for x, middle in zip(outer.xs[1:], middles, strict=True) if middle > inner.xs[-1]]
+    xs = [*before, *inner.xs, *after]
+    xs[0], xs[-1] = min(xs[0], outer.xs[0]), max(xs[-1], outer.xs[-1])
+    ys = [min(main.ys[0], part.ys[0]), *main.ys[1:-1], max(main.ys[-1], part.ys[-1])]
+    return Grid.of(xs, ys, main.boxes + part.boxes)
