@@ -68,6 +68,11 @@ def test_choices_keep_decimal_commas_and_the_wider_notation(tmp_path):
             "cp1252",
         ),
         ("Łukasz Wiśniewski,Małgorzata Dąbrowska,Paweł Zając,Józef Woźniak", "cp1250"),
+        ("Łukasz", "cp1250"),
+        ("Michał Nowak,Anna Kowalska,Paweł Mazur", "cp1250"),
+        ("Jiří Dvořák,Kateřina Černá,Tomáš Novák", "cp1250"),
+        ("Ayşe Yılmaz,Çağla Şahin,Barış Doğan", "cp1254"),  # noqa: RUF001
+        ("Иван Петров,Ольга Смирнова", "cp1251"),
     ],
 )
 def test_names_in_a_code_page_are_read_and_the_guess_is_said(tmp_path, names, encoding):
@@ -81,6 +86,16 @@ def test_names_in_a_code_page_are_read_and_the_guess_is_said(tmp_path, names, en
 def test_no_guess_at_a_name_is_silent(tmp_path, name, encoding):
     with pytest.warns(UserWarning, match="save it as CSV UTF-8"):
         read_roster(saved(tmp_path, f"id;name\n7;{name}\n", encoding))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("id\n7\n".encode("utf-16")[:-1], "cut short"), (b"PK\3\4" + bytes(40), "is not text")],
+)
+def test_a_list_that_cannot_be_decoded_is_refused(tmp_path, content, cause):
+    (tmp_path / "list.csv").write_bytes(content)
+    with pytest.raises(InkdigitError, match=rf"list\.csv: .*{cause}"):
+        read_choices(tmp_path / "list.csv")
 
 
 @pytest.mark.filterwarnings("ignore:.*guessed")

@@ -10,13 +10,14 @@ from math import isfinite
 from pathlib import Path
 from typing import IO
 
-from inkdigit.errors import InkdigitError, require
+from inkdigit.errors import InkdigitError, parsing, require
 
 Line = tuple[int, str]  # its number, and its text
 
-# What spreadsheets save text in. With more code pages, ½ and Western names are taken for others.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250"]
-ANY_MESS = 9  # a list of numbers and names looks like noise to a test that expects prose
+# What spreadsheets save text in: Unicode, or one of Windows' code pages for Europe.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", *(f"cp125{n}" for n in (0, 1, 2, 3, 4, 7))]
+# Added to the detector's confidence. A few names say little, and Windows-1252 is the commonest.
+PRIORS = {"cp1252": 0.02}
 MAX_BYTES = 16 * 2**20  # of a file that is read whole
 SEPARATORS = ("\t", ";", "|", ",")  # the later ones also stand inside cells
 SAMPLE_LINES = 60  # from which the separator and the header are told
@@ -41,24 +42,29 @@ def decoded(file: IO[bytes]) -> Iterator[IO[str]]:
 
 def read_text(path: Path) -> str:
     """A list or a form's file. A code page can only be guessed, so the user is told of it."""
-    from charset_normalizer import from_path
+    from chardet import detect_all
 
     require(path.stat().st_size <= MAX_BYTES, f"is over the limit of {MAX_BYTES // 2**20} MiB")
-    # Nothing is valid UTF-8 by chance. Where code pages fit equally well, the commoner one wins.
-    best = min(
-        from_path(path, threshold=ANY_MESS, cp_isolation=ENCODINGS),
-        key=lambda fit: (fit.encoding != "utf_8", fit.chaos, fit.encoding != "cp1252"),
-        default=None,
+    content = path.read_bytes()
+    guesses = detect_all(
+        content,
+        ignore_threshold=True,
+        max_bytes=MAX_BYTES,
+        include_encodings=ENCODINGS,
+        no_match_encoding=None,
+        compat_names=False,
     )
-    if best is None or "\0" in str(best):
-        raise InkdigitError("is not text; save it as CSV UTF-8")
-    if best.encoding.startswith("cp") and (word := NON_ASCII_WORD.search(str(best))):
+    best = max(guesses, key=lambda each: each["confidence"] + PRIORS.get(each["encoding"] or "", 0))
+    with parsing(path):
+        if not (encoding := best["encoding"]) or "\0" in (text := content.decode(encoding)):
+            raise InkdigitError("is not text; save it as CSV UTF-8")
+    if encoding.startswith("cp") and (word := NON_ASCII_WORD.search(text)):
         warnings.warn(
             f"{path} is not UTF-8, so its letters were guessed, as in {word[0]!r}. "
             "If they are wrong, save it as CSV UTF-8.",
             stacklevel=2,
         )
-    return str(best)
+    return text
 
 
 def filled_lines(text: IO[str], empty: list[int]) -> Iterator[Line]:
