@@ -29,7 +29,7 @@ from inkdigit.training.recipes import named
 
 BY_FLAG = {flag(name).removeprefix("--"): name for name in SETTINGS}
 CHART = "comparison.png"
-TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
+BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
 
 
 @takes_changes
@@ -92,7 +92,7 @@ def value_of(name: str, text: str) -> Any:
         return sizes(text)
     kind = str if name == "model" else get_args(get_type_hints(Changes)[name])[0]
     if kind is bool:
-        return named("value", text, TRUTHS)
+        return named("value", text, BOOLEANS)
     try:
         return kind(text)
     except ValueError:

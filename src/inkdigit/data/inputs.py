@@ -10,14 +10,14 @@ from PIL import Image
 
 from inkdigit.data.dataset import Array, in_words
 from inkdigit.data.formats.pictures import SEARCHED_SIDE, pixels_of, read_picture
-from inkdigit.data.formats.sources import Entry
+from inkdigit.data.formats.sources import InputFile
 from inkdigit.data.images import pixels
 from inkdigit.data.images.fitting import fit_each
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.errors import InkdigitError, require
 
 CHANNELS = 1, 3, 4
-LONGEST = 4  # times its other side, for an array to be a picture of one character
+MAX_ASPECT = 4  # times its other side, for an array to be a picture of one character
 
 
 def as_batch(given: Any, spec: InputSpec) -> Array:
@@ -36,7 +36,7 @@ def as_batch(given: Any, spec: InputSpec) -> Array:
     is_one = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in CHANNELS)
     if array.ndim == 2 and array.size:  # or it is flat images of another size, one a row
         is_flat = pixels.square_side(array.shape[1]) and pixels.is_smooth(array)
-        is_one = not is_flat and max(array.shape) <= LONGEST * min(array.shape)
+        is_one = not is_flat and max(array.shape) <= MAX_ASPECT * min(array.shape)
     given_shape = in_words(array.shape[1:]) if array.ndim > 1 else f"{array.size} values"
     require(
         is_one and array.size,
@@ -52,7 +52,7 @@ def is_picture(given: object) -> bool:
 
 def one_image(given: Any) -> Array:
     if isinstance(given, str | os.PathLike):
-        return read_picture(Entry.of(Path(given)), SEARCHED_SIDE)[0]
+        return read_picture(InputFile.of(Path(given)), SEARCHED_SIDE)[0]
     if not is_picture(given) or given.mode == "F":
         array = numbers(given)
         if array.ndim == 3 and len(array) in CHANNELS and array.shape[2] not in CHANNELS:
@@ -81,7 +81,7 @@ def in_grey_levels(array: Array) -> Array:
     except InkdigitError:
         low, high = array.min(), array.max()
         require(
-            pixels.FAINTEST <= high <= 255 and low >= 0,  # dim, but in grey levels
+            pixels.MIN_CONTRAST <= high <= 255 and low >= 0,  # dim, but in grey levels
             f"the pixels run from {low:.4g} to {high:.4g}; give them from 0 to 255, or from 0 to 1",
         )
         return array

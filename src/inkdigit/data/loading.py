@@ -12,12 +12,12 @@ import numpy as np
 from inkdigit.data.dataset import Array, Dataset, Examples, Origin, in_words
 from inkdigit.data.formats.arrays import read_idx
 from inkdigit.data.formats.pictures import fits_on_reading
-from inkdigit.data.formats.sources import Entry
+from inkdigit.data.formats.sources import InputFile
 from inkdigit.data.formats.table import listed, needs_float64
 from inkdigit.data.images import pixels
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.inference.columns import Part
-from inkdigit.data.inference.digits import MNIST_FOLDER, Comparison, relabelled
+from inkdigit.data.inference.digits import MNIST_FOLDER, NearestDigits, relabelled
 from inkdigit.data.inference.gathering import gather
 from inkdigit.data.inference.labels import indexed, is_labelled, typed
 from inkdigit.data.options import ReadOptions
@@ -35,7 +35,7 @@ def mnist() -> Dataset:
     """The 60,000 training and 10,000 test digits that ship with inkdigit."""
 
     def read(name: str) -> Array:
-        with Entry.of(MNIST_FOLDER / f"{name}-ubyte.gz").open() as file:
+        with InputFile.of(MNIST_FOLDER / f"{name}-ubyte.gz").open() as file:
             return read_idx(file)
 
     train, test = (
@@ -98,7 +98,7 @@ def load(
     )
 
 
-def origin_of(part: Part, files: Sequence[Entry]) -> Origin | None:
+def origin_of(part: Part, files: Sequence[InputFile]) -> Origin | None:
     """From the labels and a sample of the inputs, in whatever order their columns come."""
     if part.labels is None:
         return None
@@ -181,7 +181,7 @@ def read_as_images(
             )
         part.inputs = pixels.rescaled(part.inputs, low, high)
 
-    comparison = Comparison(first.inputs, first.labels)
+    comparison = NearestDigits(first.inputs, first.labels)
     order = options.order or (
         "rows" if first.from_pictures else find_order(comparison, may_be_either)
     )
@@ -197,7 +197,7 @@ def read_as_images(
     notes += [LABEL_TEN_NOTES[label_ten]] if label_ten in LABEL_TEN_NOTES else []
 
 
-def find_order(comparison: Comparison, may_be_either: bool) -> str:
+def find_order(comparison: NearestDigits, may_be_either: bool) -> str:
     if order := comparison.order_by_labels():
         return order
     order = comparison.order_by_shapes()

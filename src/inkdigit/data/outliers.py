@@ -8,7 +8,9 @@ from inkdigit.data.dataset import Array
 from inkdigit.data.formats.table import listed
 from inkdigit.data.images.pixels import spread
 
-FAR = 20  # widths of a column's core beyond it; a log-normal tail of deviation 1 seldom gets there
+OUTLIER_WIDTHS = (
+    20  # widths of a column's core beyond it; a log-normal tail of deviation 1 seldom gets there
+)
 FEWEST_ROWS = 20  # fewer may lie close together by chance
 FEWEST_DISTINCT = 10  # values; of fewer, the extremes are no rarer than the rest
 SAMPLED_VALUES = 500_000
@@ -27,7 +29,7 @@ class Outliers:
             return None
         count = int(np.clip(SAMPLED_VALUES // table.shape[1], *SAMPLED_ROWS))
         low, high = core(table[spread(len(table), count)].astype(float))
-        reach = np.where(high > low, FAR * (high - low), np.inf)
+        reach = np.where(high > low, OUTLIER_WIDTHS * (high - low), np.inf)
         if (table.min(axis=0) >= low - reach).all() and (table.max(axis=0) <= high + reach).all():
             return None
         return cls(table, (table < low - reach) | (table > high + reach))

@@ -42,7 +42,7 @@ PUBLISHED_CLASSES: dict[Label, float] = dict(
 
 
 @dataclass
-class Settling:
+class ErrorPlateau:
     """Each epoch, sum the error's jumps from step to step. Stop when that sum hardly moves."""
 
     lab: Lab
@@ -63,7 +63,10 @@ class Settling:
 
 
 def measure(lab: Lab) -> Findings:
-    rule, test = Settling(lab, lab.options.threshold or THRESHOLD), lab.test or lab.dataset.train
+    rule, test = (
+        ErrorPlateau(lab, lab.options.threshold or THRESHOLD),
+        lab.test or lab.dataset.train,
+    )
     chosen = chosen_image(lab)
     if model := lab.options.weights:
         # The original tested on pixels from 0 to 255, having trained on 0 to 1.
@@ -108,7 +111,11 @@ def chosen_image(lab: Lab) -> nn.Array | None:
 
 
 def explain(
-    lab: Lab, model: Model, rule: Settling, per_class: dict[Label, float], chosen: nn.Array | None
+    lab: Lab,
+    model: Model,
+    rule: ErrorPlateau,
+    per_class: dict[Label, float],
+    chosen: nn.Array | None,
 ) -> Iterator[Section]:
     yield sections.the_data(lab)
     if len(rule.sums) > 1:
@@ -130,7 +137,7 @@ def explain(
     )
 
 
-def the_error(model: Model, rule: Settling) -> Iterator[Section]:
+def the_error(model: Model, rule: ErrorPlateau) -> Iterator[Section]:
     yield model_report.learning(model)
     epochs = np.arange(2, len(rule.sums) + 1)
     series = {

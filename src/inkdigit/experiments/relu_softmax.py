@@ -26,7 +26,7 @@ RECIPE = Recipe(
 PUBLISHED = 0.85  # "usually over"
 SEEDS = 5
 HE = "He start"
-EVERY = 10  # steps between the points of a curve
+STEPS_A_POINT = 10  # steps between the points of a curve
 
 Scores = dict[str, dict[str, float]]
 
@@ -112,12 +112,12 @@ def explain(lab: Lab, runs: dict[str, Run], scores: Scores) -> Iterator[Section]
     series = {}
     for name, (_, history) in runs.items():
         accuracies = np.array([100 * epoch["train"].accuracy for epoch in history.epochs])
-        steps = np.arange(len(accuracies))[::EVERY]
+        steps = np.arange(len(accuracies))[::STEPS_A_POINT]
         series[name] = steps, accuracies[steps]
     rows = [
         (n, f"{s['train_accuracy']:.2%}", f"{s['test_accuracy']:.2%}") for n, s in scores.items()
     ]
-    title = f"Training accuracy every {EVERY} steps"
+    title = f"Training accuracy every {STEPS_A_POINT} steps"
     yield Section(
         "The start matters",
         "Each step follows the gradient of the whole training set. Weights from -0.5 to 0.5 are "

@@ -72,8 +72,8 @@ def backprop_by_hand(
 
 
 def steps(network: nn.Network, x: nn.Array, labels: nn.Array, rate: float) -> Iterator[Step]:
-    board, parameters = Board(), parameters_of(network)
-    yield board.givens(
+    symbols, parameters = SymbolTable(), parameters_of(network)
+    yield symbols.givens(
         "The example and the network",
         "Two inputs feed two hidden units, which feed an output for each of two classes. The "
         "target is 1 for the example's class, and 0 for the other. Numbers are shown to four "
@@ -86,41 +86,41 @@ def steps(network: nn.Network, x: nn.Array, labels: nn.Array, rate: float) -> It
         ("cⱼ", "the bias of output ⱼ", START["cⱼ"]),
     )
     z, h, u, p, loss = forward(network, x, labels)
-    yield board.step(
+    yield symbols.step(
         "Forward: the hidden layer",
         "Each hidden unit adds up its inputs times their weights, and adds its bias. The sigmoid "
         "squeezes that sum z into an activation h between 0 and 1.",
         z,
         h,
     )
-    yield board.step(
+    yield symbols.step(
         "Forward: the outputs",
         "The outputs do the same to the hidden activations. Each p is the network's probability "
         "that the example is of that output's class.",
         u,
         p,
     )
-    yield board.step(
+    yield symbols.step(
         "The loss",
         "The cross-entropy is 0 if each p equals its target, and grows as they part. The code has "
         "the same sum in terms of u, which it calls the logits, so that it cannot overflow.",
         loss,
     )
-    yield from backward(board, network, x, labels)
+    yield from backward(symbols, network, x, labels)
 
-    before, optimiser = board.values["L"], nn.SGD()
+    before, optimiser = symbols.values["L"], nn.SGD()
     optimiser.update(network, optimiser.initial_state(network), rate, step=1)
-    board.values["η"] = rate
-    board.fade("z", "h", "u", "p", "L", "dz", "dh", "du")
-    yield board.step(
+    symbols.values["η"] = rate
+    symbols.fade("z", "h", "u", "p", "L", "dz", "dh", "du")
+    yield symbols.step(
         "The update",
         "Each parameter moves against its gradient, by the gradient times the learning rate "
         f"η = {rate:g}. In the code, the direction is the gradient.",
         *(Line(f"{s} ← {s} − η × d{s}", p.value, UPDATE) for s, p in parameters.items()),
     )
     *lines, loss = forward(network, x, labels)
-    board.fade("dW", "db", "dV", "dc")
-    yield board.step(
+    symbols.fade("dW", "db", "dV", "dc")
+    yield symbols.step(
         "Forward again",
         f"With the new parameters, the loss goes from {written(before)} to "
         f"{written(np.sum(loss.values))}. Training repeats these steps on many examples.",
@@ -141,7 +141,9 @@ def forward(network: nn.Network, x: nn.Array, labels: nn.Array) -> list[Line]:
     ]
 
 
-def backward(board: "Board", network: nn.Network, x: nn.Array, labels: nn.Array) -> Iterator[Step]:
+def backward(
+    symbols: "SymbolTable", network: nn.Network, x: nn.Array, labels: nn.Array
+) -> Iterator[Step]:
     hidden, activation, output = network.layers
     z, through_hidden = hidden.forward(x, None)
     h, through_activation = activation.forward(z, None)
@@ -152,14 +154,14 @@ def backward(board: "Board", network: nn.Network, x: nn.Array, labels: nn.Array)
     through_hidden(dz)
     dW, db, dV, dc = (parameter.gradient for parameter in parameters_of(network).values())
 
-    yield board.step(
+    yield symbols.step(
         "Back: the outputs' error terms",
         "A d before a name means the derivative of the loss with respect to it. For a unit's sum "
         "that is its error term, which books call δ. At an output, the derivatives of the "
         "logarithm and the sigmoid cancel, and leave the probability less its target.",
         Line("duⱼ = pⱼ − tⱼ", du, LOSS_DERIVATIVE),
     )
-    yield board.step(
+    yield symbols.step(
         "Back: the output layer's gradients",
         "A weight's gradient is the activation at its start times the error term at its end. A "
         "bias is a weight on an input of 1. In a layer's code, x is its input and dy is the "
@@ -167,7 +169,7 @@ def backward(board: "Board", network: nn.Network, x: nn.Array, labels: nn.Array)
         Line("dVᵢⱼ = hᵢ × duⱼ", dV, WEIGHT_GRADIENT),
         Line("dcⱼ = duⱼ", dc, BIAS_GRADIENT),
     )
-    yield board.step(
+    yield symbols.step(
         "Back: the hidden units' error terms",
         "A hidden unit reaches the loss through both outputs, so it gets the error term of each, "
         "times the weight between them. That is then multiplied by the slope of its sigmoid, "
@@ -175,7 +177,7 @@ def backward(board: "Board", network: nn.Network, x: nn.Array, labels: nn.Array)
         Line("dhᵢ = du₁ × Vᵢ₁ + du₂ × Vᵢ₂", dh, INPUT_DERIVATIVE),
         Line("dzᵢ = dhᵢ × hᵢ × (1 − hᵢ)", dz, SIGMOID_DERIVATIVE),
     )
-    yield board.step(
+    yield symbols.step(
         "Back: the hidden layer's gradients",
         "The rule is the same as for the output layer, and so is the code. A deeper network would "
         "only repeat the last two steps for each further layer.",
@@ -189,7 +191,7 @@ def parameters_of(network: nn.Network) -> dict[str, nn.Parameter]:
     return dict(zip(START, found, strict=True))
 
 
-class Board:
+class SymbolTable:
     """The numbers so far, by their symbols."""
 
     def __init__(self) -> None:

@@ -67,12 +67,12 @@ def name_of(source: Source) -> str:
     return f"the {type(source).__name__}"
 
 
-def open_document(file: BinaryIO, name: str) -> "Frames | Pdf":
+def open_document(file: BinaryIO, name: str) -> "Picture | Pdf":
     file.seek(0)
     require(start := file.read(PDF_HEADER), "is empty")
     file.seek(0)
     try:
-        return Frames(file, name)  # first, as a picture's comment may quote a PDF's header
+        return Picture(file, name)  # first, as a picture's comment may quote a PDF's header
     except NotAPictureError:
         if b"%PDF-" not in start:
             raise
@@ -88,7 +88,7 @@ def has_pdf_ending(file: BinaryIO) -> bool:
     return bool(marker) and not re.search(rb"%PDF-|\d\s+obj|endobj|xref", rest)
 
 
-class Frames:
+class Picture:
     """A file that Pillow opens."""
 
     def __init__(self, file: BinaryIO, name: str) -> None:

@@ -94,7 +94,7 @@ class Evaluation(Displayed):
         rows = zip(self.classes, hits, totals, strict=True)
         return {label: float(right / total) for label, right, total in rows if total}
 
-    def said(self, row: int) -> Label:
+    def predicted_label(self, row: int) -> Label:
         """The prediction for one example, by name."""
         return self.classes[self.predictions[row]] if self.predictions[row] >= 0 else "blank"
 

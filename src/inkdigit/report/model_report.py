@@ -104,7 +104,10 @@ def examples(
         return pictures.predictions(name, title, inputs, evaluation, rows)
     names, labels = evaluation.classes, evaluation.labels
     confidences = evaluation.confidences
-    cells = [(n + 1, names[labels[n]], evaluation.said(n), f"{confidences[n]:.1%}") for n in rows]
+    cells = [
+        (n + 1, names[labels[n]], evaluation.predicted_label(n), f"{confidences[n]:.1%}")
+        for n in rows
+    ]
     return Table(("Example", "Label", "Prediction", "Confidence"), cells)
 
 

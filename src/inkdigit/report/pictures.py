@@ -15,7 +15,7 @@ from inkdigit.report.page import Figure, Stepper
 MOST_UNITS = 100
 MOST_STEPPED_PIXELS = 8_000_000  # MNIST's test set, and about 2 MB of the page
 MOST_SEEN = 64
-ACROSS = 10
+GRID_COLUMNS = 10
 
 
 def visible(images: Array) -> Array:
@@ -48,13 +48,15 @@ def predictions(
     name: str, title: str, images: Array, evaluation: Evaluation, rows: Array
 ) -> Figure:
     """These examples, each under its prediction and its label. Mistakes are in red."""
-    across = min(len(rows), ACROSS if max(len(short(c)) for c in evaluation.classes) < 5 else 6)
+    across = min(
+        len(rows), GRID_COLUMNS if max(len(short(c)) for c in evaluation.classes) < 5 else 6
+    )
     down = ceil(len(rows) / across)
     with canvas(title, 9, 0.45 + 1.35 * down + (len(rows) == 1)) as drawing:
         cells = drawing.subplots(down, across, squeeze=False).ravel()
         for axes, row, image in zip(cells, rows, visible(images[rows]), strict=False):
             label, prediction = evaluation.labels[row], evaluation.predictions[row]
-            said, truth = short(evaluation.said(row)), short(evaluation.classes[label])
+            said, truth = short(evaluation.predicted_label(row)), short(evaluation.classes[label])
             caption = f"{said} ({evaluation.confidences[row]:.0%})\nlabel {truth}"
             axes.set_title(caption, size=9, color="black" if label == prediction else RED)
             axes.imshow(image)

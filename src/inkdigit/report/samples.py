@@ -6,7 +6,7 @@ from inkdigit.data import Dataset
 from inkdigit.report.canvas import canvas, finished, short
 from inkdigit.report.pictures import tiled, visible
 
-ACROSS = 12
+GRID_COLUMNS = 12
 MOST_ROWS = 30
 UNLABELLED_ROWS = 5
 
@@ -18,14 +18,14 @@ def sample_grid(dataset: Dataset) -> bytes:
     if examples.labels is None:
         title, names = "Examples, which have no labels", []
         rows = np.array_split(
-            order[: ACROSS * UNLABELLED_ROWS],
-            range(ACROSS, min(len(order), ACROSS * UNLABELLED_ROWS), ACROSS),
+            order[: GRID_COLUMNS * UNLABELLED_ROWS],
+            range(GRID_COLUMNS, min(len(order), GRID_COLUMNS * UNLABELLED_ROWS), GRID_COLUMNS),
         )
     else:
         shown, labels = np.unique(examples.labels)[:MOST_ROWS], examples.labels[order]
         which = "each class" if len(shown) == len(dataset.classes) else f"{len(shown)} classes"
         title, names = f"Examples of {which}", [short(dataset.classes[i]) for i in shown]
-        rows = [order[labels == index][:ACROSS] for index in shown]
+        rows = [order[labels == index][:GRID_COLUMNS] for index in shown]
 
     height, width, _ = examples.shape
     across = max(map(len, rows))

@@ -10,8 +10,8 @@ from inkdigit.nn import Array
 from inkdigit.nn.engine import slices
 
 KNOTS = 5  # points along each side that move on their own; the pixels between follow smoothly
-THINNEST = 0.6  # pixels; losing more would wipe a thin stroke out
-TALLEST = 2**14  # pixels; OpenCV resamples nothing of twice that
+MAX_THINNING = 0.6  # pixels; losing more would wipe a thin stroke out
+MAX_HEIGHT = 2**14  # pixels; OpenCV resamples nothing of twice that
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,11 @@ class Augmentation:
         xs, ys = through_knots(height) @ knots.astype(np.float32) @ through_knots(width).T
 
         sources = images if images.dtype == np.uint8 else images.astype(np.float32)
-        groups = slices(examples, max(TALLEST // height, 1))
+        groups = slices(examples, max(MAX_HEIGHT // height, 1))
         warped = np.concatenate([resampled(sources[own], xs[own], ys[own]) for own in groups])
         if not self.thickness:
             return warped
-        return thickened(warped, rng.normal(0, self.thickness, (examples,)).clip(-THINNEST, 1))
+        return thickened(warped, rng.normal(0, self.thickness, (examples,)).clip(-MAX_THINNING, 1))
 
 
 def thickened(images: Array, amounts: Array) -> Array:

@@ -11,8 +11,8 @@ from inkdigit.errors import ChanceWarning, DivergedError
 from inkdigit.nn import Array
 from inkdigit.training.history import History
 
-RUNAWAY = 1000  # a loss this many times the first one does not recover
-SURGE = 10  # one this many times the first may, so the end of the run decides
+DIVERGED_RATIO = 1000  # a loss this many times the first one does not recover
+SPIKE_RATIO = 10  # one this many times the first may, so the end of the run decides
 LEAST_GAIN = 0.03  # of the way from guessing to a full score, for a run to have learned anything
 
 
@@ -23,8 +23,8 @@ class DivergenceGuard:
 
     def check_loss(self, loss: float) -> None:
         self.first_loss = self.first_loss or max(loss, 1.0)
-        self.has_surged |= loss > SURGE * self.first_loss
-        if not loss < RUNAWAY * self.first_loss:  # written so that NaN fails too
+        self.has_surged |= loss > SPIKE_RATIO * self.first_loss
+        if not loss < DIVERGED_RATIO * self.first_loss:  # written so that NaN fails too
             raise DivergedError(f"training diverged: the loss reached {loss:.3g}")
 
     def check_weights(self, network: nn.Network) -> None:

@@ -5,17 +5,17 @@ from inkdigit.training.augmentation import Augmentation
 from inkdigit.training.recipes import Recipe
 from inkdigit.training.settings import Settings
 
-GENTLE = nn.FanIn(gain=0.6)  # Adam's steps have a fixed size, so small weights learn sooner
+SMALL_WEIGHTS = nn.FanIn(gain=0.6)  # Adam's steps have a fixed size, so small weights learn sooner
 CENTRED = nn.Rescale(1 / 80, -0.42)  # about mean 0 and variance 1 on MNIST
 
 
 def two_convolutions(shape: nn.Shape, activation: nn.Layer) -> list[nn.Layer]:
     is_small = min(shape[:2]) < 20  # without padding, too little of a small image would be left
     return [
-        nn.Convolution(16, 5, padding=2 * is_small, start=GENTLE),
+        nn.Convolution(16, 5, padding=2 * is_small, start=SMALL_WEIGHTS),
         nn.MaxPool(),
         activation,
-        nn.Convolution(32, 3, padding=1 * is_small, start=GENTLE),
+        nn.Convolution(32, 3, padding=1 * is_small, start=SMALL_WEIGHTS),
         nn.MaxPool(),
         activation,
     ]
@@ -23,7 +23,7 @@ def two_convolutions(shape: nn.Shape, activation: nn.Layer) -> list[nn.Layer]:
 
 def five_convolutions(shape: nn.Shape, activation: nn.Layer) -> list[nn.Layer]:
     def block(channels: int, padding: int) -> list[nn.Layer]:
-        convolution = nn.Convolution(channels, 3, 1, padding, GENTLE, bias_start=None)
+        convolution = nn.Convolution(channels, 3, 1, padding, SMALL_WEIGHTS, bias_start=None)
         return [convolution, nn.BatchNorm(), activation]
 
     edge = int(min(shape[:2]) < 20)
@@ -38,7 +38,7 @@ PRESETS = {
     "cnn": Recipe(
         Settings(nn.Adam(0.7, 0.9), rate=0.008, schedule=nn.OneCycle(0.1), epochs=1, batch_size=96),
         features=two_convolutions,
-        start=GENTLE,
+        start=SMALL_WEIGHTS,
         loss=nn.SoftmaxCrossEntropy(smoothing=0.1, sharpening=2.0),
         pixel_scaling=CENTRED,
     ),
@@ -57,7 +57,7 @@ PRESETS = {
         hidden=(256,),
         features=five_convolutions,
         batch_norm=True,
-        start=GENTLE,
+        start=SMALL_WEIGHTS,
         loss=nn.SoftmaxCrossEntropy(smoothing=0.2, sharpening=2.4),
         pixel_scaling=CENTRED,
     ),

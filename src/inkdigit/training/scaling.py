@@ -10,13 +10,15 @@ from inkdigit.data.images.pixels import spread
 from inkdigit.data.outliers import Outliers
 from inkdigit.nn import Array
 
-SELDOM = 0.1  # a column that is 0 in all but this share of the rows is a rare word or category
+SPARSE_SHARE = (
+    0.1  # a column that is 0 in all but this share of the rows is a rare word or category
+)
 ROW_LENGTHS = 1.0, 8.0  # with one scale for all columns, a typical row is brought within these
 COMPARED_VALUES = 5_000_000  # in the sample on which the two scalings are compared
 COMPARED_ROWS = 1000
 NEIGHBOURS = 5
-ONE_UNIT = 10  # columns whose deviations differ by less may well share a unit
-CLEAR_LEAD = 0.01  # in the share of neighbours that have the same label
+SAME_UNIT_RATIO = 10  # columns whose deviations differ by less may well share a unit
+MIN_GAIN = 0.01  # in the share of neighbours that have the same label
 HEADROOM = 1.5  # times the largest ordinary input, so that an outlier still stands out
 
 
@@ -41,14 +43,14 @@ def standardiser(examples: Examples) -> nn.Rescale:
     varies = deviation > 8 * np.finfo(np.result_type(examples.inputs.dtype, "f4")).eps * abs(mean)
     varies &= deviation > 1e-12 * abs(mean)
     scale = 1 / np.where(varies, deviation, np.maximum(np.abs(mean), 1))
-    scale *= np.sqrt(np.where(varies, filled / SELDOM, 1).clip(max=1))
+    scale *= np.sqrt(np.where(varies, filled / SPARSE_SHARE, 1).clip(max=1))
     if varies.sum() > 1 and examples.labels is not None:
         length = float(np.linalg.norm(deviation))
         shared = np.where(varies, np.clip(length, *ROW_LENGTHS) / length, scale)
         lead = agreement(examples, mean, shared) - agreement(examples, mean, scale)
-        has_one_unit = deviation.max() < ONE_UNIT * deviation[varies].min()
-        scale = shared if lead > (-CLEAR_LEAD if has_one_unit else CLEAR_LEAD) else scale
-    shift = np.where(filled < SELDOM, 0, -mean * scale)
+        has_one_unit = deviation.max() < SAME_UNIT_RATIO * deviation[varies].min()
+        scale = shared if lead > (-MIN_GAIN if has_one_unit else MIN_GAIN) else scale
+    shift = np.where(filled < SPARSE_SHARE, 0, -mean * scale)
     return nn.Rescale(tuple(scale.tolist()), tuple(shift.tolist()))
 
 

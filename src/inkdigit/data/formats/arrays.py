@@ -10,7 +10,7 @@ from inkdigit.data.formats.sources import check_size, head
 from inkdigit.errors import require
 
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
-PIECE = 2**22  # bytes read at once, so that unpacking needs no second copy of the whole
+BYTES_AT_ONCE = 2**22  # bytes read at once, so that unpacking needs no second copy of the whole
 
 
 def is_idx(file: IO[bytes]) -> bool:
@@ -47,8 +47,8 @@ def read_npy(file: IO[bytes]) -> Array:
 def read_values(file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> Array:
     check_size(prod(shape) * dtype.itemsize)
     raw = np.empty(prod(shape) * dtype.itemsize, np.uint8)
-    for start in range(0, len(raw), PIECE):
-        piece = raw[start : start + PIECE]
+    for start in range(0, len(raw), BYTES_AT_ONCE):
+        piece = raw[start : start + BYTES_AT_ONCE]
         content = file.read(len(piece))
         require(len(content) == len(piece), f"is cut short: its header promises {shape} values")
         piece[:] = np.frombuffer(content, np.uint8)

@@ -41,8 +41,8 @@ class BlockParser:
         # Pixels are most of what is read, and bytes are parsed twice as fast as floats.
         for number_type in (np.float64,) if self.has_commas else (np.uint8, np.float64):
             with suppress(ValueError):
-                return self.quickly(lines, number_type)
-        return self.carefully(block)
+                return self.with_loadtxt(lines, number_type)
+        return self.line_by_line(block)
 
     @property
     def has_commas(self) -> bool:
@@ -70,7 +70,7 @@ class BlockParser:
             f"{' but '.join(self.marks.values())}; use one decimal mark, and none for thousands",
         )
 
-    def quickly(self, lines: list[str], number_type: type) -> list[Array]:
+    def with_loadtxt(self, lines: list[str], number_type: type) -> list[Array]:
         first = split_line(lines[0], self.separator)
         require(len(first) == self.width, "the first line has another width")
         types = [
@@ -96,7 +96,7 @@ class BlockParser:
             for index, column in enumerate(columns)
         ]
 
-    def carefully(self, block: list[Line]) -> list[Array]:
+    def line_by_line(self, block: list[Line]) -> list[Array]:
         rows = [split_line(text, self.separator) for _, text in block]
         for (number, _), row in zip(block, rows, strict=True):
             while len(row) > self.width and not row[-1]:

@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.formats.sources import MAX_BYTES, Entry, check_size, head
+from inkdigit.data.formats.sources import MAX_BYTES, InputFile, check_size, head
 from inkdigit.errors import needs_extra, require
 
 HDF5 = b"\x89HDF\r\n\x1a\n"
@@ -20,7 +20,7 @@ ITEM_BYTES = {"uint8": 1, "int8": 1, "logical": 1, "uint16": 2, "int16": 2, "sin
 
 def mat_arrays(path: str | Path) -> dict[str, Array]:
     """Each array by name, in the shape that MATLAB shows. A struct's fields are `name.field`."""
-    with Entry.of(Path(path)).open() as file:
+    with InputFile.of(Path(path)).open() as file:
         return read_mat(file)
 
 

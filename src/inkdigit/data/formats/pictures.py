@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.formats.sources import Entry, check_size
+from inkdigit.data.formats.sources import InputFile, check_size
 from inkdigit.data.formats.table import Table
 from inkdigit.data.images.fitting import fit_each, framed
 from inkdigit.data.images.spec import InputSpec
@@ -25,7 +25,7 @@ LONGEST_SIDE = 128  # larger pictures are shrunk, unless a shape is asked for
 SEARCHED_SIDE = 1200  # pixels in which ink is sought: a pen line in a photo is still over one wide
 
 
-def is_picture(entry: Entry) -> bool:
+def is_picture(entry: InputFile) -> bool:
     return entry.path.suffix.lower() in SUFFIXES
 
 
@@ -36,7 +36,7 @@ def fits_on_reading(options: ReadOptions, like: InputSpec | None) -> bool:
 
 
 def read_pictures(
-    files: Sequence[Entry], options: ReadOptions, like: InputSpec | None, notes: list[str]
+    files: Sequence[InputFile], options: ReadOptions, like: InputSpec | None, notes: list[str]
 ) -> Array:
     """All at one size: the model's, the one asked for, or else their commonest."""
     if like and fits_on_reading(options, like):
@@ -71,12 +71,12 @@ def decode_pictures(table: Table, options: ReadOptions, like: InputSpec | None) 
     for index, column in enumerate(table.columns):
         if isinstance(column[0], bytes) and b"\0" in column[0]:
             rows = enumerate(column, 1)
-            files = [Entry(PurePosixPath(), f"row {n}", partial(BytesIO, b)) for n, b in rows]
+            files = [InputFile(PurePosixPath(), f"row {n}", partial(BytesIO, b)) for n, b in rows]
             table.columns[index] = read_pictures(files, options, like, table.notes)
             table.pictures.add(index)
 
 
-def read_picture(entry: Entry, longest: int) -> tuple[Array, tuple[int, int]]:
+def read_picture(entry: InputFile, longest: int) -> tuple[Array, tuple[int, int]]:
     """The upright pixels, shrunk to at most `longest` a side, and the size that they had."""
     with entry.open() as file:
         opened = open_picture(file)

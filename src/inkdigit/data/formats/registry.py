@@ -13,7 +13,7 @@ from inkdigit.data.formats.libsvm import is_libsvm, read_libsvm
 from inkdigit.data.formats.matlab import is_mat, read_mat
 from inkdigit.data.formats.parquet import read_parquet
 from inkdigit.data.formats.pictures import decode_pictures
-from inkdigit.data.formats.sources import PICKLE, PYTORCH, Entry, head
+from inkdigit.data.formats.sources import PICKLE, PYTORCH, InputFile, head
 from inkdigit.data.formats.table import Table
 from inkdigit.data.formats.workbook import read_workbook
 from inkdigit.data.images.spec import InputSpec
@@ -62,7 +62,7 @@ REFUSALS = {
 }
 
 
-def read_contents(entry: Entry, options: ReadOptions, like: InputSpec | None) -> Contents:
+def read_contents(entry: InputFile, options: ReadOptions, like: InputSpec | None) -> Contents:
     with entry.open() as file:
         found = format_of(entry, file)
         with decoded(file) if found.is_text else nullcontext(file) as source:
@@ -79,7 +79,7 @@ def first_column(labels: Any) -> Array:
     return labels[:, 0] if labels.ndim == 2 and labels.max() > 1 else labels
 
 
-def format_of(entry: Entry, file: IO[bytes]) -> Format:
+def format_of(entry: InputFile, file: IO[bytes]) -> Format:
     for ending, refusal in PICKLES.items():
         require(ending not in entry.path.suffixes[-2:], refusal)
     require(start := head(file), "is empty")

@@ -31,13 +31,13 @@ COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class InputFile:
     path: PurePosixPath  # within its folder or archive
     shown: str  # for messages
     open_raw: Callable[[], IO[bytes]]
 
     @classmethod
-    def of(cls, file: Path, root: Path | None = None) -> "Entry":
+    def of(cls, file: Path, root: Path | None = None) -> "InputFile":
         inner = PurePosixPath(*file.parts[len((root or file.parent).parts) :])
         return cls(inner, str(file), lambda: file.open("rb"))
 
@@ -66,13 +66,13 @@ def check_size(size: float) -> None:
     )
 
 
-def entries(path: Path, stack: ExitStack) -> list[Entry]:
+def entries(path: Path, stack: ExitStack) -> list[InputFile]:
     """Every file under `path`, in order. Archives stay open as long as `stack` does."""
     if not path.is_dir():
-        return unzipped(Entry.of(path), stack)
+        return unzipped(InputFile.of(path), stack)
     files = list(islice(filter(Path.is_file, walk(path, refuse)), MAX_FILES + 1))
     require(len(files) <= MAX_FILES, f"has more than the limit of {MAX_FILES:,} files")
-    return sorted((Entry.of(file, path) for file in files), key=lambda entry: entry.path)
+    return sorted((InputFile.of(file, path) for file in files), key=lambda entry: entry.path)
 
 
 def refuse(error: OSError) -> None:
@@ -80,7 +80,7 @@ def refuse(error: OSError) -> None:
     raise error
 
 
-def unzipped(entry: Entry, stack: ExitStack) -> list[Entry]:
+def unzipped(entry: InputFile, stack: ExitStack) -> list[InputFile]:
     """The members of a zip archive, or else the entry itself. A workbook counts as one file."""
     with entry.open() as file:
         if not head(file).startswith((b"PK\3\4", b"PK\5\6")):
@@ -99,7 +99,7 @@ def unzipped(entry: Entry, stack: ExitStack) -> list[Entry]:
         named = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
         members = {PurePosixPath(name): m for name, m in named.items() if not name.endswith("/")}
     return [
-        Entry(path, f"{entry.shown}/{path}", partial(archive.open, member))
+        InputFile(path, f"{entry.shown}/{path}", partial(archive.open, member))
         for path, member in sorted(members.items())
         if all(map(is_visible, path.parts))
     ]

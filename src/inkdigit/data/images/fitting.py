@@ -16,11 +16,11 @@ from inkdigit.errors import require
 OTHER_MARGINS = 0.15  # how far the ink's share of the frame must differ for it to be cropped
 DRAWN_SPAN = 80  # pixels that ink is scaled to while its stroke is evened
 SAME_PEN = 0.75, 1.6  # times the training set's; such ink is only cropped and centred
-THICKEST = 1.6  # times the wanted pen; a thicker stroke is thinned to that
+MAX_PEN_RATIO = 1.6  # times the wanted pen; a thicker stroke is thinned to that
 # Other people's digits are read best a little smaller, finer and narrower than the training set's.
 SMALLER, FINER, NARROWER = 0.95, 0.85, 0.75
 DOT_PEN = 0.42  # a stroke's width over its span: a disc has 0.5, and MNIST at most 0.24
-TIGHTEST = 0.65  # of its own width, to which ink may be narrowed; a dash must stay a dash
+MIN_WIDTH_RATIO = 0.65  # of its own width, to which ink may be narrowed; a dash must stay a dash
 INVERTED = "Inverted {count}, as the model learned on a {spec.background} background."
 REDRAWN = "Cropped {count} to the ink, evened the stroke and centred it, as the model learned."
 REFRAMED = "Cropped {count} to the ink and centred it, as the model learned."
@@ -157,7 +157,7 @@ def evened(ink: Array, strokes: Strokes) -> Array:
     from scipy.ndimage import distance_transform_edt
 
     height, width = ink.shape
-    sides = height, np.clip(NARROWER * strokes.aspect * height, TIGHTEST * width, width)
+    sides = height, np.clip(NARROWER * strokes.aspect * height, MIN_WIDTH_RATIO * width, width)
     size = tuple(max(round(side * DRAWN_SPAN / max(sides)), 1) for side in sides)
     ink = np.pad(balanced(resized(ink, size)), DRAWN_SPAN // 5)
     ink = (ink / np.quantile(ink[ink > ink.max() / 3], 0.75)).clip(0, 1)
@@ -166,8 +166,8 @@ def evened(ink: Array, strokes: Strokes) -> Array:
     wanted = pen * (DRAWN_SPAN - stroke) / (1 - pen)  # the span grows with the pen
     if stroke < wanted:
         ink = (wanted - stroke) / 2 + 1 - distance_transform_edt(~marks)
-    elif stroke > THICKEST * wanted:
-        ink = distance_transform_edt(marks) - (stroke - THICKEST * wanted) / 2
+    elif stroke > MAX_PEN_RATIO * wanted:
+        ink = distance_transform_edt(marks) - (stroke - MAX_PEN_RATIO * wanted) / 2
     return ink.clip(0, 1)
 
 

@@ -6,28 +6,28 @@ import cv2
 import numpy as np
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.images.pixels import FAINTEST, border
+from inkdigit.data.images.pixels import MIN_CONTRAST, border
 
-ABOVE_GRAIN = 5  # times the paper's own roughness, which ink must exceed
-EDGE = 0.3  # of the ink's full strength: where a stroke ends
+MIN_SIGNAL_TO_NOISE = 5  # times the paper's own roughness, which ink must exceed
+STROKE_THRESHOLD = 0.3  # of the ink's full strength: where a stroke ends
 COARSE_SIDE = 64  # pixels; light changes slowly, so it is measured on a small copy
 WIDEST_PEN = 0.4  # of the picture's shorter side; a wider dark area is a shadow or a desk
-EVEN = 12  # grey levels within which a border counts as one colour
+BORDER_TOLERANCE = 12  # grey levels within which a border counts as one colour
 RULE_LENGTH = 0.9  # of the picture's side: parallel lines that long are printed on the paper
 RULE_TILT = 0.2  # radians from level or upright, at most
 RULE_WIDTH = 0.04  # of the picture's side, at most
-DARKER = 1.3  # times the rules' contrast, beyond which it is the pen
+PEN_CONTRAST_RATIO = 1.3  # times the rules' contrast, beyond which it is the pen
 RULED_SIDE = 200  # pixels of the copy in which rules are sought
-SPECK = 0.02  # of the main mark's ink: a smaller mark is dirt
-PART = 0.25  # of the main mark's ink: so large a mark belongs to it from further away
-SOLID = 0.85  # the share of its box that a sheet on a desk fills, and a stroke does not
-SMALLEST = 5  # pixels that a mark must span
+SPECK_SHARE = 0.02  # of the main mark's ink: a smaller mark is dirt
+PART_SHARE = 0.25  # of the main mark's ink: so large a mark belongs to it from further away
+SHEET_FILL = 0.85  # the share of its box that a sheet on a desk fills, and a stroke does not
+MIN_SPAN = 5  # pixels that a mark must span
 
 
 def find_ink(picture: Array) -> Array | None:
     """The writing in a (height, width, channels) picture, cropped, from 0 to 1. None if blank."""
     ink = contrast(without_desk(picture.astype(np.float32)))
-    least = max(FAINTEST, ABOVE_GRAIN * grain(picture))
+    least = max(MIN_CONTRAST, MIN_SIGNAL_TO_NOISE * grain(picture))
     if ink.max() >= least:
         ink = without_rules(without_rules(ink).T).T
     peak = cv2.blur(ink, (2, 2)).max()
@@ -35,8 +35,8 @@ def find_ink(picture: Array) -> Array | None:
         return None
     marks = (ink / np.quantile(ink[ink > peak / 3], 0.75)).clip(0, 1)
     marks = main_marks(marks)
-    left, top, width, height = cv2.boundingRect((marks > EDGE).astype(np.uint8))
-    if max(width, height) < min(SMALLEST, max(marks.shape) / 4):
+    left, top, width, height = cv2.boundingRect((marks > STROKE_THRESHOLD).astype(np.uint8))
+    if max(width, height) < min(MIN_SPAN, max(marks.shape) / 4):
         return None
     return np.pad(marks, 1)[top : top + height + 2, left : left + width + 2]
 
@@ -72,7 +72,7 @@ def without_desk(picture: Array) -> Array:
     sheet = cv2.fillConvexPoly(np.zeros_like(light), cv2.convexHull(outline), 1)
     narrow, wide = sorted(cv2.minAreaRect(outline)[1])
     is_solid = narrow > max(wide / 2, COARSE_SIDE / 4)
-    is_solid &= light[sheet > 0].sum() > SOLID * (narrow + 1) * (wide + 1)
+    is_solid &= light[sheet > 0].sum() > SHEET_FILL * (narrow + 1) * (wide + 1)
     # The lit side of a shadow reaches the edge, and a square of squared paper has others around it.
     if not is_solid or border(sheet[None]).mean() > 0.25 or light[sheet == 0].mean() > 0.25:
         return picture
@@ -88,7 +88,7 @@ def contrast(picture: Array) -> Array:
     is_small = max(picture.shape) < COARSE_SIDE  # it has no shadows, and its pen may be very wide
     edge = border(coarse[None])[0]
     paper = np.median(edge, axis=0)
-    if not is_small and np.mean(np.abs(edge - paper).max(axis=1) < EVEN) < 0.9:
+    if not is_small and np.mean(np.abs(edge - paper).max(axis=1) < BORDER_TOLERANCE) < 0.9:
         paper = np.atleast_3d(cv2.medianBlur(coarse.clip(0, 255).astype(np.uint8), reach))
         paper = scaled_to(paper, picture.shape)
     difference = (picture - paper).mean(axis=2)
@@ -107,7 +107,9 @@ def without_rules(ink: Array) -> Array:
         return ink
     small = shrunk(ink, RULED_SIDE)
     height, width = small.shape
-    marks = cv2.dilate((small > EDGE / 2 * small.max()).astype("u1"), np.ones((2, 1), np.uint8))
+    marks = cv2.dilate(
+        (small > STROKE_THRESHOLD / 2 * small.max()).astype("u1"), np.ones((2, 1), np.uint8)
+    )
     level = {"min_theta": np.pi / 2 - RULE_TILT, "max_theta": np.pi / 2 + RULE_TILT}
     lines = cv2.HoughLines(marks, 1, 1 / width, int(RULE_LENGTH * width), **level)  # type: ignore[call-overload]
     if lines is None or not len(lines):
@@ -122,16 +124,18 @@ def without_rules(ink: Array) -> Array:
     rise = round(float(np.median(np.abs(ends[1] - ends[0])))) + 1
     band[:rise] = band[-rise:] = 1  # a tilted rule may leave the picture there, and so be short
     is_ruled = scaled_to(band, ink.shape) > 0
-    darkest = np.quantile(ink[is_ruled & (ink > EDGE / 2 * small.max())], 0.75)
+    darkest = np.quantile(ink[is_ruled & (ink > STROKE_THRESHOLD / 2 * small.max())], 0.75)
     # The pen is darker than a rule, or else it is taller where it crosses one.
     tall = np.ones((int(RULE_WIDTH * len(ink)) | 1, 1), np.uint8)
     crossing = cv2.morphologyEx(ink, cv2.MORPH_OPEN, tall, borderValue=0)
-    return np.where(is_ruled & (ink < DARKER * darkest), crossing, ink)
+    return np.where(is_ruled & (ink < PEN_CONTRAST_RATIO * darkest), crossing, ink)
 
 
 def main_marks(marks: Array) -> Array:
     """The heaviest mark and its loose parts, such as the bar of a 5, without dirt."""
-    count, numbers, boxes, _ = cv2.connectedComponentsWithStats((marks > EDGE).astype(np.uint8))
+    count, numbers, boxes, _ = cv2.connectedComponentsWithStats(
+        (marks > STROKE_THRESHOLD).astype(np.uint8)
+    )
     masses = np.bincount(numbers.ravel(), marks.ravel() ** 2)
     masses[0] = 0
     starts, ends = boxes[:, :2], boxes[:, :2] + boxes[:, 2:4]
@@ -139,8 +143,8 @@ def main_marks(marks: Array) -> Array:
     while True:
         start, end = starts[kept].min(axis=0), ends[kept].max(axis=0)
         gaps = np.maximum(starts - end, start - ends).max(axis=1) / (end - start).max()
-        joins = np.where(masses > PART * masses.max(), gaps < 1, gaps < 0.25)
-        joins &= (masses > SPECK * masses.max()) & ~kept
+        joins = np.where(masses > PART_SHARE * masses.max(), gaps < 1, gaps < 0.25)
+        joins &= (masses > SPECK_SHARE * masses.max()) & ~kept
         if not joins.any():
             return marks * cv2.dilate(kept[numbers].astype(np.uint8), np.ones((3, 3), np.uint8))
         kept |= joins

@@ -13,7 +13,7 @@ SAMPLE = 400
 SMALLEST_SIDE = 8
 FEWEST_TO_JUDGE = 20  # images; fewer may all happen to be faint
 VALUES_AT_ONCE = 2**16  # few enough to stay in the cache
-FAINTEST = 16  # grey levels from the paper; anything fainter is a stain or an artefact of JPEG
+MIN_CONTRAST = 16  # grey levels from the paper; anything fainter is a stain or an artefact of JPEG
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 ROUNDING = 0.14  # of a grey level: what writing 0-1 or -1 to 1 with three decimals can lose
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from inkdigit.data.dataset import Array, Dataset, in_words
-from inkdigit.data.images.pixels import FAINTEST, border, grey, spread
+from inkdigit.data.images.pixels import MIN_CONTRAST, border, grey, spread
 
 MNIST_FILL = 20 / 28
 WIDEST_STROKE = 0.2  # of the ink's span, with soft edges: USPS has 0.16, and Fashion-MNIST 0.24
-RARE = 0.005  # the share of training images that may lie beyond each end of what is usual
+TAIL_SHARE = 0.005  # the share of training images that may lie beyond each end of what is usual
 # How far beyond what is usual each of `traits` may lie, as a sample misses the extremes.
 MARGINS = np.array([12, 30, 0.08, 0.03, 0.03, 0.04])
 
@@ -37,7 +37,7 @@ class Strokes:
         pixels = images.reshape(len(images), -1, images.shape[3])
         strongest = pixels[np.arange(len(inks)), inks.reshape(len(inks), -1).argmax(axis=1)]
         levels = np.median(border(images), axis=(0, 1)), np.median(strongest, axis=0)
-        ends = np.quantile(measured, [RARE, 1 - RARE], axis=0)
+        ends = np.quantile(measured, [TAIL_SHARE, 1 - TAIL_SHARE], axis=0)
         return cls(pen, aspect, *(tuple(row.tolist()) for row in (*levels, *ends)))
 
     def admit(self, ink: Array) -> bool:
@@ -70,7 +70,7 @@ class InputSpec:
     @classmethod
     def of_images(cls, images: Array) -> "InputSpec":
         is_drawn = ~is_blank(images)
-        plain = cls(images.shape[1:], None, 1.0, (), None, bool(is_drawn.mean() < 1 - RARE))
+        plain = cls(images.shape[1:], None, 1.0, (), None, bool(is_drawn.mean() < 1 - TAIL_SHARE))
         images = images[is_drawn] if is_drawn.any() else images
         if (background := background_of(sample := grey(images))) is None:
             return plain
@@ -132,7 +132,7 @@ def stroke_widths(marks: Array) -> Array:
 
 
 def is_blank(images: Array) -> Array:
-    return np.ptp(images.reshape(len(images), -1), axis=1) < FAINTEST
+    return np.ptp(images.reshape(len(images), -1), axis=1) < MIN_CONTRAST
 
 
 def background_of(images: Array) -> str | None:

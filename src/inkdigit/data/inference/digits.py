@@ -11,7 +11,7 @@ import numpy as np
 
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.arrays import read_idx
-from inkdigit.data.formats.sources import Entry
+from inkdigit.data.formats.sources import InputFile
 from inkdigit.data.images.fitting import reframed
 from inkdigit.data.images.pixels import grey, spread
 from inkdigit.data.images.spec import MNIST_FILL, background_of
@@ -19,8 +19,8 @@ from inkdigit.data.images.spec import MNIST_FILL, background_of
 MNIST_FOLDER = Path(__file__).parents[1] / "mnist"
 REFERENCES = 2000
 COMPARED = 200
-CLOSE = 0.76  # the median cosine to the nearest reference, above which images are digits
-ODDS = 3  # in standard deviations: how far one reading must lead the other
+MIN_COSINE = 0.76  # the median cosine to the nearest reference, above which images are digits
+MIN_Z_SCORE = 3  # in standard deviations: how far one reading must lead the other
 
 
 def relabelled(labels: Array, label_ten: str) -> Array:
@@ -29,7 +29,7 @@ def relabelled(labels: Array, label_ten: str) -> Array:
     return labels - 1 if label_ten == "nine" else labels
 
 
-class Comparison:
+class NearestDigits:
     """Each sampled image's nearest MNIST digit, as it stands and transposed."""
 
     def __init__(self, images: Array, labels: Array | None) -> None:
@@ -53,7 +53,7 @@ class Comparison:
             for order in ("rows", "columns")
         )
         return (
-            leader(rows & ~columns, columns & ~rows)
+            winning_order(rows & ~columns, columns & ~rows)
             if max(rows.mean(), columns.mean()) > 0.5
             else None
         )
@@ -61,8 +61,8 @@ class Comparison:
     def order_by_shapes(self) -> str | None:
         """The order under which the images look like digits, if any."""
         rows, columns = self.cosines["rows"], self.cosines["columns"]
-        order = leader(rows > columns, columns > rows)
-        return order if order and np.median(self.cosines[order]) > CLOSE else None
+        order = winning_order(rows > columns, columns > rows)
+        return order if order and np.median(self.cosines[order]) > MIN_COSINE else None
 
     def is_varied(self, order: str) -> bool:
         """Whether many digits are matched. One alone proves little: a shoe on end is like a 1."""
@@ -83,10 +83,10 @@ class Comparison:
         return self.digits[order] == relabelled(np.asarray(self.labels), label_ten)
 
 
-def leader(for_rows: Array, for_columns: Array) -> str | None:
+def winning_order(for_rows: Array, for_columns: Array) -> str | None:
     """The order that wins clearly, by a sign test and by three votes to one."""
     rows, columns = int(for_rows.sum()), int(for_columns.sum())
-    if abs(rows - columns) <= max(ODDS * (rows + columns) ** 0.5, (rows + columns) / 2):
+    if abs(rows - columns) <= max(MIN_Z_SCORE * (rows + columns) ** 0.5, (rows + columns) / 2):
         return None
     return "rows" if rows > columns else "columns"
 
@@ -95,7 +95,7 @@ def leader(for_rows: Array, for_columns: Array) -> str | None:
 def reference_digits() -> tuple[Array, Array]:
     arrays = []
     for name in "train-images-idx3-ubyte.gz", "train-labels-idx1-ubyte.gz":
-        with Entry.of(MNIST_FOLDER / name).open() as file:
+        with InputFile.of(MNIST_FOLDER / name).open() as file:
             arrays.append(read_idx(file, most=REFERENCES))
     return unit_rows(arrays[0]), arrays[1]
 

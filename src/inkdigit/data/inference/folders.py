@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from inkdigit.data.formats.pictures import read_pictures
-from inkdigit.data.formats.sources import Entry, head
+from inkdigit.data.formats.sources import InputFile, head
 from inkdigit.data.formats.table import LABEL_NAMES, listed
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.inference.arrays import SPLITS, in_order, split_named
@@ -23,8 +23,8 @@ LISTS = {".csv", ".tsv"}
 
 
 def picture_parts(
-    files: list[Entry],
-    others: list[Entry],
+    files: list[InputFile],
+    others: list[InputFile],
     options: ReadOptions,
     like: InputSpec | None,
     notes: list[str],
@@ -39,7 +39,7 @@ def picture_parts(
     ):
         shared += 1
     named = labels_from_lists(files, others, options, notes)
-    groups: dict[str, list[tuple[Entry, str]]] = defaultdict(list)
+    groups: dict[str, list[tuple[InputFile, str]]] = defaultdict(list)
     for file in natsorted(files, key=lambda file: str(file.path)):
         folders = list(file.path.parts[shared:-1])
         is_split = folders and (
@@ -68,14 +68,14 @@ def picture_parts(
     return parts
 
 
-def names_pictures(file: Entry, pictures: list[Entry]) -> bool:
+def names_pictures(file: InputFile, pictures: list[InputFile]) -> bool:
     """Whether it starts as a list of them would, and so is not a data set of its own."""
     with file.open() as raw:
         start = head(raw)
     return any(os.fsencode(picture.path.name) in start for picture in pictures)
 
 
-def note_unread(pictures: list[Entry], others: list[Entry], notes: list[str]) -> None:
+def note_unread(pictures: list[InputFile], others: list[InputFile], notes: list[str]) -> None:
     folders = {picture.path.parent for picture in pictures}
     unread = [
         str(file.path)
@@ -87,7 +87,7 @@ def note_unread(pictures: list[Entry], others: list[Entry], notes: list[str]) ->
 
 
 def labels_from_lists(
-    pictures: list[Entry], others: list[Entry], options: ReadOptions, notes: list[str]
+    pictures: list[InputFile], others: list[InputFile], options: ReadOptions, notes: list[str]
 ) -> dict[PurePosixPath, str]:
     """From the file that --labels names, or else from those that lie beside the pictures."""
     has_class_folders = (
@@ -96,7 +96,7 @@ def labels_from_lists(
     if not options.wants_labels or options.keeps_rows or (has_class_folders and not options.labels):
         return {}
     if options.labels and Path(options.labels).is_file():
-        others = [Entry.of(Path(options.labels))]
+        others = [InputFile.of(Path(options.labels))]
     labels: dict[PurePosixPath, str] = {}
     for file in others:
         if "submission" in file.path.name.lower():
@@ -115,7 +115,7 @@ def labels_from_lists(
 
 
 def listed_labels(
-    file: Entry, pictures: list[Entry], options: ReadOptions
+    file: InputFile, pictures: list[InputFile], options: ReadOptions
 ) -> dict[PurePosixPath, str]:
     """What a CSV file says of the pictures that it names, by their paths, names or stems."""
     if file.path.suffix.lower() not in LISTS:

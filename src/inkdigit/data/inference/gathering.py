@@ -11,7 +11,7 @@ from inkdigit.data.dataset import Array
 from inkdigit.data.formats.libsvm import widen
 from inkdigit.data.formats.pictures import is_picture
 from inkdigit.data.formats.registry import FORMATS, PICKLES, Contents, read_contents
-from inkdigit.data.formats.sources import Entry, check_size, entries, unzipped
+from inkdigit.data.formats.sources import InputFile, check_size, entries, unzipped
 from inkdigit.data.formats.table import Table
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.inference.arrays import find_parts, split_named
@@ -27,7 +27,7 @@ ENDINGS = re.compile(r"(\.(npy|gz|bz2|xz|zip))+$")
 SHARD = re.compile(r"-\d+-of-\d+[^.]*")
 MAX_DATA_FILES = 200
 # How the name of a file of images becomes that of its labels.
-PARTNERS = (
+LABEL_FILE_NAMES = (
     (r"images(.)idx3", r"labels\1idx1"),
     (r"images(.)idx3(.)ubyte", r"labels\1idx2\2int"),
     (r"images", "labels"),
@@ -38,7 +38,7 @@ PARTNERS = (
 
 def gather(
     path: Path, options: ReadOptions, like: InputSpec | None, notes: list[str], stack: ExitStack
-) -> tuple[list[Part], list[Entry]]:
+) -> tuple[list[Part], list[InputFile]]:
     """The splits, and the files that they came from. Archives stay open as long as `stack` does."""
     files = entries(path, stack)
     pictures = [file for file in files if is_picture(file)]
@@ -53,7 +53,7 @@ def gather(
     require(files, "holds no data files or pictures")
     require(len(files) <= MAX_DATA_FILES, f"holds over {MAX_DATA_FILES} data files; name one")
     if labels := label_file(path, options):
-        files = [*(file for file in files if file.shown != str(labels)), Entry.of(labels)]
+        files = [*(file for file in files if file.shown != str(labels)), InputFile.of(labels)]
         options = replace(options, labels=short_name(files[-1]))
     is_alone = len(files) == 1
     contents: Contents = {}
@@ -75,12 +75,12 @@ def gather(
     return find_parts(contents, options, like, notes), files
 
 
-def is_data(file: Entry) -> bool:
+def is_data(file: InputFile) -> bool:
     name = file.path.name.lower()
     return bool(DATA_FILE.fullmatch(name)) and not NOT_DATA.search(name)
 
 
-def without_details(files: list[Entry]) -> list[Entry]:
+def without_details(files: list[InputFile]) -> list[InputFile]:
     """QMNIST gives some labels twice: alone, and with further columns."""
     plain = {re.sub(r"idx1.*", "", str(file.path)) for file in files if "idx1" in file.path.name}
     return [
@@ -88,7 +88,7 @@ def without_details(files: list[Entry]) -> list[Entry]:
     ]
 
 
-def short_name(file: Entry) -> str:
+def short_name(file: InputFile) -> str:
     if "ubyte" in file.path.name:  # copies of MNIST differ in dots, dashes and nested folders
         folder = split_named(str(file.path.parent)) * (not split_named(file.path.name))
         return f"{folder}/{ENDINGS.sub('', file.path.name).replace('.', '-')}".lstrip("/")
@@ -102,7 +102,7 @@ def label_file(path: Path, options: ReadOptions) -> Path | None:
         return Path(options.labels) if is_file else None
     if path.is_dir() or not re.search(r"ubyte|idx|\.(npy|csv|txt)", path.name):
         return None
-    names = [re.sub(old, new, path.name) for old, new in PARTNERS]
+    names = [re.sub(old, new, path.name) for old, new in LABEL_FILE_NAMES]
     names = [
         spelling
         for name in names

@@ -11,7 +11,7 @@ from inkdigit.data.dataset import Array, Dataset, Label
 from inkdigit.data.formats.table import CODE, MISSING, is_number, is_whole, listed
 from inkdigit.errors import require
 
-WORDS_TOO = {"none", "-"}  # among words these may well be classes
+MISSING_OR_CLASS = {"none", "-"}  # among words these may well be classes
 FEWEST_USUAL = 5  # examples in the median class, for a class of one to be suspect
 MAX_CLASSES = 20_000
 # The share of examples that are alone in their class is about the chance that a new example's label
@@ -75,7 +75,8 @@ def missing_markers(texts: set[str]) -> set[str]:
     return {
         marker
         for marker in markers
-        if marker.lower() not in WORDS_TOO and not (lengths == {len(marker)} and len(marker) <= 2)
+        if marker.lower() not in MISSING_OR_CLASS
+        and not (lengths == {len(marker)} and len(marker) <= 2)
     }
 
 
