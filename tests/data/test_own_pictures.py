@@ -134,21 +134,21 @@ def test_a_dot_is_no_digit(model, radius):
     assert model.predict(picture, 1)[0] == [None]
 
 
-def test_real_drawings_over_five_seeds(mnist, samples):
+def test_real_drawings_and_photographs_over_five_seeds(mnist, samples):
     files = sorted((samples / "cases/drawings").iterdir())
     digits = [int(file.stem[-1]) for file in files]
     recipes = (PRESETS["cnn"].changed(Changes(seed=seed)) for seed in range(5))
-    trained = (training.train(mnist, recipe, threads=2)[0] for recipe in recipes)
+    trained = [training.train(mnist, recipe, threads=2)[0] for recipe in recipes]
     accuracies = [np.mean(np.equal(model.predict(files)[0], digits)) for model in trained]
     assert accuracies[0] >= 0.97
     assert np.mean(accuracies) >= 0.97
     stored = models.load(Path(data.__file__).parents[1] / "web/digits.safetensors")
     assert np.mean(np.equal(stored.predict(files)[0], digits)) >= 0.97
 
-
-def test_real_photographs(model, samples):
-    photographs = model.load_data(samples / "evaluate/swiss-digits")
-    assert model.evaluate(photographs).accuracy >= 0.93
+    photographs = trained[0].load_data(samples / "evaluate/swiss-digits")
+    accuracies = [model.evaluate(photographs).accuracy for model in trained]
+    assert accuracies[0] >= 0.93  # one seed's score moves by points with the processor
+    assert np.mean(accuracies) >= 0.945
 
 
 def test_the_further_frames_of_an_example_are_not_dropped_silently(tmp_path):
