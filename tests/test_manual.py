@@ -3,6 +3,7 @@
 Training is cut short here, so other tests check the figures.
 """
 
+import json
 import os
 import re
 import shlex
@@ -104,7 +105,22 @@ def test_the_examples_run(page, named_files, hurried, tmp_path, monkeypatch):
                 run_command(line)
 
 
-@each_page
+def test_the_help_names_every_key_of_the_json(named_files, hurried, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(named_files, tmp_path / "folder"))
+    for line in (
+        "train --data digits.csv",
+        "evaluate model.safetensors --data digits.csv",
+        "predict model.safetensors mine.png",
+        "compare hidden 8 --data digits.csv --seeds 1",
+        "check-gradients",
+    ):
+        name, *rest = line.split()
+        printed = CliRunner().invoke(app, [name, *rest, "--json"]).stdout.splitlines()[0]
+        told = CliRunner().invoke(app, [name, "--help"]).stdout.partition("--json gives")[2]
+        assert set(json.loads(printed)) <= set(re.findall(r"\w+", told)), name
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page

@@ -7,7 +7,7 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any
 
 import typer
@@ -16,6 +16,7 @@ from typer.core import TyperCommand, TyperGroup
 from inkdigit.cli import (
     check_gradients,
     compare,
+    epilogs,
     evaluate,
     export,
     fine_tune,
@@ -73,21 +74,22 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    train.train,
-    evaluate.evaluate,
-    predict.predict,
-    compare.compare,
-    inspect.inspect,
-    export.export,
-    check_gradients.check_gradients,
-    reproduce.reproduce,
-    read.read,
-    form.form,
-    fine_tune.fine_tune,
-    serve.serve,
-):
-    app.command(cls=Command)(command)
+COMMANDS: dict[Callable[..., None], str] = {
+    train.train: epilogs.TRAIN,
+    evaluate.evaluate: epilogs.EVALUATE,
+    predict.predict: epilogs.PREDICT,
+    compare.compare: epilogs.COMPARE,
+    inspect.inspect: epilogs.INSPECT,
+    export.export: epilogs.EXPORT,
+    check_gradients.check_gradients: epilogs.CHECK_GRADIENTS,
+    reproduce.reproduce: epilogs.REPRODUCE,
+    read.read: "",
+    form.form: "",
+    fine_tune.fine_tune: epilogs.FINE_TUNE,
+    serve.serve: "",
+}
+for command, epilog in COMMANDS.items():
+    app.command(cls=Command, epilog=epilogs.unwrapped(epilog))(command)
 
 
 def show_version(is_asked: bool) -> None:

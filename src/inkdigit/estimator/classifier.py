@@ -35,10 +35,21 @@ class Classifier(Predictor):
     - `convolutions`: channels of each 3x3 convolution and 2x2 pooling before the hidden layers.
     - `image_shape`: (height, width[, channels]) of flat rows, if they are not square and grey.
     - `standardise`: scale the inputs inside the model, so that their units do not matter.
-    - `dtype`: "float32" runs on the tuned kernels; "auto" uses "float64" for very small data.
-    - `threads`: by default one for each usable core, up to 8.
+    - `dtype`: "float32" runs on the tuned kernels; "auto" uses "float64" up to 20,000 values.
+    - `threads`: by default one for each usable core, up to 8; in a joblib worker, its share.
+    - `solver="cg"` is conjugate gradients, and `learning_rate="one-cycle"` suits a set `max_iter`.
 
     After fitting, `model_` is the `inkdigit.models.Model`, and `history_` has each epoch's scores.
+    `validation_loss_curve_` is filled by `early_stopping`, or by `fit(X, y, X_val=, y_val=)`.
+    `coefs_` and `intercepts_` apply to the raw inputs, and may be edited or assigned.
+
+    It differs from MLPClassifier in these ways:
+
+    - `alpha` penalises the weights of the scaled inputs. The first `partial_fit` sets the scale.
+    - The same `random_state` draws other weights.
+    - Among epochs with the best validation score, early stopping keeps the one of lowest loss.
+    - Sparse input is made dense a batch at a time, so very wide matrices train more slowly.
+    - A run that diverges raises an error. One that ends at chance, or meets an outlier, warns.
     """
 
     hidden_layer_sizes: Any = (100,)

@@ -1,4 +1,8 @@
-"""The forward pass alone, through a network that is already trained."""
+"""The forward pass alone, through a network that is already trained.
+
+The course's weights are not ours to ship. The default ones are from
+`inkdigit reproduce backprop --lambda 2 --threads 1`.
+"""
 
 from collections.abc import Iterator
 from functools import partial

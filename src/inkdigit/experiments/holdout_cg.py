@@ -1,4 +1,8 @@
-"""Overfitting, made visible by holding some of the data out."""
+"""Overfitting, made visible by holding some of the data out.
+
+The original's code uses cross-entropy, and so does this. `--loss squared` follows its text. The
+hold-out takes the same share of each class, so that its accuracy varies less.
+"""
 
 from collections.abc import Iterator
 from functools import partial

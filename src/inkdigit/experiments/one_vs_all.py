@@ -1,4 +1,8 @@
-"""Logistic regression, once for each class: is this a 3, or is it not?"""
+"""Logistic regression, once for each class: is this a 3, or is it not?
+
+Each regression is trained as a mirrored pair of outputs, "no" and "yes". That is the same
+regression, in the form that the trainer takes.
+"""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,8 @@
-"""Gradient descent at its plainest: one example a step, until the error settles."""
+"""Gradient descent at its plainest: one example a step, until the error settles.
+
+Test pixels are divided by 255, as in training. The original's test left that out, so saved weights
+are scored both ways.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,8 @@
-"""Ten ReLUs and a softmax, by full-batch descent. Its result hangs on how the weights start."""
+"""Ten ReLUs and a softmax, by full-batch descent. Its result hangs on how the weights start.
+
+The first 3,900 of each digit stand in for Kaggle's file, so that nothing is downloaded. One seed
+says little, so several are averaged, and the first one's network is saved.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

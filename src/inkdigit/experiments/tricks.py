@@ -1,4 +1,10 @@
-"""A ladder of training tricks, climbed one rung at a time."""
+"""A ladder of training tricks, climbed one rung at a time.
+
+The write-up gives no formula for annealing. Here the rate falls in a straight line to 0, which does
+best on the hold-out, and `--schedule annealing` gives rate/(1 + epoch/20). The middle rungs' rates
+and the patience are ours too. The hold-out takes the same share of each class. Other examples than
+the usual ones are shuffled once, as a file that ends in one class would handicap the baseline.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -1,6 +1,34 @@
 """The model file: safetensors, with one JSON entry that says what the arrays mean.
 
-docs/model-file.md gives the format. A file written by any release must open in every later one.
+A file written by any release must open in every later one. In format 1, the metadata has one entry,
+`inkdigit`, whose value is a JSON object:
+
+    format_version  1
+    input_shape     [height, width, channels] for pixels from 0 to 255; [features] for a table
+    preprocessing   the `Rescale` layer that comes first, in a list; or an empty list
+    architecture    the other layers, in order
+    loss            the loss, which also decides how logits become probabilities
+    classes         the label of each output
+    training        the settings that it was trained with, and these keys:
+        inputs       for images, their `background`, the share of the frame that the ink would
+                     `fill`, the pen of their `strokes`, and whether the model `takes_blanks`;
+                     for a table, the names of its `features`
+        curves       the scores of each epoch, for reports
+        estimator    the parameters that `Classifier.load` restores
+        fine_tuning  the settings that a reader was fine-tuned with
+        origin       a checksum of the training examples, their count, and the hold-out's seed
+
+A layer or loss is an object with its class's name under `type`, and its constructor's arguments
+beside that: {"type": "MaxPool", "size": 2, "stride": null}. A layer of your own is saved if it is a
+dataclass whose fields are numbers, text or tuples.
+
+Arrays are named INDEX.NAME, counting layers from 0 with the preprocessing included. A dense layer's
+`weights` are (inputs, units), and a convolution's are (height, width, inputs, channels). Both may
+have `biases`. Batch normalisation has `gamma`, `beta`, `mean` and `variance`. A `Residual` lists
+its own layers under `layers`, and their arrays are named INDEX.INDEX.NAME.
+
+A file may have up to 1 GiB, 1,000 layers and 100 million parameters, and one example may take up to
+50 million activations.
 """
 
 import json

@@ -66,7 +66,11 @@ class Model(Displayed):
         """The batch that the network is given for these inputs.
 
         They may be a batch, one example, a Pillow image, a picture's path, or a list of those.
-        Columns that have names, as in a data frame, are matched to the model's by name.
+        Pixels may run from 0 to 255, 0 to 1, or -1 to 1. A batch of the model's shape is used as it
+        is, while single images and lists are fitted to the training images.
+
+        Columns that have names, as in a data frame, an Arrow table or a dictionary, are matched to
+        the model's by name. A plain array is taken in the order of `input_spec.features`.
         """
         spec, wanted = self.input_spec, self.network.input_shape
         inputs = by_name(inputs, spec)

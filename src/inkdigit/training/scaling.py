@@ -1,4 +1,9 @@
-"""Scaling a table's columns, so that the network can learn from them."""
+"""Scaling a table's columns, so that the network can learn from them.
+
+Columns in different units each get their own scale. Columns in one unit, as after PCA or TF-IDF,
+share a scale, so that the faint ones stay faint. Both ways are tried on a sample, and the one under
+which more near neighbours have the same label is taken.
+"""
 
 from dataclasses import replace
 
