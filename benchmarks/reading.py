@@ -114,6 +114,25 @@ def retaken(rows, scratch, seed):
     return [(folder / path.name, text) for path, text in rows]
 
 
+def tighter(crop):
+    return ImageOps.crop(crop, (round(0.06 * crop.width), round(0.06 * crop.height)))
+
+
+def wider(crop):
+    return crop.resize((round(1.5 * crop.width), crop.height), Image.Resampling.BICUBIC)
+
+
+def slanted(crop):
+    shear, paper = (1, 0.2, -0.1 * crop.height, 0, 1, 0), int(np.median(crop))
+    return crop.transform(crop.size, Image.AFFINE, shear, Image.Resampling.BICUBIC, fillcolor=paper)
+
+
+def distorted(rows, scratch, distort):
+    for path, _ in rows:
+        distort(Image.open(path).convert("L")).save(scratch / f"{path.stem}.png")
+    return [(scratch / f"{path.stem}.png", text) for path, text in rows]
+
+
 def is_empty(text):
     return not re.search(r"[\d½]", text)
 
@@ -185,6 +204,7 @@ def main():
     parser.add_argument("--errors", action="store_true", help="list the pictures that were misread")
     parser.add_argument("--model", help="a model other than the shipped one")
     parser.add_argument("--retake", nargs="+", type=int, metavar="SEED", help="read new photos")
+    parser.add_argument("--distort", action="store_true", help="cut each crop in three other ways")
     options = parser.parse_args()
     if set(options.sets) != {"mnist"} and "INKDIGIT_SAMPLES" not in os.environ:
         parser.error("set INKDIGIT_SAMPLES to the folder of sample data, or pass --sets mnist")
@@ -198,6 +218,9 @@ def main():
             rows = examples(name, Path(scratch), options.limit)
             if not options.retake:
                 report(name, name, rows, options)
+            for distort in (tighter, wider, slanted) * options.distort:
+                title = f"{name}, {distort.__name__}"
+                report(title, name, distorted(rows, Path(scratch), distort), options)
             for seed in options.retake or ():
                 report(f"{name}, retaken {seed}", name, retaken(rows, Path(scratch), seed), options)
 

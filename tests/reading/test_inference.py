@@ -19,14 +19,14 @@ def test_a_predictor_gives_what_its_network_gives(load, shape, patience):
     image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     expected = plain.forward(image[None])[0][0]
     predictor = pickle.loads(pickle.dumps(Predictor(shipped, patience)))  # as a worker gets it
-    np.testing.assert_allclose(
-        predictor.logits(image), expected, atol=1e-3 * np.abs(expected).max()
-    )
+    for _ in range(2):  # the second call keeps the first one's work on the weights
+        logits = predictor.logits(image)
+        np.testing.assert_allclose(logits, expected, atol=1e-3 * np.abs(expected).max())
 
 
 @pytest.mark.parametrize("length", [1, 64, 65, 415, 416, 417, 768, 769, 2001])
 def test_tiles_cover_each_pixel_once(length):
     kept = [
-        start // 2 + i for start, part in tiles(length, 416) for i in range(part.start, part.stop)
+        start // 2 + i for start, _, part in tiles(length) for i in range(part.start, part.stop)
     ]
     assert kept[: -(-length // 2)] == list(range(-(-length // 2)))

@@ -102,6 +102,8 @@ def test_a_turned_page_is_set_upright_and_its_boxes_are_not(paper, turned):
     picture = np.rot90(sheet.image, turned // 90)
     page = read(picture)
     assert (page.text, page.turned) == (TEXT, turned)
+    upright = [number.confidence for number in read(sheet.image).numbers]
+    assert [number.confidence for number in page.numbers] == pytest.approx(upright, abs=0.01)
     x, y, width, height = page.numbers[0].box
     assert (
         read(np.rot90(picture[y - 6 : y + height + 6, x - 6 : x + width + 6], -turned // 90)).text

@@ -104,7 +104,8 @@ class Scripted(Recogniser):
         return [self.views.pop(0) for _ in crops]
 
 
-def test_only_an_unsettled_crop_is_read_again_and_its_views_are_averaged():
-    first, second = frames_of({"1": 0.9, "7": 0.1}), frames_of({"1": 0.5, "7": 0.5})
-    clear, unclear = Scripted(frames_of("4"), first, second).read([np.zeros((9, 9), np.uint8)] * 2)
-    assert (clear.best, unclear.best) == (("4", 1), ("1", pytest.approx(0.7)))
+def test_a_crop_is_read_in_more_views_the_less_clear_it_is():
+    views = [frames_of({"1": p, "7": 1 - p}) for p in (0.96, 0.9, 0.92, 0.5, 0.4)]
+    readings = Scripted(frames_of("4"), *views).read([np.zeros((9, 9), np.uint8)] * 3)
+    assert [each.best[0] for each in readings] == ["4", "1", "1"]
+    assert [each.best[1] for each in readings] == pytest.approx([1, 0.94, 0.6])

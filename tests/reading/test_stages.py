@@ -183,6 +183,13 @@ def test_a_ruled_table_may_be_short(count):
     assert texts_in(lay_out(sheet)) == ([rows], [])
 
 
+@pytest.mark.parametrize("ruled", [(0, 2), (2, 4), (4, 6)], ids=["left", "middle", "right"])
+def test_a_table_is_whole_though_only_some_of_its_rules_show(ruled):
+    rows = [[f"{r}{c}" for c in range(6)] for r in range(1, 6)]
+    xs = range(100 + 40 * ruled[0], 101 + 40 * ruled[1], 40)
+    assert texts_in(lay_out(sheet_of(rows, xs=xs, ys=range(100, 301, 40)))) == ([rows], [])
+
+
 @pytest.mark.parametrize("link", [0.0, 1.0])
 def test_a_forms_fields_decide_which_digits_are_one_number(link):
     fields = [TextBox(100, 100, 180, 140), TextBox(180, 100, 220, 140), TextBox(300, 100, 340, 140)]

@@ -66,18 +66,19 @@ class TunedEngine(Engine):
             return (plan := recording()), update(plan, network, rule)
 
         self.pass_for, self.update_for = pass_for, update_for
+        self.predicted = min(max(PREDICTED_FLOATS // activations(network), 1), MOST_PREDICTED)
         self.is_stack = is_dense_stack(network) and not bfloat16
         self.is_narrow = self.is_stack and is_dense_stack(network, FEW_UNITS)
         self.stack_for = lru_cache(partial(DenseStack, network, self.threads))
 
     def logits(self, x: Array) -> Array:
         x, rows = self._readable(x, np.arange(len(x)))
-        each = np.clip(PREDICTED_FLOATS // activations(self.network), 1, MOST_PREDICTED)
-        steps = -(-len(x) // (int(each) * self.threads.size))
+        steps = -(-len(x) // (self.predicted * self.threads.size))
         size = -(-len(x) // steps)
         batches = np.resize(rows, (steps, size))  # the last is filled up, to share the one pass
         recorded = self.pass_for(min(steps, MOST_STEPS), size, x.dtype)
-        logits = [recorded.predict(x, batches[some]) for some in slices(steps, MOST_STEPS)]
+        predict = partial(recorded.predict, x, is_frozen=self.is_frozen)
+        logits = [predict(batches[some]) for some in slices(steps, MOST_STEPS)]
         return np.concatenate(logits)[: len(x)]
 
     def backpropagate(

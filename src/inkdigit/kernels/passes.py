@@ -50,7 +50,7 @@ class Pass:
         self.addresses = buffer(*batches, dtype=np.int64)
         x = gathered(plan, network.input_shape, self.addresses, element, pending)
         logits, backward = record_all(plan, x, pending)
-        self.logits = logits if rule else kept(plan, logits)
+        self.logits, self.has_run = logits if rule else kept(plan, logits), False
 
         if label_shape is not None:
             labels = buffer(*batches, *label_shape, dtype=np.int32)
@@ -61,8 +61,11 @@ class Pass:
             self.right = judge(plan, network.loss, logits, self.outcomes.labels)
             self.schedule = update(plan, network, rule)
 
-    def predict(self, inputs: Array, rows: Array) -> Array:
+    def predict(self, inputs: Array, rows: Array, *, is_frozen: bool) -> Array:
         """`rows` has a row for each step, which lists the examples in its batch."""
+        if not (is_frozen and self.has_run):
+            self.plan.prologue.run()
+        self.has_run = True
         self._run(inputs, rows)
         return np.concatenate(self.logits[: len(rows)])
 
@@ -86,7 +89,6 @@ class Pass:
 
     def _run(self, inputs: Array, rows: Array) -> None:
         self.addresses[: len(rows)] = inputs.ctypes.data + rows * inputs.strides[0]
-        self.plan.prologue.run()
         self.plan.run(len(rows))
 
 

@@ -40,6 +40,7 @@ class Engine:
 
     def __init__(self, network: Network) -> None:
         self.network = network
+        self.is_frozen = False  # set it if the weights will not change, and work on them is kept
 
     def logits(self, x: Array) -> Array:
         size = max(PREDICTION_FLOATS // activations(self.network), 1)

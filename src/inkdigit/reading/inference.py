@@ -43,7 +43,9 @@ class Predictor:
                 array.value[...] = source.parameters[name].value
         # A worker that shares the machine says so by limiting OpenCV's threads.
         threads = int(np.clip(cv2.getNumThreads(), 1, DEFAULT_THREADS))
-        return engine_for(network, threads) if self.patience < 0 else Engine(network)
+        engine = engine_for(network, threads) if self.patience < 0 else Engine(network)
+        engine.is_frozen = True
+        return engine
 
     def __reduce__(self) -> tuple[type, tuple[nn.Network, int]]:
         return Predictor, (self.network, self.patience)

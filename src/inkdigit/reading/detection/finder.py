@@ -30,12 +30,9 @@ class Finder:
 
     def maps(self, grey: Array) -> Array:
         """Probabilities from 0 to 255, as (Map, height / STRIDE, width / STRIDE)."""
-        down, across = sides = [
-            next((n for n in SIDES if n >= own), SIDES[-1]) for own in grey.shape
-        ]
         contrast, (height, width) = contrast_of(grey), (-(-n // STRIDE) for n in grey.shape)
         maps = np.zeros((len(Map), height, width), np.uint8)
-        for (top, rows), (left, columns) in product(*map(tiles, grey.shape, sides)):
+        for (top, down, rows), (left, across, columns) in product(*map(tiles, grey.shape)):
             tile = contrast[top : top + down, left : left + across]
             if np.ptp(tile) > 2:  # or there is nothing to see
                 short = 0, down - len(tile), 0, across - tile.shape[1]
@@ -48,8 +45,9 @@ class Finder:
         return maps
 
 
-def tiles(length: int, side: int) -> Iterator[tuple[int, slice]]:
-    """Where each tile starts, and the part of its maps that is kept."""
-    for start in range(0, length - 2 * RIM, side - 2 * RIM) if length > side else [0]:
+def tiles(length: int) -> Iterator[tuple[int, int, slice]]:
+    """Where each tile starts, its side, and the part of its maps that is kept."""
+    for start in range(0, max(length - 2 * RIM, 1), SIDES[-1] - 2 * RIM):
+        side = next((n for n in SIDES if start + n >= length), SIDES[-1])
         end = side if start + side >= length else side - RIM
-        yield start, slice(RIM // STRIDE if start else 0, end // STRIDE)
+        yield start, side, slice(RIM // STRIDE if start else 0, end // STRIDE)

@@ -1,5 +1,8 @@
 """Setting a page upright: the right way up is the one in which its numbers read best."""
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
 
 from inkdigit.nn import Array
@@ -17,32 +20,42 @@ from inkdigit.reading.detection.thresholds import (
     SAMPLE,
     SHORT,
     TALLEST_CROP,
+    UPRIGHT_RATIO,
 )
 from inkdigit.reading.recognition import Recogniser
 
 
 def detect(grey: Array, finder: Finder, recogniser: Recogniser, turns: int | None = None) -> Sheet:
     """`turns` is the quarter turns clockwise that set it upright, if they are known."""
+    if turns is not None:
+        return turned(grey, finder, recogniser, turns)
     if not (seen := survey(finder, recogniser, grey)).boxes:
         return whole_picture(grey)
-    if turns is not None:
-        return sheet_of(finder, grey, seen, turns)
-    given = sheet_of(finder, grey, seen, 0)
+    given = sheet_of(finder, grey, seen)
     length = sum(box.width / box.height for box in given.boxes if not box.is_faint)
     # A 6 upside down is a 9, so a lone number is taken as it comes.
     if seen.level and length < SHORT:
         return given
-    sheets = {0: given}
-    if seen.sideways > MAYBE_SIDEWAYS:
-        sheets[1] = sheet_of(finder, grey, seen, 1)
-    scores = {}
-    for quarters, sheet in sheets.items():
-        crops = sheet.crops(sample_of(sheet))
-        scores[quarters] = recogniser.legibility(crops)
-        scores[quarters + 2] = recogniser.legibility([np.rot90(crop, 2) for crop in crops])
-    scores[0] *= AS_GIVEN_IF_SHORT if length < SHORT else AS_GIVEN
-    best = max(scores, key=scores.__getitem__)
-    return sheets.get(best) or sheet_of(finder, grey, seen, best)
+    crops, favour = given.crops(sample_of(given)), AS_GIVEN_IF_SHORT if length < SHORT else AS_GIVEN
+    score = favour * recogniser.legibility(crops)
+    upside_down = recogniser.legibility([np.rot90(crop, 2) for crop in crops])
+    if seen.sideways < MAYBE_SIDEWAYS and score > UPRIGHT_RATIO * upside_down:
+        return given
+    # The finder frames upright writing best, so each turn is judged on a sheet of its own.
+    sheets = [given, *(turned(grey, finder, recogniser, quarters) for quarters in (1, 2, 3))]
+    scores = [score, *(recogniser.legibility(each.crops(sample_of(each))) for each in sheets[1:])]
+    return sheets[np.argmax(np.multiply(scores, [2 - seen.sideways, 1 + seen.sideways] * 2))]
+
+
+def turned(grey: Array, finder: Finder, recogniser: Recogniser, turns: int) -> Sheet:
+    """The very sheet that an upright photo would give, with a matrix that leads back to this one."""
+    upright, back = grey, np.eye(3)
+    for _ in range(turns):
+        back = back @ [[0, 1, 0], [-1, 0, len(upright)], [0, 0, 1]]
+        upright = cv2.rotate(upright, cv2.ROTATE_90_CLOCKWISE)
+    seen = survey(finder, recogniser, upright)
+    sheet = sheet_of(finder, upright, seen) if seen.boxes else whole_picture(upright)
+    return replace(sheet, grey=grey, turns=turns, to_picture=back @ sheet.to_picture)
 
 
 def whole_picture(grey: Array) -> Sheet:
@@ -55,7 +68,6 @@ def whole_picture(grey: Array) -> Sheet:
 
 
 def sample_of(sheet: Sheet) -> list[TextBox]:
-    """Spread over the half of its boxes that look most like numbers."""
-    boxes = sorted((box for box in sheet.boxes if not box.is_faint), key=lambda box: -box.numeric)
-    boxes = boxes[: max(len(boxes) // 2, SAMPLE)]
-    return boxes[:: 1 + len(boxes) // (SAMPLE + 1)]
+    """The boxes that look most like numbers."""
+    firm = (box for box in sheet.boxes if not box.is_faint)
+    return sorted(firm, key=lambda box: -box.numeric)[:SAMPLE]

@@ -67,8 +67,8 @@ def survey(finder: Finder, recogniser: Recogniser, grey: Array) -> Survey:
         return Survey([])
     best = max(found, key=lambda level: sum(merits[box] for box in boxes if sources[box] is level))
     sideways = float(best.maps[Map.SIDEWAYS][best.maps[Map.TEXT] > LIKELY].mean() / 255)
-    if len(best.boxes) > 1 or sideways > 0.5:
-        tilt = tilt_of(best.maps, sideways > 0.5)
+    if len(best.boxes) > 1:
+        tilt = tilt_of(best.maps)
     else:  # a lone box is cropped along its own slope, if that is slight
         tilt = float(np.degrees(np.arctan(slope := best.boxes[0].slope))) * (abs(slope) > SLIGHT)
     is_seen = len(best.boxes) == 1 and sources[boxes[0]] is best and len(boxes) <= FEW_BOXES
@@ -135,10 +135,9 @@ def zoom_for(boxes: list[TextBox]) -> float:
     )
 
 
-def tilt_of(maps: Array, is_sideways: bool) -> float:
+def tilt_of(maps: Array) -> float:
     """The angle along which the text and the rules fall into the sharpest lines."""
-    lines = np.maximum(maps[Map.TEXT], maps[Map.VERTICAL if is_sideways else Map.HORIZONTAL])
-    y, x = np.nonzero((np.rot90(lines) if is_sideways else lines) > LIKELY)
+    y, x = np.nonzero(np.maximum(maps[Map.TEXT], maps[Map.HORIZONTAL]) > LIKELY)
     step = 1 + len(x) // 8000  # more points than this add nothing
     y, x = y[::step], x[::step]
 

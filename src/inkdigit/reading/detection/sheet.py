@@ -91,11 +91,8 @@ class Sheet:
         return TextBox(left, middle - half, left + width, middle + half, strength=FAINT / 255)
 
 
-def sheet_of(
-    finder: Finder, grey: Array, seen: Survey, turns: int, *, is_flat: bool = False
-) -> Sheet:
-    """With so many quarter turns clockwise."""
-    angle = 0 if is_flat else seen.tilt - 90 * turns
+def sheet_of(finder: Finder, grey: Array, seen: Survey, *, is_flat: bool = False) -> Sheet:
+    angle = 0 if is_flat else seen.tilt
     maps, to_picture = look(finder, grey, seen.level or seen.zoom, angle)
     firm = boxes_in(maps, with_faint=False)
     better = min(seen.zoom * zoom_for(firm), MOST_ZOOM) if firm and not seen.level else seen.zoom
@@ -106,14 +103,10 @@ def sheet_of(
     warp = Warp() if is_flat else Warp.of(maps, firm, height)
     maps = warp.flattened(maps)
     ink = without_lines(maps, height)
-    sheet = Sheet(grey, ink, height=height, turns=turns, warp=warp, to_picture=to_picture)
+    sheet = Sheet(grey, ink, height=height, warp=warp, to_picture=to_picture)
     drop_squared_paper(maps, height)
     # What the finder missed at this scale, it may have seen at another.
-    others = (
-        []
-        if turns % 2
-        else [placed(box, sheet) for box in seen.boxes if box.strength > CERTAIN or not firm]
-    )
+    others = [placed(box, sheet) for box in seen.boxes if box.strength > CERTAIN or not firm]
     own = sorted(boxes_in(maps), key=lambda box: -box.strength)
     if seen.level:  # the survey has tried this box on the recogniser, and a new look has not
         own = [replace(box, is_light=seen.boxes[0].is_light) for box in own]

@@ -98,7 +98,7 @@ class TextBox:
 
     def pixels(self, scale: float) -> tuple[slice, slice]:
         """Its rows and columns in a picture that is this many times smaller."""
-        left, top, right, bottom = (max(round(n / scale), 0) for n in self.sides)
+        left, top, right, bottom = [max(round(n / scale), 0) for n in self.sides]
         return slice(top, bottom + 1), slice(left, right + 1)
 
 

@@ -32,7 +32,8 @@ LONGEST_SIDE = 30_000  # pixels; OpenCV warps nothing much larger
 # Orientation
 STEEPEST = 42  # degrees of tilt
 SLIGHT = 0.07  # a slope, of about 4 degrees
-MAYBE_SIDEWAYS = 0.25  # the finder's probability from which a quarter turn is tried
+MAYBE_SIDEWAYS = 0.25  # the finder's probability from which every turn is tried
+UPRIGHT_RATIO = 2  # as it is, unless a page reads this many times better than upside down
 SAMPLE = 24  # boxes that are read in each turn
 AS_GIVEN = 1.4  # times better that a page must read once turned, as most come upright
 SHORT, AS_GIVEN_IF_SHORT = 8, 2.5  # heights of writing in all, and the same for so little

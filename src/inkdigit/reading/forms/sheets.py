@@ -62,7 +62,7 @@ def trace_of(
         is_print &= ~template.in_cells
     usual = float(np.median([min(box[2:]) for box in boxes.values()] or 4 * CELL_HEIGHT))
     unprinted = np.where(is_print, paper_of(laid.grey), laid.grey)
-    sheet = sheet_of(finder, unprinted, Survey([], CELL_HEIGHT / usual), 0, is_flat=True)
+    sheet = sheet_of(finder, unprinted, Survey([], CELL_HEIGHT / usual), is_flat=True)
     sheet = replace(sheet, ink=np.maximum(sheet.ink, new_ink(unprinted, template, sheet.ink.shape)))
     cells = [text_box(box, sheet) for box in boxes.values()]
     digits = [form.teeth[place] for place in boxes]

@@ -171,7 +171,7 @@ def quantile(pictures: list[Array], share: float) -> Array:
 
 
 def seen(finder: Finder, frame: Array) -> Sheet:
-    return sheet_of(finder, frame, Survey([], FIRST_ZOOM), 0, is_flat=True)
+    return sheet_of(finder, frame, Survey([], FIRST_ZOOM), is_flat=True)
 
 
 def handwriting(sheet: Sheet, recogniser: Recogniser) -> list[TextBox]:

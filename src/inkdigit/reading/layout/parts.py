@@ -1,6 +1,7 @@
 """A table is found in parts where a fold divides it, or where only some of its rules show."""
 
-from itertools import permutations
+from itertools import pairwise, permutations
+from statistics import fmean
 
 import numpy as np
 
@@ -28,7 +29,10 @@ def continues(main: Grid, part: Grid, height: float) -> bool:
 def joined(main: Grid, part: Grid) -> Grid:
     """Where both have columns, those of the narrower hold. The gutter makes no column."""
     inner, outer = sorted((main, part), key=lambda grid: grid.xs[-1] - grid.xs[0])
-    middles = np.convolve(outer.xs, [0.5, 0.5], "valid")
+    middles = [
+        fmean([box.x for cell in outer.column(index) for box in cell] or sides)
+        for index, sides in enumerate(pairwise(outer.xs))
+    ]
     before = [x for x, middle in zip(outer.xs, middles, strict=False) if middle < inner.xs[0]]
     after = [x for x, middle in zip(outer.xs[1:], middles, strict=True) if middle > inner.xs[-1]]
     xs = [*before, *inner.xs, *after]

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.recognition.thresholds import WIDER
+from inkdigit.reading.recognition.thresholds import TRIMMED_SHARE, WIDER
 
 HEIGHT = 32
 WIDEST = 30_000  # columns; a longer line is squeezed
@@ -31,3 +31,9 @@ def widened(crop: Array) -> Array:
     margin = max(len(crop) // 14, 1)
     roomy = cv2.copyMakeBorder(crop, margin, margin, 0, 0, cv2.BORDER_REPLICATE)
     return cv2.resize(roomy, None, fx=WIDER, fy=1, interpolation=cv2.INTER_CUBIC)
+
+
+def trimmed(crop: Array) -> Array:
+    """Likewise. It shows less of the rules and the lines around, and the writing larger."""
+    margin = round(TRIMMED_SHARE * len(crop))
+    return crop[margin : len(crop) - margin]

@@ -13,14 +13,15 @@ from inkdigit.errors import require
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.inference import Predictor
-from inkdigit.reading.recognition.crops import HEIGHT, MARGIN, normalised, widened
+from inkdigit.reading.recognition.crops import HEIGHT, MARGIN, normalised, trimmed, widened
 from inkdigit.reading.recognition.decoding import Reading, best_number, decode, mixed
 from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.recognition.thresholds import (
     DIGITS_GIVEN,
     DOUBT_GIVEN,
+    ENOUGH_FOR_ONE_VIEW,
+    ENOUGH_FOR_TWO_VIEWS,
     MOST_DIGITS,
-    SETTLED,
     TELLING,
 )
 
@@ -50,14 +51,15 @@ class Recogniser:
         return Recogniser(model)
 
     def read(self, crops: Sequence[Array]) -> list[Reading]:
-        """Dark-on-light grey crops. One that is not settled is read again in another view."""
+        """Dark-on-light grey crops. One that is unclear is read again in other views."""
         readings = self.read_once(crops)
-        unsettled = [
-            i for i, each in enumerate(readings) if max(each.best[1], each.no_number) < SETTLED
-        ]
-        again = self.read_once([widened(crops[i]) for i in unsettled])
-        for i, second in zip(unsettled, again, strict=True):
-            readings[i] = averaged(readings[i], second)
+        views = [[reading] for reading in readings]
+        for view_of, enough in (widened, ENOUGH_FOR_ONE_VIEW), (trimmed, ENOUGH_FOR_TWO_VIEWS):
+            unclear = [i for i, r in enumerate(readings) if max(r.best[1], r.no_number) < enough]
+            again = self.read_once([view_of(crops[i]) for i in unclear])
+            for i, reading in zip(unclear, again, strict=True):
+                views[i].append(reading)
+                readings[i] = averaged(*views[i])
         return readings
 
     def read_once(self, crops: Sequence[Array]) -> list[Reading]:

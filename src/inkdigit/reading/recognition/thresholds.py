@@ -6,8 +6,12 @@ LONGEST_RUN = 4  # of letters or marks; counting further would only crowd the be
 PLAIN_WORD = 4  # letters for each digit, from which a word needs no search
 LONGEST_UNIT = 2  # letters; after one digit, more of them make a word
 FEWEST_DIGITS = 3  # that are a number, however many letters go with them
-SETTLED = 0.985  # the probability from which another view of a crop seldom changes anything
-WIDER = 1.15  # times, for that view: crowded digits are the usual cause of doubt
+
+# Test-time augmentation
+ENOUGH_FOR_ONE_VIEW = 0.985  # the probability from which a second view seldom changes anything
+ENOUGH_FOR_TWO_VIEWS = 0.9  # and a third
+WIDER = 1.15  # times, for the second: crowded digits are the usual cause of doubt
+TRIMMED_SHARE = 0.07  # of a crop's height, off its top and its bottom, for the third
 
 # Training shows these spellings more often than sheets do. Each counts so much against a plain one.
 RARE_PRIOR = 0.4  # a sign, a mark or a notation
