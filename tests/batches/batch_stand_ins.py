@@ -40,7 +40,7 @@ class ShadeReader(Reader):
         if grey == KILLS or (grey == KILLS_ONCE and [v[0] for v in self.visits()].count(grey) == 1):
             os.kill(os.getpid(), KILL)
         time.sleep(self.seconds)
-        cell = Cell(str(grey), 0.5, Box(5, 5, 20, 20), is_in_table=self.table)
+        cell = Cell(str(grey), 0.5, box := Box(5, 5, 20, 20), cell_box=box if self.table else None)
         return Page(((cell,),), (Table(((cell,),)),) if self.table else None)
 
 

@@ -73,7 +73,12 @@ def test_names_and_corrections_stay_text(text):
 def test_a_number_outside_the_table_is_kept():
     tables, inside, above = entry([["12"]]).page.tables, Box(20, 10, 40, 30), Box(20, 300, 40, 30)
     page = Page(
-        ((Number("12", 1, inside, is_in_table=True),), (Number("12", 0.5, above),)), tables, "a.jpg"
+        (
+            (Number("12", 1, inside, cell_box=tables[0].rows[0][0].box),),
+            (Number("12", 0.5, above),),
+        ),
+        tables,
+        "a.jpg",
     )
     assert as_csv(Entry(page))[1:] == [
         ["a.jpg", "1", "1", "1", "", "12", ""],

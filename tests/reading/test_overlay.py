@@ -93,7 +93,7 @@ def test_an_overlay_is_blue_where_sure_and_orange_where_not(confidence, stronges
 def test_a_number_in_a_table_is_drawn_once_as_its_cell():
     cell, loose = Cell("7", 1, Box(100, 100, 200, 90)), Number("5", 1, Box(400, 400, 30, 40))
     page = Page(
-        ((Number("7", 1, Box(200, 130, 20, 30), is_in_table=True), loose),), (Table(((cell,),)),)
+        ((Number("7", 1, Box(200, 130, 20, 30), cell_box=cell.box), loose),), (Table(((cell,),)),)
     )
     image = Image.new("L", (600, 600), 255)
     labels = [Label(n.box.corners, n.text, SURE_COLOUR, n is cell) for n in (cell, loose)]

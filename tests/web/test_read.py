@@ -66,7 +66,7 @@ def test_too_many_pages_are_refused_at_once(client):
 
 
 def test_each_number_is_set_out_once():
-    inside = Number("5", 1, Box(10, 10, 8, 9), is_in_table=True)
+    inside = Number("5", 1, Box(10, 10, 8, 9), cell_box=Box(0, 0, 50, 30))
     outside = Number("5", 1, Box(10, 90, 8, 9))
     row = Cell("5", 1, Box(0, 0, 50, 30)), Cell("", 1, Box(50, 0, 50, 30))
     found = sheets.set_out(Page(((inside,), (outside,)), (Table((row,)),)))

@@ -138,6 +138,7 @@ def entry_of(record: dict[str, Any]) -> Entry:
             k: tuple(map(tuple, v)) for k, v in stored.items() if k in CELL_LISTS
         }
         nested |= {"box": Box(*stored["box"]), "doubts": tuple(stored["doubts"])}
+        nested |= {"cell_box": stored["cell_box"] and Box(*stored["cell_box"])}
         return (Cell if "corners" in stored else Number)(**stored | nested)
 
     def rows(stored: Iterable[list[dict[str, Any]]]) -> Any:

@@ -106,7 +106,7 @@ def page_of(trace: Trace, model: Confidence, expected: Constraint | None, column
                 ink_box(corners[box], trace.sheet.grey),
                 doubts=cell.doubts,
                 hypotheses=cell.hypotheses * is_all,
-                is_in_table=is_in_table,
+                cell_box=cell.box if is_in_table else None,
             )
 
     tables = []

@@ -37,14 +37,7 @@ def with_checks(page: Page, columns: Mapping[int, Constraint], checks: Sequence[
     if not checks:
         return replace(page, tables=tuple(tables))
     found, verdicts = zip(*(checked(each, columns, checks) for each in tables), strict=True)
-    settled = {old: new for a, b in zip(tables, found, strict=True) for old, new in changes(a, b)}
-    page = page.with_cells(lambda cell: settled.get(cell, cell))
-    return replace(page, tables=found, checks=sum(verdicts, ()))
-
-
-def changes(old: Table, new: Table) -> list[tuple[Cell, Cell]]:
-    rows = zip(old.rows, new.rows, strict=True)
-    return [(a, b) for before, after in rows for a, b in zip(before, after, strict=True) if a != b]
+    return replace(page.with_tables(found), checks=sum(verdicts, ()))
 
 
 def named(table: Table, columns: Mapping[int, Constraint]) -> Table:

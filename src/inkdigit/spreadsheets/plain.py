@@ -10,7 +10,7 @@ from inkdigit.escaping import inert
 from inkdigit.reading import Number
 from inkdigit.reading.forms import Form
 from inkdigit.reading.quantities import NUMBER, plain
-from inkdigit.reading.results import distinct, doubts_of
+from inkdigit.reading.results.columns import distinct, doubts_of
 from inkdigit.spreadsheets.entries import Entry, Target, opened
 from inkdigit.spreadsheets.records import has_rows, headings_of, records_of
 from inkdigit.spreadsheets.tidy import DOUBTS_HEADING, PLACE_HEADINGS, Tidier

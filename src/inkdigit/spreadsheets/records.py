@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from inkdigit.reading import Cell
 from inkdigit.reading.forms import Form
-from inkdigit.reading.results import valued
+from inkdigit.reading.results.columns import valued
 from inkdigit.spreadsheets.entries import Entry
 
 

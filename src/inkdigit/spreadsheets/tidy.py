@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from inkdigit.reading import Cell, Number, Table
-from inkdigit.reading.results import distinct
+from inkdigit.reading.results.columns import distinct
 from inkdigit.spreadsheets.entries import Entry
 
 PLACE_HEADINGS = "file", "page", "table", "row", "note"

@@ -17,7 +17,8 @@ from inkdigit.errors import require
 from inkdigit.escaping import storable
 from inkdigit.reading import Box, Cell, Constraint, Form, Page, Reader, Table, open_pages
 from inkdigit.reading.quantities import NUMBER
-from inkdigit.reading.results import MOST_OFFERED, OFFERED, Verdict
+from inkdigit.reading.results import MOST_OFFERED, Verdict
+from inkdigit.reading.results.cells import OFFERED
 from inkdigit.reading.table_checks import named
 from inkdigit.spreadsheets import WRITERS, Entry
 from inkdigit.spreadsheets.entries import crop
