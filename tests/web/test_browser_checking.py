@@ -9,7 +9,7 @@ import openpyxl
 from PIL import Image
 from web_driving import NOISE, Desk, download, expect, line_of, saved
 
-from inkdigit.reading.quantities import NUMBER
+from inkdigit.reading import Box, Cell
 
 MARKUP = "<img src=x onerror=alert(1)>"
 A = {"lines": [line_of(("1", 0.6), ("2", 1), ("3", 0.2))]}
@@ -95,11 +95,11 @@ def test_a_double_click_or_a_held_key_acts_once(desk):
 
 def test_a_click_on_a_tilted_table_finds_that_cell(desk):
     def corner(row, column):
-        return [100 + 300 * column, 100 + 40 * row + 120 * column]
+        return 100 + 300 * column, 100 + 40 * row + 120 * column
 
     def cell(row):
-        corners = [corner(row, 0), corner(row, 1), corner(row + 1, 1), corner(row + 1, 0)]
-        return [{"text": str(row), "confidence": 1, "sure": True, "corners": corners}]
+        corners = corner(row, 0), corner(row, 1), corner(row + 1, 1), corner(row + 1, 0)
+        return [Cell(str(row), 1, Box.around(corners), corners)]
 
     desk.add_as_read(a={"tables": [[cell(row) for row in range(6)]]})
     desk.trace((120, 248))  # in the upright boxes of four cells
@@ -138,25 +138,6 @@ def test_a_slip_of_the_hand_and_a_second_copy_are_questioned(desk):
     desk.press("Enter")
     desk.settle()
     assert len(desk.rows()) == 1
-
-    texts = [
-        "7",
-        "-.5",
-        "1,234.5",
-        "3½",
-        "½/5",
-        "1/2/22",
-        "9:05",
-        "1-2-22",
-        "1-2",
-        "5.",
-        "٣",
-        "1 2",
-        "<5",
-        "3x10^4",
-    ]
-    ours = "async (texts) => texts.map((await import('./read/item.js')).isNumber)"
-    assert desk.page.evaluate(ours, texts) == [bool(NUMBER.fullmatch(text)) for text in texts]
 
 
 def test_files_that_give_nothing_stay_in_the_list_with_a_reason(desk, sheet):

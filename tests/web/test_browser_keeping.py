@@ -2,18 +2,22 @@
 
 import csv
 import io
+import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
+from PIL import Image
 from web_driving import NOISE, Desk, download, expect, line_of
 
 from inkdigit.batches import read_batch
-from inkdigit.reading import Form, Reader
+from inkdigit.reading import Box, Cell, Form, Reader
 from inkdigit.spreadsheets.checked import Checked
 
 QUIZ = Path(__file__).parents[2] / "docs" / "quiz"
 FORM = [QUIZ / name for name in ("quiz.toml", "blank.png", "class.csv")]
 A = {"lines": [line_of(("1", 0.6), ("2", 1), ("3", 0.2))]}
+PAGE = "files/1-a/0001"
 DROP = """(files) => {
     const dataTransfer = new DataTransfer();
     for (const [name, bytes] of files)
@@ -32,8 +36,8 @@ def test_another_reading_is_one_key_and_a_broken_rule_is_said_at_once(desk):
     page.fill("#columns", "2: name='mark', max=10")
     page.click("#apply-options")
     expect(page.locator("#in-force")).to_contain_text("column 2: name='mark', max=10")
-    row = line_of(("1", 0.2), ("2", 0.5))
-    row[0] |= {"others": ["7", "4"], "note": "is not written clearly"}
+    row = line_of(("1", 0.2), ("2", 0.5), kind=Cell)
+    row[0] = replace(row[0], hypotheses=(("1", 0.2), ("7", 0.15), ("4", 0.1)))
     desk.add_as_read(a={"tables": [[row]]})
     expect(note).to_have_text("Read as 1. It is not written clearly.")
     desk.press("F2", "1", "1")
@@ -76,10 +80,9 @@ def test_the_form_editor_loses_nothing(desk):
         "fields": [],
         "checks": [],
         "files": [],
-        "preview": "",
-        "size": [9, 9],
+        "previews": [{"picture": "", "size": [9, 9]}],
     }
-    page.route("**/proposal?*", lambda route: route.fulfill(json=proposal))
+    page.route("**/proposal?*", lambda route: route.fulfill(json={"form": proposal, "misfits": []}))
     drop(page, {"b.jpg": NOISE})
     expect(page.locator("#form-name")).to_have_value("new")
     page.click("#edit-used")
@@ -105,32 +108,67 @@ def test_a_phone_on_a_link_that_is_not_encrypted(visit):
     assert desk.values() == [["1?", "2", "8"]]
 
 
-def test_what_storage_format_2_held_opens_whole(visit):
-    """The records are as 0.3.0 wrote them, with no original of the file."""
-    line, key = line_of(("1", 0.6), ("2", 0.5), ("3", 0.2)), "files/1-a/0001"
-    said = {"ink": line[0]["ink"], "read": "1", "is_draft": False, "is_kept": False}
-    corners = line[0]["corners"]
-    records = {
-        "settings": {"id": "2-b", "patterns": ["#"], "words": False},
+def old_cell(text, confidence, box):
+    found = {"text": text, "confidence": confidence, "sure": confidence >= 0.9}
+    return found | {"corners": box.corners, "ink": box}
+
+
+def opened_with_format_2(visit, records, cell, text):
+    """The records are as 0.3.0 wrote them, with no original of the file, and one correction."""
+    said = {"text": text, "corners": cell["corners"], "read": cell["text"], "is_draft": False}
+    records |= {
         "files/1-a": {"name": "a.jpg", "digest": "0" * 64, "done": 1, "pages": 1},
-        key: {"page": 1, "pages": 1, "size": [800, 600]},
-        f"{key}/table": {"id": "3-c", "setup": "2-b", "turned": 0, "tables": [], "lines": [line]},
-        f"{key}/at-{','.join(str(x) for p in corners for x in p)}": said
-        | {"text": "7", "corners": corners},
+        PAGE: {"page": 1, "pages": 1, "size": [800, 600], "picture": {"bytes": list(NOISE)}},
+        f"{PAGE}/at-{','.join(str(x) for p in cell['corners'] for x in p)}": said,
     }
-    store = """async ([records, key, bytes]) => {
-        records[key].picture = new Blob([new Uint8Array(bytes)], { type: "image/jpeg" });
+    store = """async (text) => {
+        const revived = (_, own) => own?.bytes ? new Blob([new Uint8Array(own.bytes)]) : own;
         const request = indexedDB.open("inkdigit", 2);
         request.onupgradeneeded = () => {
             const store = request.result.createObjectStore("records");
-            for (const [key, value] of Object.entries(records)) store.put(value, key);
+            for (const [key, value] of Object.entries(JSON.parse(text, revived)))
+                store.put(value, key);
         };
         await new Promise((done) => (request.onsuccess = done));
         request.result.close();
     }"""
     desk = Desk(page := visit("draw"))
-    page.evaluate(store, [records, key, list(NOISE)])
+    page.evaluate(store, json.dumps(records))
     page.get_by_role("link", name="Read").click()
+    return desk
+
+
+def test_a_form_and_its_sheet_in_storage_format_2_open_whole(visit):
+    picture = {"bytes": list((QUIZ / "blank.png").read_bytes())}
+    boxes = {"a": Box(50, 370, 132, 80), "b": Box(182, 370, 132, 80)}
+    form = {"id": "4-d", "name": "old", "picture": "a.png", "page": 1, "checks": ["a == b"]}
+    form |= {"fields": [{"name": name, "box": box} for name, box in boxes.items()]}
+    form |= {"files": [{"name": "a.png", "content": picture}], "preview": picture}
+    form |= {"size": Image.open(QUIZ / "blank.png").size}
+    unchecked = {"alternatives": [], "is_words": False, "note": ""}
+    cells = [old_cell(t, 1, box) | unchecked for t, box in zip("12", boxes.values(), strict=True)]
+    records = {
+        "settings": {"id": "2-f", "patterns": [], "words": False, "form": form},
+        "draft": form,
+        f"{PAGE}/form": {"id": "3-c", "setup": "2-f", "form": "4-d", "turned": 0, "fields": cells},
+        f"{PAGE}/review": {"reading": "3-c", "cells": cells, "checks": []},
+    }
+    desk = opened_with_format_2(visit, records, cells[0], "2")
+    desk.settle()
+    assert desk.rows() == [["a.jpg", "1", "ok", "", "2", "2"]]
+    desk.page.click("#open-form")
+    expect(desk.page.locator("#form-picture .field")).to_have_count(2)
+
+
+def test_what_storage_format_2_held_opens_whole(visit):
+    line = [
+        old_cell(n.text, n.confidence, n.box) for n in line_of(("1", 0.6), ("2", 0.5), ("3", 0.2))
+    ]
+    records = {
+        "settings": {"id": "2-b", "patterns": ["#"], "words": False},
+        f"{PAGE}/table": {"id": "3-c", "setup": "2-b", "turned": 0, "tables": [], "lines": [line]},
+    }
+    page = (desk := opened_with_format_2(visit, records, line[0], "7")).page
     desk.settle()
     assert desk.values() == [["7", "2?", "3?"]]
     page.click("#open-options")

@@ -9,6 +9,7 @@ from web_driving import saved
 
 from inkdigit.reading import Box, Cell, Number, Page, Table, read
 from inkdigit.web import sheets
+from inkdigit.web.records import record_of
 
 
 def upload(client, content, name="sheet", **more):
@@ -17,10 +18,8 @@ def upload(client, content, name="sheet", **more):
 
 
 def texts(found):
-    rows = [row for table in found["reading"]["tables"] for row in table] + found["reading"][
-        "lines"
-    ]
-    return sorted(text for row in rows for item in row for text in item["text"].split())
+    (page,) = found["reading"]["pages"]
+    return sorted(number["text"] for line in page["lines"] for number in line)
 
 
 def test_a_photo_comes_back_upright_and_read_as_the_command_reads_it(client, sheet):
@@ -65,21 +64,31 @@ def test_too_many_pages_are_refused_at_once(client):
     assert "limit of 200 pages" in found["error"]
 
 
-def test_each_number_is_set_out_once():
-    inside = Number("5", 1, Box(10, 10, 8, 9), cell_box=Box(0, 0, 50, 30))
-    outside = Number("5", 1, Box(10, 90, 8, 9))
+def view_of(client, page, *corrections):
+    sheet = {"page": record_of(page), "corrections": corrections}
+    return client.post("api/setups/default/view", json=[sheet]).json()
+
+
+def test_each_number_is_shown_once(client):
     row = Cell("5", 1, Box(0, 0, 50, 30)), Cell("", 1, Box(50, 0, 50, 30))
-    found = sheets.set_out(Page(((inside,), (outside,)), (Table((row,)),)))
-    assert [cell.get("ink") for cell in found["tables"][0][0]] == [inside.box, None]
-    assert [[number["ink"] for number in line] for line in found["lines"]] == [[outside.box]]
+    inside = Number("5", 1, Box(10, 10, 8, 9), cell_box=row[0].box)
+    outside = Number("5", 1, Box(10, 90, 8, 9))
+    found = view_of(client, Page(((inside,), (outside,)), (Table((row,)),)))
+    assert [cell.get("ink") for cell in found["tables"][0][0]] == [[*inside.box], None]
+    assert [[number["ink"] for number in line] for line in found["lines"]] == [[[*outside.box]]]
+
+
+def test_a_page_that_is_not_sound_is_refused(client):
+    cell = Cell("5", 1, Box(0, 0, 50, 30))
+    assert "uneven rows" in view_of(client, Page((), (Table(((cell,), ())),)))["error"]
+    assert "no place" in view_of(client, Page(((cell,),)), {"text": "1"})["error"]
+    assert "another form" in view_of(client, Page((), fields={"a": (cell,)}))["error"]
 
 
 def test_a_workbook_holds_numbers_outside_tables_and_failed_pages_and_no_formula(client):
-    def item(text):
-        return {"text": text, "confidence": 1}
-
-    good = {"file": "=a", "page": 1, "tables": [[[item("=1+1")]]], "lines": [[item("0007")]]}
-    failed = {"file": "b.pdf", "page": 2, "error": "b.pdf: is damaged"}
+    table = Table(((Cell("=1+1", 1, Box(0, 0, 9, 9)),),))
+    good = {"page": record_of(Page(((Number("0007", 1, Box(0, 50, 9, 9)),),), (table,), "=a"))}
+    failed = {"page": record_of(Page((), file="b.pdf", page=2)), "error": "b.pdf: is damaged"}
     answer = client.post("api/setups/default/numbers.xlsx", json=[good, failed])
     book = openpyxl.load_workbook(io.BytesIO(answer.content))
     rows = [*book["Numbers"], *book["Other numbers"]]

@@ -9,6 +9,9 @@ from base64 import b64encode
 from PIL import Image
 from playwright.sync_api import expect
 
+from inkdigit.reading import Box, Number, Page, Table
+from inkdigit.web.sheets import reading_of
+
 SIZE = 800, 600
 
 
@@ -46,15 +49,9 @@ def saved(image, kind="PNG", **options):
 NOISE = saved(Image.effect_noise(SIZE, 9), "JPEG", quality=5)
 
 
-def line_of(*numbers, y=90):
+def line_of(*numbers, y=90, kind=Number):
     """Each is a text and a confidence. They stand 100 pixels apart."""
-
-    def number(x, text, confidence):
-        corners = [[x, y], [x + 60, y], [x + 60, y + 60], [x, y + 60]]
-        found = {"text": text, "confidence": confidence, "sure": confidence >= 0.9}
-        return found | {"corners": corners, "ink": [x, y, 60, 60]}
-
-    return [number(100 * place, *each) for place, each in enumerate(numbers, 1)]
+    return [kind(*each, Box(100 * place, y, 60, 60)) for place, each in enumerate(numbers, 1)]
 
 
 class Desk:
@@ -84,7 +81,8 @@ class Desk:
 
         def answer(route):
             name = route.request.url.partition("name=")[2].partition("&")[0]
-            reading = {"turned": 0, "tables": [], "lines": []} | readings[name]
+            tables = tuple(map(Table, readings[name].get("tables", ())))
+            reading = reading_of(Page(readings[name].get("lines", ()), tables))
             page = {"page": 1, "pages": 1, "size": SIZE, "picture": picture, "reading": reading}
             route.fulfill(body=json.dumps(page) + "\n")
 
@@ -97,6 +95,7 @@ class Desk:
 
     def enter(self, text):
         self.page.keyboard.type(text)
+        self.settle()  # no hand is quicker than the server
         self.press("Enter")
 
     def trace(self, *points, selector="#picture"):

@@ -12,7 +12,7 @@ from pathlib import Path
 from inkdigit.batches.documents import Document, Task, tasks_of
 from inkdigit.errors import InkdigitError, require
 from inkdigit.escaping import storable
-from inkdigit.reading.corrections import Correction
+from inkdigit.reading.placing import Correction
 from inkdigit.spreadsheets import Entry
 from inkdigit.spreadsheets.checked import Checked, Source
 from inkdigit.spreadsheets.entries import digest_of

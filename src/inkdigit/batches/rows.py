@@ -26,33 +26,37 @@ def with_digests(read: Iterable[tuple[Task, Entry, str]]) -> Iterator[Row]:
 
 
 def rows_of(rows: Iterable[Row], form: Form | None) -> Iterator[Row]:
+    for own in copies_in(rows, form):
+        yield joined([entry for entry, _ in own], form), own[0][1]
+
+
+def copies_in(rows: Iterable[Row], form: Form | None) -> Iterator[list[Row]]:
     """A picture that was not read parts two copies, as it may be a page of either."""
     if not form or not form.later_pictures:
-        yield from rows
+        yield from ([row] for row in rows)
         return
-    twins: list[Row] = []
+    twins: list[list[Row]] = []
 
     def without_twins(own: Iterable[Row]) -> Iterator[Row]:
         for row in own:
             if row[0].page.same_as:
-                twins.append(row)
+                twins.append([row])
             else:
                 yield row
 
     for has_failed, own in groupby(rows, lambda row: bool(row[0].error)):
         if has_failed:
-            yield from own
+            yield from ([row] for row in own)
             continue
-        for pages in booklets(
-            without_twins(own), len(form.pictures), lambda r: r[0].page.form_page
-        ):
-            yield joined([entry for entry, _ in pages], form), pages[0][1]
+        yield from booklets(without_twins(own), len(form.pictures), lambda r: r[0].page.form_page)
         yield from twins
         twins.clear()
 
 
-def joined(entries: list[Entry], form: Form) -> Entry:
+def joined(entries: list[Entry], form: Form | None) -> Entry:
     """Pictures and sources are kept by box, so no two cells of a row may have the same."""
+    if not form or not form.later_pictures or entries[0].error or entries[0].page.same_as:
+        return entries[0]
     crops, sources, pages = dict[Box, bytes](), dict[Box, str](), []
 
     def apart(cell: Cell, entry: Entry) -> Cell:

@@ -18,10 +18,11 @@ from inkdigit.batches.overlays import as_png
 from inkdigit.errors import InkdigitError
 from inkdigit.files.pages import Pages
 from inkdigit.reading import Page, Reader, open_pages
-from inkdigit.reading.corrections import Correction, corrected
+from inkdigit.reading.corrections import corrected
 from inkdigit.reading.debugging import read_in_stages
 from inkdigit.reading.forms.fit import MisfitError
 from inkdigit.reading.overlay import draw_overlay, draw_refusal
+from inkdigit.reading.placing import Correction
 from inkdigit.spreadsheets import Entry
 
 
@@ -101,10 +102,13 @@ class Job:
                 as_png(draw_refusal(image, str(error), error.missed)) if self.with_overlay else None
             )
             return replace(Outcome.failed(task, error), overlay=why)
-        found = [corrected(self.reader, page, own) if own else (page, []) for page in pages]
-        pages = [replace(page, file=task.document.file, page=task.page) for page, _ in found]
+        unplaced: list[int] = []
+        if own:
+            found = [corrected(self.reader, page, own) for page in pages]
+            pages = [each.page for each in found]
+            unplaced = sorted(set.intersection(*({*each.unplaced} for each in found)))
+        pages = [replace(page, file=task.document.file, page=task.page) for page in pages]
         first, *others = (self.entry_of(page, image) for page in pages)
-        unplaced = sorted(set.intersection(*({*indices} for _, indices in found)))
         entries = [replace(first, unplaced=tuple(unplaced)), *others]
         overlay = as_png(draw_overlay(image, *pages)) if self.with_overlay else None
         return Outcome(entries, overlay, {name: as_png(each) for name, each in stages.items()})

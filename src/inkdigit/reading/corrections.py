@@ -1,82 +1,90 @@
-"""What a person has said that cells hold, laid over a page however it was read since."""
+"""A page with its corrections laid over it, and its rules and checks worked out again."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from inkdigit.reading.decision import Constraint
 from inkdigit.reading.forms.review import reviewed
+from inkdigit.reading.placing import Correction, fitted, homes_of, with_number
 from inkdigit.reading.quantities import NUMBER, is_same
 from inkdigit.reading.reader import Reader
-from inkdigit.reading.results import Box, Cell, Corners, Number, Page
+from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Number, Page, is_number
 from inkdigit.reading.table_checks import with_checks
 
-SAME_SIZE = 0.7  # the ratio of areas from which a cell is still the one that was corrected
-RESHAPED = "was corrected when its cell had another shape"
+UNCONFIRMED = "was typed, but not confirmed"
+NO_NUMBER = "is not a number"
+
+Rules = Mapping[Box, Sequence[Constraint]]  # by cell
 
 
-@dataclass(frozen=True)
-class Correction:
-    """It belongs to a place on the picture, so it outlasts a change of reader or of rules.
-
-    Workbooks of 0.3.0 have no such places. There it has a field, or the rest of its row.
-    """
-
-    text: str
-    corners: Corners = ()
-    read: str | None = None  # what the reader had made of it
-    doubt: str = ""  # why it must be looked at once more
-    is_kept: bool = False  # it was confirmed, so it stands even against its rule
-    field: tuple[str, int] | None = None
-    row: tuple[str, ...] = ()
-    column: int = 0
+class Corrected(NamedTuple):
+    page: Page
+    placed: dict[Box, list[int]]  # by cell, the indices of the corrections that lie in it
+    unplaced: list[int]
+    objections: dict[Box, str]  # why a cell may not hold its text, until a person insists
 
 
 def corrected(
-    reader: Reader, page: Page, corrections: Sequence[Correction]
-) -> tuple[Page, list[int]]:
-    """`page` is from `reader.unchecked`. Also gives the index of each that found no place."""
-    said, unplaced = dict[Box, Correction](), []
-    details = {
-        text for cell in page.cells if isinstance(cell, Cell) for p in cell.details for text in p
+    reader: Reader, page: Page, corrections: Sequence[Correction], *, keeps_all: bool = False
+) -> Corrected:
+    """`page` is from `reader.unchecked`.
+
+    A number that a person added joins the lines. With `keeps_all`, so does one whose cell is gone.
+    """
+    page, placed, unplaced = located(page, corrections, keeps_all)
+    cells, rules = {cell.box: cell for cell in page.cells}, rules_of(reader, page)
+    said = {
+        box: fitted([corrections[index] for index in own], cells[box], page.turned)
+        for box, own in placed.items()
     }
-    for index, correction in enumerate(corrections):
-        cell = home_of(correction, page)
-        if cell is None:
-            is_listed = correction.text in details or (correction.field or " ")[0] in details
-            unplaced += [index] * (bool(correction.corners) or not is_listed)
-        elif correction.corners or not is_same(correction.text, cell.text):
-            first = said.setdefault(cell.box, fitted(correction, cell))
-            unplaced += [index] * (first.text != correction.text)
-    rules, read = rules_of(reader, page), {cell.box: cell.text for cell in page.cells}
-    if reader.form and page.fields:
-        cells = {(name, row): c for name, own in page.fields.items() for row, c in enumerate(own)}
-        texts = {place: said[cell.box].text for place, cell in cells.items() if cell.box in said}
-        found = reviewed(reader.form, cells, texts)
-        page = replace(page, lines=found.lines, fields=found.fields, checks=found.checks)
-    else:
-        page = page.with_cells(
-            lambda cell: (
-                as_said(cell, said[cell.box].text, rules[cell.box]) if cell.box in said else cell
-            )
-        )
-        page = with_checks(page, reader.columns, reader.checks)
+    before = checked(reader, page, {}, rules)
+    page = checked(reader, page, said, rules) if said else before
+    read = {cell.box: cell for cell in before.cells}
+    objections = {
+        cell.box: objection_to(cell.text, read[cell.box], rules[cell.box])
+        for cell in page.cells
+        if (not said[cell.box].is_kept if cell.box in said else not cell.sure)
+    }
 
     def marked(cell: Number) -> Number:
         """A failed check stays with the page, and no longer with a cell that was looked at."""
-        if not (correction := said.get(cell.box)):
+        if not (own := said.get(cell.box)):
             return cell
-        is_words = isinstance(cell, Cell) and cell.is_words
-        own = () if correction.is_kept or is_words else rules[cell.box]
-        doubts = [*(rule.objection(cell.text) for rule in own), *correction.doubt.split("; ")]
-        return replace(
-            cell, confidence=1.0, doubts=(*filter(None, doubts),), read_as=read[cell.box]
-        )
+        doubts = objections.get(cell.box), *own.doubt.split("; "), UNCONFIRMED * own.is_draft
+        was = read[cell.box].text
+        return replace(cell, confidence=1.0, doubts=(*filter(None, doubts),), read_as=was)
 
-    return page.with_cells(marked), unplaced
+    return Corrected(page.with_cells(marked), placed, unplaced, objections)
 
 
-def rules_of(reader: Reader, page: Page) -> dict[Box, list[Constraint]]:
+def located(
+    page: Page, corrections: Sequence[Correction], keeps_all: bool
+) -> tuple[Page, dict[Box, list[int]], list[int]]:
+    """The page with an empty number wherever one was added, and which corrections lie where."""
+    placed, unplaced = defaultdict[Box, list[int]](list), list[int]()
+    details = {t for c in page.cells if isinstance(c, Cell) for pair in c.details for t in pair}
+    homes = list(zip(corrections, homes_of(corrections, page), strict=True))
+    exact = {c.box: own for own, c in homes[::-1] if c and own.corners == c.frame(page.turned)}
+    for index, (own, cell) in enumerate(homes):
+        if not own.corners:  # any value of an older workbook may be only what was read or listed
+            is_listed = own.text in details or (own.field or " ")[0] in details
+            if is_same(own.text, cell.text) if cell else is_listed:
+                continue
+        first = cell and (exact.get(cell.box) if own.corners else exact.setdefault(cell.box, own))
+        if cell and (not first or first.text == own.text):
+            placed[cell.box].append(index)
+        elif own.corners and own.text and not page.fields and (keeps_all or own.read == ""):
+            if (box := Box.around(own.corners)) not in placed:
+                page = with_number(page, Number("", 1.0, box))
+            placed[box].append(index)
+        else:
+            unplaced.append(index)
+    return page, dict(placed), unplaced
+
+
+def rules_of(reader: Reader, page: Page) -> Rules:
     rules = {cell.box: [reader.expected] if reader.expected else [] for cell in page.cells}
     for name, own in (page.fields or {}).items():
         rules |= {cell.box: [reader.form.fields[name].rule] for cell in own if reader.form}
@@ -86,49 +94,41 @@ def rules_of(reader: Reader, page: Page) -> dict[Box, list[Constraint]]:
     return rules
 
 
+def checked(reader: Reader, page: Page, said: Mapping[Box, Correction], rules: Rules) -> Page:
+    if reader.form and page.fields:
+        cells = {(name, row): c for name, own in page.fields.items() for row, c in enumerate(own)}
+        texts = {place: said[cell.box].text for place, cell in cells.items() if cell.box in said}
+        found = reviewed(reader.form, cells, texts)
+        return replace(page, lines=found.lines, fields=found.fields, checks=found.checks)
+    page = page.with_cells(
+        lambda c: as_said(c, said[c.box].text, rules[c.box]) if c.box in said else c
+    )
+    return with_checks(page, reader.columns, reader.checks)
+
+
 def as_said(cell: Number, text: str, rules: Sequence[Constraint]) -> Number:
     if not isinstance(cell, Cell):
         return Number(text, 1.0, cell.box)
-    is_words = any(map(str.isalpha, text)) and not NUMBER.fullmatch(text)
-    cell = Cell(text, 1.0, cell.box, cell.corners, is_words=is_words)
+    cell = Cell(text, 1.0, cell.box, cell.corners, is_words=are_words(text))
     for rule in rules:
         cell = rule.judged(cell)
     return cell
 
 
-def home_of(correction: Correction, page: Page) -> Number | None:
-    if correction.field:
-        name, row = correction.field
-        own = (page.fields or {}).get(name, ())
-        return own[0] if len(own) == 1 else own[row] if row < len(own) else None
-    if not correction.corners:
-        return by_its_row(correction, page)
-    box = Box.around(correction.corners)
-    near = (cell for cell in page.cells if cell.box.holds(box) and box.holds(cell.box))
-    return min(near, key=lambda cell: math.dist(cell.box, box), default=None)
+def are_words(text: str) -> bool:
+    return any(map(str.isalpha, text)) and not NUMBER.fullmatch(text)
 
 
-def by_its_row(correction: Correction, page: Page) -> Number | None:
-    """In the one row that is most like its own, and shares at least half of the rest of it."""
-    others = {c: text for c, text in enumerate(correction.row) if text and c != correction.column}
-
-    def likeness(row: Sequence[Number]) -> tuple[int, bool]:
-        shared = sum(is_same(text, row[c].text) for c, text in others.items() if c < len(row))
-        return shared, is_same(correction.text, row[correction.column].text)
-
-    rows = [row for block in page.blocks for row in block if correction.column < len(row)]
-    if not rows:
-        return None
-    best = max(map(likeness, rows))
-    found = [row for row in rows if likeness(row) == best]
-    is_clear = len(found) == 1 and 2 * best[0] >= sum(c < len(found[0]) for c in others) > 0
-    return found[0][correction.column] if is_clear or best[1] else None
+def takes_words(cell: Number, rules: Sequence[Constraint]) -> bool:
+    is_words = isinstance(cell, Cell) and cell.is_words
+    return is_words or any(rule.kind in ("words", "tick") for rule in rules)
 
 
-def fitted(correction: Correction, cell: Number) -> Correction:
-    if not correction.corners or cell.text in (correction.text, correction.read):
-        return correction
-    areas = [box.width * box.height for box in (Box.around(correction.corners), cell.box)]
-    return (
-        correction if min(areas) >= SAME_SIZE * max(areas) else replace(correction, doubt=RESHAPED)
-    )
+def objection_to(text: str, read: Number, rules: Sequence[Constraint]) -> str:
+    """Letters where a number was read are likelier a slip of the hand than a word."""
+    is_label = read.text == NOT_A_NUMBER and not any(map(str.isdigit, text))
+    if are_words(text) and (is_label or takes_words(read, rules)):
+        return ""
+    if is_number(text) and text != read.text and not NUMBER.fullmatch(text):
+        return NO_NUMBER
+    return next(filter(None, (rule.objection(text) for rule in rules)), "")

@@ -1,8 +1,8 @@
 """Reading a page again, once a person has said which way is up, or where its tables lie."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
-from itertools import compress, pairwise
+from itertools import compress, pairwise, takewhile
 
 import numpy as np
 from PIL import Image
@@ -10,16 +10,15 @@ from PIL import Image
 from inkdigit.errors import require
 from inkdigit.nn import Array
 from inkdigit.reading.detection import Sheet, TextBox, detect
-from inkdigit.reading.geometry import box_around
 from inkdigit.reading.layout import Grid, Layout, lay_out, layout_of
 from inkdigit.reading.layout.lines import in_lines, level_of
 from inkdigit.reading.layout.linking import cut_at, joined
 from inkdigit.reading.layout.structure import find_tables
 from inkdigit.reading.pages import Trace
+from inkdigit.reading.quads import cell_at, centre_of, holds
 from inkdigit.reading.reader import Reader, grey_of
-from inkdigit.reading.results import Box, Corners, Page, Table
-
-Cells = Sequence[Sequence[Corners]]  # of a table, by row
+from inkdigit.reading.results import Box, Cell, Number, Page, Table
+from inkdigit.reading.table_edits import TableEdit
 
 GAP = 0.5  # heights of the writing; rows that lie further apart have a deleted one between them
 FOUND = 0.9  # of an area's numbers, that a table must hold to be the one that was meant
@@ -33,8 +32,8 @@ def read_turned(reader: Reader, image: Image.Image, turned: int) -> Page:
     return replace(reader.finished(reader.decide(trace), image), turned=turned)
 
 
-def read_area(reader: Reader, image: Image.Image, turned: int, area: Box) -> Page:
-    """With one table, of all that is written in this area."""
+def read_area(reader: Reader, image: Image.Image, page: Page, area: Box) -> Page:
+    """With one table of all that is written in this area, in place of any that reach into it."""
 
     def in_area(sheet: Sheet, boxes: list[TextBox]) -> Layout:
         centres = sheet.in_picture(np.reshape([(box.x, box.y) for box in boxes], (-1, 2)))
@@ -50,47 +49,80 @@ def read_area(reader: Reader, image: Image.Image, turned: int, area: Box) -> Pag
         held = {*Grid.of(grid.xs, grid.ys, boxes).boxes} & {*inside}
         return layout_of(sheet, [grid], [box for box in boxes if box not in held])
 
-    return read_with(in_area, reader, image, turned)
+    def is_clear(table: Table) -> bool:
+        cells = (cell for row in table.rows for cell in row)
+        return not any(holds(area.corners, centre_of(cell.frame(0))) for cell in cells)
+
+    found, old = read_with(in_area, reader, image, page.turned), page.tables or ()
+    index, kept = len([*takewhile(is_clear, old)]), [*filter(is_clear, old)]
+    return linked(replace(found, tables=(*kept[:index], *(found.tables or ()), *kept[index:])))
 
 
-def read_layouts(reader: Reader, image: Image.Image, turned: int, layouts: Sequence[Cells]) -> Page:
-    """With tables of exactly these cells."""
-    places = []
+def read_edited(reader: Reader, image: Image.Image, page: Page, edit: TableEdit) -> Page:
+    """Only the new cells are read, so that the others stay as the person has seen them."""
+    tables, kept = edit.applied(page.tables or ()), {cell.box for cell in page.cells}
+    edited = page.with_tables(tables)
+    if all(cell.box in kept or cell.is_spacer for cell in edited.cells if isinstance(cell, Cell)):
+        return edited
+    return read_as_laid_out(reader, image, edited, kept)
+
+
+def read_as_laid_out(
+    reader: Reader, image: Image.Image, page: Page, kept: Container[Box] = ()
+) -> Page:
+    """With the same cells and loose numbers, so what was deleted from a table stays out."""
+    grids = [
+        [[cell for cell in row if not cell.is_spacer] for row in t.rows] for t in page.tables or ()
+    ]
+    grids = [rows for grid in grids if (rows := [*filter(None, grid)])]
+    places: list[tuple[list[int], list[int]]] = []
 
     def in_cells(sheet: Sheet, free: list[TextBox]) -> Layout:
-        grids = []
-        for layout in layouts:
-            corners = sheet.on_sheet(np.array(layout, float))
+        found = []
+        for grid in grids:
+            corners = sheet.on_sheet(np.array([[c.frame(0) for c in row] for row in grid], float))
             xs, columns = edges_of(corners[..., [0, 3, 1, 2], 0].mean(axis=0), sheet.height)
             ys, rows = edges_of(corners[..., 1].mean(axis=1), sheet.height)
             inside = dict.fromkeys(Grid.of(xs, ys, free).boxes)
             free = [box for box in free if box not in inside]
-            grids.append(
-                Grid.of(xs, ys, (part for box in inside for part in cut_at(xs[1:-1], box)))
-            )
+            parts = (part for box in inside for part in cut_at(xs[1:-1], box))
+            found.append(Grid.of(xs, ys, parts))
             places.append((rows, columns))
-        return layout_of(sheet, grids, free)
+        return layout_of(sheet, found, free)
 
-    page = read_with(in_cells, reader, image, turned)
+    found = read_with(in_cells, reader, image, page.turned)
+    fresh: dict[Box, Number] = {
+        cell.box: replace(table.rows[row][column], box=cell.box, corners=cell.corners)
+        for grid, table, (rows, columns) in zip(grids, found.tables or (), places, strict=True)
+        for row, given in zip(rows, grid, strict=True)
+        for column, cell in zip(columns, given, strict=True)
+    }
+    loose = [number for line in found.outside_tables for number in line]
 
-    def as_given(table: Table, layout: Cells, rows: list[int], columns: list[int]) -> Table:
-        return Table(
-            tuple(
-                tuple(
-                    replace(
-                        table.rows[row][column],
-                        corners=corners,
-                        box=box_around(np.array(corners), image.size[::-1]),
-                    )
-                    for column, corners in zip(columns, given, strict=True)
-                )
-                for row, given in zip(rows, layout, strict=True)
-            )
-        )
+    def again(old: Number) -> Number:
+        if old.box in kept or isinstance(old, Cell):
+            return old if old.box in kept else fresh.get(old.box, old)
+        return cell_at(loose, centre_of(old.box.corners)) or old
 
-    found = zip(page.tables or (), layouts, places, strict=True)
-    tables = tuple(as_given(table, layout, *place) for table, layout, place in found)
-    return replace(page, tables=tables)
+    inside = (tuple(n for n in line if n.is_in_table) for line in found.lines)
+    page = replace(page, lines=page.outside_tables).with_cells(again)
+    return linked(replace(page, lines=(*inside, *linked(page).outside_tables)))
+
+
+def linked(page: Page) -> Page:
+    """Each number with the cell that it now lies in. One that has lost its cell goes."""
+    cells = [cell for table in page.tables or () for row in table.rows for cell in row]
+    cells = [cell for cell in cells if not cell.is_spacer]
+
+    def in_line(numbers: Iterable[Number]) -> Iterator[Number]:
+        for number in numbers:
+            near = (cell for cell in cells if cell.box.holds(number.box))
+            if cell := cell_at(near, centre_of(number.box.corners)):
+                yield replace(number, cell_box=cell.box)
+            elif not number.is_in_table:
+                yield number
+
+    return replace(page, lines=tuple(filter(None, (tuple(in_line(line)) for line in page.lines))))
 
 
 def read_with(

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inkdigit.errors import parsing, require
-from inkdigit.reading.corrections import Correction
+from inkdigit.reading.placing import Correction
 from inkdigit.reading.quantities import NUMBER
 from inkdigit.reading.results import NOT_A_NUMBER
 from inkdigit.spreadsheets import doubts, ledger, typed

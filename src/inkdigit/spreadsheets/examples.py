@@ -17,6 +17,11 @@ from inkdigit.spreadsheets.entries import digest_of
 MARGIN = 0.1  # of a cell's height, as writing often touches its edge
 
 
+def is_example(text: str) -> bool:
+    """Whether fine-tuning takes it as a label."""
+    return bool(NUMBER.fullmatch(text)) and len(text) <= LONGEST
+
+
 def write_crops(workbook: Path, folder: Path) -> None:
     rows = []
     for number, (text, crop) in enumerate(examples_in(workbook)):
@@ -38,8 +43,7 @@ def examples_in(workbook: Path) -> Iterator[tuple[str, Image.Image]]:
                 all(each.corners for each in corrections),
                 "does not say where its cells lie; make a new one with read --corrections first",
             )
-        usable = [c for c in corrections if NUMBER.fullmatch(c.text) and len(c.text) <= LONGEST]
-        if usable := [each for each in usable if not each.doubt]:
+        if usable := [each for each in corrections if is_example(each.text) and not each.doubt]:
             with open_pages(photo_of(source, workbook)) as pages:
                 image = pages[source.page - 1]
             for each in usable:

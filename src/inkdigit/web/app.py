@@ -60,7 +60,6 @@ def create_app(
     app.include_router(draw.routes(library))
     app.include_router(train.routes(runs))
     app.include_router(read.routes(Setups(Recogniser.load(recogniser))))
-    app.get("/read/notation.js")(read.notation)
     app.include_router(forms.routes())
     app.include_router(learn.routes(learning))
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers block

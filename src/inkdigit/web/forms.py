@@ -37,7 +37,7 @@ class NamedField(BaseModel):
 
 class Draft(BaseModel):
     name: Name
-    picture: Name
+    picture: Name | list[Name]
     page: int = 1
     checks: list[str] = []
     fields: Annotated[list[NamedField], Limits(max_length=MAX_CELLS)]
@@ -73,12 +73,16 @@ def bare(path: str) -> str:
     return PureWindowsPath(path).name  # which knows both kinds of slash
 
 
-def tables_in(keys: Keys) -> list[tuple[Keys, str]]:
-    """Each table that names a file, and the key under which it does."""
-    fields = keys.get("fields")
+def tables_in(keys: Keys) -> list[tuple[Any, Any]]:
+    """Each table or list that names a file, and the key or the index under which it does."""
+    fields, pictures = keys.get("fields"), keys.get("picture")
     own = fields.values() if isinstance(fields, dict) else ()
     places = [(keys, "picture"), *((field, "choices") for field in own if isinstance(field, dict))]
-    return [(table, key) for table, key in places if isinstance(table.get(key), str)]
+    listed = enumerate(pictures) if isinstance(pictures, list) else ()
+    return [
+        *((pictures, index) for index, name in listed if isinstance(name, str)),
+        *((table, key) for table, key in places if isinstance(table.get(key), str)),
+    ]
 
 
 def named_files(keys: Keys) -> list[str]:
@@ -102,11 +106,13 @@ def form_from(keys: Keys, contents: Mapping[str, bytes]) -> Form:
 def proposed(files: Sequence[File], words: bool) -> Keys:
     with ExitStack() as stack:
         opened = [stack.enter_context(open_pages(io.BytesIO(f.content), f.name)) for f in files]
-        sheets = sample_of([(pages, index) for pages in opened for index in range(len(pages))])
+        sheets = sample_of([(n, page) for n, own in enumerate(opened) for page in range(len(own))])
         require(sheets, "choose some sheets of the form")
-        proposal = propose_fields([shrunk(pages[index]) for pages, index in sheets], words=words)
+        proposal = propose_fields([shrunk(opened[n][page]) for n, page in sheets], words=words)
+    names = [files[n].name + f", page {page + 1}" * (page > 0) for n, page in sheets]
     keys = {"picture": "form.jpg", "fields": {n: f.keys for n, f in proposal.fields.items()}}
-    return for_page("form", keys, {"form.jpg": as_jpeg(proposal.picture)})
+    form = for_page("form", keys, {"form.jpg": as_jpeg(proposal.picture)})
+    return {"form": form, "misfits": [names[index] for index in proposal.misfits]}
 
 
 def opened(files: Iterable[File]) -> Keys:
@@ -116,8 +122,6 @@ def opened(files: Iterable[File]) -> Keys:
     require(len(found) == 1, "choose one form's .toml file, with its picture and its lists")
     with on_disk(contents[found[0]], found[0]) as path, naming(path):
         keys = read_keys(path)
-        is_booklet = isinstance(keys.get("picture"), list)
-        require(not is_booklet, "has a list of pages, which only the command inkdigit read takes")
         names = {name: bare(name) for name in named_files(keys)}
         require(len({*names.values()}) == len(names), "names two files that have the same name")
     if missing := [name for name in names.values() if name not in contents]:
@@ -142,8 +146,12 @@ def unpacked(file: File) -> dict[str, bytes]:
 
 def for_page(name: str, keys: Keys, contents: Mapping[str, bytes]) -> Keys:
     page, checks = keys.get("page", 1), keys.get("checks", [])
-    with open_pages(io.BytesIO(contents[keys["picture"]]), keys["picture"]) as pages:
-        image = pages[page - 1]
+    previews, is_booklet = [], isinstance(keys["picture"], list)
+    for file in keys["picture"] if is_booklet else [keys["picture"]]:
+        with open_pages(io.BytesIO(contents[file]), file) as pages:
+            for index in range(len(pages)) if is_booklet else [page - 1]:
+                preview = b64encode(as_jpeg(shrunk(image := pages[index]))).decode()
+                previews.append({"picture": preview, "size": image.size})
     return {
         "name": name,
         "picture": keys["picture"],
@@ -151,6 +159,5 @@ def for_page(name: str, keys: Keys, contents: Mapping[str, bytes]) -> Keys:
         "checks": checks if isinstance(checks, list) else [checks],
         "fields": [{"name": each, **own} for each, own in keys["fields"].items()],
         "files": [{"name": n, "content": b64encode(c).decode()} for n, c in contents.items()],
-        "preview": b64encode(as_jpeg(shrunk(image))).decode(),
-        "size": image.size,
+        "previews": previews,
     }

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_UPLOAD_BYTES = 100_000_000
 MAX_MESSAGE_BYTES = 1_000_000  # for a request that carries no file and no readings
-UPLOADS = re.compile(r"/api/(models|(setups|forms)/.*|learning|digest|twins|checked-crops.zip)")
+UPLOADS = re.compile(r"/api/(models|(setups|forms)/.*|learning|digest|checked-crops.zip)")
 OWN_HOSTS = "127.0.0.1", "localhost"
 HEADERS = {
     "Content-Security-Policy": (

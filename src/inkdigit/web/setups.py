@@ -14,7 +14,7 @@ from inkdigit.web.uploads import File, all_on_disk, on_disk
 
 DEFAULT = "default"  # the key of the settings that a page starts with
 MOST_KEPT = 4  # each may hold a form's maps and a model
-MAX_PATTERNS = MAX_COLUMNS = 100
+MAX_PATTERNS = MAX_COLUMNS = MAX_CHECKS = 100
 
 
 class UnknownSetupError(Exception):
@@ -26,6 +26,7 @@ class Setup(BaseModel):
     patterns: Annotated[list[str], Field(max_length=MAX_PATTERNS)] = []
     choices: File | None = None
     columns: Annotated[list[str], Field(max_length=MAX_COLUMNS)] = []  # as --column takes them
+    checks: Annotated[list[str], Field(max_length=MAX_CHECKS)] = []
     words: bool = False
     model: Base64Bytes | None = None
 
@@ -50,7 +51,9 @@ class Setup(BaseModel):
         expected = (
             Constraint.expecting(self.patterns, choices) if self.patterns or choices else None
         )
-        return Reader(recogniser, True, expected, columns=columns, words=self.words)
+        return Reader(
+            recogniser, True, expected, columns=columns, checks=self.checks, words=self.words
+        )
 
 
 class Setups:

@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Base64Bytes, BaseModel, Field
 
 from inkdigit.errors import InkdigitError
-from inkdigit.web.downloads import Example, crops_folder
+from inkdigit.web.downloads import Example, crops_folder, enough_to_learn
 from inkdigit.web.learning import Learning
 from inkdigit.web.routes import attachment
 
@@ -23,7 +23,7 @@ def routes(learning: Learning) -> APIRouter:
 
     @router.post("")
     async def start(given: Corrections) -> None:
-        crops = await run_in_threadpool(crops_folder, given.examples)
+        crops = await run_in_threadpool(crops_folder, enough_to_learn(given.examples))
         learning.start(crops, given.model, given.epochs)
 
     @router.get("")

@@ -2,10 +2,9 @@
 
 import { $, $$, button, counted, html, write } from "../dom.js";
 import { inContext, showThumbnail } from "./crops.js";
-import { goBack, goToNextDoubt, inHand, select, stepAmong, take, upcoming } from "./hand.js";
-import { WORDS } from "./notation.js";
+import { current, goBack, goToNextDoubt, inHand, nextDoubt, select, stepAmong, take, upcoming } from "./hand.js";
+import { tidied, WORDS } from "./item.js";
 import { isReading } from "./reading.js";
-import { vet } from "./review.js";
 import { whenChanged } from "./screen.js";
 import { doubts, sheets } from "./stack.js";
 import { abridged } from "./views/numbers.js";
@@ -22,26 +21,26 @@ let typedIn = null; // the turn of the last keystroke
 export const wordsFor = (text) => ({ "": "empty", [WORDS]: "words (#)" })[text] ?? text;
 
 export function showChecker() {
-  moveOnIfSettled();
+  reconsider();
   const { item, turn, wantsFocus } = inHand();
   const isNew = turn !== shown.turn || Boolean(item) !== shown.hasItem;
   // A reading that changes in the background must not change what Enter would confirm.
-  const said = item?.correction?.text;
-  if (isNew || (said !== shown.said && (item?.text ?? "") !== field.value.trim())) field.value = item?.text ?? "";
+  const said = item?.correction && item.text;
+  if (isNew || (said !== shown.said && (item?.text ?? "") !== tidied(field.value))) field.value = item?.text ?? "";
   shown = { turn, said, hasItem: Boolean(item) };
   showCount(item);
   field.readOnly = !item; // and not disabled, or it would lose the keyboard
   for (const control of $$("#item-controls button, #extra-keys button")) control.disabled = !item;
-  $("#reset-item").disabled = !item?.corrections.size;
+  $("#reset-item").disabled = !item?.correction;
   field.placeholder = item ? "No number" : "";
-  write($("#item-place"), item ? [item.sheet.title, item.label].filter(Boolean).join(" · ") : "");
+  write($("#item-place"), item ? [item.part.title, item.label].filter(Boolean).join(" · ") : "");
   write($("#item-note"), item ? noteOn(item) : "");
-  $("#item-note").className = item?.objection || (item && warningOn(item)) ? "error" : "quiet";
+  $("#item-note").className = item && warningOn(item) ? "error" : "quiet";
   showOthers(...othersOf(item));
   showCrop(item?.id);
   showUpcoming(...upcoming().slice(0, UPCOMING));
   if (!isNew) return;
-  field.inputMode = item?.cell.takes_words || item?.cell.is_words ? "text" : "decimal";
+  field.inputMode = item?.cell.takes_words ? "text" : "decimal";
   if (wantsFocus) {
     field.focus({ preventScroll: true });
     $("#crop-frame").scrollIntoView({ block: "nearest" }); // on a phone, it may be far above
@@ -49,16 +48,20 @@ export function showChecker() {
   if (document.activeElement === field) field.select();
 }
 
-const othersOf = (item) => item?.cell.others ?? [];
+const othersOf = (item) => item?.cell.alternatives?.map(({ text }) => text) ?? [];
 
 const showOthers = whenChanged((...texts) =>
   $("#others").replaceChildren(...texts.map((text, index) => button({ value: text }, () => confirm(text), html("kbd", {}, OTHER_KEYS[index]), wordsFor(text)))),
 );
 
-/** A correction that makes a sum hold may settle the doubt that came up after it. */
-function moveOnIfSettled() {
-  const { item, cameAt } = inHand();
-  if (item?.state === "sure" && Date.now() - cameAt < UNSEEN_MILLISECONDS) select(upcoming()[0], { cameAt });
+/** The server's word on what was just confirmed may object to it, or change which doubt is next. */
+function reconsider() {
+  const { item, turn, cameAt, after } = inHand();
+  if (!(Date.now() - cameAt < UNSEEN_MILLISECONDS) || typedIn === turn) return;
+  const refused = after.map(current).find((each) => each?.objection);
+  if (refused) return select(refused);
+  const next = nextDoubt();
+  if (next !== item || (turn === shown.turn && item && item.text !== field.value)) select(next, { cameAt, after });
 }
 
 function showCount(item) {
@@ -73,19 +76,18 @@ function showCount(item) {
 }
 
 /** A draft that is shorter than what was read may be only the start of a good number. */
-const warningOn = ({ broken, correction, text, cell }) => (correction?.is_draft && text.length >= cell.read.length ? broken : "");
+const warningOn = ({ objection, isDraft, text, cell }) => (isDraft && text.length < cell.read.length ? "" : objection);
 
 function noteOn(item) {
-  const { role, text, cell, objection, correction, sheet } = item;
-  const subject = text ? `“${text}”` : "It";
-  if (objection) return `${subject} ${objection}. Type it again, or confirm to keep it.`;
-  if (warningOn(item)) return `${subject} ${warningOn(item)}.`;
-  if (correction?.is_moved) return "You checked this place when its cell had another shape.";
+  const { role, text, cell, isDraft } = item;
+  const advice = isDraft ? "" : " Type it again, or confirm to keep it.";
+  if (warningOn(item)) return `${text ? `“${text}”` : "It"} ${warningOn(item)}.${advice}`;
   if (role === "added") return "Added by you";
-  const details = text === cell.text ? (cell.details ?? []).map(([, detail]) => detail) : [];
-  const reasons = (cell.note?.split("; ") ?? []).map((why) => why.split(/(?=, which )/).map((part) => abridged(part)).join(""));
+  const details = text === cell.read && text === cell.text ? Object.values(cell.details ?? {}).filter(Boolean) : [];
+  const doubts = item.state === "doubtful" && !isDraft ? cell.doubts : [];
+  const reasons = doubts.map((why) => why.split(/(?=, which )/).map((part) => abridged(part)).join(""));
   const why = reasons.length ? ` It ${reasons.join(", and ")}.` : "";
-  return `Read as ${wordsFor(correction ? cell.read : cell.text)}${details.length ? ` (${details.join(", ")})` : ""}.${why}`;
+  return `Read as ${wordsFor(cell.read)}${details.length ? ` (${details.join(", ")})` : ""}.${why}`;
 }
 
 const showCrop = whenChanged(async (id) => {
@@ -110,13 +112,12 @@ function keep(text, isDraft) {
   const { item, ink, turn } = inHand();
   if (isDraft) typedIn = turn;
   item?.correct(text, { isDraft, ink, run: turn });
-  if (item) vet(item).catch(() => {}); // a server that is gone is reported by the work that waits for it
 }
 
 /** Leaving a number that was typed confirms it, as in a spreadsheet. */
 function leave() {
   const { item, turn } = inHand();
-  if (typedIn === turn && item?.correction?.is_draft) keep(field.value, false);
+  if (typedIn === turn && item?.isDraft) keep(field.value, false);
 }
 
 function step(direction) {
@@ -132,7 +133,7 @@ function confirm(text) {
   keep(text, false);
   const after = inHand();
   if (after.item?.objection) return select(after.item, { ink: after.ink });
-  if (!group?.includes(item)) return goToNextDoubt({ cameAt: Date.now() });
+  if (!group?.includes(item)) return goToNextDoubt({ cameAt: Date.now(), after: [after.item] });
   const next = group[group.indexOf(item) + 1];
   select(next ?? after.item);
 }

@@ -10,20 +10,20 @@ export const keyOf = (corners) => `at-${corners}`;
 
 export const boxBetween = ([ax, ay], [bx, by]) => [Math.min(ax, bx), Math.min(ay, by), Math.abs(ax - bx), Math.abs(ay - by)];
 
-export const between = ([ax, ay], [bx, by], share = 0.5) => [ax + share * (bx - ax), ay + share * (by - ay)];
+const between = ([ax, ay], [bx, by], share = 0.5) => [ax + share * (bx - ax), ay + share * (by - ay)];
 
-export const minus = ([ax, ay], [bx, by]) => [ax - bx, ay - by];
+const minus = ([ax, ay], [bx, by]) => [ax - bx, ay - by];
 
 export const distance = (a, b) => Math.hypot(...minus(a, b));
 
-export const cross = ([ax, ay], [bx, by]) => ax * by - ay * bx;
+const cross = ([ax, ay], [bx, by]) => ax * by - ay * bx;
 
 export const centreOf = ([a, b, c, d]) => between(between(a, c), between(b, d));
 
 /** The vectors from its left side to its right, and from its top to its bottom. */
 export const axesOf = ([a, b, c, d]) => [minus(between(b, c), between(a, d)), minus(between(d, c), between(a, b))];
 
-export const areaOf = (corners) => Math.abs(cross(...axesOf(corners)));
+const areaOf = (corners) => Math.abs(cross(...axesOf(corners)));
 
 export const holds = (corners, point) =>
   areaOf(corners) > 0 && corners.every((corner, index) => cross(minus(corners[(index + 1) % 4], corner), minus(point, corner)) >= 0);

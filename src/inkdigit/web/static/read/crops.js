@@ -26,12 +26,12 @@ function bitmapOf({ id, picture }) {
  * A canvas of what lies within the corners, with a margin that is this share of the shorter side.
  * With `unveiled`, a smaller margin, it fills `most` with the surroundings, under a veil.
  */
-async function cut(sheet, corners, { margin, most = [1600, 400], unveiled }) {
-  const bitmap = await bitmapOf(sheet);
+async function cut(photo, corners, { margin, most = [1600, 400], unveiled }) {
+  const bitmap = await bitmapOf(photo);
   const axes = axesOf(corners);
   const sides = axes.map((axis) => Math.max(Math.hypot(...axis), 1));
   const sidesWith = (share) => sides.map((side) => side + 2 * share * Math.min(...sides));
-  const zoom = Math.min(unveiled ? Infinity : bitmap.width / sheet.size[0], ...sidesWith(margin).map((side, axis) => most[axis] / side));
+  const zoom = Math.min(unveiled ? Infinity : bitmap.width / photo.size[0], ...sidesWith(margin).map((side, axis) => most[axis] / side));
   const [width, height] = unveiled ? most : sidesWith(margin).map((side) => Math.ceil(zoom * side));
   const canvas = html("canvas", { width, height });
   const pen = canvas.getContext("2d", { willReadFrequently: true });
@@ -39,7 +39,7 @@ async function cut(sheet, corners, { margin, most = [1600, 400], unveiled }) {
   pen.fillRect(0, 0, width, height);
   const frame = new DOMMatrix([...axes.flatMap((axis, index) => axis.map((x) => x / sides[index])), ...centreOf(corners)]);
   pen.setTransform(new DOMMatrix([zoom, 0, 0, zoom, width / 2, height / 2]).multiply(frame.inverse()));
-  pen.drawImage(bitmap, 0, 0, ...sheet.size);
+  pen.drawImage(bitmap, 0, 0, ...photo.size);
   if (!unveiled) return canvas;
   const [wide, tall] = sidesWith(unveiled).map((side) => zoom * side);
   pen.resetTransform(); // no outline is drawn, as one could hide a decimal point
@@ -57,18 +57,18 @@ const frameOf = ({ corners, ink }) => (ink ? widened(corners, cornersOf(ink)) : 
 
 export function inContext(item, most) {
   const unveiled = isTight(item) ? MARGIN : 0.04;
-  return cut(item.sheet, frameOf(item), { margin: CONTEXT + unveiled, most, unveiled });
+  return cut(item.photo, frameOf(item), { margin: CONTEXT + unveiled, most, unveiled });
 }
 
-export const thumbnail = (item) => cut(item.sheet, frameOf(item), { margin: isTight(item) ? MARGIN : 0.1, most: [420, 128] });
+export const thumbnail = (item) => cut(item.photo, frameOf(item), { margin: isTight(item) ? MARGIN : 0.1, most: [420, 128] });
 
 /** The writing alone, unless the reader's box may have missed some of it, or is askew. */
 export function example(item) {
   const [dx, dy] = axesOf(item.corners)[0].map(Math.abs);
   const isLevel = Math.min(dx, dy) < LEVEL * Math.max(dx, dy);
   const isWhole = String(item.ink) !== String(item.cell.ink) || item.text.length <= item.cell.read.length;
-  if (item.ink && isLevel && isWhole) return cut(item.sheet, cornersOf(item.ink, item.sheet.turned), { margin: MARGIN });
-  return cut(item.sheet, item.corners, { margin: isTight(item) ? MARGIN : 0 });
+  if (item.ink && isLevel && isWhole) return cut(item.photo, cornersOf(item.ink, item.part.turned), { margin: MARGIN });
+  return cut(item.photo, item.corners, { margin: isTight(item) ? MARGIN : 0 });
 }
 
 export const encoded = (canvas, type) => canvas.toDataURL(type).split(",")[1];

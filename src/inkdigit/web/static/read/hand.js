@@ -8,7 +8,7 @@ let picked = null; // the sheet that a person went to, whose doubts therefore co
 let trail = []; // the way back, in case of a slip
 let held = { sheetId: sessionStorage.getItem("page") };
 
-const current = (item) => item && (sheetAt(item.sheet.id) === item.sheet ? item : sheetAt(item.sheet.id)?.counterpartOf(item));
+export const current = (item) => item && (sheetAt(item.sheet.id) === item.sheet ? item : sheetAt(item.sheet.id)?.counterpartOf(item));
 
 /** `turn` is new each time that something is taken, and `ink` is a box that was drawn for it. */
 export function inHand() {
@@ -36,12 +36,17 @@ export function takeSheet(sheet) {
   take(doubts().find((item) => item.sheet === sheet) ?? sheet.items.find(({ text }) => text), { sheetId: sheet.id });
 }
 
+function queue() {
+  const rankOf = ({ id, sheet }) => (skipped.has(id) ? 2 : sheet.id === picked ? 0 : 1);
+  return [0, 1, 2].flatMap((rank) => doubts().filter((other) => rankOf(other) === rank));
+}
+
+export const nextDoubt = () => queue()[0];
+
 /** The doubts that follow the one in hand. */
 export function upcoming() {
   const { item } = inHand();
-  const others = doubts().filter((other) => other !== item);
-  const rankOf = ({ id, sheet }) => (skipped.has(id) ? 2 : sheet.id === picked ? 0 : 1);
-  return [0, 1, 2].flatMap((rank) => others.filter((other) => rankOf(other) === rank));
+  return queue().filter((other) => other !== item);
 }
 
 export function goToNextDoubt(options) {

@@ -4,11 +4,11 @@ import { coalesced, get, inOneTab, post, remove, request } from "../api.js";
 import { $, counted, percent, whileBusy, write } from "../dom.js";
 import { persistent } from "../messages.js";
 import { examplesOf, teachable } from "./examples.js";
+import { review } from "./review.js";
 import { changeSettings } from "./setup.js";
 import { settings } from "./stack.js";
 import { recordAt, write as store } from "./storage/store.js";
 
-const FEWEST = 20; // crops that fine-tuning takes
 const POLL_MILLISECONDS = 700;
 let timer = null;
 
@@ -54,12 +54,12 @@ function discard() {
 export const followLearning = persistent(coalesced(() => inOneTab("learning", look)));
 
 async function learn() {
-  // Fine-tuning takes a set that is mostly blank for one that was left unlabelled.
-  const { true: numbers = [], false: blanks = [] } = Object.groupBy(teachable(), ({ text }) => Boolean(text));
-  const chosen = new Set([...numbers, ...blanks.slice(0, numbers.length / 2)]);
-  if (chosen.size < FEWEST) return say(`Learning takes ${FEWEST} checked numbers or more, and there are ${chosen.size} so far.`);
-  const examples = await examplesOf(teachable().filter((item) => chosen.has(item)));
-  await post("learning", { examples, model: settings().model });
+  await review();
+  try {
+    await post("learning", { examples: await examplesOf(teachable()), model: settings().model });
+  } catch ({ message }) {
+    return say(message);
+  }
   store([["learning", true]]);
   await followLearning();
 }

@@ -3,29 +3,22 @@
 
 import { blobOf, coalesced, inOneTab, jsonLines, OutOfReach, post, upload } from "../api.js";
 import { persistent } from "../messages.js";
-import { withCellsRead, wantedCorners } from "./grid.js";
-import { BadSetup, withSetup } from "./setup.js";
-import { readingKey } from "./sheet.js";
-import { settings, sheetAt, sheets, waitingFiles } from "./stack.js";
+import { readingKey } from "./photo.js";
+import { reasonOf, withSetup } from "./setup.js";
+import { photoAt, photos, settings, waitingFiles } from "./stack.js";
 import { newId, parentOf, recordAt, saved, write } from "./storage/store.js";
 
 export const pageKey = (file, page) => `${file}/${String(page).padStart(4, "0")}`;
 
-export const staleSheets = () => sheets().filter(({ isStale }) => isStale);
+export const stalePhotos = () => photos().filter(({ isStale }) => isStale);
 
-export const isReading = () => waitingFiles().length + staleSheets().length > 0;
+export const isReading = () => waitingFiles().length + stalePhotos().length > 0;
 
 export const stamped = (reading, own) => ({ ...reading, id: newId(), setup: own.id, form: own.form?.id });
 
-/** `how` may fix the page's turn, its tables' cells, or the area of a table. */
+/** `how` may have the way that it is `turned`, or a `page` to keep the layout of, with an `area` or an `edit`. */
 export const readAgain = ({ picture, size }, own, how) =>
   withSetup(own, () => post(`setups/${own.id}/page`, { picture, size, ...how }));
-
-/** A page's own fault is kept as its reason. Any other fault stops the work until it has passed. */
-function reasonOf(error) {
-  if (error instanceof OutOfReach || error instanceof BadSetup) throw error;
-  return { error: error.message };
-}
 
 async function readFile(file) {
   const [own, source, stop] = [settings(), recordAt(`${file}/source`), new AbortController()];
@@ -51,7 +44,7 @@ async function readFile(file) {
     }
   } catch (error) {
     const reason = reasonOf(error);
-    if (isWanted()) keep({ ...reason, page: next() });
+    if (isWanted()) keep({ error: reason, page: next() });
   } finally {
     stop.abort();
   }
@@ -65,23 +58,22 @@ async function readOriginal({ id, page }, own) {
   throw new OutOfReach("The server's answer was cut short.");
 }
 
-async function readSheet(sheet) {
+async function readPhoto(photo) {
   const own = settings();
-  const old = own.form ? undefined : sheet.reading;
-  const kept = old?.is_turned || old?.is_mended ? { turned: old.turned, is_turned: true } : {};
-  const tables = old?.is_mended ? old.tables.map(wantedCorners) : undefined;
-  const isAsGiven = !kept.is_turned && recordAt(parentOf(sheet.id)).original;
-  const found = await (isAsGiven ? readOriginal(sheet, own) : readAgain(sheet, own, { turned: kept.turned, tables })).catch(reasonOf);
-  if (settings() !== own || !sheetAt(sheet.id) || sheetAt(sheet.id).reading !== sheet.reading) return;
-  const reading = found.error && old ? old : tables ? withCellsRead(old, found) : { ...found, ...kept };
-  write([[readingKey(sheet.id, own), stamped(reading, own)]]);
+  const old = own.form || photo.reading?.error ? undefined : photo.reading;
+  const [{ page, turned }, { is_turned, is_mended } = {}] = [photo.parts[0], old];
+  const how = is_mended ? { page } : is_turned ? { turned } : null;
+  const reading = !how && recordAt(parentOf(photo.id)).original ? readOriginal(photo, own) : readAgain(photo, own, how);
+  const found = await reading.catch((error) => ({ error: reasonOf(error) }));
+  if (settings() !== own || !photoAt(photo.id) || photoAt(photo.id).reading !== photo.reading) return;
+  write([[readingKey(photo.id, own), stamped(found.error && old ? old : { ...found, is_turned, is_mended }, own)]]);
   await saved();
 }
 
 async function readAll() {
   while (isReading()) {
     const [file] = waitingFiles();
-    await (file ? readFile(file) : readSheet(staleSheets()[0]));
+    await (file ? readFile(file) : readPhoto(stalePhotos()[0]));
   }
 }
 

@@ -18,11 +18,11 @@ function show(changes) {
 
 async function apply() {
   const old = settings();
-  const [patterns, columns] = ["#patterns", "#columns"].map((area) => $(area).value.split("\n").map((line) => line.trim()).filter(Boolean));
+  const [patterns, columns, checks] = ["#patterns", "#columns", "#checks"].map((area) => $(area).value.split("\n").map((line) => line.trim()).filter(Boolean));
   const words = $("#words").checked;
-  const isSame = JSON.stringify([patterns, columns]) === JSON.stringify([old.patterns, old.columns ?? []]) && words === old.words && files.choices === old.choices && files.model === old.model;
+  const isSame = JSON.stringify([patterns, columns, checks]) === JSON.stringify([old.patterns, old.columns ?? [], old.checks ?? []]) && words === old.words && files.choices === old.choices && files.model === old.model;
   try {
-    if (!isSame) await changeSettings("the settings", { patterns, columns, words, ...files });
+    if (!isSame) await changeSettings("the settings", { patterns, columns, checks, words, ...files });
     dialog.close();
   } catch ({ message }) {
     write($("#options-error"), message);
@@ -30,9 +30,10 @@ async function apply() {
 }
 
 $("#open-options").onclick = () => {
-  const { patterns, columns = [], words, choices, model, form } = settings();
+  const { patterns, columns = [], checks = [], words, choices, model, form } = settings();
   $("#patterns").value = patterns.join("\n");
   $("#columns").value = columns.join("\n");
+  $("#checks").value = checks.join("\n");
   $("#words").checked = words;
   $("#expected").hidden = Boolean(form); // its fields have their own
   write($("#options-error"), "");

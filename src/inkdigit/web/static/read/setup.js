@@ -1,6 +1,6 @@
 // The settings that sheets are read with. The server holds a copy only for as long as it suits it.
 
-import { post } from "../api.js";
+import { OutOfReach, post } from "../api.js";
 import { settings } from "./stack.js";
 import { edit } from "./storage/history.js";
 import { newId } from "./storage/store.js";
@@ -8,16 +8,23 @@ import { newId } from "./storage/store.js";
 const UNKNOWN_SETUP = 409;
 
 /** The settings are at fault, and not the sheet that was being read with them. */
-export class BadSetup extends Error {}
+class BadSetup extends Error {}
 
-const setUp = ({ id, form, patterns, choices, columns, words, model }) =>
-  post(`setups/${id}`, { form: form && { ...form, preview: undefined }, patterns, choices, columns, words, model });
+/** A page's own fault is kept as its reason. Any other fault stops the work until it has passed. */
+export function reasonOf(error) {
+  if (error instanceof OutOfReach || error instanceof BadSetup) throw error;
+  return error.message;
+}
+
+const setUp = ({ id, form, patterns, choices, columns, checks, words, model }) =>
+  post(`setups/${id}`, { form: form && { ...form, previews: undefined }, patterns, choices, columns, checks, words, model });
 
 /** In words, those that hold without a form. */
-export const rulesIn = ({ patterns, choices, columns = [] }) => [
+export const rulesIn = ({ patterns, choices, columns = [], checks = [] }) => [
   ...patterns.map((pattern) => `the pattern ${pattern}`),
   ...(choices ? [`the list ${choices.name}`] : []),
   ...columns.map((rules) => `column ${rules}`),
+  ...checks.map((check) => `the check ${check}`),
 ];
 
 /** Makes a request that names these settings, sending them first if the server lacks them. */

@@ -10,16 +10,16 @@ import { inHand, select, take, takeSheet } from "./hand.js";
 import { followLearning } from "./learning.js";
 import { showMending } from "./mending.js";
 import { isReading, keepReading } from "./reading.js";
-import { isReviewing, review } from "./review.js";
+import { isAwaited, isReviewing, review } from "./review.js";
 import { onRedraw, redraw, whenChanged } from "./screen.js";
 import "./settings.js";
 import { rulesIn } from "./setup.js";
-import { doubts, removeSheets, settings, sheetAt, sheets } from "./stack.js";
+import { doubts, removePhotos, settings, sheetAt, sheets } from "./stack.js";
 import { nextStep, takeStep } from "./storage/history.js";
 import { isStored, opened } from "./storage/store.js";
 import { askToKeep, isTaking, showProgress } from "./uploads.js";
 import { showNumbers } from "./views/numbers.js";
-import { isAmiss, remarkOn, showOverview, statusOf } from "./views/overview.js";
+import { isAmiss, showOverview, statusOf } from "./views/overview.js";
 import { showPicture } from "./views/picture.js";
 import { showValues } from "./views/values.js";
 
@@ -31,7 +31,7 @@ let seen = Infinity; // how many sheets there were before the latest came
 export async function hasUnfinishedWork() {
   if (!(await isStored().catch(() => false))) return false;
   await opened();
-  return isReading() || doubts().length > 0;
+  return isReading() || isAwaited() || doubts().length > 0;
 }
 
 export async function enter() {
@@ -48,7 +48,7 @@ function showView(name) {
 }
 
 function draw() {
-  const isBusy = isReading() || isTaking();
+  const isBusy = isReading() || isTaking() || isAwaited();
   if (isReading()) keepReading();
   if (isReviewing()) keepReviewing();
   if (wasReading && !isBusy) startOnDoubts();
@@ -105,7 +105,7 @@ function showDesk() {
   if (shown !== "page") return;
   showChoices(...sheets().map((each) => (statusOf(each) === "ok" ? each.title : `${each.title} (${statusOf(each)})`)));
   $("#sheet").selectedIndex = sheets().indexOf(sheet);
-  showPicture(sheet, item, remarkOn(sheet));
+  showPicture(sheet, item);
   showMending(sheet, item);
   showNumbers(sheet, item);
 }
@@ -117,11 +117,14 @@ function open(sheet) {
 
 /** Undo brings them back, but only until the page is closed. */
 async function remove(gone) {
-  const checked = gone.flatMap(({ correctionKeys }) => correctionKeys).length;
-  const question = `Remove ${gone.length > 1 ? counted(gone.length, "page") : gone[0].title}, with ${counted(checked, "checked number")}?`;
-  if (checked && !(await ask(question, "Remove"))) return;
+  const photos = [...new Set(gone.flatMap((sheet) => sheet.photos))];
+  const checked = photos.flatMap(({ correctionKeys }) => correctionKeys).length;
+  const others = sheets().filter((sheet) => !gone.includes(sheet) && sheet.photos.some((photo) => photos.includes(photo))).length;
+  const losses = [checked && counted(checked, "checked number"), others && counted(others, "other sheet")].filter(Boolean);
+  const question = `Remove ${photos.length > 1 ? counted(photos.length, "page") : photos[0].title}, with ${losses.join(" and ")}?`;
+  if (losses.length && !(await ask(question, "Remove"))) return;
   const [{ sheet }, before] = [inHand(), sheets()];
-  removeSheets(gone);
+  removePhotos(photos);
   const next = sheets()[Math.min(before.indexOf(sheet), sheets().length - 1)];
   if (next && !sheetAt(sheet.id)) takeSheet(next);
 }

@@ -5,7 +5,7 @@ import { $, $$, counted, onFiles, write } from "../dom.js";
 import { ask } from "../messages.js";
 import { isEditing, setEditing } from "./form/draft.js";
 import { isFormFile, isIncomplete, openForm, proposeFromFiles } from "./form/files.js";
-import { pageKey, staleSheets } from "./reading.js";
+import { pageKey, stalePhotos } from "./reading.js";
 import { redraw } from "./screen.js";
 import { waitingFiles } from "./stack.js";
 import { edit } from "./storage/history.js";
@@ -80,7 +80,7 @@ function askAbout([{ name, earlier }, ...others]) {
 }
 
 export function showProgress() {
-  const [files, stale] = [waitingFiles(), staleSheets()];
+  const [files, stale] = [waitingFiles(), stalePhotos()];
   const left = files.length + stale.length;
   most = left && Math.max(most, left);
   $("#reading").hidden = !left && !taking;

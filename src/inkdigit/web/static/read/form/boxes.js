@@ -3,7 +3,7 @@
 import { $, ARROWS, clamp, fill, svg } from "../../dom.js";
 import { boxBetween, centreOf, cornersOf, holds, least } from "../corners.js";
 import { boxAttributes, Viewer } from "../viewer.js";
-import { addField, choose, chosen, deleteChosen, draft, reviseChosen } from "./draft.js";
+import { addField, choose, chosen, deleteChosen, reviseChosen, shownPage } from "./draft.js";
 
 const SMALLEST = 6; // pixels of the picture, as a form's file demands
 const STILL = 4; // pixels of the screen that a click may wander
@@ -16,9 +16,9 @@ let nudging = null;
 const scale = () => 1 / frame.getScreenCTM().a;
 
 export function showBoxes() {
-  const { preview, size, fields } = draft();
+  const { picture, size, fields } = shownPage();
   const own = chosen();
-  viewer.show(preview, size);
+  viewer.show(picture, size);
   const letter = Math.max(...size) / 55;
   const shapes = fields.map((field) => {
     const [x, y, width, height] = own.includes(field) && drag?.change ? drag.change(field.box) : field.box;
@@ -35,23 +35,23 @@ export function showBoxes() {
 }
 
 function moved([x, y, width, height], [dx, dy]) {
-  const [wide, tall] = draft().size;
+  const [wide, tall] = shownPage().size;
   return [clamp(x + dx, 0, wide - width), clamp(y + dy, 0, tall - height), width, height].map(Math.round);
 }
 
 function sized([x, y, width, height], [dx, dy]) {
-  const [wide, tall] = draft().size;
+  const [wide, tall] = shownPage().size;
   return [x, y, clamp(width + dx, SMALLEST, wide - x), clamp(height + dy, SMALLEST, tall - y)].map(Math.round);
 }
 
-const pointOf = (event) => viewer.pointOf(event).map((value, axis) => clamp(Math.round(value), 0, draft().size[axis]));
+const pointOf = (event) => viewer.pointOf(event).map((value, axis) => clamp(Math.round(value), 0, shownPage().size[axis]));
 
 frame.onpointerdown = (event) => {
   if (event.button || viewer.isAsking) return;
   frame.focus({ preventScroll: true }); // so that a name that is being typed is taken first
   const start = pointOf(event);
-  const gripped = chosen().find(({ box: [x, y, width, height] }) => Math.hypot(x + width - start[0], y + height - start[1]) < GRIP * scale());
-  const under = least(draft().fields.filter(({ box }) => holds(cornersOf(box), start)), ({ box }) => box[2] * box[3]);
+  const gripped = shownPage().fields.filter((field) => chosen().includes(field)).find(({ box: [x, y, width, height] }) => Math.hypot(x + width - start[0], y + height - start[1]) < GRIP * scale());
+  const under = least(shownPage().fields.filter(({ box }) => holds(cornersOf(box), start)), ({ box }) => box[2] * box[3]);
   drag = { start, field: gripped ?? under, how: gripped ? sized : moved, isAdding: event.shiftKey || event.ctrlKey || event.metaKey };
   frame.setPointerCapture(event.pointerId);
 };
@@ -75,7 +75,7 @@ frame.onpointerup = () => {
   const { field, box, change, isAdding } = drag;
   drag = null;
   if (change) reviseChosen((each) => ({ box: change(each.box) }));
-  else if (box && isAdding) choose([...chosen(), ...draft().fields.filter((each) => holds(cornersOf(box), centreOf(cornersOf(each.box))))]);
+  else if (box && isAdding) choose([...chosen(), ...shownPage().fields.filter((each) => holds(cornersOf(box), centreOf(cornersOf(each.box))))]);
   else if (box && Math.min(box[2], box[3]) >= SMALLEST) addField(box);
   else if (isAdding && field) choose(chosen().includes(field) ? chosen().filter((each) => each !== field) : [...chosen(), field]);
   else choose(field ? [field] : []);

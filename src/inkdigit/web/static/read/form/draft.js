@@ -1,7 +1,7 @@
 // The form that is being edited, and which of its fields are chosen.
 //
 // A form has the keys of its file, but its `fields` are a list, each with its `name`. It also has
-// the `files` that it names, and a `preview` and the `size` of its picture.
+// the `files` that it names, and `previews` with the `picture` and the `size` of each page.
 
 import { redraw } from "../screen.js";
 import { edit } from "../storage/history.js";
@@ -11,6 +11,7 @@ const PLAIN_NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;
 const NAME_IN_CHECK = /'[^']*'|"[^"]*"|[\p{L}\p{N}_]+(?![\p{L}\p{N}_]|\s*\()/gu;
 let isOpen = sessionStorage.getItem("editing") === "true";
 let chosenNames = [];
+let page = 1;
 
 export const draft = () => recordAt("draft");
 
@@ -22,12 +23,25 @@ export function setEditing(value) {
   redraw();
 }
 
+const pageOf = (field) => field.page ?? 1;
+
+/** The page on view: its `number`, `picture`, `size` and `fields`. */
+export function shownPage() {
+  const number = Math.min(page, draft().previews.length);
+  return { number, ...draft().previews[number - 1], fields: draft().fields.filter((field) => pageOf(field) === number) };
+}
+
+export function showPage(number) {
+  page = number;
+  redraw();
+}
+
 /** In the order in which they were chosen. */
 export const chosen = () => chosenNames.map((name) => draft()?.fields.find((field) => field.name === name)).filter(Boolean);
 
 export function choose(fields) {
   chosenNames = [...new Set(fields.map(({ name }) => name))];
-  redraw();
+  showPage(fields.length ? pageOf(fields.at(-1)) : page);
 }
 
 export function revise(changes, run) {
@@ -70,13 +84,14 @@ export function rename(first) {
 
 export function addField(box) {
   const field = { name: freeName(`f${draft().fields.length + 1}`, draft().fields), box };
+  if (shownPage().number > 1) field.page = shownPage().number;
   revise({ fields: [...draft().fields, field] });
   choose([field]);
 }
 
 /** Copies of the chosen fields, side by side along this axis: 0 to the right, and 1 downwards. */
 export function repeat(times, axis) {
-  const [own, { fields, size }] = [chosen(), draft()];
+  const [own, { fields }, { size }] = [chosen(), draft(), shownPage()];
   const start = Math.min(...own.map(({ box }) => box[axis]));
   const step = Math.max(...own.map(({ box }) => box[axis] + box[axis + 2])) - start;
   const room = Math.floor((size[axis] - start) / step) - 1;

@@ -5,30 +5,31 @@ import { $, html, reveal, whileBusy, write } from "../../dom.js";
 import { inHand } from "../hand.js";
 import { whenChanged } from "../screen.js";
 import { changeSettings } from "../setup.js";
-import { settings, sheets } from "../stack.js";
+import { photos, settings } from "../stack.js";
 import { edit } from "../storage/history.js";
 import { showBoxes } from "./boxes.js";
-import { choose, chosen, draft, inCheck, revise, setEditing } from "./draft.js";
+import { choose, chosen, draft, inCheck, revise, setEditing, shownPage, showPage } from "./draft.js";
 import { described, propose } from "./files.js";
 import { refuseFaultyRule, showRules } from "./rules.js";
 
 const checks = $("#form-checks");
 let typing = null;
 
-const pictured = () => sheets().filter(({ picture }) => picture);
-const sheetOf = ({ file, picture }) => ({ name: file, content: () => picture });
+const pictured = () => photos().filter(({ picture }) => picture);
+const sheetOf = ({ title, picture }) => ({ name: title, content: () => picture });
 
 export function showEditor() {
   const [form, used] = [draft(), settings().form];
   $("#form-desk").hidden = !form;
   $("#form-start").hidden = Boolean(form);
-  $("#form-from-page").hidden = !inHand().sheet?.picture;
+  $("#form-from-page").hidden = !inHand().sheet?.photo.picture;
   $("#form-from-stack").hidden = pictured().length < 2;
   $("#save-form").disabled = $("#use-form").disabled = !form;
   $("#leave-form").hidden = !used;
   $("#edit-used").hidden = !used || used.id === form?.id;
   write($("#use-form"), used && used.id !== form?.id ? "Use the changed form" : "Use this form");
   if (!form) return;
+  showPages(form.previews.length, shownPage().number);
   showBoxes();
   showRules();
   showList(form.fields, String(chosen().map(({ name }) => name)));
@@ -37,6 +38,11 @@ export function showEditor() {
   $("#add-sum").disabled = chosen().length < 2;
   vetWhenChanged(form.id);
 }
+
+const showPages = whenChanged((count, shown) => {
+  $("#form-page").hidden = count < 2;
+  $("#form-page").replaceChildren(...Array.from({ length: count }, (_, index) => new Option(`Page ${index + 1}`, index + 1, false, index + 1 === shown)));
+});
 
 const showList = whenChanged((fields) => {
   const own = chosen();
@@ -75,8 +81,9 @@ $("#add-sum").onclick = () => {
   const terms = chosen().map(({ name, rows }) => (rows > 1 && chosen().some((each) => each.rows !== rows) ? `sum(${inCheck(name)})` : inCheck(name)));
   revise({ checks: [...draft().checks, `${terms.slice(0, -1).join(" + ")} == ${terms.at(-1)}`] });
 };
+$("#form-page").onchange = ({ target }) => showPage(Number(target.value));
 $("#form-name").onchange = ({ target }) => revise({ name: target.value.trim() || "form" });
-$("#form-from-page").onclick = () => propose([sheetOf(inHand().sheet)]);
+$("#form-from-page").onclick = () => propose([sheetOf(inHand().sheet.photo)]);
 $("#form-from-stack").onclick = () => propose(pictured().map(sheetOf));
 $("#open-form").onclick = $("#start-form").onclick = () => setEditing(true);
 $("#edit-used").onclick = () => edit("going back to the form in use", [["draft", settings().form]]);

@@ -5,7 +5,7 @@ import { $, counted, onFiles, saveAs, whileBusy, write } from "../../dom.js";
 import { settings } from "../stack.js";
 import { edit } from "../storage/history.js";
 import { newId } from "../storage/store.js";
-import { choose, draft, setEditing } from "./draft.js";
+import { choose, draft, setEditing, showPage } from "./draft.js";
 
 const MOST_SENT = 9; // sheets, as the server would look at no more
 let gathered = []; // the files of a form that still lacks some
@@ -13,12 +13,14 @@ let gathered = []; // the files of a form that still lacks some
 export const isFormFile = ({ name }) => /\.(toml|zip)$/i.test(name);
 
 /** As the server takes it. */
-export const described = (form) => ({ ...form, preview: undefined });
+export const described = (form) => ({ ...form, previews: undefined });
 
-function begin({ files, preview, ...form }) {
+function begin({ files, previews, ...form }) {
   const blobs = files.map(({ name, content }) => ({ name, content: blobOf(content) }));
-  edit("starting the form", [["draft", { ...form, id: newId(), files: blobs, preview: blobOf(preview, "image/jpeg") }]]);
+  const pages = previews.map(({ picture, size }) => ({ picture: blobOf(picture, "image/jpeg"), size }));
+  edit("starting the form", [["draft", { ...form, id: newId(), files: blobs, previews: pages }]]);
   choose([]);
+  showPage(1);
 }
 
 async function busily(text, job) {
@@ -40,9 +42,10 @@ export function propose(sheets) {
   const some = sheets.filter((_, index) => index % Math.ceil(sheets.length / MOST_SENT) === 0);
   return busily(`Looking for the fields of ${some.length > 1 ? counted(some.length, "sheet") : some[0].name}…`, async () => {
     const files = await Promise.all(some.map(async ({ name, content }) => ({ name, content: await content() })));
-    const form = await post(`forms/proposal?words=${Boolean(settings().words)}`, files);
+    const { form, misfits } = await post(`forms/proposal?words=${Boolean(settings().words)}`, files);
     begin(form);
-    return form.fields.length ? "" : "No boxes were found, so draw them.";
+    const leftOut = misfits.length ? ` Left out, as they are of another form or page: ${misfits.join(", ")}.` : "";
+    return (form.fields.length ? `Found ${counted(form.fields.length, "field")}. Name those that you need, and delete the rest.` : "No boxes were found, so draw them.") + leftOut;
   });
 }
 

@@ -1,21 +1,22 @@
 // What the browser keeps: records in IndexedDB, mirrored in memory and in every open tab.
 //
-// Keys are paths, and deleting one deletes all that lie under it. In storage format 2 they are:
+// Keys are paths, and deleting one deletes all that lie under it. In storage format 3 they are:
 //   settings                    what sheets are read with: a form, patterns, a learned model
 //   learning                    that the reader was set to learn, until the outcome is told
 //   draft                       the form that is being edited
+//   rows                        which sheets are twins, or pages of one copy of the form
 //   files/FILE                  a file's name, and how many of its pages are done, and then its `original` bytes
 //   files/FILE/source           its bytes, until they all are
 //   files/FILE/PAGE             a page's picture, or why there is none
-//   files/FILE/PAGE/table       the page as it was read without a form
-//   files/FILE/PAGE/form        the page as it was read with one
-//   files/FILE/PAGE/review      that reading, held to the form's checks after the corrections
-//   files/FILE/PAGE/at-CORNERS  a correction; each has its own key, so that tabs overwrite no other
+//   files/FILE/PAGE/table       its reading without a form, whose `pages` are Python's Page
+//   files/FILE/PAGE/form        its reading with one, with a Page for each sheet in the picture
+//   files/FILE/PAGE/view-N      the row that its Nth sheet begins, as the server last worked it out
+//   files/FILE/PAGE/at-CORNERS  a Correction; each has its own key, so that tabs overwrite no other
 
 import { complain } from "../../messages.js";
-import { forgetFormat1, recordsOfFormat1 } from "./migration.js";
+import { changesFromFormat2, forgetFormat1, recordsOfFormat1 } from "./migration.js";
 
-const FORMAT = 2;
+const FORMAT = 3;
 const records = new Map();
 const children = new Map();
 const writtenAt = new Map(); // by key, this tab's count of writes when it last wrote there
@@ -54,8 +55,7 @@ export function write(changes, { isEdit = false } = {}) {
   const store = transaction.objectStore("records");
   writes++;
   for (const [key, value] of all) {
-    if (value === undefined) store.delete(key);
-    else store.put(value, key);
+    put(store, key, value);
     writtenAt.set(key, writes);
   }
   const keys = [...all.keys()];
@@ -101,13 +101,25 @@ const outcome = (request) =>
   });
 
 /** One transaction, so the old pages stay as they were unless all of them are carried over. */
-function upgrade({ target: { result, transaction } }) {
-  const store = result.createObjectStore("records");
-  if (!result.objectStoreNames.contains("pages")) return;
-  transaction.objectStore("pages").getAll().onsuccess = ({ target }) => {
-    for (const [key, value] of recordsOfFormat1(target.result)) store.put(value, key);
-    result.deleteObjectStore("pages");
-  };
+async function upgrade({ oldVersion, target: { result, transaction } }) {
+  const store = oldVersion < 2 ? result.createObjectStore("records") : transaction.objectStore("records");
+  try {
+    if (oldVersion === 1) {
+      for (const [key, value] of recordsOfFormat1(await outcome(transaction.objectStore("pages").getAll()))) store.put(value, key);
+      result.deleteObjectStore("pages");
+    }
+    for (const [key, value] of changesFromFormat2(await contentsOf(store))) put(store, key, value);
+  } catch (error) {
+    transaction.abort();
+    throw error;
+  }
+}
+
+const put = (store, key, value) => (value === undefined ? store.delete(key) : store.put(value, key));
+
+async function contentsOf(store) {
+  const [keys, values] = await Promise.all([store.getAllKeys(), store.getAll()].map(outcome));
+  return new Map(keys.map((key, index) => [key, values[index]]));
 }
 
 async function open() {
@@ -120,9 +132,7 @@ async function open() {
   database.onversionchange = () => location.reload();
   forgetFormat1();
   otherTabs.onmessage = ({ data }) => reload(data.keys, data.isEdit);
-  const store = database.transaction("records").objectStore("records");
-  const [keys, values] = await Promise.all([store.getAllKeys(), store.getAll()].map(outcome));
-  mirror(new Map(keys.map((key, index) => [key, values[index]])), false);
+  mirror(await contentsOf(database.transaction("records").objectStore("records")), false);
 }
 
 /** Without making a store where there is none. */

@@ -10,9 +10,9 @@ const list = $("#numbers");
 
 export function cellOf(item) {
   const isDeleted = !item.text && item.role === "number";
-  const text = html(isDeleted ? "s" : "span", {}, isDeleted ? item.cell.text : item.text);
+  const text = html(isDeleted ? "s" : "span", {}, isDeleted ? item.cell.read : item.text);
   const element = html("td", { class: item.state }, text, html("small", {}, MARKS[item.state]));
-  return Object.assign(element, { item, onclick: () => pick(item) });
+  return Object.assign(element, { item, onclick: () => item.photo && pick(item) });
 }
 
 /** Marks the element that stands for this item, in this scrolling list. */

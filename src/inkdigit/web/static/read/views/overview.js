@@ -2,7 +2,7 @@
 
 import { $, button, clamp, html } from "../../dom.js";
 import { redraw, whenChanged } from "../screen.js";
-import { sheets, twinOf } from "../stack.js";
+import { sheets } from "../stack.js";
 import { cellOf, failureOf, markChosen } from "./numbers.js";
 
 const ROW = 42; // pixels: two lines of status
@@ -12,23 +12,21 @@ const MOST_LETTERS = 24; // in a column
 const [list, body] = [$("#overview"), $("#sheet-rows")];
 const [rows, lengths] = [new WeakMap(), new WeakMap()];
 
-export const remarkOn = (sheet) => sheet.remark || (twinOf(sheet) ? `same sheet as ${twinOf(sheet).title}` : "");
-
-export const isAmiss = (sheet) => Boolean(remarkOn(sheet) || sheet.failed.length);
+export const isAmiss = (sheet) => Boolean(sheet.remark || sheet.failed.length);
 
 export function statusOf(sheet) {
-  if (remarkOn(sheet)) return remarkOn(sheet);
+  if (sheet.remark) return sheet.remark;
   return sheet.doubts.length ? `${sheet.doubts.length} to check` : sheet.failed.length ? "fails a check" : "ok";
 }
 
-const detailsOf = (item) => item.cell.details ?? [];
+const detailsOf = (item) => Object.entries(item.cell.details ?? {});
 
 function rowOf(sheet, { open, remove }) {
   const status = statusOf(sheet);
   if (rows.get(sheet)?.status === status) return rows.get(sheet);
-  const failures = sheet.failed.length ? [html("div", {}, sheet.failed.map((check) => `✗ ${failureOf(check)}`).join(" "))] : [];
+  const failures = sheet.fields.length && sheet.failed.length ? [html("div", {}, sheet.failed.map((check) => `✗ ${failureOf(check)}`).join(" "))] : [];
   const title = [status, ...sheet.failed.map(({ check }) => check)].join("\n");
-  const values = (twinOf(sheet) ? [] : sheet.fields).flatMap((item) => [
+  const values = (sheet.twin ? [] : sheet.fields).flatMap((item) => [
     cellOf(item),
     ...detailsOf(item).map(([, text]) => html("td", { class: "detail" }, item.text === item.cell.text ? text : "")),
   ]);
@@ -68,7 +66,7 @@ const follow = whenChanged((id, index) => {
 
 export function showOverview(item, actions) {
   const all = sheets();
-  const fields = all.find((sheet) => sheet.fields.length)?.fields ?? [];
+  const fields = all.find((sheet) => sheet.fields.length && !sheet.twin)?.fields ?? [];
   const names = fields.flatMap((each) => [each.label, ...detailsOf(each).map(([heading]) => heading)]);
   const longest = (measure) => all.reduce((most, sheet) => Math.max(most, measure(sheet) ?? 0), 0);
   showHeadings(...names);

@@ -4,7 +4,7 @@ import { $, button, html, write } from "../../dom.js";
 import { axesOf } from "../corners.js";
 import { showThumbnail } from "../crops.js";
 import { select } from "../hand.js";
-import { WORDS } from "../notation.js";
+import { WORDS } from "../item.js";
 import { redraw, whenChanged } from "../screen.js";
 import { sheets } from "../stack.js";
 import { edit } from "../storage/history.js";
@@ -51,7 +51,7 @@ const showCrops = whenChanged((...items) => {
 const unconfirmed = () => shown.filter((item) => item.state === "doubtful" && !item.correction && item.text === chosen && !item.objection);
 
 export function showValues(item) {
-  const isListed = (each) => each.state !== "sure" || (valueOf(each) && valueOf(each) !== WORDS && !each.isWords);
+  const isListed = (each) => each.state !== "sure" || (valueOf(each) && valueOf(each) !== WORDS && !each.cell.takes_words);
   const groups = Map.groupBy(sheets().flatMap(({ items }) => items.filter(isListed)), valueOf);
   const commonest = [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, MOST_VALUES);
   if (!groups.has(chosen)) [chosen, first] = [commonest[0]?.[0], 0];
