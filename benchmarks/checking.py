@@ -1,10 +1,11 @@
 """The keystrokes that bring real stacks of forms to the truth in the web app, against typing them.
 
-    INKDIGIT_SAMPLES=FOLDER python benchmarks/checking.py [--only NAME] [--stack 200]
+    INKDIGIT_SAMPLES=FOLDER python benchmarks/checking.py [--only NAME] [--singly] [--stack 200]
 
-A clerk who knows the labels works through the queue of doubts in Chromium. Setting up is counted
-as the keys, clicks and drags that the editor takes from the proposed form to the stack's own. With
---stack, it adds that many sheets instead, and gives the time that the page takes to answer a key.
+A clerk who knows the labels works through the queue of doubts in Chromium, and confirms the next
+few together when all are right. Setting up is counted as the keys, clicks and drags that the editor
+takes from the proposed form to the stack's own. With --stack, it adds that many sheets instead, and
+gives the time that the page takes to answer a key.
 """
 
 import argparse
@@ -31,6 +32,8 @@ from inkdigit.reading.quantities import canonical
 PATIENCE = 1800  # seconds for a stack to be read
 NO_NUMBER = "", "#"
 UNSCORED = "?"
+CONFIRM_ALL = "Shift+Enter"  # which counts as two keys
+IN_WORDS = {"empty": "", "words (#)": "#"}
 OPENING = 5  # clicks: Set up a form, New from a sheet, its file, Delete all others, Use this form
 
 
@@ -96,31 +99,48 @@ def keys_to_set_up(folder):
     return keys
 
 
-def keys_in_checker(page, truth):
+def keys_in_checker(page, truth, are_next_right):
     if is_right(page.input_value("#item-text"), truth):
-        return ["Enter"]
+        return [CONFIRM_ALL if are_next_right else "Enter"]
     for button in page.locator("#others button").all():
         if is_right(button.get_attribute("value"), truth):
             return [button.locator("kbd").text_content()]
     return [*keys_for(truth), "Enter"]
 
 
-def check_stack(browser, link, folder):
+def upcoming(page):
+    """The place and the text of each doubt that is shown under the one in hand."""
+    expect(page.locator("#upcoming .crop-card:not(:has(canvas))")).to_have_count(0)
+    cards = page.locator("#upcoming .crop-card").all()
+    return [
+        (card.get_attribute("title"), IN_WORDS.get(t := card.inner_text(), t)) for card in cards
+    ]
+
+
+def check_stack(browser, link, folder, in_groups):
     with (folder / "truth.csv").open(encoding="utf-8") as file:
         truths = {(t["file"], t["row"], t["field"]): t["text"] for t in csv.DictReader(file)}
     numbers = [text for text in truths.values() if text not in (*NO_NUMBER, UNSCORED)]
     score = Counter(numbers=len(numbers), typing=sum(len(text) + 1 for text in numbers))
     score["passing over"] = sum(text in NO_NUMBER for text in truths.values())
     score["setting up"] = keys_to_set_up(folder)
+
+    def truth_at(place):
+        name, _, label = place.partition(" · ")
+        field, _, row = label.removesuffix("]").partition("[")
+        return truths.get((name, row or "1", field), UNSCORED)
+
     with reading(browser, link, folder, sorted((folder / "sheets").iterdir())) as page:
         page.clock.set_fixed_time(0)  # the clerk waits for the checks, however busy the machine is
         while place := page.text_content("#item-place"):
-            name, _, label = place.partition(" · ")
-            field, _, row = label.removesuffix("]").partition("[")
-            truth = truths.get((name, row or "1", field), UNSCORED)
-            for key in (keys := keys_in_checker(page, truth)):
+            shown = upcoming(page) if in_groups else []
+            are_next_right = len(shown) > 1 and all(is_right(t, truth_at(at)) for at, t in shown)
+            for key in (keys := keys_in_checker(page, truth_at(place), are_next_right)):
                 page.keyboard.press(key)
-            score.update(keys=len(keys), doubts=1, corrected=keys != ["Enter"])
+            if keys == [CONFIRM_ALL]:
+                score.update(keys=2, doubts=1 + len(shown))
+            else:
+                score.update(keys=len(keys), doubts=1, corrected=keys != ["Enter"])
             settle(page)
         rows = downloaded(page)
     for (name, row, field), truth in truths.items():
@@ -130,8 +150,8 @@ def check_stack(browser, link, folder):
     return score
 
 
-def report_keystrokes(browser, link, folders):
-    scores = {folder.name: check_stack(browser, link, folder) for folder in folders}
+def report_keystrokes(browser, link, folders, in_groups):
+    scores = {folder.name: check_stack(browser, link, folder, in_groups) for folder in folders}
     counts = {
         "Numbers": "numbers",
         "Doubts met": "doubts",
@@ -206,6 +226,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--stack", type=int, metavar="N", help="time the page with N sheets")
     parser.add_argument("--only", metavar="NAME", help="check this stack alone")
+    parser.add_argument("--singly", action="store_true", help=f"never press {CONFIRM_ALL}")
     options = parser.parse_args()
     if "INKDIGIT_SAMPLES" not in os.environ:
         parser.error("set INKDIGIT_SAMPLES to the folder of sample data")
@@ -217,9 +238,8 @@ def main():
         if options.stack:
             report_speed(browser, link, stacks["exam-cover"], options.stack)
         else:
-            report_keystrokes(
-                browser, link, [stacks[options.only]] if options.only else stacks.values()
-            )
+            folders = [stacks[options.only]] if options.only else stacks.values()
+            report_keystrokes(browser, link, folders, not options.singly)
 
 
 if __name__ == "__main__":

@@ -54,6 +54,7 @@ class Book:
         if not cell.sure:
             others = (IN_WORDS.get(text, text) for text, _ in cell.alternatives)
             doubt = self.doubt_at(column, entry, "It " + ", and ".join(cell.doubts))._replace(
+                rank=cell.rank,
                 confidence=cell.confidence,
                 field=storable(field),
                 text=cell.text,

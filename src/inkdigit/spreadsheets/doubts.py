@@ -33,12 +33,13 @@ HERE = "\x01"  # stands for the address of what is typed, until the list is sort
 
 
 class Doubt(NamedTuple):
-    confidence: float  # under 0 for a remark on a whole page, which `why` holds
+    rank: float  # under 0 for a remark on a whole page, which `why` holds
     sheet: str
     address: str
     file: str
     page: int
     why: str
+    confidence: float = 0
     field: str = ""
     text: str = ""
     value: float | str = ""
@@ -82,7 +83,7 @@ class Doubts:
         return has_room
 
     def write(self) -> None:
-        for row in self.store.execute("SELECT * FROM doubts ORDER BY confidence, rowid"):
+        for row in self.store.execute("SELECT * FROM doubts ORDER BY rank, rowid"):
             self.sheet.next_row()
             self.write_row(Doubt(*row))
         if not 0 < self.count <= MAX_LISTED:
@@ -97,7 +98,7 @@ class Doubts:
         sheet.part.write_url(sheet.row, 8, link, sheet.format(LINK), doubt.key)
         if sheet.row <= MAX_PICTURES:
             sheet.part.set_row_pixels(sheet.row, CROP_SIZE[1] + 6)
-        if doubt.confidence < 0:
+        if doubt.rank < 0:
             sheet.put(0, doubt.why, REMARK | {"text_wrap": True})
             return
         typed, confirmed = sheet.address(1), sheet.address(2)

@@ -73,7 +73,7 @@ class FormBook(Book):
                     label = f"{name}, row {record.row}" if self.form.fields[name].rows > 1 else name
                     listed[cell] = self.put_cell(column, entry, cell, {}, label)
                 self.put_details(column, entry, name, cell)
-                if any(not why.startswith("fails ") for why in cell.doubts):
+                if not (cell.sure or cell.only_fails_checks):
                     doubt = listed[cell]
                     is_open.append(doubt.is_open(self.sheet.address(column)) if doubt else "TRUE")
             self.put_status(entry, record, is_open)

@@ -64,8 +64,7 @@ def view_of(sheets: Sequence[Sheet], reader: Reader) -> Json:
     extras = [extras_of(sheet.page, p, reader) for p, sheet in zip(parts, sheets, strict=True)]
 
     def described(cell: Number, index: int = 0, box: Box | None = None) -> Json:
-        found = cell.as_json() | {"sheet": index, "is_shown": cell in shown}
-        found["rank"] = cell.confidence
+        found = cell.as_json() | {"sheet": index, "is_shown": cell in shown, "rank": cell.rank}
         return found | extras[index][box or cell.box]
 
     def field(name: str, row: int, cell: Cell) -> Json:

@@ -10,6 +10,7 @@ from inkdigit.reading.quantities import value_of
 SURE = 0.9  # the confidence from which a reading needs no second look
 FLAGGED = 0.5  # the most confidence that is left when there is a reason to doubt
 UNCLEAR = "is not written clearly"  # the one doubt that a rule or a check may settle
+FAILS = "fails "  # begins the doubt that a check raises
 MOST_OFFERED, OFFERED = 3, 0.001  # alternatives, and the least probability of each
 DOUBT_MARK = "?"
 NOT_A_NUMBER = "#"  # the text of a cell that holds words
@@ -84,6 +85,20 @@ class Number:
         ranked = sorted(self.hypotheses, key=lambda pair: -pair[1])
         others = (Alternative(t, round(p, 4)) for t, p in ranked if t != self.text and p >= OFFERED)
         return tuple(islice(others, MOST_OFFERED))
+
+    @property
+    def rank(self) -> float:
+        """The likeliest errors have the least.
+
+        A failed check flags all its cells, so there the ink decides. To correct the one that is
+        wrong then settles the rest.
+        """
+        by_ink = dict(self.hypotheses).get(self.text, self.confidence)
+        return by_ink if self.only_fails_checks else min(by_ink, self.confidence)
+
+    @property
+    def only_fails_checks(self) -> bool:
+        return bool(self.doubts) and all(why.startswith(FAILS) for why in self.doubts)
 
     @property
     def note(self) -> str:

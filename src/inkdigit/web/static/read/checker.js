@@ -1,12 +1,13 @@
 // One number at a time: its picture in context, and a field whose every keystroke is kept.
 
 import { $, $$, button, counted, html, write } from "../dom.js";
-import { inContext, showThumbnail } from "./crops.js";
+import { cropCard, inContext } from "./crops.js";
 import { current, goBack, goToNextDoubt, inHand, nextDoubt, select, stepAmong, take, upcoming } from "./hand.js";
 import { tidied, WORDS } from "./item.js";
 import { isReading } from "./reading.js";
 import { whenChanged } from "./screen.js";
 import { doubts, sheets } from "./stack.js";
+import { edit } from "./storage/history.js";
 import { abridged } from "./views/numbers.js";
 import { isAmiss } from "./views/overview.js";
 import { shownTogether } from "./views/values.js";
@@ -33,7 +34,7 @@ export function showChecker() {
   for (const control of $$("#item-controls button, #extra-keys button")) control.disabled = !item;
   $("#reset-item").disabled = !item?.correction;
   field.placeholder = item ? "No number" : "";
-  write($("#item-place"), item ? [item.part.title, item.label].filter(Boolean).join(" · ") : "");
+  write($("#item-place"), item?.place ?? "");
   write($("#item-note"), item ? noteOn(item) : "");
   $("#item-note").className = item && warningOn(item) ? "error" : "quiet";
   showOthers(...othersOf(item));
@@ -58,8 +59,7 @@ const showOthers = whenChanged((...texts) =>
 function reconsider() {
   const { item, turn, cameAt, after } = inHand();
   if (!(Date.now() - cameAt < UNSEEN_MILLISECONDS) || typedIn === turn) return;
-  const refused = after.map(current).find((each) => each?.objection);
-  if (refused) return select(refused);
+  if (current(after)?.objection) return select(current(after));
   const next = nextDoubt();
   if (next !== item || (turn === shown.turn && item && item.text !== field.value)) select(next, { cameAt, after });
 }
@@ -100,13 +100,16 @@ const showCrop = whenChanged(async (id) => {
 });
 
 const showUpcoming = whenChanged((...items) => {
-  const cards = items.map((item) =>
-    button({ class: "crop-card", title: item.sheet.title, tabindex: -1 }, () => select(item), html("span"), html("b", {}, item.text)),
-  );
-  $("#upcoming").replaceChildren(...cards);
+  $("#upcoming").replaceChildren(...items.map((item) => cropCard(item, wordsFor(item.text), () => select(item))));
+  for (const card of $$("#upcoming .crop-card")) card.tabIndex = -1;
   $("#upcoming-row").hidden = !items.length;
-  items.forEach((item, index) => showThumbnail(item, cards[index].firstChild));
 });
+
+/** Those whose pictures can be seen, as nothing else may be confirmed. One that breaks its rule takes its own Enter. */
+function upcomingInView() {
+  const isInView = (card) => card.offsetParent && card.querySelector("canvas") && card.getBoundingClientRect().bottom <= innerHeight;
+  return $$("#upcoming .crop-card").filter(isInView).map(({ item }) => current(item)).filter((item) => item?.state === "doubtful" && !item.objection);
+}
 
 function keep(text, isDraft) {
   const { item, ink, turn } = inHand();
@@ -127,13 +130,14 @@ function step(direction) {
   else goBack();
 }
 
-function confirm(text) {
-  const [{ item }, group] = [inHand(), shownTogether()];
+function confirm(text, others = []) {
+  const [{ item, turn }, group] = [inHand(), shownTogether()];
   if (!item) return step(1);
   keep(text, false);
+  if (others.length) edit("the correction", others.flatMap((each) => each.changesFor(each.text)), { run: turn });
   const after = inHand();
   if (after.item?.objection) return select(after.item, { ink: after.ink });
-  if (!group?.includes(item)) return goToNextDoubt({ cameAt: Date.now(), after: [after.item] });
+  if (!group?.includes(item)) return goToNextDoubt({ cameAt: Date.now(), after: after.item });
   const next = group[group.indexOf(item) + 1];
   select(next ?? after.item);
 }
@@ -157,6 +161,10 @@ field.onkeydown = (event) => {
     const other = othersOf(inHand().item)[OTHER_KEYS.indexOf(event.key)];
     if (other !== undefined && !event.repeat) confirm(other);
   }
+  if (event.key === "Enter" && event.shiftKey) {
+    event.preventDefault();
+    confirm(field.value, upcomingInView());
+  }
   if (event.key === "Escape") reset();
   if (event.key === "Tab") leave();
   if (!direction) return;
@@ -169,6 +177,7 @@ $("#checker").onsubmit = (event) => {
   event.preventDefault();
   confirm(field.value);
 };
+$("#confirm-all").onclick = () => confirm(field.value, upcomingInView());
 $("#delete-item").onclick = () => confirm("");
 $("#reset-item").onclick = reset;
 $("#next-item").onclick = () => step(1);

@@ -1,6 +1,6 @@
 // Cutting a number out of its page, upright.
 
-import { html } from "../dom.js";
+import { button, html } from "../dom.js";
 import { axesOf, centreOf, cornersOf, widened } from "./corners.js";
 
 const MOST_DECODED = 6; // pages, as each takes tens of megabytes
@@ -77,7 +77,7 @@ const drawn = new Map();
 let drawing = Promise.resolve();
 
 /** Cuts thumbnails one at a time, and only for elements that are still on the screen by then. */
-export function showThumbnail(item, frame) {
+function showThumbnail(item, frame) {
   const show = () => {
     const source = drawn.get(item.id);
     const copy = html("canvas", { width: source.width, height: source.height });
@@ -91,4 +91,14 @@ export function showThumbnail(item, frame) {
     show();
     if (drawn.size > MOST_THUMBNAILS) drawn.delete(drawn.keys().next().value);
   });
+}
+
+/** A button with the item's thumbnail. It has its shape at once, so that nothing moves as the crops come. */
+export function cropCard(item, caption, onclick) {
+  const attributes = { class: `crop-card ${item.state}`, title: item.place };
+  const card = button(attributes, onclick, html("span"), html("b", {}, caption));
+  const [width, height] = axesOf(item.corners).map((axis) => Math.hypot(...axis));
+  card.style.setProperty("--shape", width / height);
+  showThumbnail(item, card.firstChild);
+  return Object.assign(card, { item });
 }

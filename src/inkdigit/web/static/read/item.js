@@ -34,6 +34,10 @@ export class Item {
     return { text: correction.text, objection, sure: !objection && !correction.is_draft };
   }
 
+  get place() {
+    return [this.part.title, this.label].filter(Boolean).join(" · ");
+  }
+
   get isDraft() {
     return Boolean(this.correction?.is_draft);
   }

@@ -1,8 +1,7 @@
 // All the crops that were read as one value, side by side, so that a stray stands out.
 
 import { $, button, html, write } from "../../dom.js";
-import { axesOf } from "../corners.js";
-import { showThumbnail } from "../crops.js";
+import { cropCard } from "../crops.js";
 import { select } from "../hand.js";
 import { WORDS } from "../item.js";
 import { redraw, whenChanged } from "../screen.js";
@@ -35,18 +34,9 @@ const showChoices = whenChanged((description) => {
   $("#value-choices").replaceChildren(...chips);
 });
 
-const showCrops = whenChanged((...items) => {
-  const cards = items.map((item) => {
-    const caption = item.state === "sure" ? "" : item.state === "doubtful" ? "?" : item.text === chosen ? "✓" : `→ ${item.text || "empty"}`;
-    const attributes = { class: `crop-card ${item.state}`, title: `${item.sheet.title} ${item.label}` };
-    const card = button(attributes, () => select(item), html("span"), html("b", {}, caption));
-    const [width, height] = axesOf(item.corners).map((axis) => Math.hypot(...axis));
-    card.style.setProperty("--shape", width / height); // now, so that nothing moves as the crops come
-    return Object.assign(card, { item });
-  });
-  $("#value-crops").replaceChildren(...cards);
-  items.forEach((item, index) => showThumbnail(item, cards[index].firstChild));
-});
+const captionOf = ({ state, text }) => (state === "sure" ? "" : state === "doubtful" ? "?" : text === chosen ? "✓" : `→ ${text || "empty"}`);
+
+const showCrops = whenChanged((...items) => $("#value-crops").replaceChildren(...items.map((item) => cropCard(item, captionOf(item), () => select(item)))));
 
 const unconfirmed = () => shown.filter((item) => item.state === "doubtful" && !item.correction && item.text === chosen && !item.objection);
 
