@@ -109,11 +109,12 @@ def keys_in_checker(page, truth, are_next_right):
 
 
 def upcoming(page):
-    """The place and the text of each doubt that is shown under the one in hand."""
+    """The place and the text of each doubt that can be seen under the one in hand."""
     expect(page.locator("#upcoming .crop-card:not(:has(canvas))")).to_have_count(0)
-    cards = page.locator("#upcoming .crop-card").all()
     return [
-        (card.get_attribute("title"), IN_WORDS.get(t := card.inner_text(), t)) for card in cards
+        (card.get_attribute("title"), IN_WORDS.get(card.inner_text(), card.inner_text()))
+        for card in page.locator("#upcoming .crop-card").all()
+        if card.evaluate("(card) => card.getBoundingClientRect().bottom <= innerHeight")
     ]
 
 

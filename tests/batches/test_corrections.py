@@ -160,6 +160,12 @@ def test_what_finds_no_place_is_reported(told):
     assert [each.split("'")[1] for each in unplaced] == ["late", "43", "42"]
 
 
+def test_a_slip_of_the_hand_is_doubted_until_it_is_confirmed(told):
+    read_batch("in", reader := replace(told, rows="1? 2?"), out="one.xlsx")
+    type_in("one.xlsx", to_check={"B2": "l2", "B3": "absent", "C3": "x"})
+    assert carried(reader)[0] == [["l2", "absent", "1: is not a number"]]
+
+
 def test_a_date_and_a_shifted_column_are_doubted(told):
     reader = replace(told, rows="|".join(f"{n} 1" for n in range(6)))
     read_batch("in", reader, out="one.xlsx")

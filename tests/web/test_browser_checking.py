@@ -78,6 +78,20 @@ def test_one_queue_has_the_likeliest_errors_first_and_every_edit_can_be_undone(d
     assert desk.values() == [["", "2", "3"], ["8.5", "5?", "6"]]
 
 
+def test_the_next_doubts_are_confirmed_together_but_only_those_in_view(desk):
+    desk.add_as_read(a=A, b=B, c=A)
+    cards = desk.page.locator("#upcoming canvas")
+    expect(cards).to_have_count(4)
+    desk.press("9", "Shift+Enter")
+    assert desk.values() == [["1", "2", "9"], ["4", "5?", "6"], ["1", "2", "3"]]
+    desk.press("Control+z")
+    expect(desk.count).to_have_text("6 doubts to check")
+    expect(cards).to_have_count(4)
+    desk.page.set_viewport_size({"width": 1366, "height": 400})
+    desk.press("Shift+Enter")
+    expect(desk.count).to_have_text("5 doubts to check")
+
+
 def test_a_double_click_or_a_held_key_acts_once(desk):
     desk.add_as_read(a=A, b=B, c=A)
     desk.page.dblclick("#confirm-item")

@@ -1,14 +1,16 @@
 """Making a form and checking its stack, in headless Chromium with the real reader."""
 
 import io
+import shutil
 import zipfile
 from pathlib import Path
 
 import openpyxl
 import pytest
-from web_driving import download, expect
+from PIL import Image, ImageDraw, ImageFont
+from web_driving import commands_rows, download, expect
 
-from inkdigit.reading import Constraint, Form
+from inkdigit.reading import Constraint, Form, Reader
 
 QUIZ = Path(__file__).parents[2] / "docs" / "quiz"
 
@@ -107,3 +109,72 @@ def test_a_stack_gives_a_row_a_sheet_and_its_checks_follow_corrections(desk, she
     workbook = openpyxl.load_workbook(content, data_only=True)
     row = [cell.value or None for cell in workbook["Numbers"][3]]
     assert row == ["3.jpg", 1, "ok", None, "041737", "Student 1", "B", 9, 6, 9, 7, 31]
+
+
+def write_booklet(folder):
+    """A form of two pages, and a scan of both with the front of a second copy after them."""
+    font, back = ImageFont.load_default(30), Image.new("L", (760, 520), 250)
+    pen = ImageDraw.Draw(back)
+    lines = (
+        "Remarks of the second marker",
+        "Moderated by the board",
+        "Quote the paper in any appeal",
+    )
+    for row, text in enumerate((*lines, "Marks agreed", "Keep this page with its cover")):
+        pen.text((40 + 25 * row, 30 + 95 * row), text, 20, font)
+    pen.rectangle((420, 290, 600, 370), outline=20, width=2)
+    back.copy().save(folder / "back.png")
+    pen.text((480, 308), "35", 20, ImageFont.load_default(44))
+    for name in "blank.png", "class.csv":
+        shutil.copy(QUIZ / name, folder)
+    text = (QUIZ / "quiz.toml").read_text().replace('"blank.png"', '["blank.png", "back.png"]')
+    text = text.replace('total"]', 'total", "total == agreed"]')
+    (folder / "two.toml").write_text(f"{text}[fields.agreed]\npage = 2\nbox = [420, 290, 180, 80]")
+    front, other = (Image.open(QUIZ / "photos" / f"{n}.jpg").convert("L") for n in (1, 4))
+    front.save(folder / "scan.tif", save_all=True, append_images=[back, other])
+
+
+def test_the_pages_of_a_form_are_one_row_as_the_command_gives_it(desk, tmp_path):
+    page, rows = desk.page, desk.page.locator("#sheet-rows tr")
+    write_booklet(tmp_path)
+    page.click("#start-form")
+    names = "two.toml", "blank.png", "back.png", "class.csv"
+    page.set_input_files("#form-files", [tmp_path / name for name in names])
+    expect(page.locator("#form-picture .field")).to_have_count(6)
+    page.select_option("#form-page", "Page 2")
+    expect(page.locator("#form-picture .field")).to_have_text(["agreed"])
+    page.click("#use-form")
+    expect(page.locator("#drop-zone")).to_be_visible()
+    desk.add({"scan.tif": (scan := tmp_path / "scan.tif").read_bytes()})
+    expect(rows).to_contain_text(["✗ total == agreed", "page 2 is missing"])
+    reader = Reader(form=Form.load(tmp_path / "two.toml"))
+    assert [row[1:] for row in desk.table()] == commands_rows(scan, reader, tmp_path)
+
+    rows.first.locator("td").last.click()
+    expect(page.locator("#item-place")).to_have_text("scan.tif, page 2 · agreed")
+    desk.enter("32")
+    expect(rows.first).not_to_contain_text("✗")
+    checked = shutil.copy(download(page, "#download-xlsx"), tmp_path / "checked.xlsx")
+    carried = commands_rows(scan, reader, tmp_path, corrections=checked)
+    assert ([row[1:] for row in desk.table()], carried[1][-2]) == (carried, "32")
+
+
+def test_two_sheets_on_one_scan_are_two_rows(desk, tmp_path):
+    page, rows = desk.page, desk.page.locator("#sheet-rows tr")
+    left, right = (Image.open(QUIZ / "photos" / f"{number}.jpg") for number in (1, 4))
+    both = Image.new("RGB", (left.width + right.width, max(left.height, right.height)), "grey")
+    both.paste(left)
+    both.paste(right, (left.width, 0))
+    both.save(scan := tmp_path / "scan.png")
+    page.click("#start-form")
+    page.set_input_files("#form-files", [QUIZ / n for n in ("quiz.toml", "blank.png", "class.csv")])
+    page.click("#use-form")
+    expect(page.locator("#drop-zone")).to_be_visible()
+    desk.add({scan.name: scan.read_bytes()})
+    expect(rows).to_contain_text(["scan.png (sheet 1)", "scan.png (sheet 2)"])
+    first, second = desk.rows()
+    rows.last.locator("td").last.click()
+    desk.enter("99")
+    assert [row[-1] for row in desk.rows()] == [first[-1], "99"] != [first[-1], second[-1]]
+    page.get_by_label("Remove scan.png (sheet 1)").click()
+    expect(page.get_by_role("alertdialog")).to_contain_text("1 checked number and 1 other sheet")

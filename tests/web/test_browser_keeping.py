@@ -1,6 +1,5 @@
 """What the checker offers, and that no work is lost, in headless Chromium."""
 
-import csv
 import io
 import json
 import zipfile
@@ -8,9 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
-from web_driving import NOISE, Desk, download, expect, line_of
+from web_driving import NOISE, Desk, commands_rows, download, expect, line_of
 
-from inkdigit.batches import read_batch
 from inkdigit.reading import Box, Cell, Form, Reader
 from inkdigit.spreadsheets.checked import Checked
 
@@ -49,6 +47,17 @@ def test_another_reading_is_one_key_and_a_broken_rule_is_said_at_once(desk):
     ((source, own),) = Checked.load(download(page, "#download-xlsx")).pages.items()
     assert [(each.read, each.text) for each in own] == [("1", "4"), ("2", "11")]
     assert len(source.digest) == 64
+
+
+def test_a_tables_check_follows_what_is_typed(desk):
+    desk.page.click("#open-options")
+    desk.page.fill("#columns", "1: name='a'\n2: name='b'")
+    desk.page.fill("#checks", "a == b")
+    desk.page.click("#apply-options")
+    desk.add_as_read(a={"tables": [[line_of(("1", 1), ("7", 1), kind=Cell)]]})
+    expect(desk.page.locator("#item-note")).to_contain_text("fails a == b, which comes to 1, not 7")
+    desk.enter("7")
+    expect(desk.cells).to_have_text(["7✓", "7"])
 
 
 def test_the_form_editor_loses_nothing(desk):
@@ -182,22 +191,23 @@ def test_what_storage_format_2_held_opens_whole(visit):
 def test_the_whole_job_ends_with_the_truth_and_starts_with_the_commands_rows(desk, tmp_path):
     page = desk.page
     truth = {"3.jpg": ["8", "6", "9", "7", "31"], "4.jpg": ["10", "8.5", "6", "3", "27.5"]}
+    truth |= {"1.jpg": ["7", "9", "10", "6", "32"], "2.jpg": ["5", "07", "8", "4", "24"]}
 
     def correct(row, texts):
         cells = page.locator("#sheet-rows tr").nth(row).locator("td")
         for column, text in enumerate(texts, 1):
-            cells.nth(column).click()
-            desk.enter(text)
-            desk.settle()
+            if cells.nth(column).text_content() != text:  # it is wrong, or has a ?
+                cells.nth(column).click()
+                desk.enter(text)
+                desk.settle()
 
-    desk.add({"3.jpg": (QUIZ / "photos" / "3.jpg").read_bytes()})  # before there is a form
+    stack = [QUIZ / "photos" / f"{number}.jpg" for number in (1, 2, 3)]
+    desk.add({path.name: path.read_bytes() for path in stack})  # before there is a form
     page.click("#open-form")
-    page.set_input_files("#form-sheet", QUIZ / "blank.png")
+    page.click("#form-from-stack")
     expect(page.locator("#form-desk")).to_be_visible()
-    for index in range(5):
-        desk.trace((116 + 132 * index, 410), selector="#form-picture")
-        page.keyboard.down("Shift")
-    page.keyboard.up("Shift")
+    for tick in page.locator("#field-names input").all()[-5:]:  # the row of marks is the last
+        tick.check()
     page.click("#keep-fields")
     page.fill("#field-name", "q1")
     page.click("#add-sum")
@@ -209,14 +219,15 @@ def test_the_whole_job_ends_with_the_truth_and_starts_with_the_commands_rows(des
     zipfile.ZipFile(download(page, "#save-form")).extractall(tmp_path)
     page.click("#close-form")
     reader = Reader(form=Form.load(tmp_path / "form.toml"))
-    read_batch(QUIZ / "photos" / "3.jpg", reader, out=tmp_path / "command.csv")
-    _, row = csv.reader((tmp_path / "command.csv").read_text("utf-8-sig").splitlines())
-    assert desk.table()[1][1:] == row[1:]
+    assert [row[1:] for row in desk.table()] == commands_rows(stack, reader, tmp_path)
 
-    correct(0, truth["3.jpg"])
+    for row in range(3):
+        correct(row, truth[f"{row + 1}.jpg"])
     desk.add({"4.jpg": (QUIZ / "photos" / "4.jpg").read_bytes()})
-    correct(1, truth["4.jpg"])
+    correct(3, truth["4.jpg"])
     assert desk.table()[1:] == [
+        ["1.jpg", "1", "ok", "", *truth["1.jpg"], ""],
+        ["2.jpg", "1", "ok", "", *truth["2.jpg"], ""],
         ["3.jpg", "1", "check", "q1 + q2 + q3 + q4 == q5", *truth["3.jpg"], ""],
         ["4.jpg", "1", "ok", "", *truth["4.jpg"], ""],
     ]

@@ -9,6 +9,7 @@ from base64 import b64encode
 from PIL import Image
 from playwright.sync_api import expect
 
+from inkdigit.batches import read_batch
 from inkdigit.reading import Box, Number, Page, Table
 from inkdigit.web.sheets import reading_of
 
@@ -52,6 +53,14 @@ NOISE = saved(Image.effect_noise(SIZE, 9), "JPEG", quality=5)
 def line_of(*numbers, y=90, kind=Number):
     """Each is a text and a confidence. They stand 100 pixels apart."""
     return [kind(*each, Box(100 * place, y, 60, 60)) for place, each in enumerate(numbers, 1)]
+
+
+def commands_rows(paths, reader, folder, **options):
+    """Less their files' names."""
+    read_batch(
+        paths, reader, out=(out := folder / "command.csv"), overwrite=True, workers=1, **options
+    )
+    return [row[1:] for row in csv.reader(out.read_text("utf-8-sig").splitlines())]
 
 
 class Desk:

@@ -93,7 +93,7 @@ class Number:
         A failed check flags all its cells, so there the ink decides. To correct the one that is
         wrong then settles the rest.
         """
-        by_ink = dict(self.hypotheses).get(self.text, self.confidence)
+        by_ink = dict(self.hypotheses if self.note else ()).get(self.text, self.confidence)
         return by_ink if self.only_fails_checks else min(by_ink, self.confidence)
 
     @property

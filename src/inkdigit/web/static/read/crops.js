@@ -60,7 +60,7 @@ export function inContext(item, most) {
   return cut(item.photo, frameOf(item), { margin: CONTEXT + unveiled, most, unveiled });
 }
 
-export const thumbnail = (item) => cut(item.photo, frameOf(item), { margin: isTight(item) ? MARGIN : 0.1, most: [420, 128] });
+export const thumbnail = (item) => cut(item.photo, frameOf(item), { margin: isTight(item) ? MARGIN : 0.2, most: [480, 128] });
 
 /** The writing alone, unless the reader's box may have missed some of it, or is askew. */
 export function example(item) {

@@ -46,8 +46,14 @@ async function sort(files) {
 
 /** Or else the browser may evict it. */
 export async function askToKeep() {
-  $("#not-lasting").hidden = Boolean((await navigator.storage?.persisted()) || (await navigator.storage?.persist()));
+  const isLasting = (await navigator.storage?.persisted()) || (await navigator.storage?.persist());
+  $("#not-lasting").hidden = Boolean(isLasting || sessionStorage.getItem("warned"));
 }
+
+$("#dismiss-lasting").onclick = () => {
+  sessionStorage.setItem("warned", true);
+  $("#not-lasting").hidden = true;
+};
 
 async function take(files) {
   if (!files.length) return;
