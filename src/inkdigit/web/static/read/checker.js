@@ -19,7 +19,7 @@ const field = $("#item-text");
 let shown = {};
 let typedIn = null; // the turn of the last keystroke
 
-export const wordsFor = (text) => ({ "": "empty", [WORDS]: "words (#)" })[text] ?? text;
+const wordsFor = (text) => ({ "": "empty", [WORDS]: "words (#)" })[text] ?? text;
 
 export function showChecker() {
   reconsider();
