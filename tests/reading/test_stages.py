@@ -170,7 +170,11 @@ def test_a_heading_over_all_the_boxes_joins_them():
     assert table == [[row] for row in DIGITS]
 
 
-@pytest.mark.parametrize("first", [[WORDS] * 3, ["12", "10", "17"]], ids=["headings", "longer"])
+@pytest.mark.parametrize(
+    "first",
+    [[WORDS] * 3, [WORDS, WORDS, "0"], ["12", "10", "17"]],
+    ids=["headings", "one misread", "longer"],
+)
 def test_columns_of_marks_stay_apart_however_much_they_look_like_boxes(first):
     (table,), _ = texts_in(lay_out(sheet_of([first, *DIGITS[1:]], 0.9, **RULES)))
     assert table[1:] == [list(row) for row in DIGITS[1:]]

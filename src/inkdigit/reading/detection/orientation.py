@@ -48,7 +48,7 @@ def detect(grey: Array, finder: Finder, recogniser: Recogniser, turns: int | Non
 
 
 def turned(grey: Array, finder: Finder, recogniser: Recogniser, turns: int) -> Sheet:
-    """The very sheet that an upright photo would give, with a matrix that leads back to this one."""
+    """The sheet that an upright photo would give, with a matrix that leads back to this one."""
     upright, back = grey, np.eye(3)
     for _ in range(turns):
         back = back @ [[0, 1, 0], [-1, 0, len(upright)], [0, 0, 1]]

@@ -14,6 +14,7 @@ from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.text import DASH, around
 from inkdigit.reading.layout.thresholds import (
     AS_BOXES,
+    EVEN_SPACING,
     FAR_SIGN,
     FEWEST_COUNTED,
     FEWEST_IN_GRID,
@@ -73,7 +74,9 @@ def by_column(sheet: Sheet) -> Sheet:
         line: as_divider(line, crossing[line], line in headed, words, sheet.height)
         for line in lines
     }
-    dividers |= dict.fromkeys(grid_lines(lines, sheet.height), 0.0)
+    headed |= {line for line in lines if any(map(parts_words, crossing[line]))}
+    certain = {line for line in headed if not dividers[line]}
+    dividers |= dict.fromkeys(grid_lines(lines, certain, sheet.height), 0.0)
     settled = {link: FAR_SIGN for link in sheet.links if may_be_sign(link)}
     for line in sorted(lines, key=dividers.__getitem__, reverse=True):
         for link in crossing[line]:
@@ -89,21 +92,28 @@ def by_column(sheet: Sheet) -> Sheet:
     return replace(sheet, links=links, vertical=[line for line in lines if dividers[line] < 0.5])
 
 
-def grid_lines(lines: list[RulingLine], height: float) -> Iterator[RulingLine]:
-    """Many rows of many boxes, with no heading inside their frame, are a grid of single digits.
+def grid_lines(
+    lines: list[RulingLine], headed: set[RulingLine], height: float
+) -> Iterator[RulingLine]:
+    """The lines of a grid of single digits, whose sides and top the finder cannot see.
 
-    The finder cannot tell, as it sees neither the grid's sides nor its top.
+    Either it has many boxes and no heading in its frame, or its even columns have headings.
     """
     tall = [line for line in lines if line.end - line.start > TALLEST_STRIP * height]
-    _, starts, ends, dividers = np.reshape(tall, (-1, 4)).T
+    levels, starts, ends, dividers = np.reshape(tall, (-1, 4)).T
+    is_headed = np.array([line in headed for line in tall])
     for line in tall:
         is_beside = abs(ends - line.end) < SAME_END * height
-        boxes = (
-            is_beside & (abs(starts - line.start) < SAME_END * height) & (dividers > 0.5)
-        ).sum()
+        is_alike = is_beside & (abs(starts - line.start) < SAME_END * height)
         is_framed = (is_beside & (starts < line.start - SAME_END * height)).sum() > 1
-        if boxes >= FEWEST_IN_GRID and not is_framed:
+        if (is_alike & (dividers > 0.5)).sum() >= FEWEST_IN_GRID and not is_framed:
             yield line
+        elif is_alike.sum() > 2:
+            widths = np.diff(levels[is_alike])
+            pitch = widths[min((levels[is_alike] < line.level).sum(), len(widths) - 1)]
+            is_even = abs(widths - pitch) < EVEN_SPACING * pitch
+            if (is_headed[is_alike][1:-1] & is_even[1:] & is_even[:-1]).any():
+                yield line
 
 
 def may_be_sign(link: Link) -> bool:
@@ -114,6 +124,10 @@ def may_be_sign(link: Link) -> bool:
 
 def is_gap(link: Link) -> bool:
     return link.after.left - link.before.right > NO_GAP * link.before.height
+
+
+def parts_words(link: Link) -> bool:
+    return is_gap(link) and link.before.is_words and link.after.is_words
 
 
 def headings_of_figures(links: list[Link]) -> set[Link]:
@@ -137,10 +151,11 @@ def as_divider(
     line: RulingLine, links: list[Link], has_figures: bool, words: list[TextBox], height: float
 ) -> float:
     """Columns of marks look like digit boxes, but have headings of their own, or longer numbers."""
-    gaps = [link for link in links if is_gap(link)]
-    numbers = [link for link in gaps if link.before.is_number and link.after.is_number]
+    numbers = [
+        link for link in filter(is_gap, links) if link.before.is_number and link.after.is_number
+    ]
     longer = sum(max(len(link.before.text), len(link.after.text)) > 1 for link in numbers)
-    if longer > MOST_LONGER * len(numbers) or any(a.is_words and b.is_words for a, b, _ in gaps):
+    if longer > MOST_LONGER * len(numbers) or any(map(parts_words, links)):
         return 0.0
     if not numbers:
         return 0.0 if has_figures else min(line.divider, TOUCHING_LINK)

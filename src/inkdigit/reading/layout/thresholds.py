@@ -80,7 +80,6 @@ TOUCHING_LINK = 0.3  # the most probability that writing which touches across a 
 FIGURES_REACH = 12  # above a line, where printed figures still show that it parts columns
 FEWEST_COUNTED = 5  # boxes that read 1, 2, 3 and so on, and so are headings and no number
 FAR_SIGN = 0.6  # the least probability that a dash before a number is its sign: it is, in doubt
+EVEN_SPACING = 0.2  # of their width, by which the columns of a grid may differ
 SAME_END = 1.2  # between the ends of two lines of one table
-FEWEST_IN_GRID = (
-    5  # dividers side by side; a form's counts have fewer digits, and its ids a heading
-)
+FEWEST_IN_GRID = 5  # dividers side by side; a form's counts have fewer, and its ids a heading

@@ -227,17 +227,15 @@ def on_paper(ink: Ink, scene: Scene, sources: Sources, rng: Rng) -> Labelled:
 
 def overprint(shape: tuple[int, ...], height: float, sources: Sources, rng: Rng) -> Array:
     """A watermark, the words of a stamp, or the other side of the sheet showing through."""
-    writer, face = (
-        Writer(sources, rng, rng.choice(["print", "pen"]), 0.2),
-        np.zeros(STAMP, np.uint8),
-    )
+    writer = Writer(sources, rng, rng.choice(["print", "pen"]), 0.2)
+    face = np.zeros(STAMP, np.uint8)
     scale, is_stamp = height * rng.uniform(0.35, 1.1), writer.is_print and rng.maybe(0.5)
     for y in np.arange(0, STAMP[0] - scale, scale * rng.uniform(1.5, 3))[:3]:
         tokens = [texts.Token(texts.text(rng, 4, 1 if is_stamp else 0.5, 0)) for _ in range(2)]
         paper.draw(face, writer.write(tokens), scale, np.array([rng.uniform(0, 40), y]), rng)
     angle = rng.choice([-1, 1]) * rng.uniform(6, 90) if writer.is_print else 0
     matrix = cv2.getRotationMatrix2D((50, 40), angle, 1)
-    matrix[:, 2] += rng.uniform(0, shape[1]) - 50, rng.uniform(0, shape[0]) - 40
+    matrix[:, 2] += np.array([rng.uniform(0, shape[1]) - 50, rng.uniform(0, shape[0]) - 40])
     layer = cv2.blur(cv2.warpAffine(face, matrix, shape[::-1]), (rng.randint(1, 3),) * 2)
     darkness = rng.uniform(0.15, 0.6) if is_stamp else rng.uniform(0.05, 0.22)
     return (layer if writer.is_print else layer[:, ::-1]) * np.float32(darkness / 255)
