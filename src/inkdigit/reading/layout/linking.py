@@ -12,6 +12,7 @@ import numpy as np
 from inkdigit.reading.detection import RulingLine, Sheet, TextBox
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.text import DASH, around
+from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.thresholds import (
     AS_BOXES,
     EVEN_SPACING,
@@ -74,7 +75,10 @@ def by_column(sheet: Sheet) -> Sheet:
         line: as_divider(line, crossing[line], line in headed, words, sheet.height)
         for line in lines
     }
-    headed |= {line for line in lines if any(map(parts_words, crossing[line]))}
+    for before, after in (pair for row in in_lines(sheet.boxes) for pair in pairwise(row)):
+        if before.is_words and after.is_words and len(found := between(lines, before, after)) == 1:
+            headed.update(found)
+            dividers[found[0]] = 0.0
     certain = {line for line in headed if not dividers[line]}
     dividers |= dict.fromkeys(grid_lines(lines, certain, sheet.height), 0.0)
     settled = {link: FAR_SIGN for link in sheet.links if may_be_sign(link)}
@@ -126,8 +130,10 @@ def is_gap(link: Link) -> bool:
     return link.after.left - link.before.right > NO_GAP * link.before.height
 
 
-def parts_words(link: Link) -> bool:
-    return is_gap(link) and link.before.is_words and link.after.is_words
+def between(lines: list[RulingLine], before: TextBox, after: TextBox) -> list[RulingLine]:
+    """`lines` are upright, and sorted."""
+    first, end = (bisect(lines, box.x, key=lambda line: line.level) for box in (before, after))
+    return [line for line in lines[first:end] if line.start < before.y < line.end]
 
 
 def headings_of_figures(links: list[Link]) -> set[Link]:
@@ -155,7 +161,7 @@ def as_divider(
         link for link in filter(is_gap, links) if link.before.is_number and link.after.is_number
     ]
     longer = sum(max(len(link.before.text), len(link.after.text)) > 1 for link in numbers)
-    if longer > MOST_LONGER * len(numbers) or any(map(parts_words, links)):
+    if longer > MOST_LONGER * len(numbers):
         return 0.0
     if not numbers:
         return 0.0 if has_figures else min(line.divider, TOUCHING_LINK)
