@@ -1,74 +1,87 @@
 """Registration: laying a photo of a sheet over the form's picture.
 
-SIFT features give a homography, which undoes turning and perspective. Optical flow then follows
-the bends and creases that are left.
+Features give a homography, which undoes turning and perspective. Optical flow then follows the
+bends and creases that are left, and the likeness of the print says which try went best.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
-import scipy
 
 from inkdigit.nn import Array
+from inkdigit.reading.forms.features import SLACK, Consensus, Features, consensus
+from inkdigit.reading.forms.flow import GRID, LEVELS, creases, curl, pixel_grid, smoothed
 from inkdigit.reading.forms.ink import darkness, grown
 from inkdigit.reading.geometry import corners_of, resized
 
 SIDE = 900  # pixels on the longer side, for matching: ordinary print still has its shape
-FEATURES = 2500
-RATIO = 0.8  # Lowe's test: a match is this much nearer than the next best
-SLACK = 6.0  # pixels by which a bend may move a match off the homography
-CURL = 70  # pixels over which paper curls, and the most that a curl moves anything
-UNLIKE = 0.15  # one less the cosine of two descriptors, from which they show different things
-FEWEST_MATCHES = 12  # unrelated pictures agree on about half as many
-# From coarse to fine: how much the pictures are shrunk, and the pixels that a bend spreads over.
-LEVELS = ((4, 48), (2, 24))
-STIFFNESS = 0.05  # of the paper, against the pull of an average patch of print
-STEPS = 5  # at each level
+QUICK_SIDE = 500  # for a first try, which headings and the shapes of words are enough for
 FITS = 0.45  # the likeness from which a sheet is of the form; true ones have 0.7 or more
 FITS_WELL = 0.7  # under this, it is worth another try
+MOST_LEFT = 0.35  # of a photo's features; if more lie on no sheet, one may have been missed
 PRINTED = 60  # on evened ink
 OUTLINES = 12, 6, 3  # how much the pictures are shrunk, when they are matched by outline
 INVERSE = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
 PATCH = 24  # pixels on a side of each patch of print that is compared: about a short word
-GRID = 8  # pixels between the samples of the smoothed flow
-
-
-def evened(grey: Array) -> Array:
-    """Ink that is equally strong in a sharp scan and a dim photo."""
-    ink = darkness(grey, 15)
-    return cv2.convertScaleAbs(ink, alpha=220 / max(np.percentile(ink[::2, ::2], 98.5), 25))
 
 
 @dataclass(frozen=True)
 class Landmarks:
-    """A picture, made small, and its features, the strongest first."""
+    """A picture made small, with ink that is equally strong in a sharp scan and a dim photo."""
 
     scale: float
     ink: Array
-    points: Array
-    descriptors: Array
 
     @staticmethod
     def of(grey: Array, side: int = SIDE, ignored: Array | None = None) -> "Landmarks":
         """`ignored` is a mask of any size."""
         scale = min(side / max(grey.shape), 1)
-        ink = evened(resized(grey, scale))
+        ink = darkness(resized(grey, scale), 15)
+        ink = cv2.convertScaleAbs(ink, alpha=220 / max(np.percentile(ink[::2, ::2], 98.5), 25))
         if ignored is not None:
             ink[cv2.resize(ignored, ink.shape[::-1], interpolation=cv2.INTER_AREA) > 0.5] = 0
-        found, descriptors = cv2.SIFT.create(FEATURES).detectAndCompute(ink, None)
-        if not found:
-            return Landmarks(scale, ink, np.empty((0, 2)), np.empty((0, 128)))
-        order = np.argsort([-point.response for point in found])
-        descriptors, points = descriptors[order], np.array([p.pt for p in found], "f4")[order]
-        roots = np.sqrt(descriptors / (descriptors.sum(axis=1, keepdims=True) + 1))  # RootSIFT
-        return Landmarks(scale, ink, points, roots)
+        return Landmarks(scale, ink)
 
-    def only(self, kept: Array | slice) -> "Landmarks":
-        return replace(self, points=self.points[kept], descriptors=self.descriptors[kept])
+    @cached_property
+    def features(self) -> Features:
+        return Features.of(self.ink)
+
+    @cached_property
+    def quick_features(self) -> Features:
+        return Features.of(self.ink, min(QUICK_SIDE / max(self.ink.shape), 1))
+
+    @cached_property
+    def beside_ink(self) -> Array:
+        return grown((self.ink > PRINTED).astype(np.uint8), 2, 2)
+
+    @cached_property
+    def detail(self) -> tuple[Array, Array]:
+        """And its power in each patch, which is NaN where there is next to no ink."""
+        detail, share = detail_of(self.ink, self.beside_ink), in_patches(self.beside_ink.astype("f4"))
+        return detail, np.where(share > 4 / PATCH, in_patches(detail**2), np.nan)
+
+    def likeness(self, sheet: Array) -> Array:
+        """For each patch, the correlation of fine detail on and beside this picture's own ink.
+
+        What a sheet has elsewhere is handwriting.
+        """
+        own, power = self.detail
+        other = detail_of(sheet * grown(self.beside_ink, 1, 1), self.beside_ink)
+        return in_patches(own * other).clip(0) / np.sqrt(power * in_patches(other**2) + 1)
+
+
+def detail_of(ink: Array, mask: Array) -> Array:
+    near, far = (cv2.boxFilter(ink, cv2.CV_32F, (size, size)) for size in (3, 11))
+    return (near - far) * mask
+
+
+def in_patches(picture: Array) -> Array:
+    size = [max(side // PATCH, 1) for side in picture.shape[::-1]]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
 
 @dataclass(frozen=True)
@@ -111,11 +124,14 @@ class Registration:
         corners = np.argwhere(self.found < FITS)[:, None, ::-1] + corners_of(0, 0, 1, 1)
         return self.in_photo(corners * size).reshape(-1, 4, 2) if len(corners) else corners
 
+    def holds(self, points: Array) -> Array:
+        """Which of the photo's points lie on this sheet."""
+        own = cv2.perspectiveTransform(points[None], np.linalg.inv(self.homography))[0]
+        return ((own > 0) & (own < self.shape[::-1])).all(axis=1)
+
     def overlaps(self, other: "Registration") -> bool:
         """Whether the other's middle lies on this sheet."""
-        outline = self.in_photo(corners_of(0, 0, *self.shape[::-1]))
-        (middle,) = other.in_photo(np.divide(other.shape[::-1], 2)).tolist()
-        return cv2.pointPolygonTest(outline, middle, measureDist=False) >= 0
+        return bool(self.holds(other.in_photo(np.divide(other.shape[::-1], 2)))[0])
 
     def places(self, shape: tuple[int, ...]) -> Array:
         """The photo's x and y for each pixel of the form, when that is drawn in this shape."""
@@ -137,173 +153,55 @@ def in_view(places: Array, shape: tuple[int, ...]) -> Array:
     return cv2.inRange(places, (-1, -1), (shape[1], shape[0])) > 0
 
 
-def pixel_grid(shape: tuple[int, ...]) -> Array:
-    return np.dstack(np.meshgrid(*(np.arange(side, dtype="f4") for side in shape[::-1])))
-
-
-def matched(unlikeness: Array) -> tuple[Array, Array]:
-    """The rows and columns of the features that pass Lowe's test, each column once."""
-    rows, best = np.arange(len(unlikeness)), unlikeness.argmin(axis=1)
-    nearest, next_nearest = np.partition(unlikeness, 1, axis=1)[:, :2].T
-    is_clear = nearest < RATIO**2 * next_nearest
-    columns, first = np.unique(best[is_clear], return_index=True)
-    return rows[is_clear][first], columns
-
-
-def curl(points: Array, shifts: Array, shape: tuple[int, ...]) -> Array:
-    """A smooth flow through the shifts of the features, less those that their neighbours deny."""
-
-    def kernel(these: Array, those: Array) -> Array:
-        near = np.exp(
-            -scipy.spatial.distance.cdist(these, those, "sqeuclidean") / (2 * (4 * CURL) ** 2)
-        )
-        return near + 0.05 * near**8  # mostly broad bends, and a little of narrow ones
-
-    among, trust = kernel(points, points), np.ones(len(points))
-    for tolerance in (4 * SLACK, 2 * SLACK, SLACK, SLACK / 2):
-        weights = np.linalg.solve(among + np.diag(0.05 / trust), shifts)
-        trust = 1 / (1 + ((among @ weights - shifts) ** 2).sum(axis=1) / tolerance**2) ** 2
-    rows, columns = (max(side // (4 * GRID), 2) for side in shape)
-    samples = (pixel_grid((rows, columns)) + 0.5) * (shape[1] / columns, shape[0] / rows)
-    flow = (kernel(samples.reshape(-1, 2), points) @ weights).reshape(rows, columns, 2)
-    return cv2.resize(flow.astype("f4"), [max(side // GRID, 1) for side in shape[::-1]])
-
-
-def smoothed(picture: Array, reach: float) -> Array:
-    """Much like a Gaussian blur of this deviation, at a cost that does not grow with it."""
-    size = (2 * round(reach) + 1,) * 2
-    return cv2.blur(cv2.blur(cv2.blur(picture, size), size), size)
-
-
-def step_towards(form: Array, sheet: Array, reach: float, focus: Array, pull: Array) -> Array:
-    """One step of Lucas and Kanade's method. It trusts only the ink that both pictures have.
-
-    Where that says little, the step is `pull`.
-    """
-    here, there = (cv2.blur(each, (7, 7)) for each in (form, sheet))
-    trust = (np.minimum(here, there) / (np.maximum(here, there) + 1)) ** 2
-    dx, dy = (cv2.Sobel(form + sheet, -1, *axis, scale=1 / 16) for axis in ((1, 0), (0, 1)))
-    wx, wy, error = trust * dx, trust * dy, form - sheet
-    xx, xy, yy, xe, ye = (
-        focus * cv2.resize(term, focus.shape[::-1], interpolation=cv2.INTER_AREA)
-        for term in (wx * dx, wx * dy, wy * dy, wx * error, wy * error)
-    )
-    # Where print is sparse, or is all rules that run one way, the print further off decides.
-    xx, xy, yy, xe, ye = (
-        smoothed(term, reach) + 0.1 * smoothed(term, 3 * reach) for term in (xx, xy, yy, xe, ye)
-    )
-    stiffness = STIFFNESS * (xx + yy).mean() + 1e-6
-    xx, yy = xx + stiffness, yy + stiffness
-    xe, ye = xe + stiffness * pull[..., 0], ye + stiffness * pull[..., 1]
-    return np.dstack([yy * xe - xy * ye, xx * ye - xy * xe]) / (xx * yy - xy * xy)[..., None]
-
-
-def creases(form: Array, sheet: Array, flow: Array, focus: Array, level: tuple[int, int]) -> Array:
-    """Smooth optical flow at one of LEVELS, so that it follows paper and not handwriting."""
-    shrink, reach = level
-    focus = cv2.resize(focus, flow.shape[1::-1], interpolation=cv2.INTER_AREA)
-    here, there = (
-        cv2.GaussianBlur(resized(each, 1 / shrink).astype("f4"), (0, 0), 1)
-        for each in (form, sheet)
-    )
-    grid = pixel_grid(here.shape)
-    for _ in range(STEPS):
-        places = grid + cv2.resize(flow, here.shape[::-1]) / shrink
-        moved = cv2.remap(there, places, None, cv2.INTER_LINEAR)
-        pull = (smoothed(flow, 2 * reach / GRID) - flow) / shrink
-        flow = flow + shrink * step_towards(here, moved, reach / GRID, focus, pull)
-    return flow
-
-
-def likeness(form: Array, sheet: Array) -> Array:
-    """For each patch, the correlation of fine detail on and beside the form's own ink.
-
-    What a sheet has elsewhere is handwriting. A patch with next to no ink has NaN.
-    """
-    beside = grown((form > PRINTED).astype(np.uint8), 2, 2)
-    a, b = (each.astype("f4") for each in (form, sheet * grown(beside, 1, 1)))
-    a, b = (beside * (cv2.blur(each, (3, 3)) - cv2.blur(each, (11, 11))) for each in (a, b))
-    ab, aa, bb, share = (in_patches(each) for each in (a * b, a * a, b * b, beside.astype("f4")))
-    return np.where(share > 4 / PATCH, ab.clip(0) / np.sqrt(aa * bb + 1), np.nan)
-
-
-def in_patches(picture: Array) -> Array:
-    size = [max(side // PATCH, 1) for side in picture.shape[::-1]]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-
-
 def register(form: Landmarks, focus: Array, photo: Photo) -> list[Registration]:
     """One for each sheet in the photo, or else the best misfit, if there is any.
 
     `focus` says how much each pixel of the form's small picture matters.
     """
-    found = list(sheets_in(form, focus, photo.coarse))
-    if not (found and found[0].fit >= FITS) and max(photo.grey.shape) > SIDE:
-        return list(sheets_in(form, focus, photo.fine)) or found  # it may be small in its photo
-    return found
+    small = photo.coarse
+    quick = list(sheets_in(form, form.quick_features, focus, small, small.quick_features))
+    if quick and all(min(each.fit, each.near) >= FITS_WELL for each in quick):
+        points = small.quick_features.points / small.scale
+        if np.any([each.holds(points) for each in quick], axis=0).mean() > 1 - MOST_LEFT:
+            return quick
+    tries = [quick, list(sheets_in(form, form.features, focus, small, small.features))]
+    if not max(map(merit, tries))[0] and small.scale < 1:  # it may be small in its photo
+        tries.append(list(sheets_in(form, form.features, focus, photo.fine, photo.fine.features)))
+    return max(tries, key=merit)
 
 
-def sheets_in(form: Landmarks, focus: Array, photo: Landmarks) -> Iterator[Registration]:
+def merit(sheets: list[Registration]) -> tuple[int, float]:
+    return sum(each.fit >= FITS for each in sheets), sum(each.near for each in sheets)
+
+
+def sheets_in(
+    form: Landmarks, ours: Features, focus: Array, photo: Landmarks, theirs: Features
+) -> Iterator[Registration]:
     """Each sheet takes its own features with it, and the rest are tried again."""
     is_first = True
-    while (found := lay_over(form, focus, photo)) and (is_first or found.fit >= FITS):
-        yield found
-        outline = cv2.convexHull(found.in_photo(form.points) * photo.scale).astype("i4")
+    while agreed := consensus(ours, theirs):
+        found = lay_over(form, focus, photo, agreed)
+        if is_first or found.fit >= FITS:
+            yield found
+        outline = cv2.convexHull(found.in_photo(ours.points) * photo.scale).astype("i4")
         taken = cv2.fillConvexPoly(np.zeros_like(photo.ink), outline, (1,))
-        is_free = grown(taken, GRID, GRID)[tuple(photo.points.astype(int).T[::-1])] == 0
+        is_free = grown(taken, GRID, GRID)[tuple(theirs.points.astype(int).T[::-1])] == 0
         if found.fit < FITS or is_free.all():
             return
-        photo, is_first = photo.only(is_free), False
+        theirs, is_first = theirs.only(is_free), False
 
 
-def consensus(form: Landmarks, photo: Landmarks, unlikeness: Array) -> tuple[Array, Array] | None:
-    """The homography that most matches agree on, and their points in the form."""
-    if min(unlikeness.shape) < FEWEST_MATCHES:
-        return None
-    # The photo's features choose, since each of the form's has a twin on every sheet in view.
-    theirs, ours = matched(unlikeness.T)
-    if len(ours) < FEWEST_MATCHES:
-        return None
-    here, there = form.points[ours], photo.points[theirs]
-    homography, agreeing = cv2.findHomography(here, there, cv2.USAC_MAGSAC, SLACK, maxIters=20_000)
-    if homography is None or agreeing.sum() < FEWEST_MATCHES:
-        return None
-    return homography, here[agreeing.ravel() > 0]
-
-
-def unlikeness_of(form: Landmarks, photo: Landmarks) -> Array:
-    return 1 - form.descriptors @ photo.descriptors.T
-
-
-def lay_over(form: Landmarks, focus: Array, photo: Landmarks) -> Registration | None:
-    if not (agreed := consensus(form, photo, unlikeness := unlikeness_of(form, photo))):
-        return None
-    homography, matches = agreed
+def lay_over(form: Landmarks, focus: Array, photo: Landmarks, agreed: Consensus) -> Registration:
     # The paper is where the fields and the matches are. Beyond it may lie any desk.
-    known = np.vstack([matches, np.argwhere(focus > 0.5)[::50, ::-1]])
+    known = np.vstack([agreed.agreeing, np.argwhere(focus[::GRID, ::GRID] > 0.5)[:, ::-1] * GRID])
     paper = cv2.fillConvexPoly(np.zeros_like(focus), cv2.convexHull(known.astype("i4")), (1,))
-
-    found = [
-        bent(form, focus, photo, homography, paper, start)
-        for start in curls(form, photo, homography, unlikeness)
-    ]
+    curled, homography = curl(agreed.points, agreed.shifts, form.ink.shape), agreed.homography
+    found = [bent(form, focus, photo, homography, paper, curled)]
+    if abs(curled).max() > SLACK:  # the cells of a grid look alike, so a large curl may be false
+        found.append(bent(form, focus, photo, homography, paper, 0 * curled))
     if max(each.near for each in found) < FITS_WELL:  # the matches may all lie in one corner
-        found.append(bent(form, focus, photo, by_outline(form, photo, homography), paper, None))
+        found.append(bent(form, focus, photo, by_outline(form, photo, homography), paper, 0 * curled))
     return max(found, key=lambda each: each.near)
-
-
-def curls(
-    form: Landmarks, photo: Landmarks, homography: Array, unlikeness: Array
-) -> list[Array | None]:
-    """Flows to start from. The cells of a grid look alike, so a large one may be false."""
-    # Now that each feature's neighbourhood is known, many more of them have one clear match.
-    points = cv2.perspectiveTransform(photo.points[None], np.linalg.inv(homography))[0]
-    is_near = scipy.spatial.distance.cdist(form.points, points) < CURL
-    ours, theirs = matched(np.where(is_near, np.minimum(unlikeness, UNLIKE), UNLIKE))
-    _, apart = np.unique(form.points[ours] // (2 * GRID), axis=0, return_index=True)
-    here, there = form.points[ours[apart]], points[theirs[apart]]
-    curled = curl(here, there - here, form.ink.shape)
-    return [curled, None] if abs(curled).max() > SLACK else [curled]
 
 
 def by_outline(form: Landmarks, photo: Landmarks, homography: Array) -> Array:
@@ -329,7 +227,7 @@ def bent(
     photo: Landmarks,
     homography: Array,
     paper: Array,
-    start: Array | None,
+    start: Array,
 ) -> Registration:
     size = form.ink.shape[::-1]
     flat, shown = (
@@ -339,16 +237,16 @@ def bent(
     zoom, shift = 1 / photo.scale, (1 / photo.scale - 1) / 2
     enlarged = np.array([[zoom, 0, shift], [0, zoom, shift], [0, 0, 1]]) @ homography
     grid, is_shown = pixel_grid(flat.shape), in_patches(paper * shown) > 0.9
+    attention = in_patches(focus)
 
     def with_flow(flow: Array) -> Registration:
         laid = cv2.remap(flat, grid + cv2.resize(flow, size), None, cv2.INTER_LINEAR)
-        found = np.where(is_shown, likeness(form.ink, laid), np.nan)
-        weights = in_patches(focus) * np.isfinite(found)
+        found = np.where(is_shown, form.likeness(laid), np.nan)
+        weights = attention * np.isfinite(found)
         near = float(np.nansum(weights * found) / max(weights.sum(), 1e-6))
         return Registration(enlarged, flow, flat.shape, found, near)
 
-    still = np.zeros((*(max(side // GRID, 1) for side in flat.shape), 2), "f4")
-    best = with_flow(still if start is None else start)
+    best = with_flow(start)
     for level in LEVELS:  # on a crowded sheet, the handwriting can pull the rules out of place
         moved = with_flow(creases(form.ink, flat, best.flow, focus, level))
         best = max(best, moved, key=lambda each: each.near)

@@ -29,13 +29,12 @@ from inkdigit.reading.forms.ink import (
 from inkdigit.reading.forms.registration import (
     FITS,
     Photo,
-    consensus,
     in_view,
     laid_out,
-    pixel_grid,
     register,
-    unlikeness_of,
 )
+from inkdigit.reading.forms.features import consensus
+from inkdigit.reading.forms.flow import pixel_grid
 from inkdigit.reading.forms.ruling import LONG, LOW
 from inkdigit.reading.geometry import corners_of, resized
 from inkdigit.reading.recognition import Recogniser
@@ -187,9 +186,9 @@ def most_typical(photos: list[Photo]) -> int:
     """The sheet that shares most features with the rest is sharp, whole and of their form."""
     shared = np.zeros(len(photos))
     for pair in combinations(range(len(photos)), 2):
-        one, other = (photos[index].coarse.only(slice(STRONGEST)) for index in pair)
-        if agreed := consensus(one, other, unlikeness_of(one, other)):
-            shared[list(pair)] += len(agreed[1])
+        one, other = (photos[index].coarse.features.only(slice(STRONGEST)) for index in pair)
+        if agreed := consensus(one, other):
+            shared[list(pair)] += len(agreed.agreeing)
     return int(shared.argmax())
 
 

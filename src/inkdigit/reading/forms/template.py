@@ -19,7 +19,9 @@ from inkdigit.reading.forms.ink import (
     slices,
     upright_rules,
 )
-from inkdigit.reading.forms.registration import FEWEST_MATCHES, Landmarks, smoothed
+from inkdigit.reading.forms.features import FEWEST_MATCHES
+from inkdigit.reading.forms.flow import smoothed
+from inkdigit.reading.forms.registration import Landmarks
 from inkdigit.reading.forms.ruling import LONG, Ruling
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.results import Box
@@ -87,4 +89,4 @@ class Template:
 
     @property
     def has_landmarks(self) -> bool:
-        return len(self.landmarks.points) >= 2 * FEWEST_MATCHES
+        return len(self.landmarks.features.points) >= 2 * FEWEST_MATCHES
