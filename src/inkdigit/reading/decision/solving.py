@@ -5,6 +5,7 @@ Neither changes clear ink, for writers do add wrongly, and the user must see it.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from inkdigit.reading.decision.thresholds import (
     SLIP,
     UNLIKELY,
 )
-from inkdigit.reading.results import NOT_A_NUMBER, SURE, Cell, Verdict, is_number
+from inkdigit.reading.results import FLAGGED, NOT_A_NUMBER, SURE, Cell, Verdict, is_number
 
 
 class Option(NamedTuple):
@@ -120,9 +121,12 @@ def outcome(condition: Condition, values: Mapping[Place, Any]) -> str:
 def blamed(
     condition: Condition, cells: Mapping[Place, Cell], values: Mapping[Place, Any]
 ) -> list[Place]:
-    """Its cells but for the blanks in a sum, or just the unread ones if the rest do add up."""
+    """Its doubtful cells if they are the likely cause, or else all but the blanks in a sum."""
     if condition.holds({place: np.nan_to_num(values[place]) for place in condition.places}):
         return [place for place in condition.places if np.isnan(values[place])]
+    doubtful = [place for place in condition.places if not cells[place].sure]
+    if prod(cells[place].confidence for place in doubtful) <= FLAGGED:
+        return doubtful
     places = []
     for side in condition.sides:
         written = [place for place in side.places if cells[place].text]
@@ -141,7 +145,8 @@ def apply_checks(
     options = {place: options_of(cells[place], rules[place[0]]) for place in places}
     for condition in conditions:
         weigh(condition, options)
-    checked = {**cells, **{place: settled(cells[place], options[place]) for place in places}}
+    read = {**cells, **{place: settled(cells[place], options[place]) for place in places}}
+    checked = dict(read)
     values, verdicts = {place: np.float64(options[place][0].value) for place in places}, []
     for check in checks:
         failed = {
@@ -152,7 +157,7 @@ def apply_checks(
         outcomes = [outcome(condition, values) for condition in failed.values()]
         for condition, own in zip(failed.values(), outcomes, strict=True):
             why = f"fails {check.text}, which {own}"
-            checked |= {p: checked[p].doubted(why) for p in blamed(condition, checked, values)}
+            checked |= {p: checked[p].doubted(why) for p in blamed(condition, read, values)}
         rows = (*failed,) * (len(check.conditions) > 1)
         verdicts.append(Verdict(check.text, not failed, rows, "".join(outcomes[:1])))
     return checked, tuple(verdicts)

@@ -10,7 +10,7 @@ from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.detection import Finder
 from inkdigit.reading.forms.form import Form
 from inkdigit.reading.forms.ink import darkness, slices
-from inkdigit.reading.forms.labels import labels_of, mislabelled
+from inkdigit.reading.forms.labels import SHRINK, labels_of, mislabelled
 from inkdigit.reading.forms.printing import is_in_place
 from inkdigit.reading.forms.registration import (
     FITS,
@@ -115,18 +115,14 @@ def in_reading_order(sheets: list[LaidSheet]) -> list[LaidSheet]:
 def laid_sheet(
     page: int, template: Template, registration: Registration, grey: Array, finder: Finder
 ) -> LaidSheet:
-    places, window, boxes = (
-        registration.places(template.frame.shape),
-        template.window,
-        template.boxes,
-    )
-    frame = laid_out(grey, places)
-    is_seen = in_view(places, grey.shape)
-    ink = darkness(flat := np.ascontiguousarray(frame[window]))
-    unseen = [at for at, box in boxes.items() if is_seen[window][slices(box)].mean() < IN_VIEW]
-    doubts = dict.fromkeys(mislabelled(labels_of(template, finder), frame, is_seen), MISLABELLED)
+    boxes, shape = template.boxes, template.frame.shape
+    places = np.ascontiguousarray(registration.places(shape)[template.window])
+    ink, is_seen = darkness(flat := laid_out(grey, places)), in_view(places, grey.shape)
+    unseen = [at for at, box in boxes.items() if is_seen[slices(box)].mean() < IN_VIEW]
+    shrunk = registration.places(tuple(round(side / SHRINK) for side in shape))
+    doubts = dict.fromkeys(mislabelled(labels_of(template, finder), grey, shrunk), MISLABELLED)
     doubts |= {at: ASTRAY for at, box in boxes.items() if not is_in_place(box, ink, template)}
     if len(doubts.keys() - unseen) > max(MOST_ASTRAY * (len(boxes) - len(unseen)), 1):
         doubts = dict.fromkeys(boxes, AMONG_ASTRAY) | doubts
     doubts |= dict.fromkeys(unseen, UNSEEN)
-    return LaidSheet(page, template, places[window], flat, ink, doubts)
+    return LaidSheet(page, template, places, flat, ink, doubts)

@@ -91,7 +91,7 @@ class Form:
             for place, box in template.boxes.items()
             if (rule := self.fields[place[0]].rule).kind not in ("words", "tick")
             and not rule.digits
-            and (key := template.ruling.key_for(box))
+            and (key := template.ruling.key_for(box, template.ink))
         }
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.detection import Finder
 from inkdigit.reading.detection.text import boxes_in
 from inkdigit.reading.forms.ink import best_match, darkness, slices
+from inkdigit.reading.forms.registration import in_view, laid_out
 from inkdigit.reading.forms.template import Template
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.results import Box
@@ -22,6 +23,7 @@ PRINTED = 0.8  # the finder's probability from which text is surely no part of o
 FURTHEST = 2  # heights of a cell, from the top of a column of cells to its heading
 NARROWEST = 2  # heights of a label, across the patch that is compared
 FLAT = 3  # the deviation of darkness under which there is nothing to compare
+PALE = 0.4  # of that of usual print; a watermark is paler, and lies elsewhere on each sheet
 LIKE = 0.8  # the correlation from which a label is the same, so that no other place is tried
 CLEARLY = 0.2  # by which it must correlate better in another place, to have moved there,
 FOUND = 0.7  # and the least that it must reach there
@@ -35,18 +37,28 @@ class Label:
     is_printed: bool  # surely, so that other print in its place is a doubt
     is_heading: bool = False  # of a column; the others name a row
 
+    @cached_property
+    def stretches(self) -> list[tuple[int, Array]]:
+        """Those that have ink, each with its start."""
+        height, width = self.ink.shape
+        starts = np.linspace(0, max(width - 2 * height, 0), -(-width // height)).astype(int)
+        found = ((start, self.ink[:, start : start + 2 * height]) for start in starts)
+        return [(start, own) for start, own in found if own.std() >= self.ink.std() / 2]
+
     def likeness(self, sheet: Array, area: Box) -> float:
         """That of its worst stretch, as Question 1 is much like Question 2."""
         seen, (height, width) = sheet[slices(area, SLACK)], self.ink.shape
         _, x, y = best_match(seen, self.ink)
         seen = np.pad(seen, 2)[y : y + height + 4, x : x + width + 4]
-        starts = np.linspace(0, max(width - 2 * height, 0), -(-width // height)).astype(int)
-        stretches = ((start, self.ink[:, start : start + 2 * height]) for start in starts)
         return min(
             best_match(seen[:, start : start + own.shape[1] + 4], own)[0]
-            for start, own in stretches
-            if own.std() >= self.ink.std() / 2
+            for start, own in self.stretches
         )
+
+    def likeness_at_home(self, sheet: Array) -> float:
+        """Another printing may set a row's label a little further along its row."""
+        (x, y, width, height), slack = self.box, self.box.height * (not self.is_heading)
+        return self.likeness(sheet, Box(x - slack, y, width + 2 * slack, height))
 
     def likeness_elsewhere(self, sheet: Array) -> float:
         """At its best place in its own row of headings, or in its own column of labels."""
@@ -55,18 +67,19 @@ class Label:
         return self.likeness(sheet, line)
 
 
-def print_of(frame: Array) -> Array:
-    """Its strokes, less the grey band that any line of print makes."""
-    ink = darkness(resized(frame, 1 / SHRINK), 15).astype("f4")
+def print_of(small: Array) -> Array:
+    """The strokes of a shrunk frame, less the grey band that any line of print makes."""
+    ink = darkness(small, 15).astype("f4")
     return cv2.GaussianBlur(ink, (0, 0), 1) - cv2.blur(ink, (15, 1))
 
 
 @lru_cache(maxsize=32)
 def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
     """For each cell, the nearest text beside it and above it."""
-    ink, in_frame = print_of(template.frame), template.in_frame(template.in_cells)
+    small = resized(template.frame, 1 / SHRINK)
+    ink, in_frame = print_of(small), template.in_frame(template.in_cells)
     in_cells, texts = resized(in_frame, 1 / SHRINK) > 0.5, []
-    for text in boxes_in(finder.maps(resized(template.frame, 1 / SHRINK))):
+    for text in boxes_in(finder.maps(small), with_faint=False):
         # With the paper beside it, a lone letter is not like the same letter in a word.
         room = max(NARROWEST * text.height - text.width, 0) / 2
         place = replace(text, left=text.left - room, right=text.right + room).pixels(1)
@@ -74,6 +87,8 @@ def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
         if own.size and own.std() > FLAT and in_cells[place].mean() < 0.5:
             box = Box(place[1].start, place[0].start, *own.shape[::-1])
             texts.append(Label(box, own, text.printed > PRINTED))
+    usual = np.median([text.ink.std() for text in texts if text.is_printed] or 0)
+    texts = [text for text in texts if text.is_printed or text.ink.std() > PALE * usual]
     headings = {text: replace(text, is_heading=True) for text in texts}
     rows, columns = template.window
 
@@ -99,14 +114,15 @@ def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
     return {place: set(around(cell)) for place, cell in template.boxes.items()}
 
 
-def mislabelled(labels: dict[Place, set[Label]], frame: Array, in_view: Array) -> list[Place]:
+def mislabelled(labels: dict[Place, set[Label]], grey: Array, places: Array) -> list[Place]:
     """The cells whose label is elsewhere on this sheet, or has given way to other print.
 
     The rows of a list may have other names on each sheet, so there only a move counts.
+    `places` are those in the photo of each pixel of the shrunk frame.
     """
-    sheet, in_view = print_of(frame), in_view[::SHRINK, ::SHRINK]
-    seen = {each for own in labels.values() for each in own if in_view[slices(each.box)].all()}
-    at_home = {label: label.likeness(sheet, label.box) for label in seen}
+    sheet, is_seen = print_of(laid_out(grey, places)), in_view(places, grey.shape)
+    seen = {each for own in labels.values() for each in own if is_seen[slices(each.box)].all()}
+    at_home = {label: label.likeness_at_home(sheet) for label in seen}
     moved = {
         label
         for label, own in at_home.items()

@@ -6,6 +6,7 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.detection.maps import PLAIN, STRIDE, contrast_of
 from inkdigit.reading.forms.ink import INKED, TOLERANCE, best_match, grown, opened, slices
+from inkdigit.reading.forms.ruling import RIM
 from inkdigit.reading.forms.template import Template
 from inkdigit.reading.results import Box
 
@@ -49,7 +50,9 @@ def new_ink(grey: Array, template: Template, shape: tuple[int, ...]) -> Array:
 
 def is_in_place(box: Box, ink: Array, template: Template) -> bool:
     near, ruling = slices(box, TOLERANCE), template.ruling
-    for rules, own in (ruling.level[near], ink[near]), (ruling.upright[near].T, ink[near].T):
+    sides, rim = ruling.upright[near].T.copy(), TOLERANCE + round(RIM * min(box[2:]))
+    sides[rim:-rim] = 0  # what stands between them may be someone's 1
+    for rules, own in (ruling.level[near], ink[near]), (sides, ink[near].T):
         stretches = opened(grown(np.ascontiguousarray(own), 1, 3), 1, STRETCH)
         found = rules & (grown(stretches, TOLERANCE - 1, TOLERANCE) > INKED // 3)
         for half in np.array_split(np.stack([found, rules]), 2, axis=1):  # each side by itself

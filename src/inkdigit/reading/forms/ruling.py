@@ -19,6 +19,7 @@ SMALLEST_PRINT = 9  # pixels of the frame; what is lower is a speck, or a scrap 
 WIDEST_TOOTH = 2.5  # of its height: a wider box is not for one digit
 ALIKE = 0.25  # the share by which the boxes of one number may differ in width
 THROUGH = 0.9  # of a box's side, that a rule runs along if it parts the box
+UNEVEN = 0.33  # the share by which a blurred rule's ink varies along it
 RIM = 0.3  # of a box's shorter side: a rule this near to its edge is its border
 
 
@@ -74,13 +75,20 @@ class Ruling:
         is_even = all(min(abs(p.x - t.x) for t in teeth) < ALIKE * teeth[0].width for p in parts)
         return len(teeth) if len(parts) > 1 and is_even and self.is_comb(teeth) else None
 
-    def key_for(self, box: Box) -> str:
+    def key_for(self, box: Box, ink: Array) -> str:
         """If a rule parts the box, the key of a field that has such parts: "rows" or "digits"."""
         level = crossings(self.level[slices(box)], box)
         # One line that is off the middle is there to be written on.
         if len(level) > 1 or any(abs(y / box.height - 0.5) < 0.1 for y in level):
             return "rows"
-        return "digits" if len(self.parts_of(box)) > 1 and not self.teeth_in(box) else ""
+        strips = (ink[slices(part._replace(width=1), TOLERANCE)] for part in self.parts_of(box)[1:])
+        return "digits" if any(map(is_even_stroke, strips)) and not self.teeth_in(box) else ""
+
+
+def is_even_stroke(strip: Array) -> bool:
+    """Whether it is the same from top to bottom, as a rule is and a tall digit is not."""
+    usual = np.median(strip, axis=0)
+    return bool(np.median(abs(strip - usual).sum(axis=1)) < UNEVEN * usual.sum())
 
 
 def crossings(rules: Array, box: Box) -> list[int]:
