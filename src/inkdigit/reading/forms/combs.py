@@ -3,16 +3,35 @@
 import re
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
+from inkdigit.nn import Array
 from inkdigit.reading.decision import Constraint, Evidence
-from inkdigit.reading.detection import TextBox
+from inkdigit.reading.detection import Sheet, TextBox
+from inkdigit.reading.detection.sheet import placed
+from inkdigit.reading.forms.ink import slices
+from inkdigit.reading.layout.thresholds import TOOTH_RIM
 from inkdigit.reading.recognition.decoding import SEVERAL
 from inkdigit.reading.recognition.notation import MARK
-from inkdigit.reading.results import Cell
+from inkdigit.reading.results import Box, Cell
+
+PALEST = 0.38  # of the darkness of a number's darkest digit; a watermark is paler
+CRAMMED = 0.4  # of its height: the least width of a digit, among several in one box
 
 MISCOUNTED = "does not have one digit for each box that is written in"
 GAPPED = "has an empty box between its digits"
+
+
+def ink_in_teeth(sheet: Sheet, teeth: list[Box], ink: Array) -> list[TextBox | None]:
+    """What each of a row of digit boxes holds, away from its rules. `ink` is in their frame."""
+    insides = [slices(box, -round(TOOTH_RIM * min(box[2:]))) for box in teeth]
+    peaks = [cv2.blur(ink[own], (3, 3)).max() if ink[own].size else 0 for own in insides]
+    places = (TextBox(xs.start, ys.start, xs.stop, ys.stop) for ys, xs in insides)
+    return [
+        sheet.ink_in(placed(place, sheet)) if peak > PALEST * max(peaks) else None
+        for place, peak in zip(places, peaks, strict=True)
+    ]
 
 
 def in_comb(evidence: Evidence) -> Evidence:
@@ -22,11 +41,16 @@ def in_comb(evidence: Evidence) -> Evidence:
 
 
 def counted(cell: Cell, inks: list[TextBox | None], spelling: str) -> Cell:
-    """Held to the boxes that have ink, so that no divider is a sure 1 and no digit is lost."""
+    """Held to the boxes that have ink, so that no divider is a sure 1 and no digit is lost.
+
+    People also cram a whole number into one box, and then no divider stands among its digits.
+    """
     written = np.flatnonzero([ink is not None for ink in inks])
     if (count := len(written)) and np.ptp(written) >= count:
         return cell.doubted(GAPPED)
     if spelling.lstrip().startswith((MARK, "-")) and len(cell.text) < count:
         return cell  # people cross out the boxes that they do not need
+    if count == 1 and (ink := inks[written[0]]) and ink.width > CRAMMED * ink.height * len(cell.text):
+        return cell
     cell = Constraint(patterns=(rf"\D?(\d\D?){{{min(count, 99)}}}",)).chosen(cell)
     return cell if len(re.findall(r"\d", cell.text)) == count else cell.doubted(MISCOUNTED)

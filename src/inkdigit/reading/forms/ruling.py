@@ -9,7 +9,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.forms.fields import divided
-from inkdigit.reading.forms.ink import INKED, TOLERANCE, blobs_in, grown, slices
+from inkdigit.reading.forms.ink import INKED, TOLERANCE, blobs_in, grown, slices, upright_rules
 from inkdigit.reading.results import Box
 
 LONG = 90  # pixels of the frame; a straight line this long is a rule
@@ -18,7 +18,7 @@ WORD_GAP = 8  # pixels of the frame, on each side of a word: the words of a phra
 SMALLEST_PRINT = 9  # pixels of the frame; what is lower is a speck, or a scrap of a rule
 WIDEST_TOOTH = 2.5  # of its height: a wider box is not for one digit
 ALIKE = 0.25  # the share by which the boxes of one number may differ in width
-THROUGH = 0.9  # of a box's side, that a rule runs along if it parts the box
+THROUGH = 0.7  # of a box's side, that a rule runs along if it parts a loosely drawn box
 UNEVEN = 0.33  # the share by which a blurred rule's ink varies along it
 RIM = 0.3  # of a box's shorter side: a rule this near to its edge is its border
 
@@ -85,6 +85,15 @@ class Ruling:
         return "digits" if any(map(is_even_stroke, strips)) and not self.teeth_in(box) else ""
 
 
+def dividers_in(ink: Array, level: Array, height: int) -> Array:
+    """A mask of the upright lines that run from rule to rule in a box, as a tall 1 does not."""
+    lines, ends = upright_rules(ink, round(THROUGH * height)), grown(level, TOLERANCE, TOLERANCE)
+    ends[: 2 * TOLERANCE] = ends[-2 * TOLERANCE :] = 1
+    for line in blobs_in(lines):
+        lines[slices(line)] *= ends[slices(line)][[0, -1]].any(axis=1).all()
+    return lines
+
+
 def is_even_stroke(strip: Array) -> bool:
     """Whether it is the same from top to bottom, as a rule is and a tall digit is not."""
     usual = np.median(strip, axis=0)
@@ -95,6 +104,8 @@ def crossings(rules: Array, box: Box) -> list[int]:
     """The rows of a box's mask in which a rule runs from side to side, but for its border."""
     shares = grown(np.ascontiguousarray(rules), 2, 0).mean(axis=1, keepdims=True)
     is_ruled = (shares > THROUGH).astype(np.uint8)
-    middles = (run.y + run.height // 2 for run in blobs_in(grown(is_ruled, TOLERANCE, 0)))
     rim = RIM * min(box.width, box.height)
+    # The two sides of a gap between boxes are one rule.
+    runs = blobs_in(grown(is_ruled, max(TOLERANCE, round(rim / 2)), 0))
+    middles = (run.y + run.height // 2 for run in runs)
     return [y for y in middles if rim < y < len(rules) - rim]

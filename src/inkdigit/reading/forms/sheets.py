@@ -15,7 +15,9 @@ from inkdigit.reading.detection import Finder, Sheet, TextBox
 from inkdigit.reading.detection.pyramid import Survey, scaled
 from inkdigit.reading.detection.sheet import sheet_of
 from inkdigit.reading.detection.text import around
-from inkdigit.reading.forms.combs import counted, in_comb
+from inkdigit.reading.forms.combs import counted, in_comb, ink_in_teeth
+from inkdigit.reading.forms.fields import divided
+from inkdigit.reading.forms.strokes import by_strokes
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.fit import LaidSheet, find_sheets
 from inkdigit.reading.forms.form import Form
@@ -23,7 +25,7 @@ from inkdigit.reading.forms.hints import SMALLEST_PRINT, hints_of
 from inkdigit.reading.forms.ink import paper_of, slices
 from inkdigit.reading.forms.printing import is_original, new_ink, shared_print
 from inkdigit.reading.forms.ticks import MAYBE_PRINT, decide_ticks, may_hide_mark
-from inkdigit.reading.layout.fields import ink_in_teeth, lay_out_fields
+from inkdigit.reading.layout.fields import lay_out_fields
 from inkdigit.reading.pages import Trace, cell_of
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
@@ -41,6 +43,7 @@ class FormTrace(Trace):
 
     laid: LaidSheet
     is_original: bool
+    teeth: dict[Place, list[TextBox | None]]  # the ink in each of a cell's boxes for one digit
     with_print: dict[Place, str]  # what a cell reads as with its print, if that is all digits
     fingerprint: str
 
@@ -60,13 +63,16 @@ def trace_of(
     is_print = shared_print(laid.ink, template)
     if original := is_original(laid.ink, template):
         is_print &= ~template.in_cells
-    usual = float(np.median([min(box[2:]) for box in boxes.values()] or 4 * CELL_HEIGHT))
-    unprinted = np.where(is_print, paper_of(laid.grey), laid.grey)
-    sheet = sheet_of(finder, unprinted, Survey([], CELL_HEIGHT / usual), is_flat=True)
-    sheet = replace(sheet, ink=np.maximum(sheet.ink, new_ink(unprinted, template, sheet.ink.shape)))
-    cells = [text_box(box, sheet) for box in boxes.values()]
-    digits = [form.teeth[place] for place in boxes]
-    trace = Trace.of(sheet, partial(lay_out_fields, cells, digits=digits), recogniser, model)
+    sheet = writing_on(laid, is_print, finder)
+    cells, pen = [text_box(box, sheet) for box in boxes.values()], laid.ink * ~is_print
+    teeth = {
+        place: ink_in_teeth(sheet, divided(box, count, is_across=True), pen) if count else []
+        for place, box in boxes.items()
+        for count in [form.teeth[place]]
+    }
+    lay_out = partial(lay_out_fields, cells, teeth=list(teeth.values()))
+    trace, pen = Trace.of(sheet, lay_out, recogniser, model), pen * ~template.ruling.on_rules
+    evidence = by_strokes(trace, pen, recogniser)
     regions = zip(boxes, trace.layout.regions, strict=True)
     owned = {place: [each.box for each in region.segments] for place, region in regions}
     is_hint = is_print & hints_of(template, recogniser)
@@ -75,10 +81,27 @@ def trace_of(
     is_written = np.zeros(laid.ink.shape, bool)
     for box in (box for own in owned.values() for box in own if not box.is_faint):
         is_written[box.pixels(1 / sheet.to_picture[0, 0])] = True
-    fingerprint = fingerprint_of(laid.ink * (is_written & ~is_print & ~template.ruling.on_rules))
+    fingerprint = fingerprint_of(pen * is_written)
     return FormTrace(
-        trace.sheet, trace.layout, trace.evidence, laid, original, with_print, fingerprint
+        trace.sheet, trace.layout, evidence, laid, original, teeth, with_print, fingerprint
     )
+
+
+def writing_on(laid: LaidSheet, is_print: Array, finder: Finder) -> Sheet:
+    """What the finder sees in and beside the cells, once the form's words are gone."""
+    template = laid.template
+    usual = float(np.median([min(box[2:]) for box in template.boxes.values()] or 4 * CELL_HEIGHT))
+    unprinted = np.where(is_print, paper_of(laid.grey), laid.grey)
+    sheet = sheet_of(finder, unprinted, Survey([], CELL_HEIGHT / usual), 0, is_flat=True)
+
+    def is_near(box: TextBox) -> bool:
+        wider = replace(box, left=box.left - box.height, right=box.right + box.height)
+        return bool(template.in_cells[wider.pixels(1 / sheet.to_picture[0, 0])].any())
+
+    near = dict.fromkeys(filter(is_near, sheet.boxes))
+    links = [link for link in sheet.links if link.before in near and link.after in near]
+    ink = np.maximum(sheet.ink, new_ink(unprinted, template, sheet.ink.shape))
+    return replace(sheet, ink=ink, boxes=list(near), links=links)
 
 
 def text_box(box: Box, sheet: Sheet) -> TextBox:
@@ -148,8 +171,7 @@ def written_cells(
         elif cell.kind == "other":
             is_worded = any(e.reading.has_letters and not e.box.is_printed for e in own)
             cell = cell.doubted(WORDED) if is_worded and rule.kind else cell
-        elif (teeth := form.teeth[place]) and cell.text:
-            inks = ink_in_teeth(trace.sheet, text_box(box, trace.sheet), teeth)
+        elif (inks := trace.teeth[place]) and cell.text:
             cell = counted(cell, inks, "".join(each.reading.spelling for each in own))
         cell = rule.chosen(cell)
         cells.append(cell.doubted(SPANS) if cell.text and place in form.spanning else cell)

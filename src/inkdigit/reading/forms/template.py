@@ -22,7 +22,7 @@ from inkdigit.reading.forms.ink import (
 from inkdigit.reading.forms.features import FEWEST_MATCHES
 from inkdigit.reading.forms.flow import smoothed
 from inkdigit.reading.forms.registration import Landmarks
-from inkdigit.reading.forms.ruling import LONG, Ruling
+from inkdigit.reading.forms.ruling import LONG, Ruling, dividers_in
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.results import Box
 
@@ -57,8 +57,7 @@ class Template:
             near = slices(box, TOLERANCE)
             if box.width < LONG:
                 level[near] |= level_rules(self.ink[near], box.width)
-            if box.height < LONG:
-                upright[near] |= upright_rules(self.ink[near], box.height)
+            upright[near] |= dividers_in(self.ink[near], level[near], box.height)
         return Ruling(level, upright, []).with_phrases(self.ink * ~self.in_cells)
 
     @cached_property

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import zip_longest
 
 import numpy as np
 
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.links import Link
+from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.linking import cut_at, is_gap, linked
 from inkdigit.reading.layout.regions import Layout, joined_up, regions_of
 from inkdigit.reading.layout.thresholds import (
@@ -15,18 +16,17 @@ from inkdigit.reading.layout.thresholds import (
     MOSTLY_OWNED,
     RIVALLED,
     RUNS_ON,
-    TOOTH_RIM,
 )
 
 OVER_ITS_BOX = "runs over its box"
 
 
 def lay_out_fields(
-    cells: Sequence[TextBox], sheet: Sheet, digits: Sequence[int | None] = ()
+    cells: Sequence[TextBox], sheet: Sheet, teeth: Sequence[Sequence[TextBox | None]] = ()
 ) -> Layout:
     """A region for each cell. A box goes to the cell that holds most of it.
 
-    `digits` says how many boxes of one digit each cell has, where that is known.
+    `teeth` gives each cell's boxes for one digit, if it has any, as the ink that they hold.
     """
     if not cells:
         return Layout([], [])
@@ -60,23 +60,15 @@ def lay_out_fields(
                 *_, second, first = np.sort(np.append(shares(part), 0))
                 is_torn = first < MOSTLY_OWNED or second > RIVALLED * first
                 found[index].append(part.doubted(OVER_ITS_BOX) if is_torn else part)
-    for index, count in enumerate(digits):
-        if count and found[index]:
-            found[index] = [as_one(found[index], ink_in_teeth(sheet, cells[index], count))]
-    return Layout([], regions_of(sheet, list(zip(cells, found, strict=True))))
+    joined = (as_one(own, inks) for own, inks in zip_longest(found, teeth, fillvalue=()))
+    return Layout([], regions_of(sheet, list(zip(cells, joined, strict=True))))
 
 
-def as_one(boxes: list[TextBox], inks: list[TextBox | None]) -> TextBox:
-    """However far apart the digits stand, and with any that the finder passed over."""
-    whole = joined_up([*boxes, *filter(None, inks)])
-    return replace(whole, whole=1.0)
-
-
-def ink_in_teeth(sheet: Sheet, comb: TextBox, count: int) -> list[TextBox | None]:
-    """What each of a row of digit boxes holds, away from its rules."""
-    edges = np.linspace(comb.left, comb.right, count + 1).tolist()
-    rim = TOOTH_RIM * min(comb.width / count, comb.height)
-    return [
-        sheet.ink_in(TextBox(left + rim, comb.top + rim, right - rim, comb.bottom - rim))
-        for left, right in pairwise(edges)
-    ]
+def as_one(boxes: Sequence[TextBox], teeth: Sequence[TextBox | None]) -> list[TextBox]:
+    """The digits of one field, however far apart they stand."""
+    firm = [box for box in boxes if not box.is_faint]
+    if boxes and teeth:  # with any digits that the finder passed over
+        return [replace(joined_up([*(firm or boxes), *filter(None, teeth)]), whole=1.0)]
+    if len(in_lines(firm)) == 1 and all(box.is_number for box in firm):
+        return [joined_up(firm), *(box for box in boxes if box.is_faint)]
+    return list(boxes)

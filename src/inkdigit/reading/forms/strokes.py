@@ -1,0 +1,56 @@
+"""A second look at unclear writing. On a form, all ink but its print and its rules is the pen's."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from inkdigit.nn import Array
+from inkdigit.reading.decision import Evidence
+from inkdigit.reading.detection import TextBox
+from inkdigit.reading.detection.pyramid import crop_of, scaled
+from inkdigit.reading.forms.ink import INKED, slices
+from inkdigit.reading.geometry import corners_of
+from inkdigit.reading.pages import Trace
+from inkdigit.reading.recognition import Recogniser
+from inkdigit.reading.recognition.recogniser import averaged
+from inkdigit.reading.recognition.thresholds import SETTLED
+from inkdigit.reading.results import Box
+
+OUTLINE = 0.35  # of the pen's darkness, at the edge of a stroke
+OWN = 0.3  # the share of a stroke that lies in a text box, if it is a part of that text
+LOWEST = 0.5  # of the box's height; lower strokes are only a scrap of its writing
+ABOVE, BESIDE = 0.15, 0.2  # heights of the strokes, around their crop
+
+
+def by_strokes(trace: Trace, pen: Array, recogniser: Recogniser) -> dict[TextBox, Evidence]:
+    """What is unsettled is read again, in a crop that fits its strokes and not the finder's box."""
+    sheet, crops = trace.sheet, {}
+    for box, frame in trace.layout.segments:
+        reading = trace.evidence[box].reading
+        if max(reading.best[1], reading.no_number) >= SETTLED:
+            continue
+        if strokes := strokes_of(scaled(box, sheet.to_picture[0, 0]), pen):
+            (x, y, width, height), xs = strokes, sheet.in_picture(frame)[:, 0]
+            left, right = min(*xs, x - BESIDE * height), max(*xs, x + width + BESIDE * height)
+            corners = corners_of(left, y - ABOVE * height, right, y + (1 + ABOVE) * height)
+            crops[box] = crop_of(sheet.grey, corners, box.is_light)
+    again = zip(crops, recogniser.read_once(list(crops.values())), strict=True)
+    return trace.evidence | {
+        box: Evidence(box, averaged(trace.evidence[box].reading, own)) for box, own in again
+    }
+
+
+def strokes_of(box: TextBox, pen: Array) -> Box | None:
+    """The bounds of the strokes that lie well within it."""
+    inner = Box(*map(round, (box.left, box.top, box.width, box.height)))
+    rows, columns = slices(inner, inner.height // 2)
+    near = pen[rows, columns]
+    inside = slices(inner._replace(x=inner.x - columns.start, y=inner.y - rows.start))
+    if near[inside].max(initial=0) < INKED:
+        return None
+    is_ink = near > OUTLINE * np.percentile(near[inside], 98)
+    count, strokes = cv2.connectedComponents(is_ink.view(np.uint8))
+    within, whole = (np.bincount(own.ravel(), minlength=count) for own in (strokes[inside], strokes))
+    x, y, width, height = cv2.boundingRect(((within > OWN * whole)[strokes] & is_ink).view(np.uint8))
+    return Box(columns.start + x, rows.start + y, width, height) if height > LOWEST * box.height else None
