@@ -17,7 +17,6 @@ from inkdigit.reading.recognition.notation import MARK
 from inkdigit.reading.results import Box, Cell
 
 PALEST = 0.38  # of the darkness of a number's darkest digit; a watermark is paler
-CRAMMED = 0.4  # of its height: the least width of a digit, among several in one box
 
 MISCOUNTED = "does not have one digit for each box that is written in"
 GAPPED = "has an empty box between its digits"
@@ -41,16 +40,13 @@ def in_comb(evidence: Evidence) -> Evidence:
 
 
 def counted(cell: Cell, inks: list[TextBox | None], spelling: str) -> Cell:
-    """Held to the boxes that have ink, so that no divider is a sure 1 and no digit is lost.
-
-    People also cram a whole number into one box, and then no divider stands among its digits.
-    """
+    """Held to the boxes that have ink, so that no divider is a sure 1 and no digit is lost."""
     written = np.flatnonzero([ink is not None for ink in inks])
     if (count := len(written)) and np.ptp(written) >= count:
         return cell.doubted(GAPPED)
     if spelling.lstrip().startswith((MARK, "-")) and len(cell.text) < count:
         return cell  # people cross out the boxes that they do not need
-    if count == 1 and (ink := inks[written[0]]) and ink.width > CRAMMED * ink.height * len(cell.text):
-        return cell
+    if count == 1 < len(re.findall("[02-9]", cell.text)):
+        return cell  # or they cram all into one box, for no divider is read as one of these
     cell = Constraint(patterns=(rf"\D?(\d\D?){{{min(count, 99)}}}",)).chosen(cell)
     return cell if len(re.findall(r"\d", cell.text)) == count else cell.doubted(MISCOUNTED)

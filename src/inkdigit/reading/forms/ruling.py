@@ -73,7 +73,8 @@ class Ruling:
         parts = self.parts_of(box)
         teeth = divided(box, round(box.width / min(part.width for part in parts)), is_across=True)
         is_even = all(min(abs(p.x - t.x) for t in teeth) < ALIKE * teeth[0].width for p in parts)
-        return len(teeth) if len(parts) > 1 and is_even and self.is_comb(teeth) else None
+        is_comb = len(parts) > max(len(teeth) / 2, 1) and is_even and self.is_comb(teeth)
+        return len(teeth) if is_comb else None
 
     def key_for(self, box: Box, ink: Array) -> str:
         """If a rule parts the box, the key of a field that has such parts: "rows" or "digits"."""

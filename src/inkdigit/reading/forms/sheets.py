@@ -8,6 +8,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.decision import Confidence, Evidence, decide_column
+from inkdigit.reading.decision.cells import MAYBE_NUMBER
 from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.decision.constraints import is_name
 from inkdigit.reading.decision.solving import apply_checks
@@ -17,12 +18,12 @@ from inkdigit.reading.detection.sheet import sheet_of
 from inkdigit.reading.detection.text import around
 from inkdigit.reading.forms.combs import counted, in_comb, ink_in_teeth
 from inkdigit.reading.forms.fields import divided
-from inkdigit.reading.forms.strokes import by_strokes
+from inkdigit.reading.forms.strokes import PALE, by_strokes, darkness_in, has_stroke, has_tail, unsigned
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.fit import LaidSheet, find_sheets
 from inkdigit.reading.forms.form import Form
 from inkdigit.reading.forms.hints import SMALLEST_PRINT, hints_of
-from inkdigit.reading.forms.ink import paper_of, slices
+from inkdigit.reading.forms.ink import INKED, paper_of, slices
 from inkdigit.reading.forms.printing import is_original, new_ink, shared_print
 from inkdigit.reading.forms.ticks import MAYBE_PRINT, decide_ticks, may_hide_mark
 from inkdigit.reading.layout.fields import lay_out_fields
@@ -42,6 +43,8 @@ class FormTrace(Trace):
     """Its sheet is of the photo laid over the form's picture, less the form's own print."""
 
     laid: LaidSheet
+    pen: Array  # its ink, less the print and the rules
+    darkness: float  # of its usual writing
     is_original: bool
     teeth: dict[Place, list[TextBox | None]]  # the ink in each of a cell's boxes for one digit
     with_print: dict[Place, str]  # what a cell reads as with its print, if that is all digits
@@ -63,15 +66,16 @@ def trace_of(
     is_print = shared_print(laid.ink, template)
     if original := is_original(laid.ink, template):
         is_print &= ~template.in_cells
-    sheet = writing_on(laid, is_print, finder)
-    cells, pen = [text_box(box, sheet) for box in boxes.values()], laid.ink * ~is_print
+    pen = laid.ink * ~(is_print | template.ruling.on_rules)
+    sheet, darkness = writing_on(laid, is_print, pen, finder)
+    cells = [text_box(box, sheet) for box in boxes.values()]
     teeth = {
         place: ink_in_teeth(sheet, divided(box, count, is_across=True), pen) if count else []
         for place, box in boxes.items()
         for count in [form.teeth[place]]
     }
     lay_out = partial(lay_out_fields, cells, teeth=list(teeth.values()))
-    trace, pen = Trace.of(sheet, lay_out, recogniser, model), pen * ~template.ruling.on_rules
+    trace = Trace.of(sheet, lay_out, recogniser, model)
     evidence = by_strokes(trace, pen, recogniser)
     regions = zip(boxes, trace.layout.regions, strict=True)
     owned = {place: [each.box for each in region.segments] for place, region in regions}
@@ -83,12 +87,12 @@ def trace_of(
         is_written[box.pixels(1 / sheet.to_picture[0, 0])] = True
     fingerprint = fingerprint_of(pen * is_written)
     return FormTrace(
-        trace.sheet, trace.layout, evidence, laid, original, teeth, with_print, fingerprint
+        trace.sheet, trace.layout, evidence, laid, pen, darkness, original, teeth, with_print, fingerprint
     )
 
 
-def writing_on(laid: LaidSheet, is_print: Array, finder: Finder) -> Sheet:
-    """What the finder sees in and beside the cells, once the form's words are gone."""
+def writing_on(laid: LaidSheet, is_print: Array, pen: Array, finder: Finder) -> tuple[Sheet, float]:
+    """What the finder sees in and beside the cells, once the form's words are gone; and its darkness."""
     template = laid.template
     usual = float(np.median([min(box[2:]) for box in template.boxes.values()] or 4 * CELL_HEIGHT))
     unprinted = np.where(is_print, paper_of(laid.grey), laid.grey)
@@ -98,10 +102,12 @@ def writing_on(laid: LaidSheet, is_print: Array, finder: Finder) -> Sheet:
         wider = replace(box, left=box.left - box.height, right=box.right + box.height)
         return bool(template.in_cells[wider.pixels(1 / sheet.to_picture[0, 0])].any())
 
-    near = dict.fromkeys(filter(is_near, sheet.boxes))
+    near = {box: darkness_in(box, sheet, pen) for box in filter(is_near, sheet.boxes)}
+    dark = float(np.median([own for box, own in near.items() if not box.is_faint] or 4 * INKED))
+    near = {box: own for box, own in near.items() if not box.is_faint or own > PALE * dark}
     links = [link for link in sheet.links if link.before in near and link.after in near]
     ink = np.maximum(sheet.ink, new_ink(unprinted, template, sheet.ink.shape))
-    return replace(sheet, ink=ink, boxes=list(near), links=links)
+    return replace(sheet, ink=ink, boxes=list(near), links=links), dark
 
 
 def text_box(box: Box, sheet: Sheet) -> TextBox:
@@ -155,10 +161,17 @@ def tick_cell(form: Form, place: Place, trace: FormTrace) -> Cell:
     return cell.doubted(MAYBE_PRINT) if is_hidden and not cell.text else cell
 
 
+def in_place(evidence: list[Evidence], place: Place, trace: FormTrace) -> list[Evidence]:
+    """As the form's layout bears on it."""
+    if evidence and has_tail(trace.laid.template.boxes[place], trace.laid.ink, trace.darkness):
+        evidence = list(map(unsigned, evidence))
+    return list(map(in_comb, evidence)) if trace.teeth[place] else evidence
+
+
 def written_cells(
     form: Form, evidence: dict[Place, list[Evidence]], trace: FormTrace, model: Confidence
 ) -> list[Cell]:
-    column = [[*map(in_comb, own)] if form.teeth[at] else own for at, own in evidence.items()]
+    column = [in_place(own, place, trace) for place, own in evidence.items()]
     cells, decisions = [], decide_column(column, model, EXPECTED)
     for (place, own), decision in zip(evidence.items(), decisions, strict=True):
         rule, box = form.fields[place[0]].rule, trace.laid.template.boxes[place]
@@ -173,6 +186,8 @@ def written_cells(
             cell = cell.doubted(WORDED) if is_worded and rule.kind else cell
         elif (inks := trace.teeth[place]) and cell.text:
             cell = counted(cell, inks, "".join(each.reading.spelling for each in own))
+        elif not cell.text and has_stroke(box, trace.pen, trace.darkness):
+            cell = cell.doubted(MAYBE_NUMBER)
         cell = rule.chosen(cell)
         cells.append(cell.doubted(SPANS) if cell.text and place in form.spanning else cell)
     return cells

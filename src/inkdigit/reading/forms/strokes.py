@@ -7,12 +7,13 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.decision import Evidence
-from inkdigit.reading.detection import TextBox
+from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.pyramid import crop_of, scaled
-from inkdigit.reading.forms.ink import INKED, slices
+from inkdigit.reading.forms.ink import INKED, grown, slices
 from inkdigit.reading.geometry import corners_of
 from inkdigit.reading.pages import Trace
 from inkdigit.reading.recognition import Recogniser
+from inkdigit.reading.recognition.decoding import mixed
 from inkdigit.reading.recognition.recogniser import averaged
 from inkdigit.reading.recognition.thresholds import SETTLED
 from inkdigit.reading.results import Box
@@ -20,7 +21,15 @@ from inkdigit.reading.results import Box
 OUTLINE = 0.35  # of the pen's darkness, at the edge of a stroke
 OWN = 0.3  # the share of a stroke that lies in a text box, if it is a part of that text
 LOWEST = 0.5  # of the box's height; lower strokes are only a scrap of its writing
+FIRM, PALE = 0.5, 0.25  # of the darkness of a sheet's usual writing: the same pen, and a stamp
+THROUGH = 0.6  # of the rows in the middle of a cell
+TAIL = 10  # pixels of the frame, on each side of a cell's edge
+SIGN = 0.2  # the probability that a stroke which starts so far outside its cell is a minus sign
 ABOVE, BESIDE = 0.15, 0.2  # heights of the strokes, around their crop
+
+
+def darkness_in(box: TextBox, sheet: Sheet, pen: Array) -> float:
+    return float(pen[box.pixels(1 / sheet.to_picture[0, 0])].max(initial=0))
 
 
 def by_strokes(trace: Trace, pen: Array, recogniser: Recogniser) -> dict[TextBox, Evidence]:
@@ -39,6 +48,26 @@ def by_strokes(trace: Trace, pen: Array, recogniser: Recogniser) -> dict[TextBox
     return trace.evidence | {
         box: Evidence(box, averaged(trace.evidence[box].reading, own)) for box, own in again
     }
+
+
+def has_stroke(cell: Box, pen: Array, usual: float) -> bool:
+    """Whether ink of the usual darkness runs down through its middle, as a neighbour's does not."""
+    rim = min(cell.width, cell.height) // 4
+    return bool((pen[slices(cell, -rim)].max(axis=1, initial=0) > FIRM * usual).mean() > THROUGH)
+
+
+def has_tail(cell: Box, ink: Array, usual: float) -> bool:
+    """Whether a stroke comes in across its left edge."""
+    rim = min(cell.width, cell.height) // 4
+    edge = ink[slices(Box(cell.x - TAIL, cell.y + rim, 2 * TAIL, cell.height - 2 * rim))]
+    return bool(grown(edge, TAIL // 3, 0).min(axis=1).max() > OUTLINE * usual)
+
+
+def unsigned(evidence: Evidence) -> Evidence:
+    """For a number whose minus sign is more likely to be its neighbour's tail."""
+    own = evidence.reading.hypotheses
+    plain = (({text.removeprefix("-") or text: p}, 1 - SIGN) for text, p in own.items())
+    return evidence._replace(reading=replace(evidence.reading, hypotheses=mixed([*plain, (own, SIGN)])))
 
 
 def strokes_of(box: TextBox, pen: Array) -> Box | None:
