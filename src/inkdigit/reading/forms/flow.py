@@ -9,7 +9,6 @@ import scipy
 
 from inkdigit.nn import Array
 from inkdigit.reading.forms.features import SLACK
-from inkdigit.reading.geometry import resized
 
 GRID = 8
 BROAD = 280  # pixels over which paper curls
@@ -21,6 +20,13 @@ STIFFNESS = 0.05  # of the paper, against the pull of an average patch of print
 
 def pixel_grid(shape: tuple[int, ...]) -> Array:
     return np.dstack(np.meshgrid(*(np.arange(side, dtype="f4") for side in shape[::-1])))
+
+
+def pooled(picture: Array, side: int) -> Array:
+    """The mean of each whole square, which OpenCV finds much faster than that of any other area."""
+    rows, columns = (max(length // side, 1) for length in picture.shape)
+    whole = picture[: rows * side, : columns * side]
+    return cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 def smoothed(picture: Array, reach: float) -> Array:
@@ -51,9 +57,9 @@ def curl(points: Array, shifts: Array, shape: tuple[int, ...]) -> Array:
 def creases(form: Array, sheet: Array, flow: Array, focus: Array, level: tuple[int, int]) -> Array:
     """The flow, refined at one of LEVELS."""
     shrink, reach = level
-    focus = cv2.resize(focus, flow.shape[1::-1], interpolation=cv2.INTER_AREA)
+    focus = pooled(focus, GRID)
     here, there = (
-        cv2.GaussianBlur(resized(each, 1 / shrink).astype("f4"), (0, 0), 1)
+        cv2.GaussianBlur(pooled(each, shrink).astype("f4"), (0, 0), 1)
         for each in (form, sheet)
     )
     grid = pixel_grid(here.shape)
@@ -61,21 +67,22 @@ def creases(form: Array, sheet: Array, flow: Array, focus: Array, level: tuple[i
         places = grid + cv2.resize(flow, here.shape[::-1]) / shrink
         moved = cv2.remap(there, places, None, cv2.INTER_LINEAR)
         pull = (smoothed(flow, 2 * reach / GRID) - flow) / shrink
-        flow = flow + shrink * step_towards(here, moved, reach / GRID, focus, pull)
+        flow = flow + shrink * step_towards(here, moved, level, focus, pull)
     return flow
 
 
-def step_towards(form: Array, sheet: Array, reach: float, focus: Array, pull: Array) -> Array:
+def step_towards(form: Array, sheet: Array, level: tuple[int, int], focus: Array, pull: Array) -> Array:
     """One step of Lucas and Kanade's method. It trusts only the ink that both pictures have.
 
     Where that says little, the step is `pull`.
     """
+    shrink, reach = level[0], level[1] / GRID
     here, there = (cv2.blur(each, (7, 7)) for each in (form, sheet))
     trust = (np.minimum(here, there) / (np.maximum(here, there) + 1)) ** 2
     dx, dy = (cv2.Sobel(form + sheet, -1, *axis, scale=1 / 16) for axis in ((1, 0), (0, 1)))
     wx, wy, error = trust * dx, trust * dy, form - sheet
     xx, xy, yy, xe, ye = (
-        focus * cv2.resize(term, focus.shape[::-1], interpolation=cv2.INTER_AREA)
+        focus * pooled(term, GRID // shrink)
         for term in (wx * dx, wx * dy, wy * dy, wx * error, wy * error)
     )
     # Where print is sparse, or is all rules that run one way, the print further off decides.

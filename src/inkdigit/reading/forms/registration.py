@@ -14,7 +14,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.forms.features import SLACK, Consensus, Features, consensus
-from inkdigit.reading.forms.flow import GRID, LEVELS, creases, curl, pixel_grid, smoothed
+from inkdigit.reading.forms.flow import GRID, LEVELS, creases, curl, pixel_grid, pooled, smoothed
 from inkdigit.reading.forms.ink import darkness, grown
 from inkdigit.reading.geometry import corners_of, resized
 
@@ -61,8 +61,8 @@ class Landmarks:
     @cached_property
     def detail(self) -> tuple[Array, Array]:
         """And its power in each patch, which is NaN where there is next to no ink."""
-        detail, share = detail_of(self.ink, self.beside_ink), in_patches(self.beside_ink.astype("f4"))
-        return detail, np.where(share > 4 / PATCH, in_patches(detail**2), np.nan)
+        detail, share = detail_of(self.ink, self.beside_ink), pooled(self.beside_ink.astype("f4"), PATCH)
+        return detail, np.where(share > 4 / PATCH, pooled(detail**2, PATCH), np.nan)
 
     def likeness(self, sheet: Array) -> Array:
         """For each patch, the correlation of fine detail on and beside this picture's own ink.
@@ -71,17 +71,12 @@ class Landmarks:
         """
         own, power = self.detail
         other = detail_of(sheet * grown(self.beside_ink, 1, 1), self.beside_ink)
-        return in_patches(own * other).clip(0) / np.sqrt(power * in_patches(other**2) + 1)
+        return pooled(own * other, PATCH).clip(0) / np.sqrt(power * pooled(other**2, PATCH) + 1)
 
 
 def detail_of(ink: Array, mask: Array) -> Array:
     near, far = (cv2.boxFilter(ink, cv2.CV_32F, (size, size)) for size in (3, 11))
     return (near - far) * mask
-
-
-def in_patches(picture: Array) -> Array:
-    size = [max(side // PATCH, 1) for side in picture.shape[::-1]]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
 
 @dataclass(frozen=True)
@@ -120,9 +115,8 @@ class Registration:
 
     def missed(self) -> Array:
         """The corners in the photo of each patch of the form's print that is not there."""
-        size = np.divide(self.shape, self.found.shape)[::-1]
         corners = np.argwhere(self.found < FITS)[:, None, ::-1] + corners_of(0, 0, 1, 1)
-        return self.in_photo(corners * size).reshape(-1, 4, 2) if len(corners) else corners
+        return self.in_photo(corners * PATCH).reshape(-1, 4, 2) if len(corners) else corners
 
     def holds(self, points: Array) -> Array:
         """Which of the photo's points lie on this sheet."""
@@ -236,8 +230,8 @@ def bent(
     )
     zoom, shift = 1 / photo.scale, (1 / photo.scale - 1) / 2
     enlarged = np.array([[zoom, 0, shift], [0, zoom, shift], [0, 0, 1]]) @ homography
-    grid, is_shown = pixel_grid(flat.shape), in_patches(paper * shown) > 0.9
-    attention = in_patches(focus)
+    grid, is_shown = pixel_grid(flat.shape), pooled(paper * shown, PATCH) > 0.9
+    attention = pooled(focus, PATCH)
 
     def with_flow(flow: Array) -> Registration:
         laid = cv2.remap(flat, grid + cv2.resize(flow, size), None, cv2.INTER_LINEAR)
