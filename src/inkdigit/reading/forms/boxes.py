@@ -1,7 +1,7 @@
 """The places to write in on a flat form: its ruled boxes, and its lines to write on."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import cv2
 import numpy as np
@@ -20,6 +20,7 @@ SMALLEST_BOX = 16
 TALLEST_BOX = 300  # a taller one is a frame, or is for prose
 SHORTEST_LINE = 80  # to write on
 
+APART = 0.2  # of either of two places, that may lie in the other
 DRAWN = 0.6  # the share of a line that has ink, if the finder did not imagine it
 FEWEST_IN_TABLE = 3  # boxes in a column
 RECTANGULAR = 0.8  # the share of its bounds that a box fills
@@ -34,6 +35,11 @@ def overlaps(box: Box, others: Sequence[Box] | Array) -> Array:
     starts = np.maximum(others[:, :2], box[:2])
     ends = np.minimum(others[:, :2] + others[:, 2:], box.corners[2])
     return (ends - starts).clip(0).prod(axis=1) / max(box.width * box.height, 1)
+
+
+def is_clear_of(box: Box, others: Sequence[Box]) -> bool:
+    touched = compress(others, shares := overlaps(box, others))
+    return bool(shares.max(initial=0) < APART and all(overlaps(b, [box]) < APART for b in touched))
 
 
 def around(boxes: Sequence[Box]) -> Box:

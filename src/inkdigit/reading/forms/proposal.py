@@ -11,7 +11,7 @@ from PIL import Image
 
 from inkdigit.reading.decision import Constraint
 from inkdigit.reading.detection import Finder
-from inkdigit.reading.forms.boxes import around, columns_of, rows_of
+from inkdigit.reading.forms.boxes import around, columns_of, is_clear_of, rows_of
 from inkdigit.reading.forms.fields import SMALLEST, Field
 from inkdigit.reading.forms.ink import frame_scale, slices
 from inkdigit.reading.forms.stack import Stack
@@ -45,7 +45,9 @@ def propose_fields(images: Sequence[Image.Image], *, words: bool = False) -> Pro
         corners = (np.array(around(run).corners[::2]) / scale).round().clip(0, stack.picture.size)
         box = Box(*map(int, (*corners[0], *np.ptp(corners, axis=0))))
         teeth = max(usage.places.get(each, 1) for each in run)
-        if min(box.width / teeth, box.height / len(run)) < SMALLEST:
+        taken = [each for field in fields.values() for each in field.boxes]
+        is_apart = all(is_clear_of(each, taken) for each in Field(box, len(run)).boxes)
+        if min(box.width / teeth, box.height / len(run)) < SMALLEST or not is_apart:
             continue
         name = (name_of(run, usage.print, stack) if words else "") or f"f{len(fields) + 1}"
         seen[name] += 1

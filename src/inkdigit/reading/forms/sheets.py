@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.decision import Confidence, Evidence, decide_column
+from inkdigit.reading.decision import Confidence, Decision, Evidence, decide_column
 from inkdigit.reading.decision.cells import MAYBE_NUMBER
 from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.decision.constraints import is_name
@@ -17,7 +17,7 @@ from inkdigit.reading.detection.pyramid import Survey, scaled
 from inkdigit.reading.detection.sheet import sheet_of
 from inkdigit.reading.detection.text import around
 from inkdigit.reading.forms.combs import counted, in_comb, ink_in_teeth
-from inkdigit.reading.forms.fields import divided
+from inkdigit.reading.forms.fields import Field, divided
 from inkdigit.reading.forms.strokes import PALE, by_strokes, darkness_in, has_stroke, has_tail, unsigned
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.fit import LaidSheet, find_sheets
@@ -136,12 +136,13 @@ def fields_of(form: Form, trace: FormTrace, model: Confidence) -> Page:
     """Each cell of its page by its own ink and constraint, before any check has had its say."""
     laid, fields = trace.laid, {}
     evidence = dict(zip(laid.template.boxes, trace.evidence_in(trace.layout.regions), strict=True))
+    ticks = decide_ticks(laid, form.fields)
     for name, field in form.fields.items():
         if field.page != laid.page:
             continue
         places = [(name, row) for row in range(field.rows)]
         if field.rule.kind == "tick":
-            cells = [tick_cell(form, place, trace) for place in places]
+            cells = [tick_cell(ticks[place], field, laid.template.boxes[place], trace) for place in places]
         else:
             cells = written_cells(form, {place: evidence[place] for place in places}, trace, model)
         fields[name] = tuple(
@@ -153,9 +154,8 @@ def fields_of(form: Form, trace: FormTrace, model: Confidence) -> Page:
     )
 
 
-def tick_cell(form: Form, place: Place, trace: FormTrace) -> Cell:
-    laid, field, box = trace.laid, form.fields[place[0]], trace.laid.template.boxes[place]
-    decision = decide_ticks(laid, parts := field.parts_of(box), field.options)
+def tick_cell(decision: Decision, field: Field, box: Box, trace: FormTrace) -> Cell:
+    laid, parts = trace.laid, field.parts_of(box)
     cell = replace(cell_of(decision, laid.corners_of(box)), is_words=is_name(decision.text))
     is_hidden = trace.is_original and any(may_hide_mark(part, laid) for part in parts)
     return cell.doubted(MAYBE_PRINT) if is_hidden and not cell.text else cell

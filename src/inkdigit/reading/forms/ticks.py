@@ -1,69 +1,105 @@
 """Tick boxes and bubbles. A mark is ink that the form's picture does not have."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.decision import Decision
+from inkdigit.reading.decision.checks import Place
+from inkdigit.reading.forms.fields import Field
 from inkdigit.reading.forms.fit import LaidSheet
-from inkdigit.reading.forms.ink import DIMMEST, TOLERANCE, best_match, grown, opened, slices
+from inkdigit.reading.forms.ink import TOLERANCE, best_match, darkness, grown, opened, slices
 from inkdigit.reading.results import Box
 
 TICKED = "1"  # so that a column of ticks adds up
 
 # Darkness, as a share of the paper's brightness
-PALE, PLAIN = 0.12, 0.25  # between these, it may be a mark that was rubbed out
-PRINT_GAIN = 1.5  # print may come out this much darker on a sheet than in the form's picture
+PALE, PLAIN = 0.06, 0.25  # between these, it may be a mark that was rubbed out,
+USUAL = 0.5  # unless it has this share of the darkness of the sheet's other marks
+RUBBED = 0.12  # of the darkness of the mark that replaced it, under which it is gone
+PRINT_GAIN = 1.3  # print may come out this much darker on a sheet than in the form's picture
 # Shares of a box's shorter side
-SPECK, STROKE = 0.15, 0.3  # the length of a mark: under the first it is dirt, from the second clear
+SPECK, STROKE = 0.15, 0.25  # the length of a mark: under the first it is dirt, from the second clear
 SOLID = 0.3  # no print is as thick, so that is a bubble which was filled in
+MIDDLE = 0.3  # from the middle of a box, where ink counts most; the tail of a tick goes anywhere
 # Shares of a mark's ink
-STRAY, OWN = 0.2, 0.55  # in a box: under the first it is a neighbour's, from the second its own
+STRAY, OWN = 0.3, 0.6  # in a box: under the first it is a neighbour's, from the second its own
 
 UNCLEAR_MARK = "has a mark that is faint, small or partly outside its box"
 SEVERAL_MARKS = "has more than one box marked"
 MAYBE_PRINT = "has a mark that the form's picture has too"
 
 
-def decide_ticks(sheet: LaidSheet, boxes: list[Box], options: tuple[str, ...]) -> Decision:
-    """The option that is marked. A lone box has none, and is TICKED or empty."""
-    marks = dict(zip(options or [TICKED], (mark_in(box, sheet) for box in boxes), strict=True))
-    best, marked = max(marks, key=marks.__getitem__), [own for own in marks.values() if own]
-    doubts = (UNCLEAR_MARK,) * (min(marked, default=1) < 1) + (SEVERAL_MARKS,) * (len(marked) > 1)
-    hypotheses = {text: own / sum(marked) for text, own in marks.items() if own}
-    return Decision(best if marked else "", 1.0, doubts, hypotheses)
+class Mark(NamedTuple):
+    darkness: float = 0.0
+    is_whole: bool = False  # it is long enough, and is no neighbour's
 
 
-def mark_in(box: Box, sheet: LaidSheet) -> float:
-    """0 for none, and otherwise its darkness, which is 1 or more for a clear one."""
+def decide_ticks(sheet: LaidSheet, fields: Mapping[str, Field]) -> dict[Place, Decision]:
+    """For each of its cells, the option that is marked. A lone box is TICKED or empty."""
+    found = {
+        (name, row): {
+            option: mark_in(part, sheet)
+            for option, part in zip(field.options or [TICKED], field.parts_of(box), strict=True)
+        }
+        for (name, row), box in sheet.template.boxes.items()
+        if (field := fields[name]).rule.kind == "tick"
+    }
+    whole = [mark.darkness for own in found.values() for mark in own.values() if mark.is_whole]
+    plain = np.clip(USUAL * np.median(whole), 1.5 * PALE, PLAIN) if len(whole) > 2 else PLAIN
+    return {place: decided(marks, float(plain)) for place, marks in found.items()}
+
+
+def decided(marks: dict[str, Mark], plain: float) -> Decision:
+    darkest = max(mark.darkness for mark in marks.values())
+    marks = {text: mark for text, mark in marks.items() if mark.darkness > RUBBED * darkest}
+    if not marks:
+        return Decision()
+    weights = {text: mark.darkness * (1 + mark.is_whole) for text, mark in marks.items()}
+    is_clear = all(mark.is_whole and mark.darkness >= plain for mark in marks.values())
+    doubts = (SEVERAL_MARKS,) if len(marks) > 1 else () if is_clear else (UNCLEAR_MARK,)
+    hypotheses = {text: weight / sum(weights.values()) for text, weight in weights.items()}
+    return Decision(max(weights, key=weights.__getitem__), 1.0, doubts, hypotheses)
+
+
+def mark_in(box: Box, sheet: LaidSheet) -> Mark:
     side = min(box.width, box.height)
-    near, template = slices(box, side // 2), sheet.template
-    seen, printed = shade_of(sheet.grey[near]), shade_of(template.frame[template.window][near])
-    solid = grown(opened(printed, *[round(SOLID * side)] * 2), 1, 1)
-    _, x, y = best_match(np.pad(seen, TOLERANCE), printed)
-    printed = np.roll(printed * (solid < 2 * PLAIN), (y - TOLERANCE, x - TOLERANCE), (0, 1))
-    new = cv2.blur(seen - PRINT_GAIN * grown(printed, 2, 2), (3, 3))
-    inside = np.zeros(new.shape, bool)
-    inside[slices(box._replace(x=box.x - near[1].start, y=box.y - near[0].start))] = True
+    rows, columns = near = slices(box, side // 2)
+    new = new_ink(sheet.grey[near], sheet.template.frame[sheet.template.window][near], side)
+    # In boxes from this one's middle. Its neighbours' middles are at whole numbers.
+    down, across = np.ogrid[: len(new), : new.shape[1]]
+    y = (down + rows.start - box.y) / box.height - 0.5
+    x = (across + columns.start - box.x) / box.width - 0.5
+    inside = (abs(x) < 0.5) & (abs(y) < 0.5)
+    weights = np.exp(-((x - x.round()) ** 2 + (y - y.round()) ** 2) / (2 * MIDDLE**2))
     # A stroke that crosses the printed box is still one stroke.
-    count, strokes = cv2.connectedComponents(grown((new > PALE).astype(np.uint8), 4, 4))
-    found = [0.0]
+    count, strokes = cv2.connectedComponents(grown((new > PALE).astype(np.uint8), 6, 6))
+    found = [Mark()]
     for is_own in ((strokes == n) & (new > PALE) for n in range(1, count)):
         length = max(cv2.boundingRect((is_own & inside).astype(np.uint8))[2:]) / side
-        if (share := inside[is_own].mean()) > STRAY and length > SPECK:
-            strength = np.percentile(new[is_own], 75) / PLAIN
-            is_clear = share >= OWN and length >= STROKE
-            found.append(float(strength if is_clear else min(strength, 1) / 2))
-    return max(found)
+        share = np.average(inside[is_own], weights=weights[is_own])
+        if share > STRAY and length > SPECK:
+            is_whole = bool(share >= OWN and length >= STROKE)
+            found.append(Mark(float(np.percentile(new[is_own], 90)), is_whole))
+    return max(found, key=lambda mark: (mark.is_whole, mark.darkness))
+
+
+def new_ink(grey: Array, picture: Array, side: int) -> Array:
+    """From 0 to 1. A filled bubble may be as wide as its box, and only a shadow is wider."""
+    seen, printed = (cv2.blur(darkness(own, side | 1) / np.float32(255), (3, 3)) for own in (grey, picture))
+    solid = grown(opened(printed, *[round(SOLID * side)] * 2), 2, 2)
+    _, x, y = best_match(np.pad(seen, TOLERANCE), printed)
+    printed = np.roll(printed * (solid < 2 * PLAIN), (y - TOLERANCE, x - TOLERANCE), (0, 1))
+    blurred = np.maximum(grown(printed, 1, 1), cv2.GaussianBlur(printed, (0, 0), 3))
+    return seen - np.percentile(seen, 30) - PRINT_GAIN * blurred
 
 
 def may_hide_mark(box: Box, sheet: LaidSheet) -> bool:
     """Whether the form's picture has ink in the middle of this box."""
-    shade = shade_of(sheet.template.frame[sheet.template.window][slices(box)])
-    down, across = (round(0.4 * side) for side in shade.shape)
-    return bool(shade[down:-down, across:-across].max(initial=0) > PLAIN)
-
-
-def shade_of(grey: Array) -> Array:
-    """Against the paper of the whole patch, as a filled bubble is as wide as a shadow."""
-    return (1 - grey.astype("f4") / max(float(np.percentile(grey, 75)), DIMMEST)).clip(0)
+    picture = sheet.template.frame[sheet.template.window][slices(box)]
+    down, across = (round(0.4 * side) for side in picture.shape)
+    ink = darkness(picture, min(picture.shape) | 1)
+    return bool(ink[down:-down, across:-across].max(initial=0) > 255 * PLAIN)

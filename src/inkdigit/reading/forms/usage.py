@@ -11,11 +11,13 @@ import numpy as np
 from inkdigit.reading.detection import TextBox
 from inkdigit.reading.detection.pyramid import scaled
 from inkdigit.reading.forms.boxes import (
+    APART,
     TALLEST_BOX,
     around,
     columns_of,
     combs_among,
     drawn,
+    is_clear_of,
     mended,
     overlaps,
     rows_of,
@@ -34,7 +36,6 @@ FEWEST_ROWS = 9  # a shorter column is more often a few different things than a 
 LABEL = 0.35  # of a box's width; less print than this is a unit or a hint, beside room to write
 USUAL = 0.4  # of the sheets: writing on fewer is a remark, unless it is in a box or on a line
 FULLER = 0.25  # the share of its boxes by which a row of headings is fuller than the rows below
-APART = 0.2  # of either of two places, that may lie in the other
 LINE_HEIGHT = 2.0  # heights of the writing, for a field with no box
 USUAL_HEIGHT = 40  # pixels of the frame, for writing where there is none to measure
 WORDS = 6  # heights of the writing, across a place with no box that has a name in it
@@ -43,10 +44,6 @@ NARROWEST = 0.75  # heights of the writing; a narrower box that is not used is a
 
 def box_of(text: TextBox) -> Box:
     return Box(*map(round, (text.left, text.top, text.width, text.height)))
-
-
-def are_apart(one: Box, other: Box) -> bool:
-    return bool(max(overlaps(one, [other])[0], overlaps(other, [one])[0]) < APART)
 
 
 class Usage:
@@ -86,8 +83,8 @@ class Usage:
         combs = combs_among(teeth, replace(ruling, phrases=self.print))
         self.places = {around(own): len(own) for own in combs if not {*own}.isdisjoint(free)}
         for box in *lines, *self.unruled([*self.places, *lines], ink.shape):
-            touched = compress(self.places, overlaps(box, list(self.places)))
-            if all(are_apart(box, other) for other in touched):
+            is_on_paper = overlaps(box, [Box(0, 0, *ink.shape[::-1])]) > 1 - APART
+            if is_on_paper and is_clear_of(box, list(self.places)):
                 self.places[box] = 1
 
     def are_in(self, box: Box) -> np.ndarray:
