@@ -26,7 +26,7 @@ PAPERS = (255, 255, 255), (255, 255, 255), (255, 245, 200), (215, 235, 245), (25
 
 
 class MadeUpForm:
-    """Sections of boxes, combs, underlines and grids, one under another."""
+    """Sections of boxes, combs, underlines, bare columns and grids, one under another."""
 
     def __init__(self, rng):
         self.rng, self.fields = rng, {}  # each field's box, rows, and digit boxes
@@ -39,7 +39,8 @@ class MadeUpForm:
             self.text, printed(f"{rng.choice(LABELS)} return, form {rng.integers(99)}", 40), 80, 90
         )
         y = self.sentence(145)
-        for section in rng.permutation([self.boxes, self.combs, self.underlines, self.grid])[:3]:
+        sections = self.boxes, self.combs, self.underlines, self.bare_column, self.grid
+        for section in rng.permutation(sections)[:3]:
             if y < HEIGHT - 480:
                 y = self.sentence(section(y) + 35)
         self.sentence(HEIGHT - 70)
@@ -84,6 +85,14 @@ class MadeUpForm:
                 cv2.line(self.rules, (x, box[1] + 46), (x + 2, box[1] + 46), 1.0, 2)
             self.fields[name] = box, 1, 0
         return box[1] + 58
+
+    def bare_column(self, y):
+        """Its rows have no rules between them."""
+        width, height = self.rng.integers((130, 44), (220, 60)).tolist()
+        for name, box in self.labelled(y, width, height, 0):
+            self.fields[name] = box, 1, 0
+        self.rectangle(box[0], y, width, box[1] + height - y)
+        return box[1] + height
 
     def grid(self, y):
         columns, width, height = self.rng.integers((2, 120, 42), (5, 180, 56)).tolist()

@@ -1,7 +1,7 @@
 """How well stacks of forms are read, with their boxes given or proposed, and what a sheet costs.
 
     INKDIGIT_SAMPLES=FOLDER python benchmarks/forms.py [--cost] [--errors] [--retake SEED...]
-    python benchmarks/forms.py --generated COUNT [--seed FIRST]
+    python benchmarks/forms.py --generated COUNT [--seed FIRST] [--sheets COUNT]
 
 The labels are model-labelled. A number is right if its text is exactly the label's, in its field.
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from form_generator import write_stack
+from form_generator import SHEETS, write_stack
 from retaking import takes
 from threadpoolctl import threadpool_limits
 
@@ -164,10 +164,10 @@ def report(title, stacks, options):
     return total
 
 
-def generated(seeds):
+def generated(seeds, sheets):
     for seed in seeds:
         with tempfile.TemporaryDirectory() as scratch:
-            yield write_stack(Path(scratch, f"form-{seed}"), seed)
+            yield write_stack(Path(scratch, f"form-{seed}"), seed, sheets)
 
 
 def main():
@@ -179,6 +179,7 @@ def main():
     parser.add_argument("--retake", nargs="+", type=int, metavar="SEED", help="read new photos")
     parser.add_argument("--generated", type=int, metavar="COUNT", help="read made-up forms instead")
     parser.add_argument("--seed", type=int, default=1000, help="of the first made-up form")
+    parser.add_argument("--sheets", type=int, default=SHEETS, help="of each made-up form")
     options = parser.parse_args()
     if not options.generated and "INKDIGIT_SAMPLES" not in os.environ:
         parser.error("set INKDIGIT_SAMPLES to the folder of sample data")
@@ -194,7 +195,8 @@ def main():
         return
     print(f"| {COLUMNS} |\n" + "|---" * (COLUMNS.count("|") + 1) + "|")
     if options.generated:
-        report("them", generated(range(options.seed, options.seed + options.generated)), options)
+        seeds = range(options.seed, options.seed + options.generated)
+        report("them", generated(seeds, options.sheets), options)
         return
     folders = (
         take for name in options.sets for take in takes(samples / name, name, options.retake)

@@ -72,6 +72,11 @@ def test_a_wrong_sum_is_flagged_and_its_clear_ink_is_kept():
     assert (texts, verdict.passed) == (["1?", "2?", "", "9?"], False)
 
 
+def test_a_failed_sum_flags_only_its_unclear_number_if_that_is_the_likely_cause():
+    assert checked("a + b == t", a={"1": 0.4, "4": 0.3}, b="2", t="9")[0] == ["1?", "2", "9"]
+    assert checked("a + b == t", a={"1": 0.8, "4": 0.2}, b="2", t="9")[0] == ["1?", "2?", "9?"]
+
+
 def test_a_missing_total_or_a_division_by_zero_fails():
     assert checked("a == t", a="1", t="")[0] == ["1?", "?"]
     for check in "a / b > 0", "a / b != 1", "min(a / b, 1) == 1":

@@ -51,6 +51,8 @@ def test_the_workbook_lists_who_is_absent_and_who_is_there_twice(form):
         ({"37": 0.99}, "xxx", "37?"),
         ({"37": 0.99}, "x x", "37?"),
         ({"37": 0.99}, "xx ", "37"),
+        ({"37": 0.99}, "x  ", "37"),
+        ({"31": 0.99}, "x  ", "31?"),
     ],
 )
 def test_a_number_has_a_digit_for_each_box_with_ink(readings, boxes, expected):

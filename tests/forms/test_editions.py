@@ -77,6 +77,15 @@ def test_one_mark_is_an_answer_and_none_or_two_are_doubts(draw, load):
     ]
 
 
+def test_photographed_marks_are_read_and_a_correction_is_never_sure_and_wrong(benchmarks):
+    from tick_sheets import KINDS, outcomes
+
+    found = outcomes(range(4))
+    assert not any(found[kind, False, True] for kind in KINDS)
+    assert found["struck out", True, True] == found["none", True, True] == 0
+    assert sum(found[kind, True, True] for kind in KINDS) >= 22  # of 28
+
+
 def test_the_marks_of_a_filled_picture_hide_none_and_add_none(draw, load):
     picture, sheet = draw(["0", "1"]), draw(["1", "0", "", "2", "2"])
     for each in picture, sheet:

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -140,6 +141,28 @@ def test_a_form_made_from_a_tilted_picture_finds_the_fields_on_a_photo(quiz, for
     proposed, true = ([cell.corners for (cell,) in page.fields.values()] for page in pages)
     np.testing.assert_allclose(proposed, true, atol=8)
     assert (quiz / "new-flat.png").exists()
+
+
+def test_numbers_with_no_rules_between_them_are_fields_and_a_table_is_no_comb(quiz, benchmarks):
+    from sheets import handwritten, printed, stamp
+
+    page, rng = np.zeros((900, 700), np.float32), np.random.default_rng(0)
+    stamp(page, printed("Scores of the evening, by table and by round", 28), 50, 60)
+    cv2.rectangle(page, (400, 130, 160, 180), 0.9, 2)
+    for row in range(3):
+        stamp(page, printed(f"Table {'ABC'[row]}", 24), 50, 160 + 60 * row)
+        stamp(page, 0.8 * handwritten(str(345 + row), 30, rng), 440, 160 + 60 * row)
+    for row, column in np.ndindex(4, 3):
+        cv2.rectangle(page, (200 + 90 * column, 450 + 60 * row, 91, 61), 0.9, 2)
+        ink = handwritten(str(23 + 11 * row + column), 28, rng)
+        stamp(page, 0.8 * ink, 220 + 90 * column, 480 + 60 * row)
+    Image.fromarray((240 * (1 - page)).astype(np.uint8)).save(quiz / "one.png")
+    fields = write_form([quiz / "one.png"], quiz / "new.toml").fields.values()
+    assert [field.rule.digits for field in fields] == [None] * 15
+
+
+def test_a_tall_digit_in_a_real_picture_is_no_rule(samples):
+    assert not Form.load(samples / "evaluate/forms/creased-tally/form.toml").warnings
 
 
 def test_a_picture_with_no_boxes_is_refused(tmp_path):

@@ -80,6 +80,25 @@ def test_a_slash_is_no_number_and_a_faint_point_is_kept(form, draw):
     assert (cells["q1"].marked_text, cells["q2"].text) == ("#", "7.5")
 
 
+def test_a_tail_from_the_next_box_is_no_minus_but_a_minus_is(form, draw):
+    sheet = draw(("2", 130, 405), ("6", 222, 405), ("-6", 360, 405))
+    cv2.line(sheet, (150, 416), (214, 408), 50, 2)
+    cells = cells_of(read(sheet, form=Form(form.picture, form.fields)))
+    assert (cells["q2"].text, cells["q3"].text) == ("6", "-6")
+
+
+def test_a_bare_upright_stroke_is_never_a_sure_blank(form, draw):
+    sheet = draw()
+    cv2.line(sheet, (250, 374), (250, 446), 30, 2)
+    assert cells_of(read(sheet, form=Form(form.picture, form.fields)))["q2"].marked_text != ""
+
+
+@pytest.mark.parametrize("margin", [0, 4, 9])
+def test_digit_boxes_are_found_in_a_loosely_drawn_field(form, margin):
+    box = Box(260 - margin, 170 - margin, 264 + 2 * margin, 60 + 2 * margin)
+    assert Form(form.picture, {"a": Field(box)}).teeth == {("a", 0): 6}
+
+
 def test_the_rows_of_a_bare_grid_do_not_slip(benchmarks):
     from sheets import photograph, printed, stamp
 

@@ -43,8 +43,7 @@ def is_clear_of(box: Box, others: Sequence[Box]) -> bool:
 
 
 def around(boxes: Sequence[Box]) -> Box:
-    corners = np.array([box.corners for box in boxes]).reshape(-1, 2)
-    return Box(*corners.min(axis=0).tolist(), *np.ptp(corners, axis=0).tolist())
+    return Box.around(corner for box in boxes for corner in box.corners)
 
 
 def rules_in(ink: Array, lines: list[RulingLine], texts: list[Box], length: int) -> Array:
@@ -101,6 +100,16 @@ def writing_lines(lines: list[RulingLine], boxes: list[Box], height: float) -> I
         own = min([height, *(gap for gap in gaps if gap > SMALLEST_BOX)])
         if bounded < 0.5 and end - start >= SHORTEST_LINE:
             yield Box(*map(round, (start, level - ABOVE_LINE * own, end - start, own)))
+
+
+def with_room(core: Box, others: Sequence[Box], height: int) -> Box:
+    """Made this high, but no further than halfway to the boxes above and below it."""
+    x, top, width, _ = core
+    bottom, room = top + core.height, max(height - core.height, 0) // 2
+    beside = [box for box in others if box.x < x + width and x < box.x + box.width]
+    above = min([room, *((top - b.y - b.height) // 2 for b in beside if b.y + b.height <= top)])
+    below = min([room, *((b.y - bottom) // 2 for b in beside if b.y >= bottom)])
+    return Box(x, top - above, width, core.height + above + below)
 
 
 def is_above(upper: Box, lower: Box, gap: float = 0) -> bool:

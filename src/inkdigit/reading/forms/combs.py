@@ -10,6 +10,7 @@ from inkdigit.nn import Array
 from inkdigit.reading.decision import Constraint, Evidence
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.sheet import placed
+from inkdigit.reading.forms.fields import divided
 from inkdigit.reading.forms.ink import slices
 from inkdigit.reading.layout.thresholds import TOOTH_RIM
 from inkdigit.reading.recognition.decoding import SEVERAL
@@ -22,10 +23,11 @@ MISCOUNTED = "does not have one digit for each box that is written in"
 GAPPED = "has an empty box between its digits"
 
 
-def ink_in_teeth(sheet: Sheet, teeth: list[Box], ink: Array) -> list[TextBox | None]:
-    """What each of a row of digit boxes holds, away from its rules. `ink` is in their frame."""
+def ink_in_teeth(sheet: Sheet, comb: Box, count: int | None, pen: Array) -> list[TextBox | None]:
+    """What each of a row of digit boxes holds, away from its rules."""
+    teeth = divided(comb, count, is_across=True) if count else []
     insides = [slices(box, -round(TOOTH_RIM * min(box[2:]))) for box in teeth]
-    peaks = [cv2.blur(ink[own], (3, 3)).max() if ink[own].size else 0 for own in insides]
+    peaks = [cv2.blur(pen[own], (3, 3)).max() if pen[own].size else 0 for own in insides]
     places = (TextBox(xs.start, ys.start, xs.stop, ys.stop) for ys, xs in insides)
     return [
         sheet.ink_in(placed(place, sheet)) if peak > PALEST * max(peaks) else None

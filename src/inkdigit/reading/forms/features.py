@@ -8,13 +8,12 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.geometry import resized
 
-FEATURES_A_PIXEL = 2.5  # of a picture's longer side
+DENSITY, MOST_FEATURES = 2.5, 2500  # features for each pixel of a picture's longer side, and in all
 RATIO = 0.8  # Lowe's test: a match is this much nearer than the next best
 SLACK = 6.0  # pixels by which a bend may move a match off the homography,
 CURL = 70  # and the most by which curled paper moves one
 UNLIKE = 0.15  # one less the cosine of two descriptors, from which they show different things
 FEWEST_MATCHES = 12  # unrelated pictures agree on about half as many
-MOST_FEATURES = 2500
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Features:
     def of(ink: Array, zoom: float = 1) -> "Features":
         """They are sought at this zoom, and placed in the picture as it is."""
         small = resized(ink, zoom)
-        count = min(round(FEATURES_A_PIXEL * max(small.shape)), MOST_FEATURES)
+        count = min(round(DENSITY * max(small.shape)), MOST_FEATURES)
         found, descriptors = cv2.SIFT.create(count).detectAndCompute(small, None)
         if not found:
             return Features(np.empty((0, 2), "f4"), np.empty((0, 128), "f4"))

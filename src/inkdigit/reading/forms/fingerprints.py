@@ -6,12 +6,11 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.forms.ink import INKED
+from inkdigit.reading.forms.ink import INKED, OUTLINE
 from inkdigit.reading.results import Page
 
 LENGTH = 512  # numbers; likenesses are then good to about 0.02
 CELL = 2  # pixels of the frame on a side of one sample
-OUTLINE = 0.35  # of the pen's darkness, at the edge of a stroke
 SAME = 0.8  # the likeness of two photos of one sheet; one hand's same numbers stay under 0.6
 
 

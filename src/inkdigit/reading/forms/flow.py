@@ -40,7 +40,9 @@ def curl(points: Array, shifts: Array, shape: tuple[int, ...]) -> Array:
 
     def kernel(these: Array, those: Array) -> Array:
         far = scipy.spatial.distance.cdist(these, those, "sqeuclidean") / (2 * BROAD**2)
-        return np.exp(-far) + 0.05 * np.exp(-8 * far)  # mostly broad bends, and a little of narrow ones
+        return np.exp(-far) + 0.05 * np.exp(
+            -8 * far
+        )  # mostly broad bends, and a little of narrow ones
 
     _, apart = np.unique(points // (2 * GRID), axis=0, return_index=True)
     points, shifts = points[apart], shifts[apart]
@@ -59,8 +61,7 @@ def creases(form: Array, sheet: Array, flow: Array, focus: Array, level: tuple[i
     shrink, reach = level
     focus = pooled(focus, GRID)
     here, there = (
-        cv2.GaussianBlur(pooled(each, shrink).astype("f4"), (0, 0), 1)
-        for each in (form, sheet)
+        cv2.GaussianBlur(pooled(each, shrink).astype("f4"), (0, 0), 1) for each in (form, sheet)
     )
     grid = pixel_grid(here.shape)
     for _ in range(STEPS):
@@ -71,7 +72,9 @@ def creases(form: Array, sheet: Array, flow: Array, focus: Array, level: tuple[i
     return flow
 
 
-def step_towards(form: Array, sheet: Array, level: tuple[int, int], focus: Array, pull: Array) -> Array:
+def step_towards(
+    form: Array, sheet: Array, level: tuple[int, int], focus: Array, pull: Array
+) -> Array:
     """One step of Lucas and Kanade's method. It trusts only the ink that both pictures have.
 
     Where that says little, the step is `pull`.

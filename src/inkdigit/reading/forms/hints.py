@@ -1,4 +1,4 @@
-"""Print in a cell that is no part of its number, such as "/20" or "kg"."""
+"""Print in a cell: a code that is a part of its number, or a hint such as "/20" that is not."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
+from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.detection import Sheet, TextBox
-from inkdigit.reading.forms.ink import INKED, slices
+from inkdigit.reading.detection.text import around
+from inkdigit.reading.forms.ink import INKED, slices, text_box
 from inkdigit.reading.forms.template import Template
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import Box
@@ -17,6 +19,25 @@ SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the write
 LEANING = 0.24  # across for each pixel down; a slash has about 0.3, and an italic 1 at most 0.2
 STRAIGHT = 0.07  # of its height: how far a slash's ink strays from its line; a 7 has twice that
 AS_TALL = 0.95  # of the digit after it; no typeface has a shorter slash
+
+
+def read_with_print(
+    sheet: Sheet,
+    template: Template,
+    owned: dict[Place, list[TextBox]],
+    is_print: Array,
+    recogniser: Recogniser,
+) -> dict[Place, str]:
+    """Digits that the form's picture has too may be a code, or by chance the same handwriting."""
+    boxes, is_hint = {}, is_print & hints_of(template, recogniser)
+    for place, cell in template.boxes.items():
+        x, y, width, height = cv2.boundingRect(is_print[slices(cell, -2)].astype(np.uint8))
+        # The mask is 2 pixels larger than its ink on each side.
+        if height > SMALLEST_PRINT + 4 and not is_hint[slices(cell)].any():
+            printed = text_box(Box(cell.x + x + 2, cell.y + y + 2, width, height), sheet)
+            boxes[place] = around([printed, *owned[place]])
+    readings = zip(boxes, recogniser.read(sheet.crops(list(boxes.values()))), strict=True)
+    return {at: each.best[0] for at, each in readings if each.spelling.replace(" ", "").isdecimal()}
 
 
 @lru_cache(maxsize=32)

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
+from inkdigit.reading.detection import Sheet, TextBox
+from inkdigit.reading.detection.pyramid import scaled
 from inkdigit.reading.results import Box
 
 # A form and its sheets are compared in a frame of one size. Lengths are in its pixels.
@@ -13,6 +15,7 @@ STROKE = 25  # no pen is wider
 THICKEST = 15  # of a rule
 TOLERANCE = 5  # by which a registered rule may be off
 INKED = 30  # the darkness, out of 255, from which a pixel is ink
+OUTLINE = 0.35  # of the pen's darkness, at the edge of a stroke
 DIMMEST = 48  # grey levels; on anything darker, such as a desk, contrast is noise
 
 
@@ -62,6 +65,11 @@ def slices(box: Box, margin: int = 0) -> tuple[slice, slice]:
     x, y, width, height = box
     rows = slice(max(y - margin, 0), max(y + height + margin, 0))
     return rows, slice(max(x - margin, 0), max(x + width + margin, 0))
+
+
+def text_box(box: Box, sheet: Sheet) -> TextBox:
+    """From the frame to the finder's sheet."""
+    return scaled(TextBox(box.x, box.y, *box.corners[2]), 1 / sheet.to_picture[0, 0])
 
 
 def blobs_in(mask: Array) -> list[Box]:

@@ -61,7 +61,10 @@ class Landmarks:
     @cached_property
     def detail(self) -> tuple[Array, Array]:
         """And its power in each patch, which is NaN where there is next to no ink."""
-        detail, share = detail_of(self.ink, self.beside_ink), pooled(self.beside_ink.astype("f4"), PATCH)
+        detail, share = (
+            detail_of(self.ink, self.beside_ink),
+            pooled(self.beside_ink.astype("f4"), PATCH),
+        )
         return detail, np.where(share > 4 / PATCH, pooled(detail**2, PATCH), np.nan)
 
     def likeness(self, sheet: Array) -> Array:
@@ -194,7 +197,9 @@ def lay_over(form: Landmarks, focus: Array, photo: Landmarks, agreed: Consensus)
     if abs(curled).max() > SLACK:  # the cells of a grid look alike, so a large curl may be false
         found.append(bent(form, focus, photo, homography, paper, 0 * curled))
     if max(each.near for each in found) < FITS_WELL:  # the matches may all lie in one corner
-        found.append(bent(form, focus, photo, by_outline(form, photo, homography), paper, 0 * curled))
+        found.append(
+            bent(form, focus, photo, by_outline(form, photo, homography), paper, 0 * curled)
+        )
     return max(found, key=lambda each: each.near)
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-import cv2
 import numpy as np
 
 from inkdigit.nn import Array
@@ -12,26 +11,22 @@ from inkdigit.reading.decision.cells import MAYBE_NUMBER
 from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.decision.constraints import is_name
 from inkdigit.reading.decision.solving import apply_checks
-from inkdigit.reading.detection import Finder, Sheet, TextBox
-from inkdigit.reading.detection.pyramid import Survey, scaled
-from inkdigit.reading.detection.sheet import sheet_of
-from inkdigit.reading.detection.text import around
+from inkdigit.reading.detection import Finder, TextBox
 from inkdigit.reading.forms.combs import counted, in_comb, ink_in_teeth
-from inkdigit.reading.forms.fields import Field, divided
-from inkdigit.reading.forms.strokes import PALE, by_strokes, darkness_in, has_stroke, has_tail, unsigned
+from inkdigit.reading.forms.fields import Field
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.fit import LaidSheet, find_sheets
 from inkdigit.reading.forms.form import Form
-from inkdigit.reading.forms.hints import SMALLEST_PRINT, hints_of
-from inkdigit.reading.forms.ink import INKED, paper_of, slices
-from inkdigit.reading.forms.printing import is_original, new_ink, shared_print
+from inkdigit.reading.forms.hints import read_with_print
+from inkdigit.reading.forms.ink import text_box
+from inkdigit.reading.forms.printing import is_original, shared_print
+from inkdigit.reading.forms.strokes import by_strokes, has_stroke, has_tail, unsigned, writing_on
 from inkdigit.reading.forms.ticks import MAYBE_PRINT, decide_ticks, may_hide_mark
 from inkdigit.reading.layout.fields import lay_out_fields
 from inkdigit.reading.pages import Trace, cell_of
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 
-CELL_HEIGHT = 30  # pixels, at which a usual cell is first shown to the finder
 EXPECTED = 0.6  # the share of numbers in a field; people also strike one through, or write a dash
 
 SPANS = "has a box that spans a printed rule, so it may be two numbers"
@@ -69,67 +64,31 @@ def trace_of(
     pen = laid.ink * ~(is_print | template.ruling.on_rules)
     sheet, darkness = writing_on(laid, is_print, pen, finder)
     cells = [text_box(box, sheet) for box in boxes.values()]
-    teeth = {
-        place: ink_in_teeth(sheet, divided(box, count, is_across=True), pen) if count else []
-        for place, box in boxes.items()
-        for count in [form.teeth[place]]
-    }
+    teeth = {at: ink_in_teeth(sheet, box, form.teeth[at], pen) for at, box in boxes.items()}
     lay_out = partial(lay_out_fields, cells, teeth=list(teeth.values()))
     trace = Trace.of(sheet, lay_out, recogniser, model)
     evidence = by_strokes(trace, pen, recogniser)
     regions = zip(boxes, trace.layout.regions, strict=True)
     owned = {place: [each.box for each in region.segments] for place, region in regions}
-    is_hint = is_print & hints_of(template, recogniser)
-    plain = {place: box for place, box in boxes.items() if not is_hint[slices(box)].any()}
-    with_print = read_with_print(replace(sheet, grey=laid.grey), plain, owned, is_print, recogniser)
+    with_print = read_with_print(
+        replace(sheet, grey=laid.grey), template, owned, is_print, recogniser
+    )
     is_written = np.zeros(laid.ink.shape, bool)
     for box in (box for own in owned.values() for box in own if not box.is_faint):
         is_written[box.pixels(1 / sheet.to_picture[0, 0])] = True
     fingerprint = fingerprint_of(pen * is_written)
     return FormTrace(
-        trace.sheet, trace.layout, evidence, laid, pen, darkness, original, teeth, with_print, fingerprint
+        trace.sheet,
+        trace.layout,
+        evidence,
+        laid,
+        pen,
+        darkness,
+        original,
+        teeth,
+        with_print,
+        fingerprint,
     )
-
-
-def writing_on(laid: LaidSheet, is_print: Array, pen: Array, finder: Finder) -> tuple[Sheet, float]:
-    """What the finder sees in and beside the cells, once the form's words are gone; and its darkness."""
-    template = laid.template
-    usual = float(np.median([min(box[2:]) for box in template.boxes.values()] or 4 * CELL_HEIGHT))
-    unprinted = np.where(is_print, paper_of(laid.grey), laid.grey)
-    sheet = sheet_of(finder, unprinted, Survey([], CELL_HEIGHT / usual), 0, is_flat=True)
-
-    def is_near(box: TextBox) -> bool:
-        wider = replace(box, left=box.left - box.height, right=box.right + box.height)
-        return bool(template.in_cells[wider.pixels(1 / sheet.to_picture[0, 0])].any())
-
-    near = {box: darkness_in(box, sheet, pen) for box in filter(is_near, sheet.boxes)}
-    dark = float(np.median([own for box, own in near.items() if not box.is_faint] or 4 * INKED))
-    near = {box: own for box, own in near.items() if not box.is_faint or own > PALE * dark}
-    links = [link for link in sheet.links if link.before in near and link.after in near]
-    ink = np.maximum(sheet.ink, new_ink(unprinted, template, sheet.ink.shape))
-    return replace(sheet, ink=ink, boxes=list(near), links=links), dark
-
-
-def text_box(box: Box, sheet: Sheet) -> TextBox:
-    return scaled(TextBox(box.x, box.y, *box.corners[2]), 1 / sheet.to_picture[0, 0])
-
-
-def read_with_print(
-    sheet: Sheet,
-    cells: dict[Place, Box],
-    owned: dict[Place, list[TextBox]],
-    is_print: Array,
-    recogniser: Recogniser,
-) -> dict[Place, str]:
-    """Digits that the form's picture has too may be a code, or by chance the same handwriting."""
-    boxes = {}
-    for place, cell in cells.items():
-        x, y, width, height = cv2.boundingRect(is_print[slices(cell, -2)].astype(np.uint8))
-        if height > SMALLEST_PRINT + 4:  # the mask is that much larger than its ink
-            printed = text_box(Box(cell.x + x + 2, cell.y + y + 2, width, height), sheet)
-            boxes[place] = around([printed, *owned[place]])
-    readings = zip(boxes, recogniser.read(sheet.crops(list(boxes.values()))), strict=True)
-    return {at: each.best[0] for at, each in readings if each.spelling.replace(" ", "").isdecimal()}
 
 
 def fields_of(form: Form, trace: FormTrace, model: Confidence) -> Page:
@@ -142,7 +101,10 @@ def fields_of(form: Form, trace: FormTrace, model: Confidence) -> Page:
             continue
         places = [(name, row) for row in range(field.rows)]
         if field.rule.kind == "tick":
-            cells = [tick_cell(ticks[place], field, laid.template.boxes[place], trace) for place in places]
+            cells = [
+                tick_cell(ticks[place], field, laid.template.boxes[place], trace)
+                for place in places
+            ]
         else:
             cells = written_cells(form, {place: evidence[place] for place in places}, trace, model)
         fields[name] = tuple(

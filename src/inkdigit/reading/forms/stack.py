@@ -13,6 +13,8 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection import Finder, Sheet, TextBox, detect
 from inkdigit.reading.detection.pyramid import Survey, scaled
 from inkdigit.reading.detection.sheet import sheet_of
+from inkdigit.reading.forms.features import consensus
+from inkdigit.reading.forms.flow import pixel_grid
 from inkdigit.reading.forms.ink import (
     INKED,
     TOLERANCE,
@@ -33,8 +35,6 @@ from inkdigit.reading.forms.registration import (
     laid_out,
     register,
 )
-from inkdigit.reading.forms.features import consensus
-from inkdigit.reading.forms.flow import pixel_grid
 from inkdigit.reading.forms.ruling import LONG, LOW
 from inkdigit.reading.geometry import corners_of, resized
 from inkdigit.reading.recognition import Recogniser
@@ -177,8 +177,8 @@ def handwriting(sheet: Sheet, recogniser: Recogniser) -> list[TextBox]:
     """The recogniser tells numbers from words better than the finder does."""
     boxes = [box for box in sheet.boxes if not box.is_printed and not box.is_faint]
     return [
-        replace(scaled(box, sheet.to_picture[0, 0]), numeric=1 - reading.no_number)
-        for box, reading in zip(boxes, recogniser.read(sheet.crops(boxes)), strict=True)
+        replace(scaled(box, sheet.to_picture[0, 0]), numeric=1 - own.no_number, text=own.best[0])
+        for box, own in zip(boxes, recogniser.read(sheet.crops(boxes)), strict=True)
     ]
 
 

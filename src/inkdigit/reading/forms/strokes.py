@@ -1,4 +1,4 @@
-"""A second look at unclear writing. On a form, all ink but its print and its rules is the pen's."""
+"""The writing on a registered sheet. All ink but the form's print and rules is the pen's."""
 
 from dataclasses import replace
 
@@ -7,9 +7,12 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.decision import Evidence
-from inkdigit.reading.detection import Sheet, TextBox
-from inkdigit.reading.detection.pyramid import crop_of, scaled
-from inkdigit.reading.forms.ink import INKED, grown, slices
+from inkdigit.reading.detection import Finder, Sheet, TextBox
+from inkdigit.reading.detection.pyramid import Survey, crop_of, scaled
+from inkdigit.reading.detection.sheet import sheet_of
+from inkdigit.reading.forms.fit import LaidSheet
+from inkdigit.reading.forms.ink import INKED, OUTLINE, grown, paper_of, slices
+from inkdigit.reading.forms.printing import new_ink
 from inkdigit.reading.geometry import corners_of
 from inkdigit.reading.pages import Trace
 from inkdigit.reading.recognition import Recogniser
@@ -18,7 +21,8 @@ from inkdigit.reading.recognition.recogniser import averaged
 from inkdigit.reading.recognition.thresholds import SETTLED
 from inkdigit.reading.results import Box
 
-OUTLINE = 0.35  # of the pen's darkness, at the edge of a stroke
+CELL_HEIGHT = 30  # pixels, at which a usual cell is first shown to the finder
+USUAL_DARKNESS = 120  # of writing, where there is none to measure
 OWN = 0.3  # the share of a stroke that lies in a text box, if it is a part of that text
 LOWEST = 0.5  # of the box's height; lower strokes are only a scrap of its writing
 FIRM, PALE = 0.5, 0.25  # of the darkness of a sheet's usual writing: the same pen, and a stamp
@@ -28,8 +32,26 @@ SIGN = 0.2  # the probability that a stroke which starts so far outside its cell
 ABOVE, BESIDE = 0.15, 0.2  # heights of the strokes, around their crop
 
 
-def darkness_in(box: TextBox, sheet: Sheet, pen: Array) -> float:
-    return float(pen[box.pixels(1 / sheet.to_picture[0, 0])].max(initial=0))
+def writing_on(laid: LaidSheet, is_print: Array, pen: Array, finder: Finder) -> tuple[Sheet, float]:
+    """What the finder sees in and beside the cells, less the form's words, and its darkness."""
+    template = laid.template
+    usual = float(np.median([min(box[2:]) for box in template.boxes.values()] or 4 * CELL_HEIGHT))
+    unprinted = np.where(is_print, paper_of(laid.grey), laid.grey)
+    sheet = sheet_of(finder, unprinted, Survey([], CELL_HEIGHT / usual), 0, is_flat=True)
+    scale = 1 / sheet.to_picture[0, 0]
+
+    def is_near(box: TextBox) -> bool:
+        wider = replace(box, left=box.left - box.height, right=box.right + box.height)
+        return bool(template.in_cells[wider.pixels(scale)].any())
+
+    near = {box: pen[box.pixels(scale)].max(initial=0) for box in filter(is_near, sheet.boxes)}
+    dark = float(
+        np.median([own for box, own in near.items() if not box.is_faint] or USUAL_DARKNESS)
+    )
+    near = {box: own for box, own in near.items() if not box.is_faint or own > PALE * dark}
+    links = [link for link in sheet.links if link.before in near and link.after in near]
+    ink = np.maximum(sheet.ink, new_ink(unprinted, template, sheet.ink.shape))
+    return replace(sheet, ink=ink, boxes=list(near), links=links), dark
 
 
 def by_strokes(trace: Trace, pen: Array, recogniser: Recogniser) -> dict[TextBox, Evidence]:
@@ -67,7 +89,9 @@ def unsigned(evidence: Evidence) -> Evidence:
     """For a number whose minus sign is more likely to be its neighbour's tail."""
     own = evidence.reading.hypotheses
     plain = (({text.removeprefix("-") or text: p}, 1 - SIGN) for text, p in own.items())
-    return evidence._replace(reading=replace(evidence.reading, hypotheses=mixed([*plain, (own, SIGN)])))
+    return evidence._replace(
+        reading=replace(evidence.reading, hypotheses=mixed([*plain, (own, SIGN)]))
+    )
 
 
 def strokes_of(box: TextBox, pen: Array) -> Box | None:
@@ -80,6 +104,14 @@ def strokes_of(box: TextBox, pen: Array) -> Box | None:
         return None
     is_ink = near > OUTLINE * np.percentile(near[inside], 98)
     count, strokes = cv2.connectedComponents(is_ink.view(np.uint8))
-    within, whole = (np.bincount(own.ravel(), minlength=count) for own in (strokes[inside], strokes))
-    x, y, width, height = cv2.boundingRect(((within > OWN * whole)[strokes] & is_ink).view(np.uint8))
-    return Box(columns.start + x, rows.start + y, width, height) if height > LOWEST * box.height else None
+    within, whole = (
+        np.bincount(own.ravel(), minlength=count) for own in (strokes[inside], strokes)
+    )
+    x, y, width, height = cv2.boundingRect(
+        ((within > OWN * whole)[strokes] & is_ink).view(np.uint8)
+    )
+    return (
+        Box(columns.start + x, rows.start + y, width, height)
+        if height > LOWEST * box.height
+        else None
+    )

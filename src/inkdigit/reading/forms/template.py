@@ -8,6 +8,8 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.decision.checks import Place
+from inkdigit.reading.forms.features import FEWEST_MATCHES
+from inkdigit.reading.forms.flow import smoothed
 from inkdigit.reading.forms.ink import (
     INKED,
     TOLERANCE,
@@ -19,8 +21,6 @@ from inkdigit.reading.forms.ink import (
     slices,
     upright_rules,
 )
-from inkdigit.reading.forms.features import FEWEST_MATCHES
-from inkdigit.reading.forms.flow import smoothed
 from inkdigit.reading.forms.registration import Landmarks
 from inkdigit.reading.forms.ruling import LONG, Ruling, dividers_in
 from inkdigit.reading.geometry import resized

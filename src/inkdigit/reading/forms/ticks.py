@@ -22,7 +22,10 @@ USUAL = 0.5  # unless it has this share of the darkness of the sheet's other mar
 RUBBED = 0.12  # of the darkness of the mark that replaced it, under which it is gone
 PRINT_GAIN = 1.3  # print may come out this much darker on a sheet than in the form's picture
 # Shares of a box's shorter side
-SPECK, STROKE = 0.15, 0.25  # the length of a mark: under the first it is dirt, from the second clear
+SPECK, STROKE = (
+    0.15,
+    0.25,
+)  # the length of a mark: under the first it is dirt, from the second clear
 SOLID = 0.3  # no print is as thick, so that is a bubble which was filled in
 MIDDLE = 0.3  # from the middle of a box, where ink counts most; the tail of a tick goes anywhere
 # Shares of a mark's ink
@@ -89,7 +92,9 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
 
 def new_ink(grey: Array, picture: Array, side: int) -> Array:
     """From 0 to 1. A filled bubble may be as wide as its box, and only a shadow is wider."""
-    seen, printed = (cv2.blur(darkness(own, side | 1) / np.float32(255), (3, 3)) for own in (grey, picture))
+    seen, printed = (
+        cv2.blur(darkness(own, side | 1) / np.float32(255), (3, 3)) for own in (grey, picture)
+    )
     solid = grown(opened(printed, *[round(SOLID * side)] * 2), 2, 2)
     _, x, y = best_match(np.pad(seen, TOLERANCE), printed)
     printed = np.roll(printed * (solid < 2 * PLAIN), (y - TOLERANCE, x - TOLERANCE), (0, 1))

@@ -1,5 +1,6 @@
 """How a stack's form is used: which of its boxes and lines are labels, and which are written in."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
@@ -8,6 +9,7 @@ from statistics import fmean
 import cv2
 import numpy as np
 
+from inkdigit.nn import Array
 from inkdigit.reading.detection import TextBox
 from inkdigit.reading.detection.pyramid import scaled
 from inkdigit.reading.forms.boxes import (
@@ -24,10 +26,11 @@ from inkdigit.reading.forms.boxes import (
     ruled_boxes,
     rules_in,
     transposed,
+    with_room,
     without_strays,
     writing_lines,
 )
-from inkdigit.reading.forms.ink import blobs_in, slices
+from inkdigit.reading.forms.ink import blobs_in, grown, slices, upright_rules
 from inkdigit.reading.forms.ruling import LONG, LOW, Ruling
 from inkdigit.reading.forms.stack import Stack
 from inkdigit.reading.results import Box
@@ -39,6 +42,7 @@ FULLER = 0.25  # the share of its boxes by which a row of headings is fuller tha
 LINE_HEIGHT = 2.0  # heights of the writing, for a field with no box
 USUAL_HEIGHT = 40  # pixels of the frame, for writing where there is none to measure
 WORDS = 6  # heights of the writing, across a place with no box that has a name in it
+CRAMMED = 0.5  # the most, of the numbers in a comb, that people write all in one of its boxes
 NARROWEST = 0.75  # heights of the writing; a narrower box that is not used is a gap between two
 
 
@@ -51,6 +55,7 @@ class Usage:
 
     def __init__(self, stack: Stack) -> None:
         self.sheets, zoom = len(stack.writing), float(stack.sheet.to_picture[0, 0])
+        self.fewest = max(USUAL * self.sheets, 2)  # that have writing in a usual place
         self.texts = [(n, text) for n, own in enumerate(stack.writing) for text in own]
         self.written = np.reshape([box_of(text) for _, text in self.texts], (-1, 4))
         self.height = float(np.median([text.height for _, text in self.texts] or USUAL_HEIGHT))
@@ -77,12 +82,18 @@ class Usage:
         free = [box for column in columns_of(boxes) for box in self.free_in(column)]
         # A frame round labels and their lines is no field.
         free = [box for box in free if not (self.holds_print(box) and any(map(box.holds, lines)))]
+        free = [box for box in free if not self.holds_list(box)]
         # A digit that every sheet has looks like print, but is a part of its number.
         constant = [box for box in boxes if box not in free and self.holds_one_sign(box)]
         teeth = [*free, *constant, *self.open_teeth(boxes)]
-        combs = combs_among(teeth, replace(ruling, phrases=self.print))
+        wide = [box for own in columns_of(teeth) if self.takes_numbers(own) for box in own]
+        narrow = [box for box in teeth if box not in wide]
+        combs = combs_among(narrow, replace(ruling, phrases=self.print)) + [[box] for box in wide]
         self.places = {around(own): len(own) for own in combs if not {*own}.isdisjoint(free)}
-        for box in *lines, *self.unruled([*self.places, *lines], ink.shape):
+        for box in (
+            *lines,
+            *self.unruled([*self.places, *lines], grown(upright_rules(ink, 2 * LONG), 0, 1)),
+        ):
             is_on_paper = overlaps(box, [Box(0, 0, *ink.shape[::-1])]) > 1 - APART
             if is_on_paper and is_clear_of(box, list(self.places)):
                 self.places[box] = 1
@@ -98,7 +109,7 @@ class Usage:
         return fmean(bool(self.writing_in(box)) for box in boxes)
 
     def is_usual(self, box: Box) -> bool:
-        return len({number for number, _ in self.writing_in(box)}) >= max(USUAL * self.sheets, 2)
+        return len({number for number, _ in self.writing_in(box)}) >= self.fewest
 
     def numbered_headings(self, boxes: list[Box], texts: list[Box]) -> Iterator[Box]:
         """On one sheet alone, a lone printed digit may look handwritten, so its place decides."""
@@ -116,6 +127,13 @@ class Usage:
             around(own).width > LABEL * box.width
             or any(abs(t.x + t.width / 2 - middle) < box.width / 8 + t.width / 2 for t in own)
         )
+
+    def holds_list(self, box: Box) -> bool:
+        """Whether most sheets that use it have numbers under one another there."""
+        levels = defaultdict(list)
+        for sheet, text in self.writing_in(box):
+            levels[sheet] += [text.y] * (text.numeric > 0.5)
+        return 2 * sum(np.ptp(own or 0) > self.height for own in levels.values()) > len(levels)
 
     def holds_one_sign(self, box: Box) -> bool:
         own = [text for text in self.print if box.holds(text)]
@@ -151,19 +169,35 @@ class Usage:
         before = Box(line.x - 3 * line.height, line.y, 3 * line.height, line.height)
         return bool(overlaps(before, self.print).any()) and not self.holds_print(line)
 
-    def unruled(self, taken: list[Box], shape: tuple[int, ...]) -> Iterator[Box]:
-        """Where many sheets have writing, though no rule says that they should."""
-        cores, margin = np.zeros(shape, bool), round((LINE_HEIGHT - 1) * self.height)
-        for x, y, width, height in (box_of(text) for _, text in self.texts):
-            if overlaps(Box(x, y, width, height), taken).sum() < 0.5:
-                cores[slices(Box(x - height, y + height // 3, width + 2 * height, height // 3))] = 1
-        for core in blobs_in(cores):
-            # On the desk and among print, the finder sees scraps that are neither.
-            is_clear = (self.share_of_numbers(core) or 0) > 0.5 or core.width > WORDS * self.height
-            if is_clear and self.is_usual(core) and core.height < TALLEST_BOX:
-                yield core._replace(
-                    y=core.y - 2 * margin // 3, height=core.height + 4 * margin // 3
-                )
+    def unruled(self, taken: list[Box], upright: Array) -> Iterator[Box]:
+        """Where many sheets have writing, though no box or line says that they should."""
+        cores = np.zeros((self.sheets, *upright.shape), bool)
+        for sheet, text in self.texts:
+            x, y, width, height = box = box_of(text)
+            if overlaps(box, taken).sum() < 0.5:
+                reach = height * min(self.sheets, 2)  # each writer starts somewhere else
+                core = Box(x - reach, y + height // 4, width + 2 * reach, height // 2)
+                cores[sheet][slices(core)] = True
+        is_usual = cores.sum(axis=0, dtype=np.uint8) >= min(self.fewest, self.sheets)
+        found = [box for box in blobs_in(is_usual & (upright == 0)) if self.is_plain(box)]
+        for core in found:
+            yield with_room(core, [*found, *taken], round(LINE_HEIGHT * self.height))
+
+    def is_plain(self, core: Box) -> bool:
+        """On the desk and among print, the finder sees scraps that are no number and no name."""
+        share = self.share_of_numbers(core)
+        is_name = core.width > WORDS * self.height and self.sheets > 1
+        return share is not None and core.height < TALLEST_BOX and (share > 0.5 or is_name)
+
+    def takes_numbers(self, column: list[Box]) -> bool:
+        """Whether its boxes often hold several digits each, and so are no part of a comb."""
+        lengths = [
+            len(text.text)
+            for box in column
+            for _, text in self.writing_in(box)
+            if text.numeric > 0.5 and text.width < box.width
+        ]
+        return len(lengths) > 2 and fmean(length > 1 for length in lengths) > CRAMMED
 
     def wanted(self) -> list[Box]:
         """A few sheets do not show all, so a place is wanted if its row or its column is used."""
