@@ -4,7 +4,7 @@ from inkdigit.reading.forms.review import reviewed
 
 def cells_of(**texts):
     def cell(text):
-        return Cell(text.rstrip("?"), 0.5 if "?" in text else 1.0, Box(0, 0, 9, 9))
+        return Cell(text.rstrip("?"), 0.8 if "?" in text else 1.0, Box(0, 0, 9, 9))
 
     return {(name, 0): cell(text) for name, text in texts.items()}
 

@@ -55,11 +55,6 @@ class Label:
             for start, own in self.stretches
         )
 
-    def likeness_at_home(self, sheet: Array) -> float:
-        """Another printing may set a row's label a little further along its row."""
-        (x, y, width, height), slack = self.box, self.box.height * (not self.is_heading)
-        return self.likeness(sheet, Box(x - slack, y, width + 2 * slack, height))
-
     def likeness_elsewhere(self, sheet: Array) -> float:
         """At its best place in its own row of headings, or in its own column of labels."""
         (x, y, width, height), (bottom, right) = self.box, sheet.shape
@@ -122,7 +117,7 @@ def mislabelled(labels: dict[Place, set[Label]], grey: Array, places: Array) -> 
     """
     sheet, is_seen = print_of(laid_out(grey, places)), in_view(places, grey.shape)
     seen = {each for own in labels.values() for each in own if is_seen[slices(each.box)].all()}
-    at_home = {label: label.likeness_at_home(sheet) for label in seen}
+    at_home = {label: label.likeness(sheet, label.box) for label in seen}
     moved = {
         label
         for label, own in at_home.items()

@@ -65,7 +65,8 @@ class Ruling:
 
     def parts_of(self, box: Box) -> list[Box]:
         """As the upright rules part it."""
-        edges = pairwise([0, *crossings(self.upright[slices(box)].T, box), box.width])
+        inner = crossings(self.upright[slices(box)].T, box, RIM * box.height)
+        edges = pairwise([0, *inner, box.width])
         return [Box(box.x + left, box.y, right - left, box.height) for left, right in edges]
 
     def teeth_in(self, box: Box) -> int | None:
@@ -101,12 +102,14 @@ def is_even_stroke(strip: Array) -> bool:
     return bool(np.median(abs(strip - usual).sum(axis=1)) < UNEVEN * usual.sum())
 
 
-def crossings(rules: Array, box: Box) -> list[int]:
-    """The rows of a box's mask in which a rule runs from side to side, but for its border."""
+def crossings(rules: Array, box: Box, gap: float = 0) -> list[int]:
+    """The rows of a box's mask in which a rule runs from side to side, but for its border.
+
+    Two that are within `gap` are one, as the facing sides of two digit boxes are.
+    """
     shares = grown(np.ascontiguousarray(rules), 2, 0).mean(axis=1, keepdims=True)
     is_ruled = (shares > THROUGH).astype(np.uint8)
     rim = RIM * min(box.width, box.height)
-    # The two sides of a gap between boxes are one rule.
-    runs = blobs_in(grown(is_ruled, max(TOLERANCE, round(rim / 2)), 0))
+    runs = blobs_in(grown(is_ruled, max(TOLERANCE, round(gap / 2)), 0))
     middles = (run.y + run.height // 2 for run in runs)
     return [y for y in middles if rim < y < len(rules) - rim]

@@ -19,8 +19,8 @@ TICKED = "1"  # so that a column of ticks adds up
 # Darkness, as a share of the paper's brightness
 PALE, PLAIN = 0.06, 0.25  # between these, it may be a mark that was rubbed out,
 USUAL = 0.5  # unless it has this share of the darkness of the sheet's other marks
-RUBBED = 0.12  # of the darkness of the mark that replaced it, under which it is gone
 PRINT_GAIN = 1.3  # print may come out this much darker on a sheet than in the form's picture
+FINE = 15  # pixels of the frame; what is pale and wider than this is a shadow or a smear
 # Shares of a box's shorter side
 SPECK, STROKE = (
     0.15,
@@ -57,8 +57,7 @@ def decide_ticks(sheet: LaidSheet, fields: Mapping[str, Field]) -> dict[Place, D
 
 
 def decided(marks: dict[str, Mark], plain: float) -> Decision:
-    darkest = max(mark.darkness for mark in marks.values())
-    marks = {text: mark for text, mark in marks.items() if mark.darkness > RUBBED * darkest}
+    marks = {text: mark for text, mark in marks.items() if mark.darkness}
     if not marks:
         return Decision()
     weights = {text: mark.darkness * (1 + mark.is_whole) for text, mark in marks.items()}
@@ -72,6 +71,7 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
     side = min(box.width, box.height)
     rows, columns = near = slices(box, side // 2)
     new = new_ink(sheet.grey[near], sheet.template.frame[sheet.template.window][near], side)
+    is_sharp = darkness(sheet.grey[near], FINE) > 255 * PALE
     # In boxes from this one's middle. Its neighbours' middles are at whole numbers.
     down, across = np.ogrid[: len(new), : new.shape[1]]
     y = (down + rows.start - box.y) / box.height - 0.5
@@ -84,9 +84,10 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
     for is_own in ((strokes == n) & (new > PALE) for n in range(1, count)):
         length = max(cv2.boundingRect((is_own & inside).astype(np.uint8))[2:]) / side
         share = np.average(inside[is_own], weights=weights[is_own])
-        if share > STRAY and length > SPECK:
-            is_whole = bool(share >= OWN and length >= STROKE)
-            found.append(Mark(float(np.percentile(new[is_own], 90)), is_whole))
+        dark = float(np.percentile(new[is_own], 90))
+        is_shadow = dark < PLAIN and is_sharp[is_own].mean() < 0.5
+        if share > STRAY and length > SPECK and not is_shadow:
+            found.append(Mark(dark, bool(share >= OWN and length >= STROKE)))
     return max(found, key=lambda mark: (mark.is_whole, mark.darkness))
 
 
@@ -98,7 +99,7 @@ def new_ink(grey: Array, picture: Array, side: int) -> Array:
     solid = grown(opened(printed, *[round(SOLID * side)] * 2), 2, 2)
     _, x, y = best_match(np.pad(seen, TOLERANCE), printed)
     printed = np.roll(printed * (solid < 2 * PLAIN), (y - TOLERANCE, x - TOLERANCE), (0, 1))
-    blurred = np.maximum(grown(printed, 1, 1), cv2.GaussianBlur(printed, (0, 0), 3))
+    blurred = np.maximum(grown(printed, 2, 2), cv2.GaussianBlur(printed, (0, 0), 3))
     return seen - np.percentile(seen, 30) - PRINT_GAIN * blurred
 
 
