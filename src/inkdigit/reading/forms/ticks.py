@@ -20,7 +20,7 @@ TICKED = "1"  # so that a column of ticks adds up
 PALE, PLAIN = 0.06, 0.25  # between these, it may be a mark that was rubbed out,
 USUAL = 0.5  # unless it has this share of the darkness of the sheet's other marks
 PRINT_GAIN = 1.3  # print may come out this much darker on a sheet than in the form's picture
-FINE = 15  # pixels of the frame; what is pale and wider than this is a shadow or a smear
+FINE = 15  # pixels of the frame; no thin stroke is as wide
 # Shares of a box's shorter side
 SPECK, STROKE = (
     0.15,
@@ -71,7 +71,9 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
     side = min(box.width, box.height)
     rows, columns = near = slices(box, side // 2)
     new = new_ink(sheet.grey[near], sheet.template.frame[sheet.template.window][near], side)
-    is_sharp = darkness(sheet.grey[near], FINE) > 255 * PALE
+    # A pale mark must be finer than a shadow, and be more than a sliver beside the print.
+    is_stroke = darkness(sheet.grey[near], FINE) > 255 * PALE
+    is_stroke &= grown(sheet.template.ink[near], TOLERANCE + 1, TOLERANCE + 1) < 255 * PLAIN
     # In boxes from this one's middle. Its neighbours' middles are at whole numbers.
     down, across = np.ogrid[: len(new), : new.shape[1]]
     y = (down + rows.start - box.y) / box.height - 0.5
@@ -85,8 +87,8 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
         length = max(cv2.boundingRect((is_own & inside).astype(np.uint8))[2:]) / side
         share = np.average(inside[is_own], weights=weights[is_own])
         dark = float(np.percentile(new[is_own], 90))
-        is_shadow = dark < PLAIN and is_sharp[is_own].mean() < 0.5
-        if share > STRAY and length > SPECK and not is_shadow:
+        is_mark = dark >= PLAIN or is_stroke[is_own].mean() > STRAY
+        if share > STRAY and length > SPECK and is_mark:
             found.append(Mark(dark, bool(share >= OWN and length >= STROKE)))
     return max(found, key=lambda mark: (mark.is_whole, mark.darkness))
 
@@ -99,7 +101,7 @@ def new_ink(grey: Array, picture: Array, side: int) -> Array:
     solid = grown(opened(printed, *[round(SOLID * side)] * 2), 2, 2)
     _, x, y = best_match(np.pad(seen, TOLERANCE), printed)
     printed = np.roll(printed * (solid < 2 * PLAIN), (y - TOLERANCE, x - TOLERANCE), (0, 1))
-    blurred = np.maximum(grown(printed, 2, 2), cv2.GaussianBlur(printed, (0, 0), 3))
+    blurred = np.maximum(grown(printed, 1, 1), cv2.GaussianBlur(printed, (0, 0), 3))
     return seen - np.percentile(seen, 30) - PRINT_GAIN * blurred
 
 
