@@ -71,9 +71,8 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
     side = min(box.width, box.height)
     rows, columns = near = slices(box, side // 2)
     new = new_ink(sheet.grey[near], sheet.template.frame[sheet.template.window][near], side)
-    # A pale mark must be finer than a shadow, and be more than a sliver beside the print.
-    is_stroke = darkness(sheet.grey[near], FINE) > 255 * PALE
-    is_stroke &= grown(sheet.template.ink[near], TOLERANCE + 1, TOLERANCE + 1) < 255 * PLAIN
+    is_fine = darkness(sheet.grey[near], FINE) > 255 * PALE
+    by_print = grown(sheet.template.ink[near], TOLERANCE + 1, TOLERANCE + 1) > 255 * PLAIN
     # In boxes from this one's middle. Its neighbours' middles are at whole numbers.
     down, across = np.ogrid[: len(new), : new.shape[1]]
     y = (down + rows.start - box.y) / box.height - 0.5
@@ -84,10 +83,12 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
     count, strokes = cv2.connectedComponents(grown((new > PALE).astype(np.uint8), 6, 6))
     found = [Mark()]
     for is_own in ((strokes == n) & (new > PALE) for n in range(1, count)):
-        length = max(cv2.boundingRect((is_own & inside).astype(np.uint8))[2:]) / side
+        width, length = np.sort(cv2.boundingRect((is_own & inside).astype(np.uint8))[2:]) / side
         share = np.average(inside[is_own], weights=weights[is_own])
         dark = float(np.percentile(new[is_own], 90))
-        is_mark = dark >= PLAIN or is_stroke[is_own].mean() > STRAY
+        # What is pale may be a shadow, or the edge of print that is a little out of place.
+        is_edge = width < SPECK and by_print[is_own].mean() > OWN
+        is_mark = dark >= PLAIN or (is_fine[is_own].mean() > OWN and not is_edge)
         if share > STRAY and length > SPECK and is_mark:
             found.append(Mark(dark, bool(share >= OWN and length >= STROKE)))
     return max(found, key=lambda mark: (mark.is_whole, mark.darkness))
