@@ -18,7 +18,7 @@ from inkdigit.reading.pages import Trace
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.recognition.decoding import mixed
 from inkdigit.reading.recognition.recogniser import averaged
-from inkdigit.reading.recognition.thresholds import SETTLED
+from inkdigit.reading.recognition.thresholds import ENOUGH_FOR_ONE_VIEW
 from inkdigit.reading.results import Box
 
 CELL_HEIGHT = 30  # pixels, at which a usual cell is first shown to the finder
@@ -37,7 +37,7 @@ def writing_on(laid: LaidSheet, is_print: Array, pen: Array, finder: Finder) -> 
     template = laid.template
     usual = float(np.median([min(box[2:]) for box in template.boxes.values()] or 4 * CELL_HEIGHT))
     unprinted = np.where(is_print, paper_of(laid.grey), laid.grey)
-    sheet = sheet_of(finder, unprinted, Survey([], CELL_HEIGHT / usual), 0, is_flat=True)
+    sheet = sheet_of(finder, unprinted, Survey([], CELL_HEIGHT / usual), is_flat=True)
     scale = 1 / sheet.to_picture[0, 0]
 
     def is_near(box: TextBox) -> bool:
@@ -59,7 +59,7 @@ def by_strokes(trace: Trace, pen: Array, recogniser: Recogniser) -> dict[TextBox
     sheet, crops = trace.sheet, {}
     for box, frame in trace.layout.segments:
         reading = trace.evidence[box].reading
-        if max(reading.best[1], reading.no_number) >= SETTLED:
+        if max(reading.best[1], reading.no_number) >= ENOUGH_FOR_ONE_VIEW:
             continue
         if strokes := strokes_of(scaled(box, sheet.to_picture[0, 0]), pen):
             (x, y, width, height), xs = strokes, sheet.in_picture(frame)[:, 0]

@@ -130,7 +130,7 @@ class Usage:
 
     def holds_list(self, box: Box) -> bool:
         """Whether most sheets that use it have numbers under one another there."""
-        levels = defaultdict(list)
+        levels = defaultdict[int, list[float]](list)
         for sheet, text in self.writing_in(box):
             levels[sheet] += [text.y] * (text.numeric > 0.5)
         return 2 * sum(np.ptp(own or 0) > self.height for own in levels.values()) > len(levels)
