@@ -1,7 +1,7 @@
 """The places to write in on a flat form: its ruled boxes, and its lines to write on."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import cv2
 import numpy as np
@@ -20,6 +20,7 @@ SMALLEST_BOX = 16
 TALLEST_BOX = 300  # a taller one is a frame, or is for prose
 SHORTEST_LINE = 80  # to write on
 
+APART = 0.2  # of either of two places, that may lie in the other
 DRAWN = 0.6  # the share of a line that has ink, if the finder did not imagine it
 FEWEST_IN_TABLE = 3  # boxes in a column
 RECTANGULAR = 0.8  # the share of its bounds that a box fills
@@ -36,9 +37,13 @@ def overlaps(box: Box, others: Sequence[Box] | Array) -> Array:
     return (ends - starts).clip(0).prod(axis=1) / max(box.width * box.height, 1)
 
 
+def is_clear_of(box: Box, others: Sequence[Box]) -> bool:
+    touched = compress(others, shares := overlaps(box, others))
+    return bool(shares.max(initial=0) < APART and all(overlaps(b, [box]) < APART for b in touched))
+
+
 def around(boxes: Sequence[Box]) -> Box:
-    corners = np.array([box.corners for box in boxes]).reshape(-1, 2)
-    return Box(*corners.min(axis=0).tolist(), *np.ptp(corners, axis=0).tolist())
+    return Box.around(corner for box in boxes for corner in box.corners)
 
 
 def rules_in(ink: Array, lines: list[RulingLine], texts: list[Box], length: int) -> Array:
@@ -95,6 +100,16 @@ def writing_lines(lines: list[RulingLine], boxes: list[Box], height: float) -> I
         own = min([height, *(gap for gap in gaps if gap > SMALLEST_BOX)])
         if bounded < 0.5 and end - start >= SHORTEST_LINE:
             yield Box(*map(round, (start, level - ABOVE_LINE * own, end - start, own)))
+
+
+def with_room(core: Box, others: Sequence[Box], height: int) -> Box:
+    """Made this high, but no further than halfway to the boxes above and below it."""
+    x, top, width, _ = core
+    bottom, room = top + core.height, max(height - core.height, 0) // 2
+    beside = [box for box in others if box.x < x + width and x < box.x + box.width]
+    above = min([room, *((top - b.y - b.height) // 2 for b in beside if b.y + b.height <= top)])
+    below = min([room, *((b.y - bottom) // 2 for b in beside if b.y >= bottom)])
+    return Box(x, top - above, width, core.height + above + below)
 
 
 def is_above(upper: Box, lower: Box, gap: float = 0) -> bool:

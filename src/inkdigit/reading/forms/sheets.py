@@ -3,32 +3,30 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.decision import Confidence, Evidence, decide_column
+from inkdigit.reading.decision import Confidence, Decision, Evidence, decide_column
+from inkdigit.reading.decision.cells import MAYBE_NUMBER
 from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.decision.constraints import is_name
 from inkdigit.reading.decision.solving import apply_checks
-from inkdigit.reading.detection import Finder, Sheet, TextBox
-from inkdigit.reading.detection.pyramid import Survey, scaled
-from inkdigit.reading.detection.sheet import sheet_of
-from inkdigit.reading.detection.text import around
-from inkdigit.reading.forms.combs import counted, in_comb
+from inkdigit.reading.detection import Finder, TextBox
+from inkdigit.reading.forms.combs import counted, in_comb, ink_in_teeth
+from inkdigit.reading.forms.fields import Field
 from inkdigit.reading.forms.fingerprints import fingerprint_of
 from inkdigit.reading.forms.fit import LaidSheet, find_sheets
 from inkdigit.reading.forms.form import Form
-from inkdigit.reading.forms.hints import SMALLEST_PRINT, hints_of
-from inkdigit.reading.forms.ink import paper_of, slices
-from inkdigit.reading.forms.printing import is_original, new_ink, shared_print
+from inkdigit.reading.forms.hints import read_with_print
+from inkdigit.reading.forms.ink import text_box
+from inkdigit.reading.forms.printing import is_original, shared_print
+from inkdigit.reading.forms.strokes import by_strokes, has_stroke, has_tail, unsigned, writing_on
 from inkdigit.reading.forms.ticks import MAYBE_PRINT, decide_ticks, may_hide_mark
-from inkdigit.reading.layout.fields import ink_in_teeth, lay_out_fields
+from inkdigit.reading.layout.fields import lay_out_fields
 from inkdigit.reading.pages import Trace, cell_of
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 
-CELL_HEIGHT = 30  # pixels, at which a usual cell is first shown to the finder
 EXPECTED = 0.6  # the share of numbers in a field; people also strike one through, or write a dash
 
 SPANS = "has a box that spans a printed rule, so it may be two numbers"
@@ -40,7 +38,10 @@ class FormTrace(Trace):
     """Its sheet is of the photo laid over the form's picture, less the form's own print."""
 
     laid: LaidSheet
+    pen: Array  # its ink, less the print and the rules
+    darkness: float  # of its usual writing
     is_original: bool
+    teeth: dict[Place, list[TextBox | None]]  # the ink in each of a cell's boxes for one digit
     with_print: dict[Place, str]  # what a cell reads as with its print, if that is all digits
     fingerprint: str
 
@@ -60,59 +61,50 @@ def trace_of(
     is_print = shared_print(laid.ink, template)
     if original := is_original(laid.ink, template):
         is_print &= ~template.in_cells
-    usual = float(np.median([min(box[2:]) for box in boxes.values()] or 4 * CELL_HEIGHT))
-    unprinted = np.where(is_print, paper_of(laid.grey), laid.grey)
-    sheet = sheet_of(finder, unprinted, Survey([], CELL_HEIGHT / usual), is_flat=True)
-    sheet = replace(sheet, ink=np.maximum(sheet.ink, new_ink(unprinted, template, sheet.ink.shape)))
+    pen = laid.ink * ~(is_print | template.ruling.on_rules)
+    sheet, darkness = writing_on(laid, is_print, pen, finder)
     cells = [text_box(box, sheet) for box in boxes.values()]
-    digits = [form.teeth[place] for place in boxes]
-    trace = Trace.of(sheet, partial(lay_out_fields, cells, digits=digits), recogniser, model)
+    teeth = {at: ink_in_teeth(sheet, box, form.teeth[at], pen) for at, box in boxes.items()}
+    lay_out = partial(lay_out_fields, cells, teeth=list(teeth.values()))
+    trace = Trace.of(sheet, lay_out, recogniser, model)
+    evidence = by_strokes(trace, pen, recogniser)
     regions = zip(boxes, trace.layout.regions, strict=True)
     owned = {place: [each.box for each in region.segments] for place, region in regions}
-    is_hint = is_print & hints_of(template, recogniser)
-    plain = {place: box for place, box in boxes.items() if not is_hint[slices(box)].any()}
-    with_print = read_with_print(replace(sheet, grey=laid.grey), plain, owned, is_print, recogniser)
+    with_print = read_with_print(
+        replace(sheet, grey=laid.grey), template, owned, is_print, recogniser
+    )
     is_written = np.zeros(laid.ink.shape, bool)
     for box in (box for own in owned.values() for box in own if not box.is_faint):
         is_written[box.pixels(1 / sheet.to_picture[0, 0])] = True
-    fingerprint = fingerprint_of(laid.ink * (is_written & ~is_print & ~template.ruling.on_rules))
+    fingerprint = fingerprint_of(pen * is_written)
     return FormTrace(
-        trace.sheet, trace.layout, trace.evidence, laid, original, with_print, fingerprint
+        trace.sheet,
+        trace.layout,
+        evidence,
+        laid,
+        pen,
+        darkness,
+        original,
+        teeth,
+        with_print,
+        fingerprint,
     )
-
-
-def text_box(box: Box, sheet: Sheet) -> TextBox:
-    return scaled(TextBox(box.x, box.y, *box.corners[2]), 1 / sheet.to_picture[0, 0])
-
-
-def read_with_print(
-    sheet: Sheet,
-    cells: dict[Place, Box],
-    owned: dict[Place, list[TextBox]],
-    is_print: Array,
-    recogniser: Recogniser,
-) -> dict[Place, str]:
-    """Digits that the form's picture has too may be a code, or by chance the same handwriting."""
-    boxes = {}
-    for place, cell in cells.items():
-        x, y, width, height = cv2.boundingRect(is_print[slices(cell, -2)].astype(np.uint8))
-        if height > SMALLEST_PRINT + 4:  # the mask is that much larger than its ink
-            printed = text_box(Box(cell.x + x + 2, cell.y + y + 2, width, height), sheet)
-            boxes[place] = around([printed, *owned[place]])
-    readings = zip(boxes, recogniser.read(sheet.crops(list(boxes.values()))), strict=True)
-    return {at: each.best[0] for at, each in readings if each.spelling.replace(" ", "").isdecimal()}
 
 
 def fields_of(form: Form, trace: FormTrace, model: Confidence) -> Page:
     """Each cell of its page by its own ink and constraint, before any check has had its say."""
     laid, fields = trace.laid, {}
     evidence = dict(zip(laid.template.boxes, trace.evidence_in(trace.layout.regions), strict=True))
+    ticks = decide_ticks(laid, form.fields)
     for name, field in form.fields.items():
         if field.page != laid.page:
             continue
         places = [(name, row) for row in range(field.rows)]
         if field.rule.kind == "tick":
-            cells = [tick_cell(form, place, trace) for place in places]
+            cells = [
+                tick_cell(ticks[place], field, laid.template.boxes[place], trace)
+                for place in places
+            ]
         else:
             cells = written_cells(form, {place: evidence[place] for place in places}, trace, model)
         fields[name] = tuple(
@@ -124,18 +116,24 @@ def fields_of(form: Form, trace: FormTrace, model: Confidence) -> Page:
     )
 
 
-def tick_cell(form: Form, place: Place, trace: FormTrace) -> Cell:
-    laid, field, box = trace.laid, form.fields[place[0]], trace.laid.template.boxes[place]
-    decision = decide_ticks(laid, parts := field.parts_of(box), field.options)
+def tick_cell(decision: Decision, field: Field, box: Box, trace: FormTrace) -> Cell:
+    laid, parts = trace.laid, field.parts_of(box)
     cell = replace(cell_of(decision, laid.corners_of(box)), is_words=is_name(decision.text))
     is_hidden = trace.is_original and any(may_hide_mark(part, laid) for part in parts)
     return cell.doubted(MAYBE_PRINT) if is_hidden and not cell.text else cell
 
 
+def in_place(evidence: list[Evidence], place: Place, trace: FormTrace) -> list[Evidence]:
+    """As the form's layout bears on it."""
+    if evidence and has_tail(trace.laid.template.boxes[place], trace.laid.ink, trace.darkness):
+        evidence = list(map(unsigned, evidence))
+    return list(map(in_comb, evidence)) if trace.teeth[place] else evidence
+
+
 def written_cells(
     form: Form, evidence: dict[Place, list[Evidence]], trace: FormTrace, model: Confidence
 ) -> list[Cell]:
-    column = [[*map(in_comb, own)] if form.teeth[at] else own for at, own in evidence.items()]
+    column = [in_place(own, place, trace) for place, own in evidence.items()]
     cells, decisions = [], decide_column(column, model, EXPECTED)
     for (place, own), decision in zip(evidence.items(), decisions, strict=True):
         rule, box = form.fields[place[0]].rule, trace.laid.template.boxes[place]
@@ -148,9 +146,10 @@ def written_cells(
         elif cell.kind == "other":
             is_worded = any(e.reading.has_letters and not e.box.is_printed for e in own)
             cell = cell.doubted(WORDED) if is_worded and rule.kind else cell
-        elif (teeth := form.teeth[place]) and cell.text:
-            inks = ink_in_teeth(trace.sheet, text_box(box, trace.sheet), teeth)
+        elif (inks := trace.teeth[place]) and cell.text:
             cell = counted(cell, inks, "".join(each.reading.spelling for each in own))
+        elif not cell.text and has_stroke(box, trace.pen, trace.darkness):
+            cell = cell.doubted(MAYBE_NUMBER)
         cell = rule.chosen(cell)
         cells.append(cell.doubted(SPANS) if cell.text and place in form.spanning else cell)
     return cells

@@ -13,6 +13,8 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection import Finder, Sheet, TextBox, detect
 from inkdigit.reading.detection.pyramid import Survey, scaled
 from inkdigit.reading.detection.sheet import sheet_of
+from inkdigit.reading.forms.features import consensus
+from inkdigit.reading.forms.flow import pixel_grid
 from inkdigit.reading.forms.ink import (
     INKED,
     TOLERANCE,
@@ -29,12 +31,9 @@ from inkdigit.reading.forms.ink import (
 from inkdigit.reading.forms.registration import (
     FITS,
     Photo,
-    consensus,
     in_view,
     laid_out,
-    pixel_grid,
     register,
-    unlikeness_of,
 )
 from inkdigit.reading.forms.ruling import LONG, LOW
 from inkdigit.reading.geometry import corners_of, resized
@@ -178,8 +177,8 @@ def handwriting(sheet: Sheet, recogniser: Recogniser) -> list[TextBox]:
     """The recogniser tells numbers from words better than the finder does."""
     boxes = [box for box in sheet.boxes if not box.is_printed and not box.is_faint]
     return [
-        replace(scaled(box, sheet.to_picture[0, 0]), numeric=1 - reading.no_number)
-        for box, reading in zip(boxes, recogniser.read(sheet.crops(boxes)), strict=True)
+        replace(scaled(box, sheet.to_picture[0, 0]), numeric=1 - own.no_number, text=own.best[0])
+        for box, own in zip(boxes, recogniser.read(sheet.crops(boxes)), strict=True)
     ]
 
 
@@ -187,9 +186,9 @@ def most_typical(photos: list[Photo]) -> int:
     """The sheet that shares most features with the rest is sharp, whole and of their form."""
     shared = np.zeros(len(photos))
     for pair in combinations(range(len(photos)), 2):
-        one, other = (photos[index].coarse.only(slice(STRONGEST)) for index in pair)
-        if agreed := consensus(one, other, unlikeness_of(one, other)):
-            shared[list(pair)] += len(agreed[1])
+        one, other = (photos[index].coarse.features.only(slice(STRONGEST)) for index in pair)
+        if agreed := consensus(one, other):
+            shared[list(pair)] += len(agreed.agreeing)
     return int(shared.argmax())
 
 

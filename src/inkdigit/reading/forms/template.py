@@ -8,6 +8,8 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.decision.checks import Place
+from inkdigit.reading.forms.features import FEWEST_MATCHES
+from inkdigit.reading.forms.flow import smoothed
 from inkdigit.reading.forms.ink import (
     INKED,
     TOLERANCE,
@@ -19,8 +21,8 @@ from inkdigit.reading.forms.ink import (
     slices,
     upright_rules,
 )
-from inkdigit.reading.forms.registration import FEWEST_MATCHES, Landmarks, smoothed
-from inkdigit.reading.forms.ruling import LONG, Ruling
+from inkdigit.reading.forms.registration import Landmarks
+from inkdigit.reading.forms.ruling import LONG, Ruling, dividers_in
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.results import Box
 
@@ -55,8 +57,7 @@ class Template:
             near = slices(box, TOLERANCE)
             if box.width < LONG:
                 level[near] |= level_rules(self.ink[near], box.width)
-            if box.height < LONG:
-                upright[near] |= upright_rules(self.ink[near], box.height)
+            upright[near] |= dividers_in(self.ink[near], level[near], box.height)
         return Ruling(level, upright, []).with_phrases(self.ink * ~self.in_cells)
 
     @cached_property
@@ -87,4 +88,4 @@ class Template:
 
     @property
     def has_landmarks(self) -> bool:
-        return len(self.landmarks.points) >= 2 * FEWEST_MATCHES
+        return len(self.landmarks.features.points) >= 2 * FEWEST_MATCHES
