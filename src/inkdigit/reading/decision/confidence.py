@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from inkdigit.reading.detection import TextBox
 from inkdigit.reading.recognition import Reading
+from inkdigit.reading.recognition.notation import LETTER
 
 SHIPPED = Path(__file__).with_name("confidence.json")
 SUREST = 0.999  # no network's probability is believed beyond this
@@ -32,14 +33,15 @@ def logit(probability: float) -> float:
 def kind_signals(evidence: Evidence, column: float) -> Signals:
     """`column` is the share of numbers among the other cells of its column, or a half."""
     box, reading = evidence
+    letters = math.log1p(reading.spelling.count(LETTER))  # a unit has few, and a phrase many
     return {
         "bias": 1.0,
         "recogniser": logit(1 - reading.no_number),
         "legibility": math.log(max(reading.best[1], 1 - SUREST)),
         "finder": logit(box.numeric),
         "strength": logit(box.strength),
-        "letters": float(reading.has_letters),
-        "printed letters": box.printed * reading.has_letters,
+        "letters": letters,
+        "printed letters": box.printed * letters,
         "column": logit(column),
     }
 

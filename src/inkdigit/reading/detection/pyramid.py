@@ -23,9 +23,9 @@ from inkdigit.reading.detection.thresholds import (
     MOST_FOR_PRINT,
     MOST_ZOOM,
     OUTWEIGHED,
+    SAME_SIZE_RATIO,
     SLIGHT,
     STEEPEST,
-    ZOOM_TOLERANCE,
 )
 from inkdigit.reading.geometry import cut, resized
 from inkdigit.reading.recognition import Recogniser
@@ -90,7 +90,7 @@ def levels(finder: Finder, grey: Array, side: int) -> list[Level]:
 def legibilities(boxes: list[TextBox], grey: Array, recogniser: Recogniser) -> list[float]:
     """From far off, a white card on a dark desk is as good a shape as the digit on it."""
     heights = [box.height for box in boxes] or [1]
-    if len({box.is_light for box in boxes}) < 2 and max(heights) < ZOOM_TOLERANCE * min(heights):
+    if len({box.is_light for box in boxes}) < 2 and max(heights) < SAME_SIZE_RATIO * min(heights):
         return [1.0] * len(boxes)  # there is nothing to choose
     crops = [crop_of(grey, box.frame(), box.is_light) for box in boxes]
     return [reading.best[1] for reading in recogniser.read_once(crops)]

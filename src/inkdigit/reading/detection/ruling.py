@@ -13,7 +13,6 @@ from inkdigit.reading.detection.thresholds import (
     LIKELY,
     RULED,
     SHORTEST_LINE,
-    SQUARED_PAGE,
     STRETCH,
 )
 
@@ -27,13 +26,9 @@ class RulingLine(NamedTuple):
 
 def drop_squared_paper(maps: Array, height: float) -> None:
     """Wipe its lines from the maps of lines. Each is judged along a stretch, not pixel by pixel."""
-    on_lines = maps[Map.SQUARED][np.maximum(maps[Map.HORIZONTAL], maps[Map.VERTICAL]) > LIKELY]
-    if not on_lines.size:
-        return
-    least = SQUARED_PAGE / 2 if np.median(on_lines) > SQUARED_PAGE else LIKELY
     length = int(STRETCH * height / STRIDE) | 1
     for name, size in (Map.HORIZONTAL, (length, 3)), (Map.VERTICAL, (3, length)):
-        votes = maps[name] * (maps[Map.SQUARED].astype(np.float32) - least)
+        votes = maps[name] * (maps[Map.SQUARED].astype(np.float32) - LIKELY)
         maps[name][cv2.blur(votes, size) > 0] = 0
 
 

@@ -12,22 +12,19 @@ from inkdigit.reading.detection.dewarping import Warp
 from inkdigit.reading.detection.finder import Finder
 from inkdigit.reading.detection.links import Link, links_in
 from inkdigit.reading.detection.maps import PLAIN, STRIDE, WORKING_HEIGHT, Map, contrast_of
-from inkdigit.reading.detection.pyramid import Level, Survey, crop_of, usual_height, zoom_for
+from inkdigit.reading.detection.pyramid import Level, Survey, crop_of, usual_height
 from inkdigit.reading.detection.ruling import RulingLine, drop_squared_paper, lines_in
 from inkdigit.reading.detection.text import TextBox, boxes_in, suppressed
 from inkdigit.reading.detection.thresholds import (
     CERTAIN,
-    EDGE,
     FAINT,
     LIKELY,
     LONGEST_SIDE,
     LONGEST_STROKE,
     MOST_PIXELS,
-    MOST_ZOOM,
     PALEST_INK,
     PALEST_TEXT,
     SMALLEST_INK,
-    ZOOM_TOLERANCE,
 )
 from inkdigit.reading.geometry import corners_of, mapped, resized
 
@@ -95,10 +92,6 @@ def sheet_of(finder: Finder, grey: Array, seen: Survey, *, is_flat: bool = False
     angle = 0 if is_flat else seen.tilt
     maps, to_picture = look(finder, grey, seen.level or seen.zoom, angle)
     firm = boxes_in(maps, with_faint=False)
-    better = min(seen.zoom * zoom_for(firm), MOST_ZOOM) if firm and not seen.level else seen.zoom
-    if abs(np.log(better / seen.zoom)) > np.log(ZOOM_TOLERANCE):
-        maps, to_picture = look(finder, grey, better, angle)
-        firm = boxes_in(maps, with_faint=False)
     height = usual_height(firm) if firm else WORKING_HEIGHT
     warp = Warp() if is_flat else Warp.of(maps, firm, height)
     maps = warp.flattened(maps)
@@ -116,13 +109,12 @@ def sheet_of(finder: Finder, grey: Array, seen: Survey, *, is_flat: bool = False
         *(box for box in own if box.is_faint),
     ]
     boxes = with_ink(suppressed(ranked, ink.shape, STRIDE), sheet)
-    upright = lines_in(maps[Map.VERTICAL].T, height, maps[Map.LINK].T)
     return replace(
         sheet,
         boxes=boxes,
         links=links_in(maps[Map.LINK], boxes),
         horizontal=lines_in(maps[Map.HORIZONTAL], height),
-        vertical=[line for line in upright if not is_at_edge(line, sheet)],
+        vertical=lines_in(maps[Map.VERTICAL].T, height, maps[Map.LINK].T),
     )
 
 
@@ -158,15 +150,6 @@ def with_ink(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:
         box for box in boxes if rest[box.pixels(STRIDE)].max(initial=0) > PALEST_TEXT * usual / 2
     )
     return firm + [replace(box, strength=min(box.strength, LIKELY / 255)) for box in inked]
-
-
-def is_at_edge(upright: RulingLine, sheet: Sheet) -> bool:
-    """Such a line would join all of a page's tables."""
-    ends = sheet.in_picture(
-        np.array([(upright.level, upright.start), (upright.level, upright.end)])
-    )
-    size = np.array(sheet.grey.shape[::-1])
-    return bool((np.minimum(ends, size - ends) < EDGE * size).all(axis=0).any())
 
 
 def look(finder: Finder, grey: Array, scale: float | Level, angle: float) -> tuple[Array, Array]:

@@ -25,7 +25,7 @@ OUTWEIGHED = 3  # times its own merit, by such writing, from which a box is drop
 MOST_ZOOM = 3.0  # enlarging further shows nothing new
 LEAST_PRINT = 8.5  # pixels; print is kept this tall, however large the handwriting beside it
 MOST_FOR_PRINT = 1.6  # times that a page is enlarged for that
-ZOOM_TOLERANCE = 1.3  # times; writing that turns out further from its working height is seen again
+SAME_SIZE_RATIO = 1.3  # boxes whose heights differ by less are no rivals from different levels
 MOST_PIXELS = 12_000_000  # that the finder is shown; the recogniser sees the full picture
 LONGEST_SIDE = 30_000  # pixels; OpenCV warps nothing much larger
 
@@ -52,8 +52,6 @@ RULED = 100  # on a map of lines; a little under a half, as a faint line comes a
 SHORTEST_LINE = 1.1  # heights; a shorter line may be a digit's stroke
 BRIDGED = 0.7  # heights; a gap in a line that is no longer than this is closed
 STRETCH = 14  # heights of a line, over which it is judged to be that of squared paper
-SQUARED_PAGE = 75  # on its map; if most of a page's lines reach this, a rule must show plainly
-EDGE = 0.012  # of the picture's size; a line within this of its side is the paper's own edge
 PALEST_TEXT = 0.36  # of the contrast of the sheet's usual writing; a watermark is paler
 PALEST_INK = 0.45  # likewise, for ink where the finder saw nothing
 SMALLEST_INK = 0.4  # heights; anything smaller is a speck

@@ -1,10 +1,10 @@
-"""TextBox that lies across a rule. Either the rule is none, or the writing's place is in doubt."""
+"""Writing that lies across a rule. Either the rule is none, or the writing's place is in doubt."""
 
 import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection import TextBox
-from inkdigit.reading.layout.grid import Grid, Place
+from inkdigit.reading.layout.grid import Grid
 from inkdigit.reading.layout.linking import ACROSS_A_LINE
 from inkdigit.reading.layout.ruled import Frame
 from inkdigit.reading.layout.thresholds import (
@@ -49,17 +49,6 @@ def is_rule(edges: list[float], index: int, middles: Array, reaches: Array, fewe
         (edges[index - 1] < middles) & (middles < edges[index + 1]) & (distances < CROSSING_REACH)
     )
     return bool((distances < 1).sum() < max(fewest, is_beside.sum() / 2))
-
-
-def with_spans_settled(grid: Grid, frame: Frame, height: float) -> Grid:
-    """What is centred on two columns, with no rule between them, goes to the first."""
-    cells: dict[Place, list[TextBox]] = {}
-    for (row, column), cell in grid.cells.items():
-        is_open = column > 0 and not frame.is_ruled[row, column]
-        for box in cell:
-            is_centred = is_open and box.x - grid.xs[column] < OVERSHOOT * height
-            cells.setdefault((row, column - int(is_centred)), []).append(box)
-    return Grid(grid.xs, grid.ys, cells)
 
 
 def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:

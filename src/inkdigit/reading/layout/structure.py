@@ -11,7 +11,6 @@ from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.layout.aligned import aligned_grids
 from inkdigit.reading.layout.crossings import (
     with_overshoots_doubted,
-    with_spans_settled,
     without_false_rules,
 )
 from inkdigit.reading.layout.grid import Grid, Place
@@ -38,8 +37,7 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
         if not is_respected(grid, sheet.height):
             continue
         claimed, frame = grid.boxes, without_false_rules(frame, grid)
-        grid = with_spans_settled(Grid.of(frame.xs, frame.ys, claimed), frame, sheet.height)
-        grid = with_overshoots_doubted(grid, frame, sheet.height)
+        grid = with_overshoots_doubted(Grid.of(frame.xs, frame.ys, claimed), frame, sheet.height)
         # One ruled row or column may be part of a table that alignment will show.
         is_table = min(grid.shape) > 1 or (
             len(grid.cells) > 1

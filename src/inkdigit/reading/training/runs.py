@@ -93,7 +93,10 @@ def train_finder(sources: Sources, run: Run, patches: int = PATCHES) -> Model:
     return Model(network, tuple(each.name.lower() for each in Map), record)
 
 
-def train_recogniser(sources: Sources, run: Run, rows: int = ROWS) -> Model:
+def train_recogniser(
+    sources: Sources, run: Run, rows: int = ROWS, start: Model | None = None
+) -> Model:
+    """From random weights, or else on from `start` at a lower rate."""
     count = round(rows * CROPS_A_ROW / CROP_SHOWINGS)
     shown = run.replayed(lambda rng: make_crops(sources, rng, count), CROP_SHOWINGS)
 
@@ -103,5 +106,7 @@ def train_recogniser(sources: Sources, run: Run, rows: int = ROWS) -> Model:
         full = packed(framed(crop, rng) for crop in crops)
         return full[np.arange(rows) % len(full)]
 
-    network = networks.recogniser_network(run.seed)
-    return Model(network, tuple(ALPHABET), run.fit(network, 0.006, 50, examples))
+    network = start.network if start else networks.recogniser_network(run.seed)
+    return Model(
+        network, tuple(ALPHABET), run.fit(network, 0.001 if start else 0.006, 50, examples)
+    )

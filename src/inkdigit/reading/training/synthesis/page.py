@@ -1,7 +1,7 @@
 """A piece of an imagined page, with the true place of all that is written and ruled on it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -244,7 +244,9 @@ def squeezed(writing: Writing, factor: float) -> Writing:
     def narrower(glyphs: list[Glyph]) -> list[Glyph]:
         return [Glyph(g.points * (factor, 1), g.ends, g.is_outline) for g in glyphs]
 
-    return Writing(narrower(writing.glyphs), writing.pen_width, [], narrower(writing.decorations))
+    return replace(
+        writing, glyphs=narrower(writing.glyphs), decorations=narrower(writing.decorations)
+    )
 
 
 def printed(text: str, path: Path, size: int) -> Array:

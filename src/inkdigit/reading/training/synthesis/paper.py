@@ -32,10 +32,12 @@ def draw(canvas: Array, writing: Writing, scale: float, origin: Array, rng: Rng)
         if glyph.is_outline:
             cv2.fillPoly(canvas, curves, darkness, cv2.LINE_AA, FRACTION_BITS)
         elif np.ptp(points, axis=0).max() < POINT * scale * 2**FRACTION_BITS:
-            # Ink pools where a pen rests. A point as fine as a stroke would fade from the photo.
-            pooled = max(width, round(scale * rng.uniform(0.04, 0.13)), 1 + (scale > 14))
-            shade = (darkness[0] * rng.triangular(0.55, 1, 1),)
-            cv2.polylines(canvas, curves, False, shade, pooled, cv2.LINE_AA, FRACTION_BITS)
+            if writing.has_faint_points:
+                size, shade = width, darkness[0] * rng.uniform(0.45, 1)
+            else:  # ink pools where a pen rests
+                size = max(width, round(scale * rng.uniform(0.04, 0.13)), 1 + (scale > 14))
+                shade = darkness[0] * rng.triangular(0.55, 1, 1)
+            cv2.polylines(canvas, curves, False, (shade,), size, cv2.LINE_AA, FRACTION_BITS)
         elif has_nib:
             shifted = [c + (nib * step).astype(np.int32) for c in curves for step in NIB_STEPS]
             cv2.polylines(

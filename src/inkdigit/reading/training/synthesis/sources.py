@@ -92,6 +92,7 @@ class Sources:
     numbers: Sequence[Labelled] = ()  # and those that are cut close
     words: Sequence[Labelled] = ()
     boxes: Sequence[Sequence[Labelled]] = ()  # real digits in their boxes, by sheet
+    faint_points: float = 0.0  # the share of writers whose pen barely touches for a point
 
 
 def load_sources(packs: Packs, fonts: Path) -> Sources:

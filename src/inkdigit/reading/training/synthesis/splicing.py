@@ -38,7 +38,8 @@ def spliced(sources: Sources, rng: Rng) -> Labelled:
             width = ink.shape[1] + 2 * room
         else:
             glyph, x = marks.mark(character, rng), x + max(0.08 - spacing, 0) * HEIGHT
-            writing = Writing([glyph], rng.uniform(0.06, 0.12), [], [])
+            is_faint = sources.faint_points > 0 and rng.maybe(sources.faint_points)
+            writing = Writing([glyph], rng.uniform(0.06, 0.12) / (1 + is_faint), [], [], is_faint)
             paper.draw(canvas, writing, HEIGHT, np.array([x, HEIGHT / 2]), rng)
             width = (glyph.points[:, 0].max() + max(0.08 - spacing, 0)) * HEIGHT
         spans.append((x + 0.25 * width, x + 0.75 * width))

@@ -55,6 +55,7 @@ class Writing:
     pen_width: float
     label: list[Symbol]
     decorations: list[Glyph]  # rings and underlines, which a crop need not hold
+    has_faint_points: bool = False
 
     def bounds(self, *, decorated: bool = False) -> Array:
         """The top left and bottom right corners."""
@@ -106,6 +107,7 @@ class Writer:
         sizes = np.exp(rng.arrays.normal(0, unevenness, (10, 2))).clip(0.62, (1.5, 1.25))
         self.proportions = dict(zip(string.digits, sizes, strict=True))
         self.looseness = rng.uniform(0.3, 0.75) if rng.maybe(0.13) and not self.is_print else 0.14
+        self.has_faint_points = sources.faint_points > 0 and rng.maybe(sources.faint_points)
 
     def write(self, tokens: list[Token], pitch: float = 0) -> Writing:
         """With a pitch, each character goes in a box of that width."""
@@ -130,7 +132,9 @@ class Writer:
         def leaned(glyphs: list[Glyph]) -> list[Glyph]:
             return [Glyph(g.points @ lean + upright, g.ends, g.is_outline) for g in glyphs]
 
-        return Writing(leaned(placed), self.pen_width, label, leaned(decorations))
+        return Writing(
+            leaned(placed), self.pen_width, label, leaned(decorations), self.has_faint_points
+        )
 
     def _set(self, text: str, x: float, pitch: float) -> list[tuple[str, Glyph]]:
         row: list[tuple[str, Glyph]] = []
