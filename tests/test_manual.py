@@ -68,9 +68,9 @@ def hurried(monkeypatch):
         whole(trainer, examples[:: len(examples) // 300 + 1], few, checkpoint)
 
     monkeypatch.setattr(Trainer, "_fit", fit)
-    monkeypatch.setattr(fine_tuning, "REHEARSED", 150)
+    monkeypatch.setattr(fine_tuning, "GENERATED_AN_EPOCH", 150)
     monkeypatch.setattr(fine_tuning, "EPOCHS", 1)
-    monkeypatch.setattr(fine_tuning, "CALIBRATED_ON", 20)
+    monkeypatch.setattr(fine_tuning, "FEWEST_TO_CALIBRATE", 20)
     monkeypatch.setattr(batch, "FEW_PAGES", 100)
 
 

@@ -88,9 +88,11 @@ def test_training_resumes_to_the_same_model(sources, tmp_path, monkeypatch, trai
     monkeypatch.setattr(runs, "Checkpoint", partial(runs.Checkpoint, every_seconds=0))
     train = partial(train, sources, **{"patches" if train is runs.train_finder else "rows": 4})
     with pytest.raises(KeyboardInterrupt):
-        train(runs.Run(tmp_path / "stopped", 3, observer=Killer()))
+        train(runs.TrainingRun(tmp_path / "stopped", 3, observer=Killer()))
     assert (tmp_path / "stopped").exists()
-    resumed, unbroken = (train(runs.Run(tmp_path / name, 3)) for name in ("stopped", "unbroken"))
+    resumed, unbroken = (
+        train(runs.TrainingRun(tmp_path / name, 3)) for name in ("stopped", "unbroken")
+    )
     assert_array_equal(resumed.network.parameters, unbroken.network.parameters)
 
 
@@ -128,7 +130,7 @@ def test_the_shipped_files_record_their_recipe():
 
 
 def test_a_reader_from_0_2_0_is_fine_tuned_to_the_wider_alphabet(paper, tmp_path, monkeypatch):
-    monkeypatch.setattr(fine_tuning, "REHEARSED", 100)
+    monkeypatch.setattr(fine_tuning, "GENERATED_AN_EPOCH", 100)
     folder = write_crops(tmp_path / "crops", paper, 300, with_colon, with_colon)
     result = fine_tuning.fine_tune(folder, model=READER_0_2)
     assert result.accuracy_before == 0 and result.accuracy_after > 0.9
@@ -166,7 +168,7 @@ def test_fine_tuning_learns_a_writers_own_shapes(inkdigit, paper, tmp_path, mnis
 
 def test_a_worse_model_is_not_handed_back(paper, tmp_path, monkeypatch):
     monkeypatch.setattr(fine_tuning, "RATE", 0.5)
-    monkeypatch.setattr(fine_tuning, "REHEARSED", 150)
+    monkeypatch.setattr(fine_tuning, "GENERATED_AN_EPOCH", 150)
     result = fine_tuning.fine_tune(write_crops(tmp_path / "crops", paper, 20), epochs=1)
     assert result.accuracy_after < result.accuracy_before and not result.is_kept
     assert_array_equal(result.model.network.parameters, Recogniser.load().model.network.parameters)

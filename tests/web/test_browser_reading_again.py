@@ -1,4 +1,4 @@
-"""Mending tables, settings and learning, in headless Chromium with the real reader."""
+"""Editing tables, settings and learning, in headless Chromium with the real reader."""
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont

@@ -9,27 +9,27 @@ from inkdigit.reading.decision import Constraint
 from inkdigit.reading.results import MOST_OFFERED, Cell
 
 # Likenesses, from 0 to 1
-OFFERED = 0.5  # unrelated names reach about 0.4
-CLOSE = 0.8  # a letter or two in ten are misread
-AHEAD = 0.15  # of the next name, which may be a brother's or a sister's
+LEAST_SIMILARITY = 0.5  # unrelated names reach about 0.4
+SURE_SIMILARITY = 0.8  # a letter or two in ten are misread
+LEAST_LEAD = 0.15  # of the next name, which may be a brother's or a sister's
 
 UNLISTED = "is like no name on the list"
 LOOSE = "is only roughly like this name on the list"
-RIVALLED = "is nearly as like another name on the list"
+AMBIGUOUS = "is nearly as like another name on the list"
 
 
 def named(cell: Cell, text: str, rule: Constraint) -> Cell:
     """With the name on the rule's list that `text` is most like."""
     names = rule.choices.rows if rule.choices else {}
     ranked = sorted(((likeness(text, name), name) for name in names), reverse=True)
-    offered = [(name, own) for own, name in ranked[: MOST_OFFERED + 1] if own >= OFFERED]
+    offered = [(name, own) for own, name in ranked[: MOST_OFFERED + 1] if own >= LEAST_SIMILARITY]
     if not offered:
         return cell.doubted(UNLISTED)
     (name, best), second = offered[0], ranked[1][0] if ranked[1:] else 0
     cell = rule.judged(replace(cell, text=name, is_words=True, hypotheses=tuple(offered)))
-    if best < CLOSE:
+    if best < SURE_SIMILARITY:
         return cell.doubted(LOOSE)
-    return cell.doubted(RIVALLED) if best - second < AHEAD else cell
+    return cell.doubted(AMBIGUOUS) if best - second < LEAST_LEAD else cell
 
 
 def likeness(text: str, name: str) -> float:

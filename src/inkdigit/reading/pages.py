@@ -7,7 +7,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.decision import Confidence, Constraint, Decision, Evidence, decide_column
-from inkdigit.reading.decision.thresholds import IN_A_CROP
+from inkdigit.reading.decision.thresholds import CROP_PRIOR
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.text import DASH, WORDS
 from inkdigit.reading.geometry import ink_box
@@ -57,7 +57,7 @@ class Trace:
         frames = self.sheet.in_picture(np.array([region.bounds.corners() for region in column]))
         frames = frames.clip(0, self.sheet.grey.shape[::-1])
         decisions = decide_column(
-            self.evidence_in(column), model, IN_A_CROP if self.layout.is_crop else 0.5
+            self.evidence_in(column), model, CROP_PRIOR if self.layout.is_crop else 0.5
         )
         return [
             (cell_of(each, corners), each) for each, corners in zip(decisions, frames, strict=True)

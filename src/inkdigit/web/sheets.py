@@ -12,7 +12,7 @@ from pydantic import Base64Bytes, BaseModel, Field
 from inkdigit.errors import InkdigitError, require
 from inkdigit.files.pages import Pages
 from inkdigit.files.pictures import check_size
-from inkdigit.reading import Box, Page, Reader, mending, open_pages
+from inkdigit.reading import Box, Page, Reader, open_pages, rereading
 from inkdigit.reading.table_edits import TableEdit
 from inkdigit.web.records import StoredPage, record_of
 from inkdigit.web.uploads import in_plain_words
@@ -96,9 +96,9 @@ class Again(BaseModel):
 
     def mended(self, reader: Reader, image: Image.Image) -> Page:
         if not self.page:
-            return mending.read_turned(reader, image, self.turned or 0)
+            return rereading.read_turned(reader, image, self.turned or 0)
         if self.area:
-            return mending.read_area(reader, image, self.page, self.area)
+            return rereading.read_area(reader, image, self.page, self.area)
         if self.edit:
-            return mending.read_edited(reader, image, self.page, self.edit)
-        return mending.read_as_laid_out(reader, image, self.page)
+            return rereading.read_edited(reader, image, self.page, self.edit)
+        return rereading.read_as_laid_out(reader, image, self.page)

@@ -6,7 +6,14 @@ from math import prod
 
 from inkdigit.reading.decision.columns import Peers
 from inkdigit.reading.decision.confidence import Confidence, Evidence
-from inkdigit.reading.decision.thresholds import CLEAR, CUSTOM, GIVEN, LEGIBLE, ROUNDING, WHOLE
+from inkdigit.reading.decision.thresholds import (
+    CLEAR_THRESHOLD,
+    DOMINANT_SHARE,
+    NUMBER_THRESHOLD,
+    PEER_THRESHOLD,
+    ROUNDING,
+    WHOLE_THRESHOLD,
+)
 from inkdigit.reading.detection import TextBox
 from inkdigit.reading.recognition import Hypotheses
 from inkdigit.reading.recognition.decoding import SEVERAL, best_number
@@ -45,7 +52,7 @@ def contexts_of(
         [
             each.reading.best[0]
             for each in cell
-            if model.of_number(each) * each.reading.best[1] > LEGIBLE
+            if model.of_number(each) * each.reading.best[1] > PEER_THRESHOLD
         ]
         for cell in cells
     ]
@@ -81,21 +88,23 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
         (each, kind) for each, kind in zip(cell, kinds, strict=True) if each is not cell[likeliest]
     ]
     nothing_else = prod(1 - kind for _, kind in others)
-    if kinds[likeliest] < GIVEN:
+    if kinds[likeliest] < NUMBER_THRESHOLD:
         is_written = any(
             each.reading.spelling.strip("., ") and not each.box.is_faint for each in cell
         )
         # Some hands write digits that both networks take for letters.
-        is_odd = column > CUSTOM and any(
+        is_odd = column > DOMINANT_SHARE and any(
             e.reading.has_letters and not e.box.is_printed for e in cell
         )
         text, confidence = NOT_A_NUMBER * is_written, (1 - kinds[likeliest]) * nothing_else
         return Decision(
             text, confidence, (MAYBE_NUMBER,) * (confidence < SURE or is_odd), hypotheses
         )
-    if any(kind >= GIVEN for _, kind in others):  # a person must say which is meant
+    if any(kind >= NUMBER_THRESHOLD for _, kind in others):  # a person must say which is meant
         numbers = [
-            (e.reading.best[0], e.box) for e, k in zip(cell, kinds, strict=True) if k >= GIVEN
+            (e.reading.best[0], e.box)
+            for e, k in zip(cell, kinds, strict=True)
+            if k >= NUMBER_THRESHOLD
         ]
         text = " ".join(text for text, _ in numbers)
         return Decision(text, nothing_else, (SEVERAL,), hypotheses, tuple(numbers))
@@ -104,7 +113,7 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     is_changed = text != reading.best[0] and reading.best[1] >= SURE
     causes = {
         FAINT: box.is_faint,
-        PART: box.whole < WHOLE,
+        PART: box.whole < WHOLE_THRESHOLD,
         OUTLIER: is_changed or peers.is_outlier(text),
         BESIDE_WORDS: any(e.reading.has_letters and not e.box.is_printed for e, _ in others),
         AFTER_DASH: any(e.reading.spelling.strip() == "-" and e.box.x < box.x for e, _ in others),
@@ -119,7 +128,7 @@ def among_numbers(evidence: Evidence, peers: Peers) -> Hypotheses:
     reading = evidence.reading
     numbers = {text: p for text, p in reading.hypotheses.items() if is_number(text)}
     unnamed = max(1 - reading.no_number - sum(numbers.values()), 0)
-    if reading.best[1] < CLEAR:
+    if reading.best[1] < CLEAR_THRESHOLD:
         numbers = {text: p * peers.prior(text) for text, p in numbers.items()}
     return {text: p / (sum(numbers.values()) + unnamed) for text, p in numbers.items()}
 

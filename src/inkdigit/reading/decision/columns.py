@@ -9,7 +9,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from inkdigit.reading.decision.thresholds import CUSTOM, FEWEST_PEERS, NEW_LENGTH, NEW_NOTATION
+from inkdigit.reading.decision.thresholds import (
+    DOMINANT_SHARE,
+    FEWEST_PEERS,
+    LENGTH_PSEUDOCOUNT,
+    NOTATION_PSEUDOCOUNT,
+)
 
 
 def notation_of(text: str) -> str:
@@ -41,11 +46,13 @@ class Peers:
     def prior(self, text: str) -> float:
         if self.notations.total() < FEWEST_PEERS:
             return 1.0
-        prior = (self.notations[notation_of(text)] + NEW_NOTATION) / (
-            most(self.notations) + NEW_NOTATION
+        prior = (self.notations[notation_of(text)] + NOTATION_PSEUDOCOUNT) / (
+            most(self.notations) + NOTATION_PSEUDOCOUNT
         )
         return (
-            prior * (self.lengths[length_of(text)] + NEW_LENGTH) / (most(self.lengths) + NEW_LENGTH)
+            prior
+            * (self.lengths[length_of(text)] + LENGTH_PSEUDOCOUNT)
+            / (most(self.lengths) + LENGTH_PSEUDOCOUNT)
         )
 
     def is_outlier(self, text: str) -> bool:
@@ -54,9 +61,9 @@ class Peers:
             return False
         is_new_length = not self.lengths[length_of(text)]
         if notation_of(text):
-            is_rare = self.notations[notation_of(text)] <= (1 - CUSTOM) / 2 * numbers
-            return is_rare and (is_new_length or most(self.notations) >= CUSTOM * numbers)
-        lacks_point = self.notations[""] <= (1 - CUSTOM) * numbers
+            is_rare = self.notations[notation_of(text)] <= (1 - DOMINANT_SHARE) / 2 * numbers
+            return is_rare and (is_new_length or most(self.notations) >= DOMINANT_SHARE * numbers)
+        lacks_point = self.notations[""] <= (1 - DOMINANT_SHARE) * numbers
         usual = self.lengths.most_common(1)[0][0]
         return length_of(text) > usual and (lacks_point or is_new_length)
 

@@ -13,7 +13,7 @@ from inkdigit.reading.recognition import Reading
 from inkdigit.reading.recognition.notation import LETTER
 
 SHIPPED = Path(__file__).with_name("confidence.json")
-SUREST = 0.999  # no network's probability is believed beyond this
+MOST_PROBABILITY = 0.999  # no network's probability is believed beyond this
 
 Signals = dict[str, float]
 
@@ -26,7 +26,7 @@ class Evidence(NamedTuple):
 
 
 def logit(probability: float) -> float:
-    probability = min(max(probability, 1 - SUREST), SUREST)
+    probability = min(max(probability, 1 - MOST_PROBABILITY), MOST_PROBABILITY)
     return math.log(probability / (1 - probability))
 
 
@@ -37,7 +37,7 @@ def kind_signals(evidence: Evidence, column: float) -> Signals:
     return {
         "bias": 1.0,
         "recogniser": logit(1 - reading.no_number),
-        "legibility": math.log(max(reading.best[1], 1 - SUREST)),
+        "legibility": math.log(max(reading.best[1], 1 - MOST_PROBABILITY)),
         "finder": logit(box.numeric),
         "strength": logit(box.strength),
         "letters": letters,
@@ -49,7 +49,7 @@ def kind_signals(evidence: Evidence, column: float) -> Signals:
 def text_signals(evidence: Evidence, probability: float) -> Signals:
     """`probability` is that of its best number among all numbers, once its column has spoken."""
     box, reading = evidence
-    numbers = max(1 - reading.no_number, 1 - SUREST)
+    numbers = max(1 - reading.no_number, 1 - MOST_PROBABILITY)
     return {
         "bias": 1.0,
         "margin": logit(probability),

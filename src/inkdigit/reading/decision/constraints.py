@@ -13,7 +13,7 @@ import regex
 
 from inkdigit.errors import InkdigitError, require
 from inkdigit.reading.decision.patterns import compiled, fits
-from inkdigit.reading.decision.thresholds import ROUNDING, UNEXPECTED
+from inkdigit.reading.decision.thresholds import ROUNDING, VIOLATION_PRIOR
 from inkdigit.reading.lists import Roster, read_names, read_roster
 from inkdigit.reading.quantities import NUMBER, canonical, values_of
 from inkdigit.reading.results import NOT_A_NUMBER, Cell, is_number
@@ -141,11 +141,11 @@ class Constraint:
             return cell
         hypotheses = dict(cell.hypotheses) or {cell.text: cell.confidence}
         numbers = {text: p for text, p in hypotheses.items() if is_number(text)}
-        weights = {t: p * (1 if self.allows(t) else UNEXPECTED) for t, p in numbers.items()}
+        weights = {t: p * (1 if self.allows(t) else VIOLATION_PRIOR) for t, p in numbers.items()}
         text = max(weights, key=weights.__getitem__)
         unnamed = max(1 - sum(hypotheses.values()), 0)
         if self.choices and not (self.is_either and self.patterns):
-            unnamed *= min(max(len(self.listed) / 10 ** len(text), UNEXPECTED), 1)
+            unnamed *= min(max(len(self.listed) / 10 ** len(text), VIOLATION_PRIOR), 1)
         others = {each: p for each, p in hypotheses.items() if each not in numbers}
         total = sum(weights.values()) + sum(others.values()) + unnamed
         posterior = {each: p / total for each, p in (weights | others).items()}

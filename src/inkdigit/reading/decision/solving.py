@@ -14,13 +14,13 @@ from inkdigit.nn import Array
 from inkdigit.reading.decision.checks import Check, Condition, Place
 from inkdigit.reading.decision.constraints import Constraint
 from inkdigit.reading.decision.thresholds import (
-    FLUKE,
-    GUESS,
-    LEADING,
+    CHANCE_MATCH,
+    GUESS_THRESHOLD,
+    LEAST_HYPOTHESIS,
+    LEAST_POSTERIOR,
+    LEAST_TO_BE_SURE,
     MOST_WAYS,
-    PERMITTED,
-    SLIP,
-    UNLIKELY,
+    WRITER_ERROR_PRIOR,
 )
 from inkdigit.reading.results import FLAGGED, NOT_A_NUMBER, SURE, Cell, Verdict, is_number
 
@@ -37,9 +37,11 @@ def options_of(cell: Cell, rule: Constraint) -> list[Option]:
     A number is never taken for one of those, as people do leave a number out of their sum.
     """
     own = dict(cell.hypotheses).get(cell.text, cell.confidence)
-    readings = {cell.text: 1.0 if cell.sure else max(own, PERMITTED)}
+    readings = {cell.text: 1.0 if cell.sure else max(own, LEAST_HYPOTHESIS)}
     if not cell.sure and own < SURE:  # clear ink stays, whatever else it is doubted for
-        others = {text: p for text, p in cell.hypotheses if is_number(text) and p >= PERMITTED}
+        others = {
+            text: p for text, p in cell.hypotheses if is_number(text) and p >= LEAST_HYPOTHESIS
+        }
         readings |= others
     options = []
     for text, p in readings.items():
@@ -69,20 +71,20 @@ def weigh(condition: Condition, options: dict[Place, list[Option]]) -> None:
         for place, pick in zip(places, picks.T, strict=True)
     }
     holds = condition.holds(values)
-    weights = prior * np.where(holds, 1, SLIP)
+    weights = prior * np.where(holds, 1, WRITER_ERROR_PRIOR)
     # An inequality that most readings keep is no evidence for those that were tried.
     is_exact = set(condition.comparisons) == {"=="}
-    total = weights.sum() + max(1 - prior.sum(), 0) * (FLUKE if is_exact else 1)
+    total = weights.sum() + max(1 - prior.sum(), 0) * (CHANCE_MATCH if is_exact else 1)
     best = weights.argmax()
-    if not holds[best] or (best and weights[best] < LEADING * total):
+    if not holds[best] or (best and weights[best] < LEAST_POSTERIOR * total):
         return
     pairs = zip(places, picks[best], strict=True)
-    guessed = [place for place, pick in pairs if options[place][pick].probability < GUESS]
+    guessed = [place for place, pick in pairs if options[place][pick].probability < GUESS_THRESHOLD]
     for place, pick in zip(places, picks.T, strict=True):
         own = options[place]
         shares = np.bincount(pick, weights, len(own)) / total
         if len(guessed) > 1 and place in guessed:  # two errors can cancel, above all in one hand
-            shares = np.minimum(shares, GUESS)
+            shares = np.minimum(shares, GUESS_THRESHOLD)
         if holds.all():  # it tells no readings apart, so no cell is less likely than it was
             shares = np.maximum(shares, [option.probability for option in own])
         weighed = [each._replace(probability=p) for each, p in zip(own, shares, strict=True)]
@@ -100,7 +102,7 @@ def settled(cell: Cell, options: list[Option]) -> Cell:
         return cell
     confidence = sum(option.probability for option in options if option.text == best.text)
     cell = replace(cell, text=best.text, confidence=min(float(confidence), 1.0))
-    is_unlikely = dict(cell.hypotheses).get(best.text, 1) < UNLIKELY
+    is_unlikely = dict(cell.hypotheses).get(best.text, 1) < LEAST_TO_BE_SURE
     return cell.doubted("was chosen only because it passes a check") if is_unlikely else cell
 
 

@@ -11,20 +11,22 @@ from inkdigit.reading.detection.components import components
 from inkdigit.reading.detection.maps import STRIDE, Map
 from inkdigit.reading.detection.text import TextBox
 from inkdigit.reading.detection.thresholds import (
-    ALIKE,
-    ASKEW,
+    FIT_TOLERANCE,
     FURTHEST_NEIGHBOUR,
-    LIKELY,
+    MAP_THRESHOLD,
+    MOST_LINE_SLOPE,
+    MOST_ROW_OFFSET,
+    MOST_ROW_SLOPE,
+    MOST_SIZE_DIFFERENCE,
     NEIGHBOUR_WEIGHT,
-    OFF_CURVE,
-    OUT_OF_LINE,
-    OUT_OF_LINE_SLOPE,
     SHORTEST_CURVE,
 )
 
-ALONG, ACROSS = 4, 3  # the degrees of the polynomial, along the lines and across them
-STIFFNESS = 0.25 * 2.0 ** np.add.outer(np.arange(ALONG), np.arange(ACROSS + 1)).ravel()
-GRID = 8  # pixels of a map between the points at which the warp is worked out
+DEGREE_ALONG, DEGREE_ACROSS = 4, 3  # the degrees of the polynomial, along the lines and across them
+STIFFNESS = (
+    0.25 * 2.0 ** np.add.outer(np.arange(DEGREE_ALONG), np.arange(DEGREE_ACROSS + 1)).ravel()
+)
+GRID_STEP = 8  # pixels of a map between the points at which the warp is worked out
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Straightening:
         table -= means.repeat(sizes, axis=0)  # a curve may lie at any level
         a, b = table[:, :-1], table[:, -1]
         weights = prior = np.repeat([weight for _, weight in curves], sizes) ** 2
-        for tolerance in np.geomspace(8, 1, 7) * OFF_CURVE * height:
+        for tolerance in np.geomspace(8, 1, 7) * FIT_TOLERANCE * height:
             normal = a.T @ (a * weights[:, None]) + np.diag((STIFFNESS / height) ** 2)
             coefficients = np.linalg.solve(normal, a.T @ (b * weights))
             weights = prior / (1 + ((a @ coefficients - b) / tolerance) ** 2)
@@ -61,7 +63,8 @@ class Straightening:
 def terms(points: Array, low: Array, high: Array) -> Array:
     """Beyond the region the shift stays as it is at its edge, since a polynomial would run wild."""
     x, y = ((points.clip(low, high) - (low + high) / 2) / (high - low).max() * 2).T
-    along, across = np.vander(x, ALONG + 1, True)[:, 1:], np.vander(y, ACROSS + 1, True)
+    along = np.vander(x, DEGREE_ALONG + 1, True)[:, 1:]
+    across = np.vander(y, DEGREE_ACROSS + 1, True)
     return (along[:, :, None] * across[:, None]).reshape(-1, len(STIFFNESS))
 
 
@@ -107,20 +110,20 @@ class Warp:
     def flattened(self, maps: Array) -> Array:
         if self.size is None:
             return maps
-        across, down = (self.size / (GRID * STRIDE)).astype(int) + 1
-        knots = (np.indices((down, across))[::-1].reshape(2, -1).T + 0.5) * GRID * STRIDE
+        across, down = (self.size / (GRID_STEP * STRIDE)).astype(int) + 1
+        knots = (np.indices((down, across))[::-1].reshape(2, -1).T + 0.5) * GRID_STEP * STRIDE
         shifts = ((self.bent(knots) - knots) / STRIDE).reshape(down, across, 2)
-        places = cv2.resize(shifts.astype(np.float32), None, fx=GRID, fy=GRID)
-        places[..., 0] += np.arange(across * GRID)
-        places[..., 1] += np.arange(down * GRID)[:, None]
+        places = cv2.resize(shifts.astype(np.float32), None, fx=GRID_STEP, fy=GRID_STEP)
+        places[..., 0] += np.arange(across * GRID_STEP)
+        places[..., 1] += np.arange(down * GRID_STEP)[:, None]
         return np.stack([cv2.remap(each, places, None, cv2.INTER_LINEAR) for each in maps])
 
 
 def curves_in(ruled: Array, height: float) -> list[tuple[Array, float]]:
     """Points along each horizontal rule of a map, about one for each height of the writing."""
     curves = []
-    for x, y in components(ruled > LIKELY, int(SHORTEST_CURVE * height / STRIDE)):
-        if np.ptp(x) * STRIDE > SHORTEST_CURVE * height and np.ptp(y) < ASKEW * np.ptp(x):
+    for x, y in components(ruled > MAP_THRESHOLD, int(SHORTEST_CURVE * height / STRIDE)):
+        if np.ptp(x) * STRIDE > SHORTEST_CURVE * height and np.ptp(y) < MOST_LINE_SLOPE * np.ptp(x):
             steps = ((x - x.min()) * STRIDE / height).astype(int)
             means = np.stack([np.bincount(steps, x), np.bincount(steps, y)], axis=1)
             curves.append(((means / np.bincount(steps)[:, None] + 0.5) * STRIDE, 1.0))
@@ -135,12 +138,12 @@ def in_line(boxes: Array, height: float) -> list[tuple[Array, float]]:
     pairs = []
     for index, near in enumerate(map(slice, firsts, ends)):
         dx, dy = x[near] - x[index], np.abs(y[near] - y[index])
-        is_alike = np.abs(thickness[near] - thickness[index]) < ALIKE * height
+        is_alike = np.abs(thickness[near] - thickness[index]) < MOST_SIZE_DIFFERENCE * height
         fits = (
             is_alike
             & (dx > height)
             & (dx < FURTHEST_NEIGHBOUR * height)
-            & (dy < OUT_OF_LINE * height + OUT_OF_LINE_SLOPE * dx)
+            & (dy < MOST_ROW_OFFSET * height + MOST_ROW_SLOPE * dx)
         )
         if fits.any():
             other = boxes[near][fits][(dx + 6 * dy)[fits].argmin()]

@@ -10,12 +10,13 @@ import numpy as np
 
 from inkdigit import models
 from inkdigit.nn import Array
-from inkdigit.reading.detection.maps import PLAIN, STRIDE, Map, contrast_of
+from inkdigit.reading.detection.maps import PAPER_LEVEL, STRIDE, Map, contrast_of
 from inkdigit.reading.inference import Predictor
 
 SHIPPED = Path(__file__).with_name("finder.safetensors")
 SIDES = 64, 192, 416  # of a tile, in pixels; each is a multiple of what the network halves away
-RIM = 32  # pixels at a tile's edge that see too little around them, and are left to the next tile
+# Pixels at a tile's edge that see too little around them, and are left to the next tile.
+TILE_MARGIN = 32
 PATIENCE = 45  # tiles: a page, or about two seconds in NumPy
 
 
@@ -36,7 +37,7 @@ class Finder:
             tile = contrast[top : top + down, left : left + across]
             if np.ptp(tile) > 2:  # or there is nothing to see
                 short = 0, down - len(tile), 0, across - tile.shape[1]
-                tile = cv2.copyMakeBorder(tile, *short, cv2.BORDER_CONSTANT, value=(PLAIN,))
+                tile = cv2.copyMakeBorder(tile, *short, cv2.BORDER_CONSTANT, value=(PAPER_LEVEL,))
                 part = maps[:, top // STRIDE :, left // STRIDE :][:, rows, columns]
                 logits = self.predictor.logits(tile)[rows, columns][
                     : part.shape[1], : part.shape[2]
@@ -47,7 +48,7 @@ class Finder:
 
 def tiles(length: int) -> Iterator[tuple[int, int, slice]]:
     """Where each tile starts, its side, and the part of its maps that is kept."""
-    for start in range(0, max(length - 2 * RIM, 1), SIDES[-1] - 2 * RIM):
+    for start in range(0, max(length - 2 * TILE_MARGIN, 1), SIDES[-1] - 2 * TILE_MARGIN):
         side = next((n for n in SIDES if start + n >= length), SIDES[-1])
-        end = side if start + side >= length else side - RIM
-        yield start, side, slice(RIM // STRIDE if start else 0, end // STRIDE)
+        end = side if start + side >= length else side - TILE_MARGIN
+        yield start, side, slice(TILE_MARGIN // STRIDE if start else 0, end // STRIDE)

@@ -10,7 +10,7 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.detection.maps import INSET, STRIDE
 from inkdigit.reading.detection.text import TextBox
-from inkdigit.reading.detection.thresholds import LEVEL, WIDEST_GAP
+from inkdigit.reading.detection.thresholds import MOST_LEVEL_OFFSET, WIDEST_GAP
 
 
 class Link(NamedTuple):
@@ -34,7 +34,9 @@ def neighbours(boxes: list[TextBox]) -> Iterator[tuple[TextBox, TextBox]]:
     x, y, left = np.reshape([(box.x, box.y, box.left) for box in boxes], (-1, 3)).T
     levels = y.tolist()
     for box in boxes:
-        first, end = (bisect(levels, box.y + side * LEVEL * box.height) for side in (-1, 1))
+        first, end = (
+            bisect(levels, box.y + side * MOST_LEVEL_OFFSET * box.height) for side in (-1, 1)
+        )
         gaps = np.where(x[first:end] > box.x, left[first:end] - box.right, np.inf)
         if gaps.min(initial=np.inf) < WIDEST_GAP * box.height:
             yield box, boxes[first + gaps.argmin()]

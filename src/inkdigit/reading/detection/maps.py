@@ -9,12 +9,13 @@ from inkdigit.nn import Array
 
 STRIDE = 2  # pixels of a picture for each pixel of its maps
 WORKING_HEIGHT = 17  # pixels; the finder is trained most on digits of this height
-LOWEST, OCTAVES = 4, 5  # the heights that the map can give: from 4 pixels, doubling 5 times
-CORE = 0.36  # the share of an entry's height that the map of text marks, so that lines stay apart
+LOWEST_HEIGHT, OCTAVES = 4, 5  # the heights that the map can give: from 4 pixels, doubling 5 times
+# The share of an entry's height that the map of text marks, so that lines stay apart.
+CORE_SHARE = 0.36
 INSET = 0.2  # heights that it leaves out at each end, so that neighbours stay apart
-NARROWEST = 0.42  # heights; the core of a lone 1 is still this wide
-SURROUNDINGS = 41  # pixels a side, over which the paper's own grey is judged
-PLAIN = 128  # the contrast of paper with nothing on it
+NARROWEST_CORE = 0.42  # heights; the core of a lone 1 is still this wide
+CONTRAST_WINDOW = 41  # pixels a side, over which the paper's own grey is judged
+PAPER_LEVEL = 128  # the contrast of paper with nothing on it
 HALF_CONTRAST = 0.3  # the log of the ratio to that grey which takes half the input's range
 
 
@@ -39,21 +40,23 @@ LOGS = np.log(np.arange(256, dtype=np.float32) + 16)
 def contrast_of(grey: Array) -> Array:
     """Each pixel against its surroundings, around 128. Faint pencil gets much of the range."""
     ratio: Array = cv2.LUT(grey, LOGS)
-    ratio -= cv2.blur(ratio, (SURROUNDINGS, SURROUNDINGS))
+    ratio -= cv2.blur(ratio, (CONTRAST_WINDOW, CONTRAST_WINDOW))
     ratio /= np.abs(ratio) + HALF_CONTRAST
     return cv2.convertScaleAbs(ratio, alpha=127, beta=128)
 
 
 def from_height(pixels: float) -> float:
-    return float(np.clip(np.log2(pixels / LOWEST) / OCTAVES, 0, 1))
+    return float(np.clip(np.log2(pixels / LOWEST_HEIGHT) / OCTAVES, 0, 1))
 
 
 def to_height(value: Array) -> Array:
-    return LOWEST * 2 ** (OCTAVES * value)
+    return LOWEST_HEIGHT * 2 ** (OCTAVES * value)
 
 
 def core_of(box: Array) -> Array:
     """Boxes are left, top, right and bottom."""
     centre, (width, height) = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
-    size = np.maximum([max(width - 2 * INSET * height, NARROWEST * height), CORE * height], 2.5)
+    size = np.maximum(
+        [max(width - 2 * INSET * height, NARROWEST_CORE * height), CORE_SHARE * height], 2.5
+    )
     return np.concatenate([centre - size / 2, centre + size / 2])

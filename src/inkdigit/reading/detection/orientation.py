@@ -12,14 +12,14 @@ from inkdigit.reading.detection.pyramid import survey
 from inkdigit.reading.detection.sheet import Sheet, sheet_of
 from inkdigit.reading.detection.text import TextBox
 from inkdigit.reading.detection.thresholds import (
-    AS_GIVEN,
-    AS_GIVEN_IF_SHORT,
-    COARSEST,
-    FAINT,
+    FAINT_THRESHOLD,
     MAYBE_SIDEWAYS,
-    SAMPLE,
-    SHORT,
+    SAMPLE_SIZE,
+    SHORT_LENGTH,
+    SMALLEST_LEVEL,
     TALLEST_CROP,
+    UPRIGHT_PRIOR,
+    UPRIGHT_PRIOR_IF_SHORT,
     UPRIGHT_RATIO,
 )
 from inkdigit.reading.recognition import Recogniser
@@ -34,9 +34,10 @@ def detect(grey: Array, finder: Finder, recogniser: Recogniser, turns: int | Non
     given = sheet_of(finder, grey, seen)
     length = sum(box.width / box.height for box in given.boxes if not box.is_faint)
     # A 6 upside down is a 9, so a lone number is taken as it comes.
-    if seen.level and length < SHORT:
+    if seen.level and length < SHORT_LENGTH:
         return given
-    crops, favour = given.crops(sample_of(given)), AS_GIVEN_IF_SHORT if length < SHORT else AS_GIVEN
+    crops = given.crops(sample_of(given))
+    favour = UPRIGHT_PRIOR_IF_SHORT if length < SHORT_LENGTH else UPRIGHT_PRIOR
     score = favour * recogniser.legibility(crops)
     upside_down = recogniser.legibility([np.rot90(crop, 2) for crop in crops])
     if seen.sideways < MAYBE_SIDEWAYS and score > UPRIGHT_RATIO * upside_down:
@@ -62,12 +63,12 @@ def whole_picture(grey: Array) -> Sheet:
     """A small picture was cropped to be read, so it is read though the finder sees nothing."""
     height, width = grey.shape
     is_light = bool(grey.mean() > np.median(grey))  # most of it is paper
-    box = TextBox(0, 0, width, height, strength=FAINT / 255, is_light=is_light)
+    box = TextBox(0, 0, width, height, strength=FAINT_THRESHOLD / 255, is_light=is_light)
     ink = np.ones((-(-height // STRIDE), -(-width // STRIDE)), np.uint8)
-    return Sheet(grey, ink, [box] if COARSEST <= height <= TALLEST_CROP else [])
+    return Sheet(grey, ink, [box] if SMALLEST_LEVEL <= height <= TALLEST_CROP else [])
 
 
 def sample_of(sheet: Sheet) -> list[TextBox]:
     """The boxes that look most like numbers."""
     firm = (box for box in sheet.boxes if not box.is_faint)
-    return sorted(firm, key=lambda box: -box.numeric)[:SAMPLE]
+    return sorted(firm, key=lambda box: -box.numeric)[:SAMPLE_SIZE]

@@ -11,21 +11,21 @@ from inkdigit.reading.detection.finder import Finder
 from inkdigit.reading.detection.maps import STRIDE, WORKING_HEIGHT, Map
 from inkdigit.reading.detection.text import TextBox, boxes_in, suppressed
 from inkdigit.reading.detection.thresholds import (
-    CERTAIN,
-    COARSEST,
+    BASE_MERIT,
     FEW_BOXES,
-    FINE_PRINT,
-    FINEST,
-    FINEST_IF_EMPTY,
-    ILLEGIBLE,
-    LEAST_PRINT,
-    LIKELY,
-    MOST_FOR_PRINT,
+    HIGH_STRENGTH,
+    LEAST_PRINT_HEIGHT,
+    MAP_THRESHOLD,
+    MOST_PRINT_ZOOM,
+    MOST_TILT,
     MOST_ZOOM,
-    OUTWEIGHED,
+    NESTED_HEIGHT_SHARE,
+    NESTED_MERIT_RATIO,
+    PYRAMID_SIDE,
+    PYRAMID_SIDE_IF_EMPTY,
     SAME_SIZE_RATIO,
-    SLIGHT,
-    STEEPEST,
+    SLIGHT_SLOPE,
+    SMALLEST_LEVEL,
 )
 from inkdigit.reading.geometry import cut, resized
 from inkdigit.reading.recognition import Recogniser
@@ -48,29 +48,31 @@ class Survey:
 
 def survey(finder: Finder, recogniser: Recogniser, grey: Array) -> Survey:
     """Where the levels of the pyramid disagree, the one that sees a box best is believed."""
-    found = levels(finder, grey, FINEST)
-    is_empty = not any(box.strength > CERTAIN for level in found for box in level.boxes)
-    if is_empty and max(grey.shape) > FINEST:
-        found = levels(finder, grey, FINEST_IF_EMPTY)[:1] + found
+    found = levels(finder, grey, PYRAMID_SIDE)
+    is_empty = not any(box.strength > HIGH_STRENGTH for level in found for box in level.boxes)
+    if is_empty and max(grey.shape) > PYRAMID_SIDE:
+        found = levels(finder, grey, PYRAMID_SIDE_IF_EMPTY)[:1] + found
     sources = {scaled(box, 1 / level.zoom): level for level in found for box in level.boxes}
     merits = {box: merit(box, level.zoom) for box, level in sources.items()}
     few = [box for box, level in sources.items() if len(level.boxes) <= FEW_BOXES]
     for box, probability in zip(few, legibilities(few, grey, recogniser), strict=True):
-        merits[box] *= ILLEGIBLE + probability
+        merits[box] *= BASE_MERIT + probability
         if (
             sum(merits.get(each, 0) for each in sources if is_fine_print(each, box))
-            > OUTWEIGHED * merits[box]
+            > NESTED_MERIT_RATIO * merits[box]
         ):
             del merits[box]  # it is a whole sheet, seen from far off
     ranked = sorted(merits, key=merits.__getitem__, reverse=True)
     if not (boxes := suppressed(ranked, found[0].maps.shape[1:], STRIDE / found[0].zoom)):
         return Survey([])
     best = max(found, key=lambda level: sum(merits[box] for box in boxes if sources[box] is level))
-    sideways = float(best.maps[Map.SIDEWAYS][best.maps[Map.TEXT] > LIKELY].mean() / 255)
+    sideways = float(best.maps[Map.SIDEWAYS][best.maps[Map.TEXT] > MAP_THRESHOLD].mean() / 255)
     if len(best.boxes) > 1:
         tilt = tilt_of(best.maps)
     else:  # a lone box is cropped along its own slope, if that is slight
-        tilt = float(np.degrees(np.arctan(slope := best.boxes[0].slope))) * (abs(slope) > SLIGHT)
+        tilt = float(np.degrees(np.arctan(slope := best.boxes[0].slope))) * (
+            abs(slope) > SLIGHT_SLOPE
+        )
     is_seen = len(best.boxes) == 1 and sources[boxes[0]] is best and len(boxes) <= FEW_BOXES
     return Survey(boxes, min(zoom_for(boxes), MOST_ZOOM), tilt, sideways, best if is_seen else None)
 
@@ -78,7 +80,7 @@ def survey(finder: Finder, recogniser: Recogniser, grey: Array) -> Survey:
 def levels(finder: Finder, grey: Array, side: int) -> list[Level]:
     """From the finest. Each is half the one before."""
     found, level = list[Level](), resized(grey, min(side / max(grey.shape), 1))
-    while not found or min(level.shape) >= COARSEST:
+    while not found or min(level.shape) >= SMALLEST_LEVEL:
         maps = finder.maps(level)
         found.append(
             Level(max(level.shape) / max(grey.shape), maps, boxes_in(maps, with_faint=False))
@@ -98,7 +100,11 @@ def legibilities(boxes: list[TextBox], grey: Array, recogniser: Recogniser) -> l
 
 def is_fine_print(small: TextBox, large: TextBox) -> bool:
     is_inside = large.left < small.x < large.right and large.top < small.y < large.bottom
-    return is_inside and small.strength > CERTAIN and small.height < FINE_PRINT * large.height
+    return (
+        is_inside
+        and small.strength > HIGH_STRENGTH
+        and small.height < NESTED_HEIGHT_SHARE * large.height
+    )
 
 
 def crop_of(grey: Array, corners: Array, is_light: bool) -> Array:
@@ -127,9 +133,9 @@ def usual_height(boxes: list[TextBox]) -> float:
 
 def zoom_for(boxes: list[TextBox]) -> float:
     zoom = WORKING_HEIGHT / usual_height(boxes)
-    printed = [box.height for box in boxes if box.is_printed and box.strength > CERTAIN]
+    printed = [box.height for box in boxes if box.is_printed and box.strength > HIGH_STRENGTH]
     return (
-        float(np.clip(LEAST_PRINT / np.median(printed), zoom, MOST_FOR_PRINT * zoom))
+        float(np.clip(LEAST_PRINT_HEIGHT / np.median(printed), zoom, MOST_PRINT_ZOOM * zoom))
         if printed
         else zoom
     )
@@ -137,7 +143,7 @@ def zoom_for(boxes: list[TextBox]) -> float:
 
 def tilt_of(maps: Array) -> float:
     """The angle along which the text and the rules fall into the sharpest lines."""
-    y, x = np.nonzero(np.maximum(maps[Map.TEXT], maps[Map.HORIZONTAL]) > LIKELY)
+    y, x = np.nonzero(np.maximum(maps[Map.TEXT], maps[Map.HORIZONTAL]) > MAP_THRESHOLD)
     step = 1 + len(x) // 8000  # more points than this add nothing
     y, x = y[::step], x[::step]
 
@@ -150,7 +156,7 @@ def tilt_of(maps: Array) -> float:
         )
         return float(np.square(fine - broad).sum())
 
-    rough = max(range(-STEEPEST, STEEPEST + 1, 2), key=sharpness)
+    rough = max(range(-MOST_TILT, MOST_TILT + 1, 2), key=sharpness)
     best = max(np.arange(rough - 1.5, rough + 2, 0.5), key=sharpness)
     # A few digits line up along any angle by chance, so a steep one needs more to show for it.
     return float(best) if sharpness(best) > (1.05 + abs(best) / 150) * sharpness(0) else 0.0

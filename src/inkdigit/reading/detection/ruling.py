@@ -9,11 +9,11 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection.components import components
 from inkdigit.reading.detection.maps import STRIDE, Map
 from inkdigit.reading.detection.thresholds import (
-    BRIDGED,
-    LIKELY,
-    RULED,
+    LINE_THRESHOLD,
+    LONGEST_LINE_GAP,
+    MAP_THRESHOLD,
     SHORTEST_LINE,
-    STRETCH,
+    SQUARED_WINDOW,
 )
 
 
@@ -26,16 +26,16 @@ class RulingLine(NamedTuple):
 
 def drop_squared_paper(maps: Array, height: float) -> None:
     """Wipe its lines from the maps of lines. Each is judged along a stretch, not pixel by pixel."""
-    length = int(STRETCH * height / STRIDE) | 1
+    length = int(SQUARED_WINDOW * height / STRIDE) | 1
     for name, size in (Map.HORIZONTAL, (length, 3)), (Map.VERTICAL, (3, length)):
-        votes = maps[name] * (maps[Map.SQUARED].astype(np.float32) - LIKELY)
+        votes = maps[name] * (maps[Map.SQUARED].astype(np.float32) - MAP_THRESHOLD)
         maps[name][cv2.blur(votes, size) > 0] = 0
 
 
 def lines_in(ruled: Array, height: float, linked: Array | None = None) -> list[RulingLine]:
     """The horizontal lines of a map. Transpose the maps for the vertical ones."""
-    bridge = np.ones((1, int(BRIDGED * height / STRIDE) | 1), np.uint8)
-    mask = np.ascontiguousarray(ruled > RULED).view(np.uint8)
+    bridge = np.ones((1, int(LONGEST_LINE_GAP * height / STRIDE) | 1), np.uint8)
+    mask = np.ascontiguousarray(ruled > LINE_THRESHOLD).view(np.uint8)
     return [
         RulingLine(
             (float(y.mean()) + 0.5) * STRIDE,

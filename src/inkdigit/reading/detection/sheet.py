@@ -11,16 +11,16 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection.dewarping import Warp
 from inkdigit.reading.detection.finder import Finder
 from inkdigit.reading.detection.links import Link, links_in
-from inkdigit.reading.detection.maps import PLAIN, STRIDE, WORKING_HEIGHT, Map, contrast_of
+from inkdigit.reading.detection.maps import PAPER_LEVEL, STRIDE, WORKING_HEIGHT, Map, contrast_of
 from inkdigit.reading.detection.pyramid import Level, Survey, crop_of, usual_height
 from inkdigit.reading.detection.ruling import RulingLine, drop_squared_paper, lines_in
 from inkdigit.reading.detection.text import TextBox, boxes_in, suppressed
 from inkdigit.reading.detection.thresholds import (
-    CERTAIN,
-    FAINT,
-    LIKELY,
+    FAINT_THRESHOLD,
+    HIGH_STRENGTH,
     LONGEST_SIDE,
     LONGEST_STROKE,
+    MAP_THRESHOLD,
     MOST_PIXELS,
     PALEST_INK,
     PALEST_TEXT,
@@ -63,7 +63,7 @@ class Sheet:
     def darkness(self) -> float:
         """Of its usual writing, on the map of ink."""
         firm = [self.darkness_in(box) for box in self.boxes if not box.is_faint]
-        return max(float(np.median(firm or [PLAIN / 2])), 1)
+        return max(float(np.median(firm or [PAPER_LEVEL / 2])), 1)
 
     def darkness_in(self, box: TextBox) -> float:
         return float(self.ink[box.pixels(STRIDE)].max(initial=0))
@@ -85,7 +85,9 @@ class Sheet:
             return None
         left, middle = columns.start * STRIDE + x, rows.start * STRIDE + y + height / 2
         half = max(height, self.height) / 2
-        return TextBox(left, middle - half, left + width, middle + half, strength=FAINT / 255)
+        return TextBox(
+            left, middle - half, left + width, middle + half, strength=FAINT_THRESHOLD / 255
+        )
 
 
 def sheet_of(finder: Finder, grey: Array, seen: Survey, *, is_flat: bool = False) -> Sheet:
@@ -99,7 +101,7 @@ def sheet_of(finder: Finder, grey: Array, seen: Survey, *, is_flat: bool = False
     sheet = Sheet(grey, ink, height=height, warp=warp, to_picture=to_picture)
     drop_squared_paper(maps, height)
     # What the finder missed at this scale, it may have seen at another.
-    others = [placed(box, sheet) for box in seen.boxes if box.strength > CERTAIN or not firm]
+    others = [placed(box, sheet) for box in seen.boxes if box.strength > HIGH_STRENGTH or not firm]
     own = sorted(boxes_in(maps), key=lambda box: -box.strength)
     if seen.level:  # the survey has tried this box on the recogniser, and a new look has not
         own = [replace(box, is_light=seen.boxes[0].is_light) for box in own]
@@ -125,7 +127,7 @@ def without_lines(maps: Array, height: float) -> Array:
         lines = cv2.morphologyEx(
             cv2.dilate(maps[name], np.ones((3, 3))), cv2.MORPH_OPEN, np.ones(shape)
         )
-        ink[lines > LIKELY] = 0
+        ink[lines > MAP_THRESHOLD] = 0
     return ink
 
 
@@ -149,14 +151,14 @@ def with_ink(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:
     inked = (
         box for box in boxes if rest[box.pixels(STRIDE)].max(initial=0) > PALEST_TEXT * usual / 2
     )
-    return firm + [replace(box, strength=min(box.strength, LIKELY / 255)) for box in inked]
+    return firm + [replace(box, strength=min(box.strength, MAP_THRESHOLD / 255)) for box in inked]
 
 
 def look(finder: Finder, grey: Array, scale: float | Level, angle: float) -> tuple[Array, Array]:
     """The finder's maps and then one of ink, and the matrix that leads back to the picture."""
     level, to_picture = levelled(grey, scale.zoom if isinstance(scale, Level) else scale, angle)
     darkest = cv2.erode(contrast_of(level), np.ones((STRIDE, STRIDE)), anchor=(0, 0))
-    ink = PLAIN - np.minimum(darkest[::STRIDE, ::STRIDE], PLAIN)
+    ink = PAPER_LEVEL - np.minimum(darkest[::STRIDE, ::STRIDE], PAPER_LEVEL)
     if isinstance(scale, Level) and not angle and scale.maps.shape[1:] == ink.shape:
         return np.concatenate([scale.maps, ink[None]]), to_picture
     maps = np.concatenate([finder.maps(level), ink[None]])

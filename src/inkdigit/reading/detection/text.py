@@ -10,14 +10,14 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection.components import components
 from inkdigit.reading.detection.maps import INSET, STRIDE, Map, to_height
 from inkdigit.reading.detection.thresholds import (
-    COVERED,
-    FAINT,
+    FAINT_THRESHOLD,
     FEWEST_FAINT,
     FEWEST_PIXELS,
+    LEAST_LINE_COVER,
     LEAST_PART,
-    LIKELY,
-    RULED_THROUGH,
-    SLOPED,
+    LEAST_SLOPED_WIDTH,
+    MAP_THRESHOLD,
+    MOST_OVERLAP,
 )
 from inkdigit.reading.geometry import corners_of
 from inkdigit.reading.recognition.crops import MARGIN_ABOVE, MARGIN_BESIDE
@@ -62,7 +62,7 @@ class TextBox:
 
     @property
     def is_faint(self) -> bool:
-        return self.strength <= LIKELY / 255
+        return self.strength <= MAP_THRESHOLD / 255
 
     @property
     def is_printed(self) -> bool:
@@ -124,13 +124,13 @@ def around(boxes: Sequence[TextBox]) -> TextBox:
 
 def boxes_in(maps: Array, *, with_faint: bool = True) -> list[TextBox]:
     """In pixels of the picture that the maps are of."""
-    is_text = maps[Map.TEXT] > LIKELY
+    is_text = maps[Map.TEXT] > MAP_THRESHOLD
     cores = [
         part for x, y in components(is_text, FEWEST_PIXELS) for part in between_lines(maps, x, y)
     ]
     if with_faint:
         near = cv2.dilate(is_text.view(np.uint8), np.ones((3, 3), np.uint8))
-        cores += components((maps[Map.TEXT] > FAINT) & (near == 0), FEWEST_FAINT)
+        cores += components((maps[Map.TEXT] > FAINT_THRESHOLD) & (near == 0), FEWEST_FAINT)
     return [box_of(maps, x, y) for x, y in cores]
 
 
@@ -143,8 +143,8 @@ def suppressed(boxes: Iterable[TextBox], shape: Sequence[int], scale: float) -> 
         others, shared = (
             np.unique(place[place > 0], return_counts=True) if place.any() else ((), ())
         )
-        covers = any(n > COVERED * areas[i] for i, n in zip(others, shared, strict=True))
-        if sum(shared) < COVERED * place.size and not covers:
+        covers = any(n > MOST_OVERLAP * areas[i] for i, n in zip(others, shared, strict=True))
+        if sum(shared) < MOST_OVERLAP * place.size and not covers:
             place[:] = len(areas)
             areas.append(place.size)
             kept.append(box)
@@ -158,11 +158,11 @@ def height_at(maps: Array, x: Array, y: Array) -> float:
 
 def between_lines(maps: Array, x: Array, y: Array) -> Iterator[tuple[Array, Array]]:
     """A core is cut at each upright line that has a character's width of it on both sides."""
-    is_ruled = maps[Map.VERTICAL, y, x] > LIKELY
+    is_ruled = maps[Map.VERTICAL, y, x] > MAP_THRESHOLD
     if is_ruled.any():
         least, left = LEAST_PART * height_at(maps, x, y), x.min()
         shares = np.bincount(x - left, is_ruled) / np.bincount(x - left).clip(1)
-        for place in np.flatnonzero(shares > RULED_THROUGH) + left:
+        for place in np.flatnonzero(shares > LEAST_LINE_COVER) + left:
             if place - x.min() > least + 1 and x.max() - place > least + 1:
                 yield x[x < place], y[x < place]
                 x, y = x[x > place + 1], y[x > place + 1]
@@ -176,7 +176,7 @@ def box_of(maps: Array, x: Array, y: Array) -> TextBox:
     height = float(to_height(means[Map.HEIGHT]))
     left, right = float(x.min() * STRIDE), float((x.max() + 1) * STRIDE)
     slope = 0.0
-    if right - left > SLOPED * height:
+    if right - left > LEAST_SLOPED_WIDTH * height:
         offsets = x - x @ weights
         slope = float((weights * offsets) @ y / (weights @ offsets**2))
     middle = (float(y @ weights) + 0.5) * STRIDE

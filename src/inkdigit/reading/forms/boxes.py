@@ -8,23 +8,23 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection import RulingLine
-from inkdigit.reading.forms.ink import INKED, TOLERANCE, grown, level_rules, opened, slices
+from inkdigit.reading.forms.ink import INK_THRESHOLD, TOLERANCE, grown, level_rules, opened, slices
 from inkdigit.reading.forms.ruling import WIDEST_TOOTH, Ruling
 from inkdigit.reading.results import Box
 
 # In pixels of the frame
 REACH = 8  # by which a rule is lengthened, to close its corners and its gaps
-SOLID = 21  # of a rule, at a stretch; the edge of a stamp or a watermark is more broken
+SHORTEST_RUN = 21  # of a rule, at a stretch; the edge of a stamp or a watermark is more broken
 LONGEST_GAP = 151  # in a rule
 SMALLEST_BOX = 16
 TALLEST_BOX = 300  # a taller one is a frame, or is for prose
 SHORTEST_LINE = 80  # to write on
 
-APART = 0.2  # of either of two places, that may lie in the other
-DRAWN = 0.6  # the share of a line that has ink, if the finder did not imagine it
+MOST_OVERLAP = 0.2  # of either of two places, that may lie in the other
+LEAST_INKED_SHARE = 0.6  # the share of a line that has ink, if the finder did not imagine it
 FEWEST_IN_TABLE = 3  # boxes in a column
-RECTANGULAR = 0.8  # the share of its bounds that a box fills
-ALIGNED = 0.25  # of the shorter side: how far the edges of neighbours may miss each other
+LEAST_FILL = 0.8  # the share of its bounds that a box fills
+EDGE_TOLERANCE = 0.25  # of the shorter side: how far the edges of neighbours may miss each other
 WIDEST_GAP = 0.4  # of its width, between two boxes of one number
 ABOVE_LINE = 0.8  # the share of an underlined field that lies above its line
 
@@ -39,7 +39,10 @@ def overlaps(box: Box, others: Sequence[Box] | Array) -> Array:
 
 def is_clear_of(box: Box, others: Sequence[Box]) -> bool:
     touched = compress(others, shares := overlaps(box, others))
-    return bool(shares.max(initial=0) < APART and all(overlaps(b, [box]) < APART for b in touched))
+    return bool(
+        shares.max(initial=0) < MOST_OVERLAP
+        and all(overlaps(b, [box]) < MOST_OVERLAP for b in touched)
+    )
 
 
 def around(boxes: Sequence[Box]) -> Box:
@@ -49,7 +52,7 @@ def around(boxes: Sequence[Box]) -> Box:
 def rules_in(ink: Array, lines: list[RulingLine], texts: list[Box], length: int) -> Array:
     """A mask of the level rules. The finder sees faint ones, and the pixels see where they run."""
     rules = level_rules(ink, length)
-    rules &= opened(grown(rules, 1, 0), 1, SOLID)
+    rules &= opened(grown(rules, 1, 0), 1, SHORTEST_RUN)
     for x, y, width, height in texts:  # small print blurs into a bar
         rules[slices(Box(x, y + height // 6, width, height - height // 3))] = 0
     for line in lines:
@@ -60,7 +63,7 @@ def rules_in(ink: Array, lines: list[RulingLine], texts: list[Box], length: int)
 def mended(rules: Array, ink: Array) -> Array:
     """Where a pen has crossed a level rule, it is no thin line, but it still has ink."""
     bridged = cv2.morphologyEx(grown(rules, 1, 0), cv2.MORPH_CLOSE, np.ones((1, LONGEST_GAP)))
-    return rules | ((bridged > 0) & (grown(ink, 1, 0) > INKED // 2))
+    return rules | ((bridged > 0) & (grown(ink, 1, 0) > INK_THRESHOLD // 2))
 
 
 def strip_of(line: RulingLine) -> Box:
@@ -72,7 +75,9 @@ def drawn(lines: list[RulingLine], zoom: float, ink: Array) -> list[RulingLine]:
     placed = (RulingLine(*(zoom * n for n in line[:3])) for line in lines)
     strips = {line: ink[slices(strip_of(line), TOLERANCE)] for line in placed}
     return [
-        n for n, own in strips.items() if own.size and (own.max(axis=0) > INKED // 2).mean() > DRAWN
+        n
+        for n, own in strips.items()
+        if own.size and (own.max(axis=0) > INK_THRESHOLD // 2).mean() > LEAST_INKED_SHARE
     ]
 
 
@@ -84,7 +89,7 @@ def ruled_boxes(ruling: Ruling) -> list[Box]:
         Box(x - 3, y - 3, width + 6, height + 6)
         for x, y, width, height, area in stats
         if min(x, y) > 0 and x + width < paper.shape[1] and y + height < len(paper)
-        if area >= RECTANGULAR * width * height
+        if area >= LEAST_FILL * width * height
         and min(width, height) >= SMALLEST_BOX
         and height <= TALLEST_BOX
     ]
@@ -114,7 +119,7 @@ def with_room(core: Box, others: Sequence[Box], height: int) -> Box:
 
 def is_above(upper: Box, lower: Box, gap: float = 0) -> bool:
     """Whether they are neighbours in one column, with at most this gap between them."""
-    slack = ALIGNED * min(*upper[2:], *lower[2:])
+    slack = EDGE_TOLERANCE * min(*upper[2:], *lower[2:])
     sides = upper.x - lower.x, upper.x + upper.width - lower.x - lower.width
     return (
         max(map(abs, sides)) <= slack and -slack <= lower.y - upper.y - upper.height <= slack + gap
@@ -149,14 +154,16 @@ def without_strays(boxes: list[Box]) -> list[Box]:
     for box in whole:  # which grows as it goes
         for slot in box._replace(y=box.y - box.height), box._replace(y=box.y + box.height):
             row = [piece for piece in pieces if slot.holds(piece)]
-            if row and np.abs(np.subtract(around(row), slot)).max() < 2 * ALIGNED * min(box[2:]):
+            if row and np.abs(np.subtract(around(row), slot)).max() < 2 * EDGE_TOLERANCE * min(
+                box[2:]
+            ):
                 pieces = [piece for piece in pieces if piece not in row]
                 whole.append(around(row))
     lone = {column[0] for column in columns if len(column) == 1}
     for row in rows_of(pieces + whole, WIDEST_GAP):  # likewise for one of a row of digit boxes
         for pair in (pair for pair in pairwise(row) if {*pair} <= lone & {*pieces}):
             both = around(pair)
-            alike = {b for b in row if abs(b.width - both.width) < ALIGNED * both.width}
+            alike = {b for b in row if abs(b.width - both.width) < EDGE_TOLERANCE * both.width}
             if alike and alike.isdisjoint(pair) and both.width < WIDEST_TOOTH * both.height:
                 pieces = [piece for piece in pieces if piece not in pair] + [both]
     return pieces + whole

@@ -10,9 +10,10 @@ from inkdigit.reading.geometry import resized
 
 DENSITY, MOST_FEATURES = 2.5, 2500  # features for each pixel of a picture's longer side, and in all
 RATIO = 0.8  # Lowe's test: a match is this much nearer than the next best
-SLACK = 6.0  # pixels by which a bend may move a match off the homography,
-CURL = 70  # and the most by which curled paper moves one
-UNLIKE = 0.15  # one less the cosine of two descriptors, from which they show different things
+INLIER_DISTANCE = 6.0  # pixels by which a bend may move a match off the homography,
+MOST_CURL = 70  # and the most by which curled paper moves one
+# One less the cosine of two descriptors, from which they show different things.
+MOST_DESCRIPTOR_DISTANCE = 0.15
 FEWEST_MATCHES = 12  # unrelated pictures agree on about half as many
 
 
@@ -56,14 +57,16 @@ def consensus(form: Features, photo: Features) -> Consensus | None:
     if len(ours) < FEWEST_MATCHES:
         return None
     here, there = form.points[ours], photo.points[theirs]
-    homography, agrees = cv2.findHomography(here, there, cv2.USAC_MAGSAC, SLACK, maxIters=20_000)
+    homography, agrees = cv2.findHomography(
+        here, there, cv2.USAC_MAGSAC, INLIER_DISTANCE, maxIters=20_000
+    )
     if homography is None or agrees.sum() < FEWEST_MATCHES:
         return None
     # Now that each feature's neighbourhood is known, many more of them have one clear match.
     placed = cv2.perspectiveTransform(photo.points[None], np.linalg.inv(homography))[0]
-    theirs, ours = np.nonzero(distances < UNLIKE)
-    is_near = np.linalg.norm(placed[theirs] - form.points[ours], axis=1) < CURL
-    nearby = np.full(distances.T.shape, UNLIKE, "f4")
+    theirs, ours = np.nonzero(distances < MOST_DESCRIPTOR_DISTANCE)
+    is_near = np.linalg.norm(placed[theirs] - form.points[ours], axis=1) < MOST_CURL
+    nearby = np.full(distances.T.shape, MOST_DESCRIPTOR_DISTANCE, "f4")
     nearby[ours[is_near], theirs[is_near]] = distances[theirs[is_near], ours[is_near]]
     ours, theirs = matched(nearby)
     points = form.points[ours]

@@ -6,20 +6,23 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.forms.ink import INKED, OUTLINE
+from inkdigit.reading.forms.ink import EDGE_DARKNESS, INK_THRESHOLD
 from inkdigit.reading.results import Page
 
 LENGTH = 512  # numbers; likenesses are then good to about 0.02
 CELL = 2  # pixels of the frame on a side of one sample
-SAME = 0.8  # the likeness of two photos of one sheet; one hand's same numbers stay under 0.6
+# The likeness of two photos of one sheet; one hand's same numbers stay under 0.6.
+SAME_SHEET_LIKENESS = 0.8
 
 
 def fingerprint_of(writing: Array) -> str:
     """A count sketch of its strokes, in hexadecimal: it keeps the angles between pictures."""
-    if writing.max() < INKED:
+    if writing.max() < INK_THRESHOLD:
         return ""
     ink = np.zeros((len(writing) // CELL + 1, writing.shape[1] // CELL + 1), np.float32)
-    ys, xs = np.nonzero(writing > OUTLINE * np.percentile(writing[writing >= INKED], 75))
+    ys, xs = np.nonzero(
+        writing > EDGE_DARKNESS * np.percentile(writing[writing >= INK_THRESHOLD], 75)
+    )
     ink[ys // CELL, xs // CELL] = 1
     detail = (cv2.GaussianBlur(ink, (0, 0), 1.2) - cv2.blur(ink, (15, 15))).ravel()
     slots = np.random.default_rng(0).integers(2 * LENGTH, size=len(detail))
@@ -41,7 +44,7 @@ class Duplicates:
         sketch = np.frombuffer(bytes.fromhex(page.fingerprint), np.int8).astype(np.float32)
         sketch, count = sketch / np.linalg.norm(sketch), len(self.titles)
         likenesses = self.sketches[:count] @ sketch
-        if count and likenesses.max() >= SAME:
+        if count and likenesses.max() >= SAME_SHEET_LIKENESS:
             return replace(page, same_as=self.titles[likenesses.argmax()])
         if count == len(self.sketches):
             self.sketches = np.vstack([self.sketches, self.sketches])

@@ -13,7 +13,7 @@ from inkdigit.reading.forms.ink import darkness, slices
 from inkdigit.reading.forms.labels import SHRINK, labels_of, mislabelled
 from inkdigit.reading.forms.printing import is_in_place
 from inkdigit.reading.forms.registration import (
-    FITS,
+    LEAST_LIKENESS,
     Photo,
     Registration,
     in_view,
@@ -79,12 +79,14 @@ def find_sheets(form: Form, grey: Array, finder: Finder) -> list[LaidSheet]:
     if not found:
         raise MisfitError("is not a sheet of this form, or is too blurred to be matched to it")
     found.sort(key=lambda pair: -pair[1].fit)
-    if (best := found[0][1]).fit < FITS:
-        why = f"its print is only {best.fit:.0%} like the form's, and {FITS:.0%} is needed"
+    if (best := found[0][1]).fit < LEAST_LIKENESS:
+        why = (
+            f"its print is only {best.fit:.0%} like the form's, and {LEAST_LIKENESS:.0%} is needed"
+        )
         raise MisfitError(f"does not fit the form: {why}", as_corners(best.missed()))
     kept: list[tuple[int, Registration]] = []
     for page, each in found:  # pages that look alike all match one sheet, and the likest is right
-        if each.fit >= FITS and not any(each.overlaps(other) for _, other in kept):
+        if each.fit >= LEAST_LIKENESS and not any(each.overlaps(other) for _, other in kept):
             kept.append((page, each))
     sheets = [laid_sheet(page, form.templates[page], each, grey, finder) for page, each in kept]
     if not (placed := [sheet for sheet in sheets if sheet.is_placed]):

@@ -8,10 +8,10 @@ import numpy as np
 import scipy
 
 from inkdigit.nn import Array
-from inkdigit.reading.forms.features import SLACK
+from inkdigit.reading.forms.features import INLIER_DISTANCE
 
 GRID = 8
-BROAD = 280  # pixels over which paper curls
+CURL_LENGTH = 280  # pixels over which paper curls
 # From coarse to fine: how much the pictures are shrunk, and the pixels that a bend spreads over.
 LEVELS = ((4, 48), (2, 24))
 STEPS = 5  # at each level
@@ -39,7 +39,7 @@ def curl(points: Array, shifts: Array, shape: tuple[int, ...]) -> Array:
     """A smooth flow through the shifts of the features, less those that their neighbours deny."""
 
     def kernel(these: Array, those: Array) -> Array:
-        far = scipy.spatial.distance.cdist(these, those, "sqeuclidean") / (2 * BROAD**2)
+        far = scipy.spatial.distance.cdist(these, those, "sqeuclidean") / (2 * CURL_LENGTH**2)
         return np.exp(-far) + 0.05 * np.exp(
             -8 * far
         )  # mostly broad bends, and a little of narrow ones
@@ -47,7 +47,12 @@ def curl(points: Array, shifts: Array, shape: tuple[int, ...]) -> Array:
     _, apart = np.unique(points // (2 * GRID), axis=0, return_index=True)
     points, shifts = points[apart], shifts[apart]
     among, trust = kernel(points, points), np.ones(len(points))
-    for tolerance in (4 * SLACK, 2 * SLACK, SLACK, SLACK / 2):
+    for tolerance in (
+        4 * INLIER_DISTANCE,
+        2 * INLIER_DISTANCE,
+        INLIER_DISTANCE,
+        INLIER_DISTANCE / 2,
+    ):
         weights = np.linalg.solve(among + np.diag(0.05 / trust), shifts)
         trust = 1 / (1 + ((among @ weights - shifts) ** 2).sum(axis=1) / tolerance**2) ** 2
     rows, columns = (max(side // (4 * GRID), 2) for side in shape)

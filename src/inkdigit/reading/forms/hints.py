@@ -10,14 +10,16 @@ from inkdigit.nn import Array
 from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.text import around
-from inkdigit.reading.forms.ink import INKED, slices, text_box
+from inkdigit.reading.forms.ink import INK_THRESHOLD, slices, text_box
 from inkdigit.reading.forms.template import Template
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import Box
 
 SMALLEST_PRINT = 16  # pixels of the frame; smaller print is a hint to the writer, not a value
-LEANING = 0.24  # across for each pixel down; a slash has about 0.3, and an italic 1 at most 0.2
-STRAIGHT = 0.07  # of its height: how far a slash's ink strays from its line; a 7 has twice that
+# Across for each pixel down; a slash has about 0.3, and an italic 1 at most 0.2.
+LEAST_SLASH_SLANT = 0.24
+# Of its height: how far a slash's ink strays from its line; a 7 has twice that.
+MOST_SLASH_BEND = 0.07
 AS_TALL = 0.95  # of the digit after it; no typeface has a shorter slash
 
 
@@ -62,7 +64,7 @@ def hints_of(template: Template, recogniser: Recogniser) -> Array:
 
 def slashes_in(ink: Array) -> Iterator[Box]:
     """The recogniser takes one for a 1. With no digit after it, it may well be someone's 1."""
-    is_ink = ink > max(ink.max(initial=0) / 2, INKED)
+    is_ink = ink > max(ink.max(initial=0) / 2, INK_THRESHOLD)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(is_ink.astype(np.uint8))
     boxes = enumerate(Box(*own) for own in stats[:, :4].tolist())
     signs = {n: box for n, box in boxes if n and box.height > SMALLEST_PRINT}
@@ -77,4 +79,6 @@ def slashes_in(ink: Array) -> Iterator[Box]:
 def is_leaning_stroke(mask: Array) -> bool:
     ys, xs = np.nonzero(mask)
     slope = np.polyfit(ys, xs, 1)[0]
-    return bool(-slope > LEANING and np.std(xs - slope * ys) < STRAIGHT * len(mask))
+    return bool(
+        -slope > LEAST_SLASH_SLANT and np.std(xs - slope * ys) < MOST_SLASH_BEND * len(mask)
+    )

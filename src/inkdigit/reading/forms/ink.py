@@ -14,8 +14,8 @@ MOST_ZOOM = 2  # enlarging a small picture further would only cost time
 STROKE = 25  # no pen is wider
 THICKEST = 15  # of a rule
 TOLERANCE = 5  # by which a registered rule may be off
-INKED = 30  # the darkness, out of 255, from which a pixel is ink
-OUTLINE = 0.35  # of the pen's darkness, at the edge of a stroke
+INK_THRESHOLD = 30  # the darkness, out of 255, from which a pixel is ink
+EDGE_DARKNESS = 0.35  # of the pen's darkness, at the edge of a stroke
 DIMMEST = 48  # grey levels; on anything darker, such as a desk, contrast is noise
 
 
@@ -54,7 +54,7 @@ def level_rules(ink: Array, length: int) -> Array:
     lines = opened(joined, 1, length)
     # Strokes that happen to line up are much darker in some places than in others.
     is_ridge = lines > np.maximum(grown(lines, 3, 0) // 2, cv2.blur(joined, (length, 1)) // 3)
-    return (is_ridge & (np.minimum(lines, ridges) > INKED // 2)).astype(np.uint8)
+    return (is_ridge & (np.minimum(lines, ridges) > INK_THRESHOLD // 2)).astype(np.uint8)
 
 
 def upright_rules(ink: Array, length: int) -> Array:

@@ -18,16 +18,19 @@ from inkdigit.reading.geometry import resized
 from inkdigit.reading.results import Box
 
 SHRINK = 2  # times the frame; small print keeps its shape, and a blurred photo looks like a scan
-SLACK = 8  # pixels by which a label may be off, far from the fields that registration favours
-PRINTED = 0.8  # the finder's probability from which text is surely no part of one sheet
+MOST_OFFSET = 8  # pixels by which a label may be off, far from the fields that registration favours
+PRINT_PROBABILITY = 0.8  # the finder's probability from which text is surely no part of one sheet
 FURTHEST = 2  # heights of a cell, from the top of a column of cells to its heading
 NARROWEST = 2  # heights of a label, across the patch that is compared
-FLAT = 3  # the deviation of darkness under which there is nothing to compare
-PALE = 0.4  # of that of usual print; a watermark is paler, and lies elsewhere on each sheet
-LIKE = 0.8  # the correlation from which a label is the same, so that no other place is tried
-CLEARLY = 0.2  # by which it must correlate better in another place, to have moved there,
-FOUND = 0.7  # and the least that it must reach there
-UNLIKE = 0.38  # under this, it is other print; a label in a blurred photo keeps about 0.6
+LEAST_DEVIATION = 3  # the deviation of darkness under which there is nothing to compare
+# Of that of usual print; a watermark is paler, and lies elsewhere on each sheet.
+LEAST_DARKNESS = 0.4
+# The correlation from which a label is the same, so that no other place is tried.
+SAME_CORRELATION = 0.8
+LEAST_LEAD = 0.2  # by which it must correlate better in another place, to have moved there,
+MOVED_CORRELATION = 0.7  # and the least that it must reach there
+# Under this, it is other print; a label in a blurred photo keeps about 0.6.
+OTHER_CORRELATION = 0.38
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Label:
 
     def likeness(self, sheet: Array, area: Box) -> float:
         """That of its worst stretch, as Question 1 is much like Question 2."""
-        seen, (height, width) = sheet[slices(area, SLACK)], self.ink.shape
+        seen, (height, width) = sheet[slices(area, MOST_OFFSET)], self.ink.shape
         _, x, y = best_match(seen, self.ink)
         seen = np.pad(seen, 2)[y : y + height + 4, x : x + width + 4]
         return min(
@@ -79,11 +82,11 @@ def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
         room = max(NARROWEST * text.height - text.width, 0) / 2
         place = replace(text, left=text.left - room, right=text.right + room).pixels(1)
         own = ink[place]
-        if own.size and own.std() > FLAT and in_cells[place].mean() < 0.5:
+        if own.size and own.std() > LEAST_DEVIATION and in_cells[place].mean() < 0.5:
             box = Box(place[1].start, place[0].start, *own.shape[::-1])
-            texts.append(Label(box, own, text.printed > PRINTED))
+            texts.append(Label(box, own, text.printed > PRINT_PROBABILITY))
     usual = np.median([text.ink.std() for text in texts if text.is_printed] or 0)
-    texts = [text for text in texts if text.is_printed or text.ink.std() > PALE * usual]
+    texts = [text for text in texts if text.is_printed or text.ink.std() > LEAST_DARKNESS * usual]
     headings = {text: replace(text, is_heading=True) for text in texts}
     rows, columns = template.window
 
@@ -95,7 +98,7 @@ def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
             if y < (top + bottom) / 2 < y + height:
                 before += [text] * int(left < x)
                 after += [text] * int(x <= left < x + width + height)
-            elif x - SLACK < left and right < x + width + SLACK and top < y:
+            elif x - MOST_OFFSET < left and right < x + width + MOST_OFFSET and top < y:
                 above += [headings[text]] * int(is_free[top:].sum() < FURTHEST * height)
         for side in (
             sorted(before, key=lambda text: -text.box.corners[2][0]),
@@ -121,9 +124,12 @@ def mislabelled(labels: dict[Place, set[Label]], grey: Array, places: Array) -> 
     moved = {
         label
         for label, own in at_home.items()
-        if own < LIKE and label.likeness_elsewhere(sheet) > max(own + CLEARLY, FOUND)
+        if own < SAME_CORRELATION
+        and label.likeness_elsewhere(sheet) > max(own + LEAST_LEAD, MOVED_CORRELATION)
     }
-    changed = {label for label, own in at_home.items() if label.is_printed and own < UNLIKE}
+    changed = {
+        label for label, own in at_home.items() if label.is_printed and own < OTHER_CORRELATION
+    }
     return [
         (name, row)
         for (name, row), own in labels.items()

@@ -4,16 +4,16 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection.maps import PLAIN, STRIDE, contrast_of
-from inkdigit.reading.forms.ink import INKED, TOLERANCE, best_match, grown, opened, slices
-from inkdigit.reading.forms.ruling import RIM
+from inkdigit.reading.detection.maps import PAPER_LEVEL, STRIDE, contrast_of
+from inkdigit.reading.forms.ink import INK_THRESHOLD, TOLERANCE, best_match, grown, opened, slices
+from inkdigit.reading.forms.ruling import BORDER_SHARE
 from inkdigit.reading.forms.template import Template
 from inkdigit.reading.results import Box
 
 SAME_PRINT = 0.9  # the correlation that print reaches from sheet to sheet, and a hand does not
 SAME_LABEL = 0.6  # is enough outside the cells, where nothing is lost by a mistake
 LEAST_WRITING = 100  # pixels; one small digit has more
-STRETCH = 22  # pixels of a rule that are straight, however the paper is bent
+STRAIGHT_LENGTH = 22  # pixels of a rule that are straight, however the paper is bent
 RULES_IN_PLACE = 0.6  # the share of a cell's rules that must be found where the form has them
 
 
@@ -23,38 +23,40 @@ def shared_print(ink: Array, template: Template) -> Array:
     soft = cv2.blur(ink, (3, 3)) * off_rules
     for box, word in template.words:
         best, x, y = best_match(soft[near := slices(box, TOLERANCE)], word)
-        in_cell = template.in_cells[slices(box)][word > INKED].any()
+        in_cell = template.in_cells[slices(box)][word > INK_THRESHOLD].any()
         if best >= (SAME_PRINT if in_cell else SAME_LABEL):
-            is_print[near][y : y + box.height, x : x + box.width] |= grown(word, 2, 2) > INKED
+            is_print[near][y : y + box.height, x : x + box.width] |= (
+                grown(word, 2, 2) > INK_THRESHOLD
+            )
     return is_print & off_rules
 
 
 def is_original(ink: Array, template: Template) -> bool:
     """With nothing new in its cells, it may be the very sheet that the form's picture shows."""
-    is_new = cv2.subtract(cv2.blur(ink, (3, 3)), grown(template.ink, 5, 5)) > INKED
+    is_new = cv2.subtract(cv2.blur(ink, (3, 3)), grown(template.ink, 5, 5)) > INK_THRESHOLD
     return bool(np.count_nonzero(is_new & template.in_cells) < LEAST_WRITING)
 
 
 def new_ink(grey: Array, template: Template, shape: tuple[int, ...]) -> Array:
     """A map of ink where the form has none. The finder may take a tall 1 for a rule."""
     small = cv2.resize(grey, [STRIDE * side for side in shape[::-1]], interpolation=cv2.INTER_AREA)
-    ink = grown(PLAIN - np.minimum(contrast_of(small), PLAIN), 1, 1)[::STRIDE, ::STRIDE]
+    ink = grown(PAPER_LEVEL - np.minimum(contrast_of(small), PAPER_LEVEL), 1, 1)[::STRIDE, ::STRIDE]
     # A filled picture's writing must hide nothing, and words that this sheet shares are gone.
     is_word = np.zeros(template.ink.shape, bool)
     for box, _ in template.words:
         is_word[slices(box)] = True
     fixed = template.ink * ~(is_word & template.in_cells & ~template.ruling.on_rules)
     printed = cv2.resize(grown(fixed, 2 * TOLERANCE, 2 * TOLERANCE), shape[::-1])
-    return ink * (printed < INKED)
+    return ink * (printed < INK_THRESHOLD)
 
 
 def is_in_place(box: Box, ink: Array, template: Template) -> bool:
     near, ruling = slices(box, TOLERANCE), template.ruling
-    sides, rim = ruling.upright[near].T.copy(), TOLERANCE + round(RIM * min(box[2:]))
+    sides, rim = ruling.upright[near].T.copy(), TOLERANCE + round(BORDER_SHARE * min(box[2:]))
     sides[rim:-rim] = 0  # what stands between them may be someone's 1
     for rules, own in (ruling.level[near], ink[near]), (sides, ink[near].T):
-        stretches = opened(grown(np.ascontiguousarray(own), 1, 3), 1, STRETCH)
-        found = rules & (grown(stretches, TOLERANCE - 1, TOLERANCE) > INKED // 3)
+        stretches = opened(grown(np.ascontiguousarray(own), 1, 3), 1, STRAIGHT_LENGTH)
+        found = rules & (grown(stretches, TOLERANCE - 1, TOLERANCE) > INK_THRESHOLD // 3)
         for half in np.array_split(np.stack([found, rules]), 2, axis=1):  # each side by itself
             if half[0].sum() < RULES_IN_PLACE * half[1].sum() - min(box[2:]) / 2:
                 return False

@@ -22,8 +22,10 @@ from inkdigit.reading.words import words_in
 
 Run = list[Box]  # the rows of one field
 
-UNEVEN = 0.25  # of a box's height: how far it may be from where the form's file would put it
-WORDED = 0.3  # the share of numbers under which a field is for words; one of words gives no number
+# Of a box's height: how far it may be from where the form's file would put it.
+PLACE_TOLERANCE = 0.25
+# The share of numbers under which a field is for words; one of words gives no number.
+LEAST_NUMBER_SHARE = 0.3
 NAME_WORDS = 4  # of a label, that go into a name
 
 
@@ -60,14 +62,16 @@ def propose_fields(images: Sequence[Image.Image], *, words: bool = False) -> Pro
 def holds_words(boxes: list[Box], usage: Usage) -> bool:
     """Marks are no numbers either, but a name needs a wide box."""
     share = usage.share_of_numbers(*boxes)
-    return share is not None and share < WORDED and boxes[0].width > 2 * boxes[0].height
+    return share is not None and share < LEAST_NUMBER_SHARE and boxes[0].width > 2 * boxes[0].height
 
 
 def with_words_joined(runs: list[Run], usage: Usage) -> Iterator[Run]:
     """Words that run on through several boxes are one field."""
     yield from (run for run in runs if len(run) > 1)
     for row in rows_of([run[0] for run in runs if len(run) == 1]):
-        for _, group in groupby(row, lambda box: (usage.share_of_numbers(box) or 0) > 1 - WORDED):
+        for _, group in groupby(
+            row, lambda box: (usage.share_of_numbers(box) or 0) > 1 - LEAST_NUMBER_SHARE
+        ):
             boxes = list(group)
             yield from [[around(boxes)]] if holds_words(boxes, usage) else ([b] for b in boxes)
 
@@ -98,7 +102,7 @@ def runs_of(column: list[Box]) -> Iterator[Run]:
 def is_even(boxes: list[Box]) -> bool:
     equal = Field(around(boxes), len(boxes)).boxes
     drift = max(abs(a.y + a.height - b.y - b.height) for a, b in zip(boxes, equal, strict=True))
-    return drift < UNEVEN * equal[0].height
+    return drift < PLACE_TOLERANCE * equal[0].height
 
 
 def in_reading_order(runs: list[Run]) -> Iterator[Run]:

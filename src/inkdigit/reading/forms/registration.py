@@ -13,18 +13,18 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.forms.features import SLACK, Consensus, Features, consensus
+from inkdigit.reading.forms.features import INLIER_DISTANCE, Consensus, Features, consensus
 from inkdigit.reading.forms.flow import GRID, LEVELS, creases, curl, pixel_grid, pooled, smoothed
 from inkdigit.reading.forms.ink import darkness, grown
 from inkdigit.reading.geometry import corners_of, resized
 
 SIDE = 900  # pixels on the longer side, for matching: ordinary print still has its shape
 QUICK_SIDE = 500  # for a first try, which headings and the shapes of words are enough for
-FITS = 0.45  # the likeness from which a sheet is of the form; true ones have 0.7 or more
+LEAST_LIKENESS = 0.45  # the likeness from which a sheet is of the form; true ones have 0.7 or more
 FITS_WELL = 0.7  # under this, it is worth another try
 MOST_LEFT = 0.35  # of a photo's features; if more lie on no sheet, one may have been missed
-PRINTED = 60  # on evened ink
-OUTLINES = 12, 6, 3  # how much the pictures are shrunk, when they are matched by outline
+PRINT_THRESHOLD = 60  # on evened ink
+OUTLINE_SCALES = 12, 6, 3  # how much the pictures are shrunk, when they are matched by outline
 INVERSE = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
 PATCH = 24  # pixels on a side of each patch of print that is compared: about a short word
 
@@ -56,7 +56,7 @@ class Landmarks:
 
     @cached_property
     def beside_ink(self) -> Array:
-        return grown((self.ink > PRINTED).astype(np.uint8), 2, 2)
+        return grown((self.ink > PRINT_THRESHOLD).astype(np.uint8), 2, 2)
 
     @cached_property
     def detail(self) -> tuple[Array, Array]:
@@ -118,7 +118,7 @@ class Registration:
 
     def missed(self) -> Array:
         """The corners in the photo of each patch of the form's print that is not there."""
-        corners = np.argwhere(self.found < FITS)[:, None, ::-1] + corners_of(0, 0, 1, 1)
+        corners = np.argwhere(self.found < LEAST_LIKENESS)[:, None, ::-1] + corners_of(0, 0, 1, 1)
         return self.in_photo(corners * PATCH).reshape(-1, 4, 2) if len(corners) else corners
 
     def holds(self, points: Array) -> Array:
@@ -168,7 +168,7 @@ def register(form: Landmarks, focus: Array, photo: Photo) -> list[Registration]:
 
 
 def merit(sheets: list[Registration]) -> tuple[int, float]:
-    return sum(each.fit >= FITS for each in sheets), sum(each.near for each in sheets)
+    return sum(each.fit >= LEAST_LIKENESS for each in sheets), sum(each.near for each in sheets)
 
 
 def sheets_in(
@@ -178,12 +178,12 @@ def sheets_in(
     is_first = True
     while agreed := consensus(ours, theirs):
         found = lay_over(form, focus, photo, agreed)
-        if is_first or found.fit >= FITS:
+        if is_first or found.fit >= LEAST_LIKENESS:
             yield found
         outline = cv2.convexHull(found.in_photo(ours.points) * photo.scale).astype("i4")
         taken = cv2.fillConvexPoly(np.zeros_like(photo.ink), outline, (1,))
         is_free = grown(taken, GRID, GRID)[tuple(theirs.points.astype(int).T[::-1])] == 0
-        if found.fit < FITS or is_free.all():
+        if found.fit < LEAST_LIKENESS or is_free.all():
             return
         theirs, is_first = theirs.only(is_free), False
 
@@ -194,7 +194,9 @@ def lay_over(form: Landmarks, focus: Array, photo: Landmarks, agreed: Consensus)
     paper = cv2.fillConvexPoly(np.zeros_like(focus), cv2.convexHull(known.astype("i4")), (1,))
     curled, homography = curl(agreed.points, agreed.shifts, form.ink.shape), agreed.homography
     found = [bent(form, focus, photo, homography, paper, curled)]
-    if abs(curled).max() > SLACK:  # the cells of a grid look alike, so a large curl may be false
+    if (
+        abs(curled).max() > INLIER_DISTANCE
+    ):  # the cells of a grid look alike, so a large curl may be false
         found.append(bent(form, focus, photo, homography, paper, 0 * curled))
     if max(each.near for each in found) < FITS_WELL:  # the matches may all lie in one corner
         found.append(
@@ -205,7 +207,7 @@ def lay_over(form: Landmarks, focus: Array, photo: Landmarks, agreed: Consensus)
 
 def by_outline(form: Landmarks, photo: Landmarks, homography: Array) -> Array:
     """Refined on blurred pictures, in which a table is one block and no row looks like the next."""
-    for shrink in OUTLINES:
+    for shrink in OUTLINE_SCALES:
         scale = np.diag([1 / shrink, 1 / shrink, 1])
         laid = cv2.warpPerspective(photo.ink, homography, form.ink.shape[::-1], flags=INVERSE)
         here, there = (

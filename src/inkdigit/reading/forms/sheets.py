@@ -27,7 +27,8 @@ from inkdigit.reading.pages import Trace, cell_of
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import NOT_A_NUMBER, Box, Cell, Page
 
-EXPECTED = 0.6  # the share of numbers in a field; people also strike one through, or write a dash
+# The share of numbers in a field; people also strike one through, or write a dash.
+NUMBER_PRIOR = 0.6
 
 SPANS = "has a box that spans a printed rule, so it may be two numbers"
 WORDED = "holds writing that is not read as a number"
@@ -134,7 +135,7 @@ def written_cells(
     form: Form, evidence: dict[Place, list[Evidence]], trace: FormTrace, model: Confidence
 ) -> list[Cell]:
     column = [in_place(own, place, trace) for place, own in evidence.items()]
-    cells, decisions = [], decide_column(column, model, EXPECTED)
+    cells, decisions = [], decide_column(column, model, NUMBER_PRIOR)
     for (place, own), decision in zip(evidence.items(), decisions, strict=True):
         rule, box = form.fields[place[0]].rule, trace.laid.template.boxes[place]
         cell = cell_of(decision, trace.laid.corners_of(box))

@@ -16,7 +16,7 @@ from inkdigit.reading.detection.sheet import sheet_of
 from inkdigit.reading.forms.features import consensus
 from inkdigit.reading.forms.flow import pixel_grid
 from inkdigit.reading.forms.ink import (
-    INKED,
+    INK_THRESHOLD,
     TOLERANCE,
     best_match,
     blobs_in,
@@ -29,28 +29,28 @@ from inkdigit.reading.forms.ink import (
     upright_rules,
 )
 from inkdigit.reading.forms.registration import (
-    FITS,
+    LEAST_LIKENESS,
     Photo,
     in_view,
     laid_out,
     register,
 )
-from inkdigit.reading.forms.ruling import LONG, LOW
+from inkdigit.reading.forms.ruling import SHORTEST_RULE, SHORTEST_UPRIGHT
 from inkdigit.reading.geometry import corners_of, resized
 from inkdigit.reading.recognition import Recogniser
 
 Item = TypeVar("Item")
 
 MOST_SHEETS = 9  # more of them cost time, and seldom show another field
-STRONGEST = 600  # features of each sheet, by which the best one is picked
-SKEWED = 0.005  # of its longer side: a sheet whose rules run off by less is used as it is
+FEATURES_TO_RANK = 600  # features of each sheet, by which the best one is picked
+MOST_SKEW = 0.005  # of its longer side: a sheet whose rules run off by less is used as it is
 MARGIN = 0.04  # of its size, around the print of a flat copy
 FIRST_ZOOM = 0.45  # of the frame, at which usual handwriting suits the finder
-SLIP = 2  # pixels of the frame by which the print of two sheets may miss each other
-RULED = 0.65  # of the sheets show a rule; fewer have a stroke in the very same place
+PRINT_TOLERANCE = 2  # pixels of the frame by which the print of two sheets may miss each other
+LEAST_RULED_SHARE = 0.65  # of the sheets show a rule; fewer have a stroke in the very same place
 SAME_WORD = 0.75  # the correlation that print keeps from sheet to sheet, and one number does not
-FADED = 0.5  # of its darkness on one sheet, that print keeps on the others
-WHOLLY = 0.95  # of a stroke; handwriting overlaps in less, even where the digit is the same
+LEAST_PRINT_DARKNESS = 0.5  # of its darkness on one sheet, that print keeps on the others
+PRINT_OVERLAP = 0.95  # of a stroke; handwriting overlaps in less, even where the digit is the same
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,16 @@ class Stack:
             return Stack(picture, source, ink, sheet, [handwriting(sheet, recogniser)], misfits)
         inks = list(map(darkness, greys))
         # Each sheet's print is grown, so that it covers that of the others.
-        wide = [grown(darkness(darkest(frame)), SLIP, SLIP) for frame in frames]
-        ruled = cv2.erode(quantile(wide, 1 - RULED), np.ones((2 * SLIP + 1,) * 2))
+        wide = [
+            grown(darkness(darkest(frame)), PRINT_TOLERANCE, PRINT_TOLERANCE) for frame in frames
+        ]
+        ruled = cv2.erode(
+            quantile(wide, 1 - LEAST_RULED_SHARE), np.ones((2 * PRINT_TOLERANCE + 1,) * 2)
+        )
         # Where the others are creased they miss a rule, but no pen stroke is as long.
-        own_rules = level_rules(inks[0], 2 * LONG) | upright_rules(inks[0], 2 * LONG)
+        own_rules = level_rules(inks[0], 2 * SHORTEST_RULE) | upright_rules(
+            inks[0], 2 * SHORTEST_RULE
+        )
         ruled = np.maximum(ruled, inks[0] * grown(own_rules, 1, 1))
         is_print = print_among(inks, frames_in(ruled))
         blank = np.where(is_print[..., None], frames[0], paper_of(frames[0]))
@@ -109,7 +115,7 @@ def aligned(
     flat, frames, misfits = Photo(np.asarray(picture.convert("L"))), [own], []
     for index in (index for index in range(len(images)) if index != best):
         found = register(flat.coarse, np.ones(flat.coarse.ink.shape, "f4"), photos[index])
-        if found and found[0].fit >= FITS:
+        if found and found[0].fit >= LEAST_LIKENESS:
             frames.append(laid_over(images[index], found[0].places(own.shape[:2]), own))
         else:
             misfits.append(index)
@@ -123,32 +129,37 @@ def laid_over(image: Image.Image, places: Array, beyond: Array) -> Array:
 
 def frames_in(ink: Array) -> Array:
     """A mask of its rules. An upright line that meets no level one is a 1 on many sheets."""
-    level = level_rules(ink, LONG)
-    _, joined = cv2.connectedComponents(grown(level | upright_rules(ink, LOW), 2, 2))
+    level = level_rules(ink, SHORTEST_RULE)
+    _, joined = cv2.connectedComponents(grown(level | upright_rules(ink, SHORTEST_UPRIGHT), 2, 2))
     return np.isin(joined, np.unique(joined[level > 0]))
 
 
 def print_among(inks: list[Array], on_rules: Array) -> Array:
     """A mask of all but the first sheet's own writing: the words that most others do not have."""
     own, *others = (cv2.blur(ink * ~on_rules, (3, 3)) for ink in inks)
-    is_ink, is_pen = (own > INKED).astype(np.uint8), np.zeros(own.shape, np.uint8)
+    is_ink, is_pen = (own > INK_THRESHOLD).astype(np.uint8), np.zeros(own.shape, np.uint8)
     for box in blobs_in(grown(is_ink, 2, TOLERANCE)):
         near, word = slices(box, TOLERANCE), own[slices(box)]
         if np.median([best_match(other[near], word)[0] for other in others]) < SAME_WORD:
             is_pen[slices(box)] = is_ink[slices(box)]
     # Letters that the pen came near are in such a word too, but every sheet has all of them.
-    is_shared = quantile([grown(each, SLIP, SLIP) for each in others], 0) > FADED * own
+    is_shared = (
+        quantile([grown(each, PRINT_TOLERANCE, PRINT_TOLERANCE) for each in others], 0)
+        > LEAST_PRINT_DARKNESS * own
+    )
     _, strokes = cv2.connectedComponents(is_pen)
     shares = np.bincount(strokes.ravel(), is_shared.ravel()) / np.bincount(strokes.ravel()).clip(1)
-    is_pen &= (shares < WHOLLY)[strokes]
+    is_pen &= (shares < PRINT_OVERLAP)[strokes]
     return (grown(is_pen, TOLERANCE, TOLERANCE) == 0) | on_rules | (is_ink > is_pen)
 
 
 def is_new(text: TextBox, ink: Array, printed: Array) -> bool:
     """Whether much of its ink is far darker than the form's print there."""
     own, under = ink[text.pixels(1)], printed[text.pixels(1)]
-    is_ink = own > 1.5 * INKED
-    return bool((is_ink & (under < FADED * own)).sum() > max(is_ink.sum() / 2, text.height))
+    is_ink = own > 1.5 * INK_THRESHOLD
+    return bool(
+        (is_ink & (under < LEAST_PRINT_DARKNESS * own)).sum() > max(is_ink.sum() / 2, text.height)
+    )
 
 
 def grey_of(colour: Array) -> Array:
@@ -186,7 +197,7 @@ def most_typical(photos: list[Photo]) -> int:
     """The sheet that shares most features with the rest is sharp, whole and of their form."""
     shared = np.zeros(len(photos))
     for pair in combinations(range(len(photos)), 2):
-        one, other = (photos[index].coarse.features.only(slice(STRONGEST)) for index in pair)
+        one, other = (photos[index].coarse.features.only(slice(FEATURES_TO_RANK)) for index in pair)
         if agreed := consensus(one, other):
             shared[list(pair)] += len(agreed.agreeing)
     return int(shared.argmax())
@@ -201,7 +212,7 @@ def flattened(image: Image.Image, sheet: Sheet) -> Image.Image:
     down = [[(x, start), (x, end)] for x, start, end, _ in sheet.vertical]
     ends = [sheet.in_picture(np.reshape(own, (-1, 2, 2)).astype(float)) for own in (across, down)]
     skews = [*np.ptp(ends[0][..., 1], axis=1), *np.ptp(ends[1][..., 0], axis=1)]
-    if not sheet.turns and np.percentile(skews or [0], 80) < SKEWED * max(image.size):
+    if not sheet.turns and np.percentile(skews or [0], 80) < MOST_SKEW * max(image.size):
         return image
     points = np.vstack([*firm, *across])
     low, size = points.min(axis=0), np.ptp(points, axis=0)

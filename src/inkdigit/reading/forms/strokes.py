@@ -11,7 +11,7 @@ from inkdigit.reading.detection import Finder, Sheet, TextBox
 from inkdigit.reading.detection.pyramid import Survey, crop_of, scaled
 from inkdigit.reading.detection.sheet import sheet_of
 from inkdigit.reading.forms.fit import LaidSheet
-from inkdigit.reading.forms.ink import INKED, OUTLINE, grown, paper_of, slices
+from inkdigit.reading.forms.ink import EDGE_DARKNESS, INK_THRESHOLD, grown, paper_of, slices
 from inkdigit.reading.forms.printing import new_ink
 from inkdigit.reading.geometry import corners_of
 from inkdigit.reading.pages import Trace
@@ -23,12 +23,15 @@ from inkdigit.reading.results import Box
 
 CELL_HEIGHT = 30  # pixels, at which a usual cell is first shown to the finder
 USUAL_DARKNESS = 120  # of writing, where there is none to measure
-OWN = 0.3  # the share of a stroke that lies in a text box, if it is a part of that text
-LOWEST = 0.5  # of the box's height; lower strokes are only a scrap of its writing
-FIRM, PALE = 0.5, 0.25  # of the darkness of a sheet's usual writing: the same pen, and a stamp
-THROUGH = 0.6  # of the rows in the middle of a cell
-TAIL = 10  # pixels of the frame, on each side of a cell's edge
-SIGN = 0.2  # the probability that a stroke which starts so far outside its cell is a minus sign
+# The share of a stroke that lies in a text box, if it is a part of that text.
+LEAST_STROKE_OVERLAP = 0.3
+LEAST_HEIGHT_SHARE = 0.5  # of the box's height; lower strokes are only a scrap of its writing
+# Of the darkness of a sheet's usual writing: the same pen, and a stamp.
+PEN_DARKNESS, STAMP_DARKNESS = 0.5, 0.25
+LEAST_ROW_SHARE = 0.6  # of the rows in the middle of a cell
+TAIL_LENGTH = 10  # pixels of the frame, on each side of a cell's edge
+# The probability that a stroke which starts so far outside its cell is a minus sign.
+SIGN_PRIOR = 0.2
 ABOVE, BESIDE = 0.15, 0.2  # heights of the strokes, around their crop
 
 
@@ -48,7 +51,9 @@ def writing_on(laid: LaidSheet, is_print: Array, pen: Array, finder: Finder) -> 
     dark = float(
         np.median([own for box, own in near.items() if not box.is_faint] or USUAL_DARKNESS)
     )
-    near = {box: own for box, own in near.items() if not box.is_faint or own > PALE * dark}
+    near = {
+        box: own for box, own in near.items() if not box.is_faint or own > STAMP_DARKNESS * dark
+    }
     links = [link for link in sheet.links if link.before in near and link.after in near]
     ink = np.maximum(sheet.ink, new_ink(unprinted, template, sheet.ink.shape))
     return replace(sheet, ink=ink, boxes=list(near), links=links), dark
@@ -75,22 +80,27 @@ def by_strokes(trace: Trace, pen: Array, recogniser: Recogniser) -> dict[TextBox
 def has_stroke(cell: Box, pen: Array, usual: float) -> bool:
     """Whether ink of the usual darkness runs down through its middle, as a neighbour's does not."""
     rim = min(cell.width, cell.height) // 4
-    return bool((pen[slices(cell, -rim)].max(axis=1, initial=0) > FIRM * usual).mean() > THROUGH)
+    return bool(
+        (pen[slices(cell, -rim)].max(axis=1, initial=0) > PEN_DARKNESS * usual).mean()
+        > LEAST_ROW_SHARE
+    )
 
 
 def has_tail(cell: Box, ink: Array, usual: float) -> bool:
     """Whether a stroke comes in across its left edge."""
     rim = min(cell.width, cell.height) // 4
-    edge = ink[slices(Box(cell.x - TAIL, cell.y + rim, 2 * TAIL, cell.height - 2 * rim))]
-    return bool(grown(edge, TAIL // 3, 0).min(axis=1).max() > OUTLINE * usual)
+    edge = ink[
+        slices(Box(cell.x - TAIL_LENGTH, cell.y + rim, 2 * TAIL_LENGTH, cell.height - 2 * rim))
+    ]
+    return bool(grown(edge, TAIL_LENGTH // 3, 0).min(axis=1).max() > EDGE_DARKNESS * usual)
 
 
 def unsigned(evidence: Evidence) -> Evidence:
     """For a number whose minus sign is more likely to be its neighbour's tail."""
     own = evidence.reading.hypotheses
-    plain = (({text.removeprefix("-") or text: p}, 1 - SIGN) for text, p in own.items())
+    plain = (({text.removeprefix("-") or text: p}, 1 - SIGN_PRIOR) for text, p in own.items())
     return evidence._replace(
-        reading=replace(evidence.reading, hypotheses=mixed([*plain, (own, SIGN)]))
+        reading=replace(evidence.reading, hypotheses=mixed([*plain, (own, SIGN_PRIOR)]))
     )
 
 
@@ -100,18 +110,18 @@ def strokes_of(box: TextBox, pen: Array) -> Box | None:
     rows, columns = slices(inner, inner.height // 2)
     near = pen[rows, columns]
     inside = slices(inner._replace(x=inner.x - columns.start, y=inner.y - rows.start))
-    if near[inside].max(initial=0) < INKED:
+    if near[inside].max(initial=0) < INK_THRESHOLD:
         return None
-    is_ink = near > OUTLINE * np.percentile(near[inside], 98)
+    is_ink = near > EDGE_DARKNESS * np.percentile(near[inside], 98)
     count, strokes = cv2.connectedComponents(is_ink.view(np.uint8))
     within, whole = (
         np.bincount(own.ravel(), minlength=count) for own in (strokes[inside], strokes)
     )
     x, y, width, height = cv2.boundingRect(
-        ((within > OWN * whole)[strokes] & is_ink).view(np.uint8)
+        ((within > LEAST_STROKE_OVERLAP * whole)[strokes] & is_ink).view(np.uint8)
     )
     return (
         Box(columns.start + x, rows.start + y, width, height)
-        if height > LOWEST * box.height
+        if height > LEAST_HEIGHT_SHARE * box.height
         else None
     )

@@ -11,7 +11,7 @@ from inkdigit.reading.decision.checks import Place
 from inkdigit.reading.forms.features import FEWEST_MATCHES
 from inkdigit.reading.forms.flow import smoothed
 from inkdigit.reading.forms.ink import (
-    INKED,
+    INK_THRESHOLD,
     TOLERANCE,
     blobs_in,
     darkness,
@@ -22,12 +22,12 @@ from inkdigit.reading.forms.ink import (
     upright_rules,
 )
 from inkdigit.reading.forms.registration import Landmarks
-from inkdigit.reading.forms.ruling import LONG, Ruling, dividers_in
+from inkdigit.reading.forms.ruling import SHORTEST_RULE, Ruling, dividers_in
 from inkdigit.reading.geometry import resized
 from inkdigit.reading.results import Box
 
 THINNEST = 10  # pixels of the frame, for a word
-FAR = 0.05  # how much print that is far from every field counts in registration
+FAR_PRINT_WEIGHT = 0.05  # how much print that is far from every field counts in registration
 
 
 class Template:
@@ -38,7 +38,7 @@ class Template:
         self.picture, self.frame = picture, resized(picture, scale)
         whole = Box(0, 0, *picture.shape[::-1])  # a page may have no fields
         placed = (np.array([*boxes.values()] or [whole]) * scale).round().astype(int)
-        margin = max(int(np.median(placed[:, 2:].min(axis=1))), LONG)
+        margin = max(int(np.median(placed[:, 2:].min(axis=1))), SHORTEST_RULE)
         start = np.maximum(placed[:, :2].min(axis=0) - margin, 0)
         end = (placed[:, :2] + placed[:, 2:]).max(axis=0) + margin
         self.window = slices(Box(*start.tolist(), *(end - start).tolist()))
@@ -52,10 +52,13 @@ class Template:
     @cached_property
     def ruling(self) -> Ruling:
         """Long lines, and shorter ones that cross a whole cell, as those between digits do."""
-        level, upright = level_rules(self.ink, LONG), upright_rules(self.ink, LONG)
+        level, upright = (
+            level_rules(self.ink, SHORTEST_RULE),
+            upright_rules(self.ink, SHORTEST_RULE),
+        )
         for box in self.boxes.values():
             near = slices(box, TOLERANCE)
-            if box.width < LONG:
+            if box.width < SHORTEST_RULE:
                 level[near] |= level_rules(self.ink[near], box.width)
             upright[near] |= dividers_in(self.ink[near], level[near], box.height)
         return Ruling(level, upright, []).with_phrases(self.ink * ~self.in_cells)
@@ -64,7 +67,7 @@ class Template:
     def words(self) -> list[tuple[Box, Array]]:
         """Its ink but for the rules, printed or written. A mere bar may be a short divider."""
         soft = cv2.blur(self.ink * ~self.ruling.on_rules, (3, 3))
-        boxes = blobs_in(grown((soft > INKED).astype(np.uint8), 2, TOLERANCE))
+        boxes = blobs_in(grown((soft > INK_THRESHOLD).astype(np.uint8), 2, TOLERANCE))
         return [
             (box, soft[slices(box)].copy()) for box in boxes if box.width > THINNEST + 2 * TOLERANCE
         ]
@@ -79,7 +82,7 @@ class Template:
     def focus(self) -> Array:
         """How much each pixel of the landmarks' picture counts."""
         near = cv2.resize(self.in_frame(self.in_cells), self.landmarks.ink.shape[::-1])
-        return np.maximum(smoothed(grown(near, 8, 8), 4), FAR)
+        return np.maximum(smoothed(grown(near, 8, 8), 4), FAR_PRINT_WEIGHT)
 
     def in_frame(self, mask: Array) -> Array:
         whole = np.zeros(self.frame.shape, np.float32)

@@ -17,19 +17,18 @@ from inkdigit.reading.results import Box
 TICKED = "1"  # so that a column of ticks adds up
 
 # Darkness, as a share of the paper's brightness
-PALE, PLAIN = 0.06, 0.25  # between these, it may be a mark that was rubbed out,
-USUAL = 0.5  # unless it has this share of the darkness of the sheet's other marks
+FAINT_MARK, CLEAR_MARK = 0.06, 0.25  # between these, it may be a mark that was rubbed out,
+LEAST_DARKNESS_SHARE = 0.5  # unless it has this share of the darkness of the sheet's other marks
 PRINT_GAIN = 1.3  # print may come out this much darker on a sheet than in the form's picture
-FINE = 15  # pixels of the frame; no thin stroke is as wide
+THIN_STROKE = 15  # pixels of the frame; no thin stroke is as wide
 # Shares of a box's shorter side
-SPECK, STROKE = (
-    0.15,
-    0.25,
-)  # the length of a mark: under the first it is dirt, from the second clear
-SOLID = 0.3  # no print is as thick, so that is a bubble which was filled in
+# The length of a mark: under the first it is dirt, from the second clear.
+SPECK, STROKE = 0.15, 0.25
+FILLED_THICKNESS = 0.3  # no print is as thick, so that is a bubble which was filled in
 MIDDLE = 0.3  # from the middle of a box, where ink counts most; the tail of a tick goes anywhere
 # Shares of a mark's ink
-STRAY, OWN = 0.3, 0.6  # in a box: under the first it is a neighbour's, from the second its own
+# In a box: under the first it is a neighbour's, from the second its own.
+STRAY_SHARE, OWN_SHARE = 0.3, 0.6
 
 UNCLEAR_MARK = "has a mark that is faint, small or partly outside its box"
 SEVERAL_MARKS = "has more than one box marked"
@@ -52,7 +51,11 @@ def decide_ticks(sheet: LaidSheet, fields: Mapping[str, Field]) -> dict[Place, D
         if (field := fields[name]).rule.kind == "tick"
     }
     whole = [mark.darkness for own in found.values() for mark in own.values() if mark.is_whole]
-    plain = np.clip(USUAL * np.median(whole), 1.5 * PALE, PLAIN) if len(whole) > 2 else PLAIN
+    plain = (
+        np.clip(LEAST_DARKNESS_SHARE * np.median(whole), 1.5 * FAINT_MARK, CLEAR_MARK)
+        if len(whole) > 2
+        else CLEAR_MARK
+    )
     return {place: decided(marks, float(plain)) for place, marks in found.items()}
 
 
@@ -71,8 +74,8 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
     side = min(box.width, box.height)
     rows, columns = near = slices(box, side // 2)
     new = new_ink(sheet.grey[near], sheet.template.frame[sheet.template.window][near], side)
-    is_fine = darkness(sheet.grey[near], FINE) > 255 * PALE
-    by_print = grown(sheet.template.ink[near], TOLERANCE + 1, TOLERANCE + 1) > 255 * PLAIN
+    is_fine = darkness(sheet.grey[near], THIN_STROKE) > 255 * FAINT_MARK
+    by_print = grown(sheet.template.ink[near], TOLERANCE + 1, TOLERANCE + 1) > 255 * CLEAR_MARK
     # In boxes from this one's middle. Its neighbours' middles are at whole numbers.
     down, across = np.ogrid[: len(new), : new.shape[1]]
     y = (down + rows.start - box.y) / box.height - 0.5
@@ -80,17 +83,17 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
     inside = (abs(x) < 0.5) & (abs(y) < 0.5)
     weights = np.exp(-((x - x.round()) ** 2 + (y - y.round()) ** 2) / (2 * MIDDLE**2))
     # A stroke that crosses the printed box is still one stroke.
-    count, strokes = cv2.connectedComponents(grown((new > PALE).astype(np.uint8), 6, 6))
+    count, strokes = cv2.connectedComponents(grown((new > FAINT_MARK).astype(np.uint8), 6, 6))
     found = [Mark()]
-    for is_own in ((strokes == n) & (new > PALE) for n in range(1, count)):
+    for is_own in ((strokes == n) & (new > FAINT_MARK) for n in range(1, count)):
         width, length = np.sort(cv2.boundingRect((is_own & inside).astype(np.uint8))[2:]) / side
         share = np.average(inside[is_own], weights=weights[is_own])
         dark = float(np.percentile(new[is_own], 90))
         # What is pale may be a shadow, or the edge of print that is a little out of place.
-        is_edge = width < SPECK and by_print[is_own].mean() > OWN
-        is_mark = dark >= PLAIN or (is_fine[is_own].mean() > OWN and not is_edge)
-        if share > STRAY and length > SPECK and is_mark:
-            found.append(Mark(dark, bool(share >= OWN and length >= STROKE)))
+        is_edge = width < SPECK and by_print[is_own].mean() > OWN_SHARE
+        is_mark = dark >= CLEAR_MARK or (is_fine[is_own].mean() > OWN_SHARE and not is_edge)
+        if share > STRAY_SHARE and length > SPECK and is_mark:
+            found.append(Mark(dark, bool(share >= OWN_SHARE and length >= STROKE)))
     return max(found, key=lambda mark: (mark.is_whole, mark.darkness))
 
 
@@ -99,9 +102,9 @@ def new_ink(grey: Array, picture: Array, side: int) -> Array:
     seen, printed = (
         cv2.blur(darkness(own, side | 1) / np.float32(255), (3, 3)) for own in (grey, picture)
     )
-    solid = grown(opened(printed, *[round(SOLID * side)] * 2), 2, 2)
+    solid = grown(opened(printed, *[round(FILLED_THICKNESS * side)] * 2), 2, 2)
     _, x, y = best_match(np.pad(seen, TOLERANCE), printed)
-    printed = np.roll(printed * (solid < 2 * PLAIN), (y - TOLERANCE, x - TOLERANCE), (0, 1))
+    printed = np.roll(printed * (solid < 2 * CLEAR_MARK), (y - TOLERANCE, x - TOLERANCE), (0, 1))
     blurred = np.maximum(grown(printed, 1, 1), cv2.GaussianBlur(printed, (0, 0), 3))
     return seen - np.percentile(seen, 30) - PRINT_GAIN * blurred
 
@@ -111,4 +114,4 @@ def may_hide_mark(box: Box, sheet: LaidSheet) -> bool:
     picture = sheet.template.frame[sheet.template.window][slices(box)]
     down, across = (round(0.4 * side) for side in picture.shape)
     ink = darkness(picture, min(picture.shape) | 1)
-    return bool(ink[down:-down, across:-across].max(initial=0) > 255 * PLAIN)
+    return bool(ink[down:-down, across:-across].max(initial=0) > 255 * CLEAR_MARK)

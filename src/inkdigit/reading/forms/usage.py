@@ -13,7 +13,7 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection import TextBox
 from inkdigit.reading.detection.pyramid import scaled
 from inkdigit.reading.forms.boxes import (
-    APART,
+    MOST_OVERLAP,
     TALLEST_BOX,
     around,
     columns_of,
@@ -31,18 +31,22 @@ from inkdigit.reading.forms.boxes import (
     writing_lines,
 )
 from inkdigit.reading.forms.ink import blobs_in, grown, slices, upright_rules
-from inkdigit.reading.forms.ruling import LONG, LOW, Ruling
+from inkdigit.reading.forms.ruling import SHORTEST_RULE, SHORTEST_UPRIGHT, Ruling
 from inkdigit.reading.forms.stack import Stack
 from inkdigit.reading.results import Box
 
 FEWEST_ROWS = 9  # a shorter column is more often a few different things than a list
-LABEL = 0.35  # of a box's width; less print than this is a unit or a hint, beside room to write
-USUAL = 0.4  # of the sheets: writing on fewer is a remark, unless it is in a box or on a line
-FULLER = 0.25  # the share of its boxes by which a row of headings is fuller than the rows below
+# Of a box's width; less print than this is a unit or a hint, beside room to write.
+LEAST_LABEL_SHARE = 0.35
+# Of the sheets: writing on fewer is a remark, unless it is in a box or on a line.
+LEAST_FILLED_SHARE = 0.4
+# The share of its boxes by which a row of headings is fuller than the rows below.
+HEADING_LEAD = 0.25
 LINE_HEIGHT = 2.0  # heights of the writing, for a field with no box
 USUAL_HEIGHT = 40  # pixels of the frame, for writing where there is none to measure
-WORDS = 6  # heights of the writing, across a place with no box that has a name in it
-CRAMMED = 0.5  # the most, of the numbers in a comb, that people write all in one of its boxes
+NAME_WIDTH = 6  # heights of the writing, across a place with no box that has a name in it
+# The most, of the numbers in a comb, that people write all in one of its boxes.
+MOST_IN_ONE_BOX = 0.5
 NARROWEST = 0.75  # heights of the writing; a narrower box that is not used is a gap between two
 
 
@@ -55,7 +59,7 @@ class Usage:
 
     def __init__(self, stack: Stack) -> None:
         self.sheets, zoom = len(stack.writing), float(stack.sheet.to_picture[0, 0])
-        self.fewest = max(USUAL * self.sheets, 2)  # that have writing in a usual place
+        self.fewest = max(LEAST_FILLED_SHARE * self.sheets, 2)  # that have writing in a usual place
         self.texts = [(n, text) for n, own in enumerate(stack.writing) for text in own]
         self.written = np.reshape([box_of(text) for _, text in self.texts], (-1, 4))
         self.height = float(np.median([text.height for _, text in self.texts] or USUAL_HEIGHT))
@@ -63,15 +67,22 @@ class Usage:
         ink, turned = stack.ink, cv2.transpose(stack.ink)
         level = drawn(stack.sheet.horizontal, zoom, ink)
         upright = rules_in(
-            turned, drawn(stack.sheet.vertical, zoom, turned), [*map(transposed, texts)], LOW
+            turned,
+            drawn(stack.sheet.vertical, zoom, turned),
+            [*map(transposed, texts)],
+            SHORTEST_UPRIGHT,
         )
-        ruling = Ruling(mended(rules_in(ink, level, texts, LONG), ink), cv2.transpose(upright), [])
+        ruling = Ruling(
+            mended(rules_in(ink, level, texts, SHORTEST_RULE), ink), cv2.transpose(upright), []
+        )
         boxes = without_strays(ruled_boxes(ruling))
         for box in self.numbered_headings(boxes, texts):
             is_kept = ~self.are_in(box)
             self.texts, self.written = [*compress(self.texts, is_kept)], self.written[is_kept]
         missed = (
-            box for box in ruling.with_phrases(ink).phrases if overlaps(box, texts).sum() < APART
+            box
+            for box in ruling.with_phrases(ink).phrases
+            if overlaps(box, texts).sum() < MOST_OVERLAP
         )
         marks = *texts, *missed
         self.print = [box for box in marks if not overlaps(box, self.written).any()]
@@ -92,9 +103,11 @@ class Usage:
         self.places = {around(own): len(own) for own in combs if not {*own}.isdisjoint(free)}
         for box in (
             *lines,
-            *self.unruled([*self.places, *lines], grown(upright_rules(ink, 2 * LONG), 0, 1)),
+            *self.unruled(
+                [*self.places, *lines], grown(upright_rules(ink, 2 * SHORTEST_RULE), 0, 1)
+            ),
         ):
-            is_on_paper = overlaps(box, [Box(0, 0, *ink.shape[::-1])]) > 1 - APART
+            is_on_paper = overlaps(box, [Box(0, 0, *ink.shape[::-1])]) > 1 - MOST_OVERLAP
             if is_on_paper and is_clear_of(box, list(self.places)):
                 self.places[box] = 1
 
@@ -117,14 +130,14 @@ class Usage:
         for tops in rows_of(list(columns)) if self.sheets == 1 else ():
             body = [box for top in tops for box in columns[top]]
             filled = fmean(any(map(top.holds, texts)) for top in tops)  # in print or by hand
-            if len(tops) > 2 and filled > self.share_written(body) + FULLER:
+            if len(tops) > 2 and filled > self.share_written(body) + HEADING_LEAD:
                 yield from tops
 
     def holds_print(self, box: Box) -> bool:
         own = [text for text in self.print if box.holds(text)]
         middle = box.x + box.width / 2
         return bool(own) and (
-            around(own).width > LABEL * box.width
+            around(own).width > LEAST_LABEL_SHARE * box.width
             or any(abs(t.x + t.width / 2 - middle) < box.width / 8 + t.width / 2 for t in own)
         )
 
@@ -146,7 +159,7 @@ class Usage:
                 first._replace(x=first.x - first.width),
                 last._replace(x=last.x + last.width),
             ):
-                if self.is_usual(box) and overlaps(box, boxes).sum() < APART:
+                if self.is_usual(box) and overlaps(box, boxes).sum() < MOST_OVERLAP:
                     yield box
 
     def is_free(self, box: Box) -> bool:
@@ -186,7 +199,7 @@ class Usage:
     def is_plain(self, core: Box) -> bool:
         """On the desk and among print, the finder sees scraps that are no number and no name."""
         share = self.share_of_numbers(core)
-        is_name = core.width > WORDS * self.height and self.sheets > 1
+        is_name = core.width > NAME_WIDTH * self.height and self.sheets > 1
         return share is not None and core.height < TALLEST_BOX and (share > 0.5 or is_name)
 
     def takes_numbers(self, column: list[Box]) -> bool:
@@ -197,7 +210,7 @@ class Usage:
             for _, text in self.writing_in(box)
             if text.numeric > 0.5 and text.width < box.width
         ]
-        return len(lengths) > 2 and fmean(length > 1 for length in lengths) > CRAMMED
+        return len(lengths) > 2 and fmean(length > 1 for length in lengths) > MOST_IN_ONE_BOX
 
     def wanted(self) -> list[Box]:
         """A few sheets do not show all, so a place is wanted if its row or its column is used."""
@@ -205,7 +218,7 @@ class Usage:
         if self.sheets == 1:
             return places
         fellows = {
-            box: [other for other in row if abs(other.width - box.width) < APART * box.width]
+            box: [other for other in row if abs(other.width - box.width) < MOST_OVERLAP * box.width]
             for row in rows_of(places)
             for box in row
         }

@@ -13,21 +13,21 @@ from inkdigit.reading.detection.text import around
 from inkdigit.reading.layout.grid import Grid
 from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows, level_of, row_level
 from inkdigit.reading.layout.thresholds import (
-    FEWEST,
+    COLUMN_TOLERANCE,
+    FEWEST_NUMBERS,
     FURTHEST_HEADER,
     LEAST_FILLED,
-    LEVEL,
     LONGEST_SKIP,
-    NEAR,
+    MOST_COLUMN_OFFSET,
+    MOST_LINE_OFFSET,
     PROSE_GAP,
     PROSE_WIDTH,
     SECTION_GAP,
-    STRAY,
 )
 
 
 @dataclass
-class Column:
+class AlignedColumn:
     boxes: list[TextBox]
 
     def __post_init__(self) -> None:
@@ -50,14 +50,20 @@ def aligned_grids(boxes: list[TextBox], height: float) -> Iterator[Grid]:
         for section in sections([box for column in block for box in column.boxes], boxes)
     )
     for block in sorted(found, key=len, reverse=True):
-        block = [Column(own) for column in block if (own := [w for w in column.boxes if w in free])]
+        block = [
+            AlignedColumn(own)
+            for column in block
+            if (own := [w for w in column.boxes if w in free])
+        ]
         if block and (grid := grid_of(block, list(free), height)):
             for box in grid.boxes:
                 del free[box]
             yield grid
 
 
-def columns_of(numbers: list[TextBox], everything: list[TextBox], height: float) -> list[Column]:
+def columns_of(
+    numbers: list[TextBox], everything: list[TextBox], height: float
+) -> list[AlignedColumn]:
     """Each number is linked to the nearest one under it, unless a line of prose lies between."""
     boxes = np.array([(w.left, w.y, w.right) for w in everything]).reshape(-1, 3)
     order = np.argsort(boxes[:, 1])
@@ -65,9 +71,11 @@ def columns_of(numbers: list[TextBox], everything: list[TextBox], height: float)
     column_of = {box: [box] for box in numbers}
     taken = set()
     for box in sorted(numbers, key=lambda each: each.y):
-        near = slice(*np.searchsorted(y, box.y + height * np.array([LEVEL, LONGEST_SKIP])))
+        near = slice(
+            *np.searchsorted(y, box.y + height * np.array([MOST_LINE_OFFSET, LONGEST_SKIP]))
+        )
         overlap = np.minimum(right[near], box.right) - np.maximum(left[near], box.left)
-        for index in order[near][overlap > -NEAR * height]:
+        for index in order[near][overlap > -COLUMN_TOLERANCE * height]:
             below = everything[index]
             if below.width > box.width + PROSE_WIDTH * height:
                 break
@@ -77,12 +85,16 @@ def columns_of(numbers: list[TextBox], everything: list[TextBox], height: float)
                     column_of[box].append(below)
                     column_of[below] = column_of[box]
                 break
-    return [Column(own) for own in {id(c): c for c in column_of.values()}.values() if len(own) > 1]
+    return [
+        AlignedColumn(own)
+        for own in {id(c): c for c in column_of.values()}.values()
+        if len(own) > 1
+    ]
 
 
-def blocks(columns: list[Column]) -> list[list[Column]]:
+def blocks(columns: list[AlignedColumn]) -> list[list[AlignedColumn]]:
     """Columns that run side by side."""
-    found: list[list[Column]] = []
+    found: list[list[AlignedColumn]] = []
     for column in sorted(columns, key=lambda column: column.top - column.bottom):
         for block in found:
             shared = min(block[0].bottom, column.bottom) - max(block[0].top, column.top)
@@ -109,23 +121,23 @@ def sections(numbers: list[TextBox], everything: list[TextBox]) -> list[list[Tex
     return found
 
 
-def merged(columns: list[Column]) -> list[Column]:
+def merged(columns: list[AlignedColumn]) -> list[AlignedColumn]:
     """From the left, with those that stand under one another as one."""
-    found: list[Column] = []
+    found: list[AlignedColumn] = []
     for column in sorted(columns, key=lambda column: -len(column.boxes)):
         for index, other in enumerate(found):
             if other.distance(column.left, column.right) < 0:
-                found[index] = Column(other.boxes + column.boxes)
+                found[index] = AlignedColumn(other.boxes + column.boxes)
                 break
         else:
             found.append(column)
     return sorted(found, key=lambda column: column.left)
 
 
-def grid_of(block: list[Column], others: list[TextBox], height: float) -> Grid | None:
+def grid_of(block: list[AlignedColumn], others: list[TextBox], height: float) -> Grid | None:
     columns = merged(block)
     own = {box for column in columns for box in column.boxes}
-    if len(own) < FEWEST:
+    if len(own) < FEWEST_NUMBERS:
         return None
     rows = in_rows([column.boxes for column in columns], height)
     levels = list(map(row_level, rows))
@@ -164,32 +176,36 @@ def is_prose(numbers: set[TextBox], beside: list[TextBox], height: float) -> boo
 
 
 def with_neighbours(
-    columns: list[Column], beside: list[TextBox], levels: list[float], height: float
-) -> list[Column]:
+    columns: list[AlignedColumn], beside: list[TextBox], levels: list[float], height: float
+) -> list[AlignedColumn]:
     """What else lies in the table's rows joins its columns, or makes columns of its own."""
     rest, extra = [], defaultdict(list)
     for box in beside:
         distances = [column.distance(box.left, box.right) for column in columns]
         index = int(np.argmin(distances))
-        is_free = all(abs(other.y - box.y) > LEVEL * height for other in columns[index].boxes)
-        if distances[index] < (STRAY * height if is_free and box.is_number else NEAR * height):
+        is_free = all(
+            abs(other.y - box.y) > MOST_LINE_OFFSET * height for other in columns[index].boxes
+        )
+        if distances[index] < (
+            MOST_COLUMN_OFFSET * height if is_free and box.is_number else COLUMN_TOLERANCE * height
+        ):
             extra[index].append(box)
-        elif min(abs(box.y - level) for level in levels) < LEVEL * height:
-            rest.append(Column([box]))
+        elif min(abs(box.y - level) for level in levels) < MOST_LINE_OFFSET * height:
+            rest.append(AlignedColumn([box]))
     for index, boxes in extra.items():
         columns[index].boxes.extend(boxes)
 
-    def is_wanted(column: Column) -> bool:
+    def is_wanted(column: AlignedColumn) -> bool:
         is_among = columns[0].left < column.left < columns[-1].right
         if any(box.is_number for box in column.boxes):
-            return is_among or len(levels) < 2 * FEWEST or len(column.boxes) > 1
+            return is_among or len(levels) < 2 * FEWEST_NUMBERS or len(column.boxes) > 1
         return len(column.boxes) >= max(LEAST_FILLED * len(levels), 2)
 
     return sorted(columns + list(filter(is_wanted, merged(rest))), key=lambda column: column.left)
 
 
 def extend(
-    columns: list[Column], others: list[TextBox], level: float, pitch: float, height: float
+    columns: list[AlignedColumn], others: list[TextBox], level: float, pitch: float, height: float
 ) -> None:
     """Take in the line past the last one if it keeps to the columns, as a header does."""
     left, right = columns[0].left, columns[-1].right
@@ -203,7 +219,9 @@ def extend(
     line = in_lines(near)[0 if pitch > 0 else -1]
     distances = np.array([[c.distance(w.left, w.right) for c in columns] for w in line])
     places = distances.argmin(axis=1)
-    fits = ((distances < 0).sum(axis=1) <= 1) & (distances.min(axis=1) < STRAY * height)
+    fits = ((distances < 0).sum(axis=1) <= 1) & (
+        distances.min(axis=1) < MOST_COLUMN_OFFSET * height
+    )
     if fits.all() and (len(set(places)) > len(columns) / 2 or all(w.is_number for w in line)):
         for box, place in zip(line, places, strict=True):
             columns[place].boxes.append(box)

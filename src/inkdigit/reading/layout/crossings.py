@@ -8,14 +8,14 @@ from inkdigit.reading.layout.grid import Grid
 from inkdigit.reading.layout.linking import ACROSS_A_LINE
 from inkdigit.reading.layout.ruled import Frame
 from inkdigit.reading.layout.thresholds import (
-    BASELINE,
-    BODY,
+    BASELINE_SHARE,
+    BODY_SHARE,
     CROSSING_REACH,
     FEWEST_ACROSS,
     LEAST_MAIN_RULE,
-    ON_A_RULE,
-    OUTLINE,
-    OVERSHOOT,
+    MOST_OVERSHOOT,
+    ON_RULE_DISTANCE,
+    OUTLINE_SHARE,
 )
 
 
@@ -25,14 +25,18 @@ def without_false_rules(frame: Frame, grid: Grid) -> Frame:
     x, width = np.reshape([(e.x, e.width) for e in found], (-1, 2)).T
     columns = [
         is_rule(
-            frame.xs, i, x, (BODY if drawn > LEAST_MAIN_RULE else OUTLINE) * width, FEWEST_ACROSS
+            frame.xs,
+            i,
+            x,
+            (BODY_SHARE if drawn > LEAST_MAIN_RULE else OUTLINE_SHARE) * width,
+            FEWEST_ACROSS,
         )
         for i, drawn in enumerate(frame.is_ruled.mean(axis=0))
     ]
     found = [each for each in grid.boxes if each.text]
     y, height = np.reshape([(e.y, e.height) for e in found], (-1, 2)).T
     rows = [
-        is_rule(frame.ys, i, y, (BODY if is_whole else BASELINE) * height, 1 + is_whole)
+        is_rule(frame.ys, i, y, (BODY_SHARE if is_whole else BASELINE_SHARE) * height, 1 + is_whole)
         for i, is_whole in enumerate(frame.is_whole)
     ]
     is_ruled = np.logical_or.reduceat(frame.is_ruled, np.flatnonzero(rows[:-1]))[:, columns]
@@ -58,12 +62,12 @@ def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
         past = grid.xs[column] - box.left, box.right - grid.xs[column + 1]
         is_inner = column > 0, column + 1 < grid.shape[1]
         crosses = (
-            (np.array(past) > OVERSHOOT * height)
+            (np.array(past) > MOST_OVERSHOOT * height)
             & frame.is_ruled[row, column : column + 2]
             & is_inner
         )
         inner = grid.ys[max(row, 1) : min(row + 2, grid.shape[0])]
-        is_between = any(abs(box.y - y) < ON_A_RULE * height for y in inner)
+        is_between = any(abs(box.y - y) < ON_RULE_DISTANCE * height for y in inner)
         return box.doubted(ACROSS_A_LINE) if crosses.any() or is_between else box
 
     cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}

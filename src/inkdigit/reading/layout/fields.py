@@ -12,10 +12,10 @@ from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.linking import cut_at, is_gap, linked
 from inkdigit.reading.layout.regions import Layout, joined_up, regions_of
 from inkdigit.reading.layout.thresholds import (
+    LEAST_CONTINUATION,
     LEAST_OWNED,
     MOSTLY_OWNED,
-    RIVALLED,
-    RUNS_ON,
+    RUNNER_UP_RATIO,
 )
 
 OVER_ITS_BOX = "runs over its box"
@@ -49,7 +49,7 @@ def lay_out_fields(
         if None not in owners and (are_numbers or len(owners) > 1):
             return link._replace(probability=float(len(owners) == 1))
         if len(owners) > 1 and are_numbers and not is_gap(link):  # it may run on past its box
-            return link._replace(probability=max(link.probability, RUNS_ON))
+            return link._replace(probability=max(link.probability, LEAST_CONTINUATION))
         return link
 
     found: list[list[TextBox]] = [[] for _ in cells]
@@ -58,7 +58,7 @@ def lay_out_fields(
         for part in cut_at(np.sort(beside[:, 0])[1:].tolist(), box):
             if (index := owner(part)) is not None:
                 *_, second, first = np.sort(np.append(shares(part), 0))
-                is_torn = first < MOSTLY_OWNED or second > RIVALLED * first
+                is_torn = first < MOSTLY_OWNED or second > RUNNER_UP_RATIO * first
                 found[index].append(part.doubted(OVER_ITS_BOX) if is_torn else part)
     joined = (as_one(own, inks) for own, inks in zip_longest(found, teeth, fillvalue=()))
     return Layout([], regions_of(sheet, list(zip(cells, joined, strict=True))))

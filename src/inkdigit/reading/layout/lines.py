@@ -6,7 +6,13 @@ from itertools import islice, pairwise
 from statistics import fmean, median
 
 from inkdigit.reading.detection import TextBox
-from inkdigit.reading.layout.thresholds import CROWDED, FURTHEST, LEVEL, ROAMING, SPARSE
+from inkdigit.reading.layout.thresholds import (
+    CLOSE_ROW_SHARE,
+    MOST_LINE_OFFSET,
+    MOST_ROW_OFFSET,
+    ROW_OFFSET_SHARE,
+    SPARSE_ROW_SHARE,
+)
 
 Row = dict[int, list[TextBox]]  # by column
 
@@ -29,7 +35,7 @@ def in_lines(boxes: Iterable[TextBox]) -> list[list[TextBox]]:
 
 
 def follows(b: TextBox, a: TextBox) -> bool:
-    return abs(a.y - b.y) < LEVEL * max(a.height, b.height) and (
+    return abs(a.y - b.y) < MOST_LINE_OFFSET * max(a.height, b.height) and (
         b.x > a.right or abs(a.y - b.y) < b.height / 2
     )
 
@@ -47,7 +53,10 @@ def in_rows(columns: Sequence[Sequence[TextBox]], height: float) -> list[Row]:
         key=lambda c: sum(w.is_number + 0.1 for line in stacks[c] for w in line[:1]),
     )
     steps = [level_of(b) - level_of(a) for a, b in pairwise(stacks[fullest])]
-    reach = min(max(ROAMING * median(steps or [0]), LEVEL * height), FURTHEST * height)
+    reach = min(
+        max(ROW_OFFSET_SHARE * median(steps or [0]), MOST_LINE_OFFSET * height),
+        MOST_ROW_OFFSET * height,
+    )
     rows: list[Row] = []
 
     def level_near(row: Row, column: int) -> float:
@@ -76,11 +85,11 @@ def in_rows(columns: Sequence[Sequence[TextBox]], height: float) -> list[Row]:
 def without_slivers(rows: list[Row], pitch: float) -> list[Row]:
     """A note or a correction between two rows belongs to the nearer one."""
     usual = median(map(len, rows))
-    kept = [row for row in rows if len(row) > SPARSE * usual]
+    kept = [row for row in rows if len(row) > SPARSE_ROW_SHARE * usual]
     levels = [row_level(row) for row in kept]
-    for row in (row for row in rows if len(row) <= SPARSE * usual):
+    for row in (row for row in rows if len(row) <= SPARSE_ROW_SHARE * usual):
         index = closest(levels, row_level(row))
-        if abs(levels[index] - row_level(row)) > CROWDED * pitch:
+        if abs(levels[index] - row_level(row)) > CLOSE_ROW_SHARE * pitch:
             kept.append(row)
             continue
         for column, cell in row.items():

@@ -14,22 +14,22 @@ from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.text import DASH, around
 from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.thresholds import (
-    AS_BOXES,
+    BOX_ODDS_RATIO,
+    DIGIT_GAP,
     EVEN_SPACING,
-    FAR_SIGN,
     FEWEST_COUNTED,
     FEWEST_IN_GRID,
     FIGURES_REACH,
     HEADING_REACH,
     LEAST_CUT,
+    LEAST_SIGN_LINK,
     MOST_LONGER,
+    MOST_OVERSHOOT,
     NEAR_IN_CELL,
-    NO_GAP,
-    OVERSHOOT,
-    SAME_END,
+    SAME_END_DISTANCE,
     TALLEST_STRIP,
     TOUCHING_LINK,
-    TYPED,
+    TYPED_ODDS,
 )
 
 ACROSS_A_LINE = "runs across a line"
@@ -81,7 +81,7 @@ def by_column(sheet: Sheet) -> Sheet:
             dividers[found[0]] = 0.0
     certain = {line for line in headed if not dividers[line]}
     dividers |= dict.fromkeys(grid_lines(lines, certain, sheet.height), 0.0)
-    settled = {link: FAR_SIGN for link in sheet.links if may_be_sign(link)}
+    settled = {link: LEAST_SIGN_LINK for link in sheet.links if may_be_sign(link)}
     for line in sorted(lines, key=dividers.__getitem__, reverse=True):
         for link in crossing[line]:
             if is_gap(link) or not dividers[line]:
@@ -107,9 +107,9 @@ def grid_lines(
     levels, starts, ends, dividers = np.reshape(tall, (-1, 4)).T
     is_headed = np.array([line in headed for line in tall])
     for line in tall:
-        is_beside = abs(ends - line.end) < SAME_END * height
-        is_alike = is_beside & (abs(starts - line.start) < SAME_END * height)
-        is_framed = (is_beside & (starts < line.start - SAME_END * height)).sum() > 1
+        is_beside = abs(ends - line.end) < SAME_END_DISTANCE * height
+        is_alike = is_beside & (abs(starts - line.start) < SAME_END_DISTANCE * height)
+        is_framed = (is_beside & (starts < line.start - SAME_END_DISTANCE * height)).sum() > 1
         if (is_alike & (dividers > 0.5)).sum() >= FEWEST_IN_GRID and not is_framed:
             yield line
         elif is_alike.sum() > 2:
@@ -123,11 +123,11 @@ def grid_lines(
 def may_be_sign(link: Link) -> bool:
     before, after, probability = link
     is_near = after.left - before.right < NEAR_IN_CELL * after.height
-    return before.text == DASH and after.is_number and is_near and probability < FAR_SIGN
+    return before.text == DASH and after.is_number and is_near and probability < LEAST_SIGN_LINK
 
 
 def is_gap(link: Link) -> bool:
-    return link.after.left - link.before.right > NO_GAP * link.before.height
+    return link.after.left - link.before.right > DIGIT_GAP * link.before.height
 
 
 def between(lines: list[RulingLine], before: TextBox, after: TextBox) -> list[RulingLine]:
@@ -170,18 +170,18 @@ def as_divider(
     if has_figures and not is_strip and not (is_typed and len(numbers) > 1):
         return 0.0
     probability = fmean([line.divider, *(link.probability for link in numbers)])
-    odds = max(probability / (1.001 - probability), TYPED * is_typed)
+    odds = max(probability / (1.001 - probability), TYPED_ODDS * is_typed)
     reach = HEADING_REACH * height
     is_near = (
         b.left - reach < line.level < b.right + reach for b in words if 0 < line.start - b.y < reach
     )
-    odds *= AS_BOXES if is_strip or any(is_near) else 1
+    odds *= BOX_ODDS_RATIO if is_strip or any(is_near) else 1
     return odds / (1 + odds)
 
 
 def cut_at(xs: Iterable[float], box: TextBox) -> Iterator[TextBox]:
     """What lies well across a known edge is two numbers, though nobody can be sure where."""
-    slack = max(LEAST_CUT * box.width, OVERSHOOT * box.height)
+    slack = max(LEAST_CUT * box.width, MOST_OVERSHOOT * box.height)
     cuts = sorted(x for x in xs if box.left + slack < x < box.right - slack)
     for left, right in pairwise([box.left, *cuts, box.right]):
         yield box.between(left, right).doubted(ACROSS_A_LINE) if cuts else box

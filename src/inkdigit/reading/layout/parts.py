@@ -6,7 +6,12 @@ from statistics import fmean
 import numpy as np
 
 from inkdigit.reading.layout.grid import Grid
-from inkdigit.reading.layout.thresholds import FEWEST_SHARED, NEARLY_ALL, OFF_ROW, WIDEST_GUTTER
+from inkdigit.reading.layout.thresholds import (
+    FEWEST_SHARED,
+    MOST_ROW_MISMATCH,
+    NEARLY_ALL,
+    WIDEST_GUTTER,
+)
 
 
 def with_parts_joined(grids: list[Grid], height: float) -> list[Grid]:
@@ -22,7 +27,7 @@ def continues(main: Grid, part: Grid, height: float) -> bool:
     if max(main.xs[0], part.xs[0]) - min(main.xs[-1], part.xs[-1]) > WIDEST_GUTTER * height:
         return False
     middles, own = (np.convolve(grid.ys, [0.5, 0.5], "valid") for grid in (main, part))
-    shared = (abs(own[:, None] - middles) < OFF_ROW * np.diff(main.ys)).any(axis=0).sum()
+    shared = (abs(own[:, None] - middles) < MOST_ROW_MISMATCH * np.diff(main.ys)).any(axis=0).sum()
     return bool(shared >= max(FEWEST_SHARED, NEARLY_ALL * len(own)))
 
 

@@ -18,11 +18,11 @@ from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.linking import joined
 from inkdigit.reading.layout.structure import find_tables
 from inkdigit.reading.layout.thresholds import (
+    CELL_MARGIN,
     FURTHEST_INK,
     LEAST_FILL,
     NARROWEST_MARGIN,
     NEAR_IN_CELL,
-    RIM,
     STRAY_STROKE,
     WIDEST_MARGIN,
 )
@@ -110,7 +110,7 @@ def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
 
 def unread(sheet: Sheet, cell: TextBox, boxes: list[TextBox], taken: Array) -> Iterator[TextBox]:
     """Ink in an empty cell, or before a number: it may be a 1 or a minus sign."""
-    rim = RIM * sheet.height
+    rim = CELL_MARGIN * sheet.height
     inside = TextBox(cell.left + rim, cell.top + rim, cell.right - rim, cell.bottom - rim)
     places = [] if boxes else [inside]
     for box in (box for box in boxes if box.is_number and not box.is_printed):

@@ -11,18 +11,18 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.detection import RulingLine
 from inkdigit.reading.layout.thresholds import (
-    COARSE,
     FEWEST_ROW_RULES,
     LEAST_COLUMN_RULE,
     LEAST_MAIN_RULE,
+    LEAST_OVERHANG,
     LEAST_ROW_RULE,
-    MOST_FOREIGN,
+    MESH_STRIDE,
+    MOST_NEW_RULES,
+    MOST_RULE_GAP,
     NEARLY_ALL,
-    OVERHANG,
-    SAME_LINE,
-    SPILL,
-    TALL,
-    TOUCHING,
+    OPEN_SIDE_MARGIN,
+    SAME_RULE_DISTANCE,
+    TALL_ROW_RATIO,
 )
 
 
@@ -53,10 +53,10 @@ def meshes(
         return []
     ends = [[(r.start, r.level), (r.end, r.level)] for r in horizontal]
     ends += [[(r.level, r.start), (r.level, r.end)] for r in vertical]
-    points = (np.array(ends) / COARSE).astype(np.int32)
+    points = (np.array(ends) / MESH_STRIDE).astype(np.int32)
     canvas = np.zeros(points.max(axis=(0, 1))[::-1] + 1, np.uint8)
     cv2.polylines(canvas, list(points), False, (1,))
-    reach = round(TOUCHING * height / COARSE) + 1
+    reach = round(MOST_RULE_GAP * height / MESH_STRIDE) + 1
     labels = cv2.connectedComponents(cv2.dilate(canvas, np.ones((reach, reach), np.uint8)))[1]
     groups: dict[int, tuple[list[RulingLine], list[RulingLine]]] = defaultdict(lambda: ([], []))
     for index, (rule, (x, y)) in enumerate(zip(horizontal + vertical, points[:, 0], strict=True)):
@@ -69,7 +69,7 @@ def lines_of(rules: list[RulingLine], height: float) -> list[list[RulingLine]]:
     lines: list[list[RulingLine]] = []
     for rule in sorted(rules, key=lambda rule: rule.start - rule.end):
         line = min(lines, key=lambda line: abs(line[0].level - rule.level), default=None)
-        if line and abs(line[0].level - rule.level) < SAME_LINE * height:
+        if line and abs(line[0].level - rule.level) < SAME_RULE_DISTANCE * height:
             line.append(rule)
         else:
             lines.append([rule])
@@ -90,8 +90,15 @@ def with_open_sides(
     long = [line for line in others if sum(r.end - r.start for r in line) > longest / 2]
     first = median(min(r.start for r in line) for line in long)
     last = median(max(r.end for r in line) for line in long)
-    before, after = levels[0] - first > OVERHANG * height, last - levels[-1] > OVERHANG * height
-    return [*[first - SPILL * height] * before, *levels, *[last + SPILL * height] * after]
+    before, after = (
+        levels[0] - first > LEAST_OVERHANG * height,
+        last - levels[-1] > LEAST_OVERHANG * height,
+    )
+    return [
+        *[first - OPEN_SIDE_MARGIN * height] * before,
+        *levels,
+        *[last + OPEN_SIDE_MARGIN * height] * after,
+    ]
 
 
 def frames_of(
@@ -130,12 +137,12 @@ def sections(
         return
     seed = first + int((rows @ rows.sum(axis=0)).argmax())
     own = is_ruled[seed]
-    tall = TALL * max(np.median(heights[first:end]), heights[seed])
+    tall = TALL_ROW_RATIO * max(np.median(heights[first:end]), heights[seed])
 
     def belongs(row: int) -> bool:
         shared, foreign = (is_ruled[row] & own).sum(), (is_ruled[row] & ~own).sum()
         is_boxed_in = shared > 2 or (heights[row] < tall and shared >= min(own.sum(), 2))
-        return bool(is_boxed_in and foreign <= max(MOST_FOREIGN * own.sum(), shared == own.sum()))
+        return bool(is_boxed_in and foreign <= max(MOST_NEW_RULES * own.sum(), shared == own.sum()))
 
     top, bottom = seed, seed + 1
     while top > first and belongs(top - 1):

@@ -18,12 +18,12 @@ from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows
 from inkdigit.reading.layout.parts import with_parts_joined
 from inkdigit.reading.layout.ruled import Frame, find_frames
 from inkdigit.reading.layout.thresholds import (
-    A_LIST,
-    GUTTER,
+    FEWEST_IN_LIST,
+    LEAST_GUTTER,
     MOST_CROWDED,
+    MOST_OVERSHOOT,
     MOST_STRADDLING,
-    OVERSHOOT,
-    SLIVER,
+    THINNEST_CELL,
 )
 
 
@@ -71,7 +71,7 @@ def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
 
     def kept(edges: list[float], used: set[int], dropped: list[int]) -> list[int]:
         sizes = np.diff(edges)
-        is_roomy = sizes > min(SLIVER * height, np.median(sizes) / 1.5)
+        is_roomy = sizes > min(THINNEST_CELL * height, np.median(sizes) / 1.5)
         is_roomy[dropped] = False
         return [index for index in range(len(sizes)) if index in used or is_roomy[index]]
 
@@ -95,7 +95,10 @@ def is_respected(grid: Grid, height: float) -> bool:
             sum(len(line) > 1 and bool(gaps_in(line, height)) for line in in_lines(cell))
             > len(in_lines(cell)) / 2
         )
-        left, right = grid.xs[column] - OVERSHOOT * height, grid.xs[column + 1] + OVERSHOOT * height
+        left, right = (
+            grid.xs[column] - MOST_OVERSHOOT * height,
+            grid.xs[column + 1] + MOST_OVERSHOOT * height,
+        )
         straddling += any(w.left < left or w.right > right for w in cell)
     return crowded <= MOST_CROWDED * len(numbers) and straddling <= MOST_STRADDLING * len(numbers)
 
@@ -106,7 +109,7 @@ def gaps_in(line: list[TextBox], height: float) -> list[tuple[float, float]]:
     return [
         (a.right, b.left)
         for a, b in pairs
-        if (a.is_number or b.is_number) and b.left - a.right > GUTTER * height
+        if (a.is_number or b.is_number) and b.left - a.right > LEAST_GUTTER * height
     ]
 
 
@@ -144,7 +147,9 @@ def with_rows_split(grid: Grid, height: float) -> Grid:
         row = grid.row(index)
         depths = [len(in_lines(w for w in cell if w.is_number)) for cell in row]
         stacks = sum(len(in_lines(w for w in cell if w.text)) > 1 for cell in row)
-        is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) >= A_LIST + (stacks < 2)
+        is_split = sum(depth > 1 for depth in depths) > 1 or max(depths) >= FEWEST_IN_LIST + (
+            stacks < 2
+        )
         is_split |= stacks > len(row) / 2 and sum(map(bool, depths)) > 1  # under their headings
         parts = in_rows(row, height) if is_split else [dict(enumerate(row))]
         for offset, part in enumerate(parts):

@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.recognition.thresholds import TRIMMED_SHARE, WIDER
+from inkdigit.reading.recognition.thresholds import TRIMMED_SHARE, WIDENING
 
 HEIGHT = 32
 WIDEST = 30_000  # columns; a longer line is squeezed
 MARGIN = 8  # columns of "no picture here" on each side
 PAPER = 48  # blank paper's value; ink goes up to 255, and 0 is off the picture
-FAINTEST = 10.0  # grey levels; less contrast than this is not stretched
+LEAST_CONTRAST = 10.0  # grey levels; less contrast than this is not stretched
 STROKE = np.ones((13, 13), np.uint8)  # wider than any stroke at this height
 MARGIN_ABOVE, MARGIN_BESIDE = 0.2, 0.35  # heights of the writing, around a crop from a page
 
@@ -22,7 +22,7 @@ def normalised(picture: Array, widest: int = WIDEST) -> Array:
     method = cv2.INTER_AREA if height > HEIGHT else cv2.INTER_CUBIC
     grey = cv2.resize(picture.astype(np.float32), size, interpolation=method)
     ink = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, STROKE)  # shading and shadows drop out
-    contrast = max(float(cv2.blur(ink, (2, 2)).max()), FAINTEST)
+    contrast = max(float(cv2.blur(ink, (2, 2)).max()), LEAST_CONTRAST)
     return np.minimum(PAPER + ink * ((255 - PAPER) / contrast), 255).astype(np.uint8)
 
 
@@ -30,7 +30,7 @@ def widened(crop: Array) -> Array:
     """For test-time augmentation. A misreading seldom survives the change."""
     margin = max(len(crop) // 14, 1)
     roomy = cv2.copyMakeBorder(crop, margin, margin, 0, 0, cv2.BORDER_REPLICATE)
-    return cv2.resize(roomy, None, fx=WIDER, fy=1, interpolation=cv2.INTER_CUBIC)
+    return cv2.resize(roomy, None, fx=WIDENING, fy=1, interpolation=cv2.INTER_CUBIC)
 
 
 def trimmed(crop: Array) -> Array:

@@ -13,7 +13,12 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.recognition.notation import ALPHABET, BESIDE_WORDS, END, LETTER, MARK, meaning
-from inkdigit.reading.recognition.thresholds import BEAM, LONGEST_RUN, PLAIN_WORD, UNLIKELY
+from inkdigit.reading.recognition.thresholds import (
+    BEAM,
+    LONGEST_RUN,
+    PRUNING_THRESHOLD,
+    WORD_LETTER_RATIO,
+)
 from inkdigit.reading.results import NOT_A_NUMBER, is_number
 
 Hypotheses = dict[str, float]  # "" is nothing at all. What is short of 1 is spread too thin to name
@@ -90,7 +95,7 @@ def reading_of(frames: Array) -> Reading:
     """Each spelling counts by its probability times its prior."""
     counts = frames.sum(axis=0)
     letters, digits = counts[LETTER_CLASS], counts[DIGIT_CLASSES].sum()
-    if letters > PLAIN_WORD * max(digits, 0.5):
+    if letters > WORD_LETTER_RATIO * max(digits, 0.5):
         return Reading({NOT_A_NUMBER: 1.0}, LETTER * round(letters))
     found = beam_search(frames)
     weighed = [({meaning(each).text: 1.0}, meaning(each).prior * p) for each, p in found]
@@ -106,14 +111,14 @@ def reading_of(frames: Array) -> Reading:
 
 def beam_search(frames: Array) -> list[tuple[str, float]]:
     """The likeliest spellings, best first. Paths that spell the same are added up."""
-    is_open = frames[:, BLANK] < 1 - UNLIKELY
+    is_open = frames[:, BLANK] < 1 - PRUNING_THRESHOLD
     is_open[1:] |= is_open[:-1]  # one blank frame parts twins; more of them change nothing
     beam = [(("", BLANK), float(frames[~is_open, BLANK].prod()))]  # by text, and the last class
     runs = LETTER * (LONGEST_RUN + 1), MARK * 2
     for frame in frames[is_open].tolist():
         grown: dict[tuple[str, int], float] = defaultdict(float)
-        floor = UNLIKELY * beam[0][1]
-        for k, probability in [pair for pair in enumerate(frame) if pair[1] > UNLIKELY]:
+        floor = PRUNING_THRESHOLD * beam[0][1]
+        for k, probability in [pair for pair in enumerate(frame) if pair[1] > PRUNING_THRESHOLD]:
             for (text, last), so_far in beam:
                 if (p := so_far * probability) < floor:
                     break

@@ -17,12 +17,12 @@ from inkdigit.reading.recognition.crops import HEIGHT, MARGIN, normalised, trimm
 from inkdigit.reading.recognition.decoding import Reading, best_number, decode, mixed
 from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.recognition.thresholds import (
-    DIGITS_GIVEN,
-    DOUBT_GIVEN,
+    ASYMMETRIC_DIGITS,
+    DIGIT_PSEUDOCOUNT,
+    DOUBT_PSEUDOCOUNT,
     ENOUGH_FOR_ONE_VIEW,
     ENOUGH_FOR_TWO_VIEWS,
     MOST_DIGITS,
-    TELLING,
 )
 
 SHIPPED = Path(__file__).with_name("reader.safetensors")
@@ -67,13 +67,13 @@ class Recogniser:
 
     def legibility(self, crops: Sequence[Array]) -> float:
         """The telling digits that are read with confidence, over the doubt about each symbol."""
-        digits, doubts = DIGITS_GIVEN, []
+        digits, doubts = DIGIT_PSEUDOCOUNT, []
         for frames in self.frames(crops):
             text, probability = decode(frames).best
-            digits += probability**3 * min(sum(map(text.count, TELLING)), MOST_DIGITS)
+            digits += probability**3 * min(sum(map(text.count, ASYMMETRIC_DIGITS)), MOST_DIGITS)
             symbols = max((frames[:, BLANK] < 0.5).sum(), 1)
             doubts.append(-np.log(frames.max(axis=1)).sum() / symbols)
-        return digits / (float(np.mean(doubts or [1])) + DOUBT_GIVEN)
+        return digits / (float(np.mean(doubts or [1])) + DOUBT_PSEUDOCOUNT)
 
     def frames(self, crops: Sequence[Array]) -> list[Array]:
         """For each crop, probabilities as (frames, ALPHABET). Crops are read side by side."""

@@ -94,11 +94,13 @@ class Build:
     def record(self) -> dict[str, object]:
         return {"recipe": asdict(self.recipe), "data": self.data}
 
-    def run(self, name: str, epochs: int) -> runs.Run:
+    def run(self, name: str, epochs: int) -> runs.TrainingRun:
         """On one thread, so that the result does not depend on the number of cores."""
         self.folder.mkdir(parents=True, exist_ok=True)
         checkpoint = self.folder / f"{name}.checkpoint"
-        return runs.Run(checkpoint, epochs, self.recipe.seed, 1, self.observer(name, epochs))
+        return runs.TrainingRun(
+            checkpoint, epochs, self.recipe.seed, 1, self.observer(name, epochs)
+        )
 
     def save(self, model: Model, name: str) -> None:
         training = replace(model.training, settings=model.training.settings | self.record)

@@ -17,8 +17,8 @@ from inkdigit.reading.results import is_number
 from inkdigit.reading.training.packing import Labelled
 
 SHARPENINGS = 0.7, 0.85, 1.0, 1.15, 1.3, 1.5
-AS_GOOD = 1.02  # times the least loss; of such near ties, the most doubtful is the safest
-SUREST = 0.995  # no reading counts as surer than this, since a few labels are wrong
+TIE_RATIO = 1.02  # times the least loss; of such near ties, the most doubtful is the safest
+MOST_PROBABILITY = 0.995  # no reading counts as surer than this, since a few labels are wrong
 
 
 def text_of(label: str) -> str:
@@ -46,9 +46,9 @@ def calibrated(model: Model, held_out: Sequence[Labelled], finder: Finder) -> Mo
         foretold = [
             p if text.replace(",", ".") == text_of(c.text) else 1 - p for (text, p), c in pairs
         ]
-        return -np.log(np.clip(foretold, 1 - SUREST, None)).mean()
+        return -np.log(np.clip(foretold, 1 - MOST_PROBABILITY, None)).mean()
 
     surprises = [surprise(nn.CTC(each)) for each in SHARPENINGS]
-    mildest = np.argmax(np.array(surprises) <= AS_GOOD * min(surprises))
+    mildest = np.argmax(np.array(surprises) <= TIE_RATIO * min(surprises))
     model.network.loss = nn.CTC(SHARPENINGS[mildest])
     return model

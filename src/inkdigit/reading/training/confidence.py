@@ -28,10 +28,10 @@ from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.training import Observer, Settings, Trainer
 
 PAGE_SIDE = 24  # heights of the writing
-MATCHED = 0.3  # the share of a box that true writing must cover, for the box to be of it
-WHOLE = 0.8  # and of that writing's width, for the box to be of all of it
+LEAST_OVERLAP = 0.3  # the share of a box that true writing must cover, for the box to be of it
+WHOLE_WIDTH_SHARE = 0.8  # and of that writing's width, for the box to be of all of it
 GENERATED_STEP = 4  # generated ink is misread unlike real ink, so only one in this many counts
-MISLABELLED = 0.015  # about the share of the clearest held-out readings that their labels deny
+LABEL_NOISE = 0.015  # about the share of the clearest held-out readings that their labels deny
 ROUNDS, L2 = 8, 1e-3
 START = Confidence({"recogniser": 1.0}, {"margin": 1.0})  # for the columns of the first round
 
@@ -71,14 +71,16 @@ def page_sample(reader: Reader, sources: Sources, rng: Rng) -> Sample:
     truths = {}
     for evidence, corners in places.items():
         under = owners[window(corners)]
-        if (under >= 0).sum() <= MATCHED * under.size:
+        if (under >= 0).sum() <= LEAST_OVERLAP * under.size:
             truths[evidence] = ""
             continue
         entry = page.entries[np.bincount(under[under >= 0]).argmax()]
         own = page.corners(entry.box)
         is_in_view = own.min() >= 0 and own.max() < page.side and is_page[window(own)].all()
         # Whether digits that stand apart are one number is for the links to say, or to doubt.
-        is_piece = len(entry.pieces) > 1 and np.ptp(corners[:, 0]) < WHOLE * np.ptp(own[:, 0])
+        is_piece = len(entry.pieces) > 1 and np.ptp(corners[:, 0]) < WHOLE_WIDTH_SHARE * np.ptp(
+            own[:, 0]
+        )
         if entry.is_printed and LETTER in entry.label:
             truths[evidence] = NOT_A_NUMBER
         elif is_in_view and not is_piece:
@@ -143,5 +145,5 @@ def regression(rows: Sequence[tuple[Signals, bool]]) -> dict[str, float]:
         Trainer(network, settings, observer=Observer(), warns=False).fit(Examples(*both))
         weights = np.diff(network.layers[0].parameters["weights"].value, axis=1).ravel()
         as_labelled = sigmoid((2 * labels - 1) * (inputs @ weights))
-        believed = as_labelled / (as_labelled + MISLABELLED / (1 - MISLABELLED) * (1 - as_labelled))
+        believed = as_labelled / (as_labelled + LABEL_NOISE / (1 - LABEL_NOISE) * (1 - as_labelled))
     return dict(zip(rows[0][0], weights.round(4).tolist(), strict=True))

@@ -36,12 +36,13 @@ RATE, BATCH = 0.0015, 20
 FEWEST, MOST = 20, 50_000  # crops
 LONGEST = 24  # characters in a label
 HELD_SHARE, FEWEST_HELD, MOST_HELD = 0.15, 100, 500  # but never more than half of the crops
-BY_CHANCE = 0.1  # a gain that is likelier than this to be luck is not believed
-AN_EPOCH = 2_000  # of the user's crops, at most
-REHEARSED = 700  # generated pictures an epoch, so that other handwriting is not forgotten
-KEPT = 0.2  # the share of the original weights that is blended back in, for the same reason
-CALIBRATED_ON = 200  # pictures, at least; generated ones make up the number
-RIM = 0.15  # of a crop, on each side, where its borders and its neighbours lie
+SIGNIFICANCE = 0.1  # a gain that is likelier than this to be luck is not believed
+CROPS_AN_EPOCH = 2_000  # of the user's crops, at most
+GENERATED_AN_EPOCH = 700  # generated pictures an epoch, so that other handwriting is not forgotten
+# The share of the original weights that is blended back in, for the same reason.
+ORIGINAL_SHARE = 0.2
+FEWEST_TO_CALIBRATE = 200  # pictures, at least; generated ones make up the number
+BORDER_SHARE = 0.15  # of a crop, on each side, where its borders and its neighbours lie
 MIN_CONTRAST_RATIO = 2.0  # times further that light ink must stand out, as most ink is dark
 TALLEST = 4 * HEIGHT  # crops are kept no larger than this
 
@@ -85,9 +86,9 @@ def fine_tune(
     parameters, statistics = network.parameters.copy(), network.statistics.copy()
     try:
         for _ in range(epochs):
-            own = rng.sample(kept, min(len(kept), AN_EPOCH))
+            own = rng.sample(kept, min(len(kept), CROPS_AN_EPOCH))
             pictures = [crop._replace(picture=bent(crop.picture, rng)) for crop in own]
-            pictures += make_crops(sources, rng, REHEARSED)
+            pictures += make_crops(sources, rng, GENERATED_AN_EPOCH)
             rng.shuffle(pictures)
             examples = packed((framed(each, rng) for each in pictures), network.input_shape[1])
             size = (
@@ -97,10 +98,10 @@ def fine_tune(
     except KeyboardInterrupt:
         interrupted = True
 
-    network.parameters += KEPT * (parameters - network.parameters)
-    network.statistics += KEPT * (statistics - network.statistics)
+    network.parameters += ORIGINAL_SHARE * (parameters - network.parameters)
+    network.statistics += ORIGINAL_SHARE * (statistics - network.statistics)
 
-    extra = [make_field(sources, rng, "cell") for _ in range(CALIBRATED_ON - len(held))]
+    extra = [make_field(sources, rng, "cell") for _ in range(FEWEST_TO_CALIBRATE - len(held))]
     record = replace(original.training, fine_tuning=describe(settings))
     tuned = calibrated(Model(network, tuple(ALPHABET), record), held + extra, Finder.load())
     before, after = are_right(original, held), are_right(tuned, held)
@@ -115,7 +116,7 @@ def is_better(after: Array, before: Array) -> bool:
     """A sign test on the crops that only one of the two reads right."""
     gained, lost = int((after & ~before).sum()), int((before & ~after).sum())
     ways = sum(math.comb(gained + lost, k) for k in range(lost + 1))
-    return ways / 2 ** (gained + lost) <= BY_CHANCE
+    return ways / 2 ** (gained + lost) <= SIGNIFICANCE
 
 
 def load_crops(folder: Path) -> list[Labelled]:
@@ -145,7 +146,7 @@ def load_crops(folder: Path) -> list[Labelled]:
 
 def dark_on_light(grey: Array) -> Array:
     """Most of a crop is paper, and its ink lies further from that than anything else."""
-    top, left = (round(RIM * side) for side in grey.shape)
+    top, left = (round(BORDER_SHARE * side) for side in grey.shape)
     inside = grey[top : len(grey) - top, left : grey.shape[1] - left]
     darkest, lightest = np.percentile(inside, [1, 99])
     paper = np.median(grey)

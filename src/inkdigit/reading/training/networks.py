@@ -10,9 +10,8 @@ from inkdigit.reading.recognition.recogniser import FRAMES_A_COLUMN
 from inkdigit.reading.training.packing import WIDTH
 
 INITIALISER = nn.FanIn(0.6)
-NEW_SYMBOL_BIAS = (
-    -4.0
-)  # a new symbol's first bias: too low to be given, and high enough to be learned
+# A new symbol's first bias: too low to be given, and high enough to be learned.
+NEW_SYMBOL_BIAS = -4.0
 # The cores of text are few among the pixels, so what is learned only on them counts for more.
 MAP_WEIGHTS = 8.0, 8.0, 24.0, 150.0, 4.0, 10.0, 4.0, 3.0, 4.0, 18.0
 

@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     checkpoint: Path
     epochs: int
     seed: int = 0
@@ -78,7 +78,7 @@ def settle_statistics(trainer: Trainer, examples: Examples) -> None:
     average.restore()
 
 
-def train_finder(sources: Sources, run: Run, patches: int = PATCHES) -> Model:
+def train_finder(sources: Sources, run: TrainingRun, patches: int = PATCHES) -> Model:
     count = -(-patches // PATCH_SHOWINGS)
     shown = run.replayed(
         lambda rng: [make_patch(sources, rng) for _ in range(count)], PATCH_SHOWINGS
@@ -94,7 +94,7 @@ def train_finder(sources: Sources, run: Run, patches: int = PATCHES) -> Model:
 
 
 def train_recogniser(
-    sources: Sources, run: Run, rows: int = ROWS, start: Model | None = None
+    sources: Sources, run: TrainingRun, rows: int = ROWS, start: Model | None = None
 ) -> Model:
     """From random weights, or else on from `start` at a lower rate."""
     count = round(rows * CROPS_A_ROW / CROP_SHOWINGS)

@@ -15,24 +15,24 @@ from inkdigit.reading.training.synthesis.camera import photograph
 from inkdigit.reading.training.synthesis.desks import on_desk
 from inkdigit.reading.training.synthesis.fields import make_field
 from inkdigit.reading.training.synthesis.layouts import lay_out
-from inkdigit.reading.training.synthesis.page import Entry, Page
+from inkdigit.reading.training.synthesis.page import Page, PlacedText
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
-from inkdigit.reading.training.synthesis.variation import worn
+from inkdigit.reading.training.synthesis.variation import augmented
 
-FROM_PAGES = 0.25  # the share of crops that are cut from whole pages
-ON_DESKS = 0.03  # of the others, the share whose margins show a desk
-LEGIBLE = 9.5  # pixels; what is lower on a page teaches nothing
+PAGE_SHARE = 0.25  # the share of crops that are cut from whole pages
+DESK_SHARE = 0.03  # of the others, the share whose margins show a desk
+LOWEST_ENTRY = 9.5  # pixels; what is lower on a page teaches nothing
 ROOM = np.array([-1.5, -0.55, 1.5, 0.55])  # heights around an entry, that its crop may take in
 CLOSE = np.array([-0.2, -0.2, 0.2, 0.2])  # and those within which it must be legible
 LEAST_LIKENESS = 0.35  # a correlation with its bare ink; below it, an entry is lost in its ground
-SLIVER = 0.22  # heights of a neighbour that may show; a whole digit would need a label
+MOST_OF_NEIGHBOUR = 0.22  # heights of a neighbour that may show; a whole digit would need a label
 
 
 def make_crops(sources: Sources, rng: Rng, count: int) -> list[Labelled]:
     """Each has room around its writing, so that it can be framed in several ways."""
     crops: list[Labelled] = []
-    while len(crops) < FROM_PAGES * count:
+    while len(crops) < PAGE_SHARE * count:
         crops += page_crops(sources, rng)
     makers = {
         make_field: 36,
@@ -45,7 +45,7 @@ def make_crops(sources: Sources, rng: Rng, count: int) -> list[Labelled]:
     }
     for make in rng.choices(list(makers), list(makers.values()), k=max(count - len(crops), 0)):
         crop = make(sources, rng)
-        crops.append(on_desk(crop, sources.photos, rng) if rng.maybe(ON_DESKS) else crop)
+        crops.append(on_desk(crop, sources.photos, rng) if rng.maybe(DESK_SHARE) else crop)
     return crops
 
 
@@ -58,7 +58,7 @@ def real_crops(sources: Sources, rng: Rng, count: int) -> list[Labelled]:
 
 
 def real_cell(sources: Sources, rng: Rng) -> Labelled:
-    return worn(rng.choice(sources.cells), rng)
+    return augmented(rng.choice(sources.cells), rng)
 
 
 def page_crops(sources: Sources, rng: Rng) -> Iterator[Labelled]:
@@ -73,12 +73,12 @@ def page_crops(sources: Sources, rng: Rng) -> Iterator[Labelled]:
     ink = page.pen | page.print | page.light
     for entry in page.entries + rng.sample(page.blanks, min(len(page.blanks), 2)):
         is_wanted = rng.maybe(0.45 if entry.is_printed or not DIGIT.search(entry.label) else 1)
-        if is_wanted and entry.box[3] - entry.box[1] > LEGIBLE:
+        if is_wanted and entry.box[3] - entry.box[1] > LOWEST_ENTRY:
             yield from crop_of(page, picture, ink, entry, boxes)
 
 
 def crop_of(
-    page: Page, picture: Array, ink: Array, entry: Entry, boxes: Array
+    page: Page, picture: Array, ink: Array, entry: PlacedText, boxes: Array
 ) -> Iterator[Labelled]:
     own, height = entry.box, entry.box[3] - entry.box[1]
     frame = own + height * ROOM
@@ -88,9 +88,9 @@ def crop_of(
     )
     for left, _, right, _ in boxes[is_beside]:
         if left + right < own[0] + own[2]:
-            frame[0] = max(frame[0], right - SLIVER * height)
+            frame[0] = max(frame[0], right - MOST_OF_NEIGHBOUR * height)
         else:
-            frame[2] = min(frame[2], left + SLIVER * height)
+            frame[2] = min(frame[2], left + MOST_OF_NEIGHBOUR * height)
     inner = page.corners(own)
     if frame[0] > own[0] or frame[2] < own[2] or inner.min() < 0 or inner.max() > page.side:
         return

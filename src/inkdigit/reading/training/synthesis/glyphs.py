@@ -18,8 +18,9 @@ from inkdigit.reading.training.synthesis.pen_paths import PATHS, draw_path
 
 TRACING_HEIGHT = 48
 CHARACTERS = string.digits + string.ascii_letters + "-.,éñ$%€£°½#&@+*():/?=<>"
-BLOTTED = 0.135  # of its height; ink of this radius hides a loop, so that a 3 is traced as a 9
-PERFORMANCES = 400  # of each pen path
+# Of its height; ink of this radius hides a loop, so that a 3 is traced as a 9.
+MOST_STROKE_RADIUS = 0.135
+VARIANTS = 400  # of each pen path
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def traced(inks: Inks, *, as_outline: bool = False) -> Hand:
         is_fine = len(image) > 24  # a thin pencil line breaks up at a higher threshold
         ink = large > large.max() * (0.22 if is_fine else 0.4 if as_outline else 0.5)
         radius = cv2.distanceTransform(ink.view(np.uint8), cv2.DIST_L2, 3).max()
-        if radius > BLOTTED * TRACING_HEIGHT and not as_outline:
+        if radius > MOST_STROKE_RADIUS * TRACING_HEIGHT and not as_outline:
             continue
         if glyph := trace(without_specks(ink), zoom, TRACING_HEIGHT, as_outline=as_outline):
             hand[character].append(glyph)
@@ -109,7 +110,7 @@ def font_glyphs(path: Path, characters: str = CHARACTERS, *, as_outline: bool = 
 def pen_glyphs(rng: Generator) -> dict[str, list[list[Glyph]]]:
     """For each digit and each way of writing it, many performances."""
     return {
-        digit: [[Glyph.of(draw_path(path, rng)) for _ in range(PERFORMANCES)] for path in paths]
+        digit: [[Glyph.of(draw_path(path, rng)) for _ in range(VARIANTS)] for path in paths]
         for digit, paths in PATHS.items()
     }
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from inkdigit.reading.training.synthesis import texts
 from inkdigit.reading.training.synthesis.boxes import Boxes, any_boxes, rule_style
-from inkdigit.reading.training.synthesis.page import Entry, Page, RuleStyle
+from inkdigit.reading.training.synthesis.page import Page, PlacedText, RuleStyle
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.texts import Token
 
@@ -17,7 +17,7 @@ DIGIT_WIDTH = 0.78  # with its gap, in heights
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnStyle:
     text: Callable[[Rng], str]
     width: float  # of a usual entry, in pixels
     is_printed: bool
@@ -106,7 +106,7 @@ def heading(rng: Rng) -> str:
     return str(rng.randint(1, 18)) if rng.maybe(0.25) else phrase(rng)
 
 
-def column(page: Page, is_by_hand: bool, longest: int) -> Column:
+def column(page: Page, is_by_hand: bool, longest: int) -> ColumnStyle:
     rng = page.rng
     printed = 0 if is_by_hand else 1
     kind = rng.weighted(
@@ -138,7 +138,7 @@ def column(page: Page, is_by_hand: bool, longest: int) -> Column:
     boxes = any_boxes(page, is_by_hand) if kind == "boxes" else None
     width = boxes.width if boxes else length * DIGIT_WIDTH * size
     filled = rng.choice([1, 1, 1, 1, 0.9, 0.9, 0.6, 0.25, 0.05])
-    return Column(
+    return ColumnStyle(
         text,
         width,
         is_printed,
@@ -163,7 +163,7 @@ def table(
         pitch = square * np.ceil(1.08 * height / square) * rng.choice([1, 1, 2])
         top = top // square * square
     ys = top + pitch * np.arange(max(int((bottom - top) / pitch) + 2, 2))
-    columns, xs, slack = list[Column](), [left], rng.triangular(0.1, 3, 0.3)
+    columns, xs, slack = list[ColumnStyle](), [left], rng.triangular(0.1, 3, 0.3)
     longest = rng.choice([1, 1, 1, 2, 3, 3, 4, 5, 8])
     box = (
         pitch * rng.uniform(0.7, 1.7)
@@ -179,7 +179,7 @@ def table(
         if each.boxes:  # far-apart digits are one number only if the next one is further off
             gap = each.boxes.inset if has_columns else max(gap, 1.3 * each.boxes.pitch)
         if each.boxes and columns and columns[-1].boxes and not is_by_hand and rng.maybe(0.65):
-            each = Column(phrase, rng.uniform(3, 8) * height, True, 1, 0.1)
+            each = ColumnStyle(phrase, rng.uniform(3, 8) * height, True, 1, 0.1)
         columns.append(each)
         xs.append(
             xs[-1] + (box if box and not each.boxes and rng.maybe(narrow) else each.width + gap)
@@ -238,7 +238,7 @@ def shading(page: Page, xs: list[float], ys: list[float], headers: int) -> None:
 
 def cell(
     page: Page,
-    column: Column,
+    column: ColumnStyle,
     left: float,
     top: float,
     room: float,
@@ -270,7 +270,7 @@ def cell(
     elif room > page.height:
         half = min(pitch, 1.3 * page.height) / 2
         box = np.array([left, middle - half, left + room, middle + half])
-        page.blanks.append(Entry(box, "", np.zeros((0, 2))))
+        page.blanks.append(PlacedText(box, "", np.zeros((0, 2))))
 
 
 def prose(page: Page, left: float, top: float, right: float, bottom: float) -> None:

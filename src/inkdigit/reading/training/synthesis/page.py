@@ -30,7 +30,7 @@ from inkdigit.reading.training.synthesis.writers import (
 
 
 @dataclass(frozen=True)
-class Entry:
+class PlacedText:
     box: Array  # left, top, right and bottom, on the flat page
     label: str
     spans: Array | None = None  # where each symbol starts and ends
@@ -66,8 +66,8 @@ class Page:
         self.to_photo[:2, 2] -= (size - side) / 2 + np.array([shear * size / 2, 0])
         self.ground = np.ones((size, size), np.float32)  # the share of light that the paper gives
         self.pen, self.print, self.lines, self.light = np.zeros((4, size, size), np.uint8)
-        self.entries: list[Entry] = []
-        self.blanks: list[Entry] = []  # empty cells
+        self.entries: list[PlacedText] = []
+        self.blanks: list[PlacedText] = []  # empty cells
         self.rules: list[tuple[Array, bool, RuleStyle]] = []  # points, and whether upright
         self.bend = rng.choice([0, 0, 4]) * rng.random(), rng.uniform(50, 150), rng.uniform(0, 7)
         self.font = rng.choice(sources.font_files)
@@ -144,7 +144,7 @@ class Page:
         paper.draw(canvas, squeezed(writing, squeeze), size, origin, self.rng)
         spans = np.array([(s.left, s.right) for s in writing.label]) * size * squeeze + left
         label = "".join(symbol.name for symbol in writing.label)
-        self.entries.append(Entry(box, label, spans, False, is_light, tuple(pieces)))
+        self.entries.append(PlacedText(box, label, spans, False, is_light, tuple(pieces)))
         return box[2]
 
     def typeset(
@@ -199,7 +199,7 @@ class Page:
         np.maximum(under, part, out=under)
         short = max(LEAST_HEIGHT * size - height, 0) / 2
         box = np.array([x, top - short, x + width, top + height + short])
-        self.entries.append(Entry(box, label, None, is_printed, is_light))
+        self.entries.append(PlacedText(box, label, None, is_printed, is_light))
         return x + width
 
     def rule(

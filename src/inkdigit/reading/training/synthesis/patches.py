@@ -6,7 +6,7 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.nn.segmentation import FULL, IGNORED
 from inkdigit.reading.detection import maps
-from inkdigit.reading.detection.maps import PLAIN, STRIDE, Map
+from inkdigit.reading.detection.maps import PAPER_LEVEL, STRIDE, Map
 from inkdigit.reading.geometry import corners_of, mapped, resized
 from inkdigit.reading.recognition.notation import DIGIT, END, LETTER
 from inkdigit.reading.training.packing import Labelled
@@ -15,7 +15,7 @@ from inkdigit.reading.training.synthesis.camera import photograph
 from inkdigit.reading.training.synthesis.desks import on_desk
 from inkdigit.reading.training.synthesis.fields import make_field
 from inkdigit.reading.training.synthesis.layouts import lay_out
-from inkdigit.reading.training.synthesis.page import Entry, Page
+from inkdigit.reading.training.synthesis.page import Page, PlacedText
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
 
@@ -81,7 +81,7 @@ def draw_rules(targets: Array, page: Page, is_sideways: int) -> None:
 
 
 def draw_entries(
-    targets: Array, entries: list[Entry], matrix: Array, is_negative: bool, is_sideways: int
+    targets: Array, entries: list[PlacedText], matrix: Array, is_negative: bool, is_sideways: int
 ) -> None:
     cores = np.zeros(np.multiply(targets.shape[1:], STRIDE), np.uint8)
 
@@ -110,7 +110,10 @@ def draw_entries(
 
 def mosaic(sources: Sources, rng: Rng) -> tuple[Array, Array]:
     """Small pictures in rows, with the nothing between them that pads a small picture."""
-    contrast, targets = np.full((PATCH, PATCH), PLAIN, np.uint8), blank_targets((PATCH, PATCH))
+    contrast, targets = (
+        np.full((PATCH, PATCH), PAPER_LEVEL, np.uint8),
+        blank_targets((PATCH, PATCH)),
+    )
     left = top = bottom = 0
     for _ in range(TILES):
         own, its_targets = tile(sources, rng)
@@ -153,7 +156,7 @@ def tile(sources: Sources, rng: Rng) -> tuple[Array, Array]:
         targets[: Map.TEXT] = IGNORED
     if kind == "found" and card.text:
         box = card.box * np.tile(picture.shape[::-1], 2)
-        draw_entries(targets, [Entry(box, card.text)], np.eye(3), is_negative, 0)
+        draw_entries(targets, [PlacedText(box, card.text)], np.eye(3), is_negative, 0)
         targets[Map.PRINTED] = IGNORED
     return maps.contrast_of(picture), targets
 

@@ -23,7 +23,7 @@ def bent(picture: Array, rng: Rng) -> Array:
     return cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def worn(crop: Labelled, rng: Rng) -> Labelled:
+def augmented(crop: Labelled, rng: Rng) -> Labelled:
     """A real cell, as another pen, paper and camera would have given it."""
     picture = bent(crop.picture, rng)
     if rng.maybe(0.25):

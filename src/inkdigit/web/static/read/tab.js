@@ -8,7 +8,7 @@ import { isEditing } from "./form/draft.js";
 import { showEditor } from "./form/editor.js";
 import { inHand, select, take, takeSheet } from "./hand.js";
 import { followLearning } from "./learning.js";
-import { showMending } from "./mending.js";
+import { showEditing } from "./editing.js";
 import { isReading, keepReading } from "./reading.js";
 import { isAwaited, isReviewing, review } from "./review.js";
 import { onRedraw, redraw, whenChanged } from "./screen.js";
@@ -106,7 +106,7 @@ function showDesk() {
   showChoices(...sheets().map((each) => (statusOf(each) === "ok" ? each.title : `${each.title} (${statusOf(each)})`)));
   $("#sheet").selectedIndex = sheets().indexOf(sheet);
   showPicture(sheet, item);
-  showMending(sheet, item);
+  showEditing(sheet, item);
   showNumbers(sheet, item);
 }
 

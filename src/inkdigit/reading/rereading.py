@@ -20,9 +20,10 @@ from inkdigit.reading.reader import Reader, grey_of
 from inkdigit.reading.results import Box, Cell, Number, Page, Table
 from inkdigit.reading.table_edits import TableEdit
 
-GAP = 0.5  # heights of the writing; rows that lie further apart have a deleted one between them
-FOUND = 0.9  # of an area's numbers, that a table must hold to be the one that was meant
-CORE = 0.7  # of a number's width: neighbours in a column overlap by this much of it
+# Heights of the writing; rows that lie further apart have a deleted one between them.
+DELETED_ROW_GAP = 0.5
+LEAST_FOUND_SHARE = 0.9  # of an area's numbers, that a table must hold to be the one that was meant
+COLUMN_OVERLAP = 0.7  # of a number's width: neighbours in a column overlap by this much of it
 
 
 def read_turned(reader: Reader, image: Image.Image, turned: int) -> Page:
@@ -42,7 +43,8 @@ def read_area(reader: Reader, image: Image.Image, page: Page, area: Box) -> Page
         require(numbers, "no numbers were found in that area")
         grids = find_tables(sheet, inside)[0]
         ruled = next(
-            (g for g in grids if sum(b.is_number for b in g.boxes) >= FOUND * numbers), None
+            (g for g in grids if sum(b.is_number for b in g.boxes) >= LEAST_FOUND_SHARE * numbers),
+            None,
         )
         grid = within(ruled, area, sheet) if ruled else by_gaps(inside)
         # A box that a table has doubted is no longer the same object, so its place decides.
@@ -144,7 +146,7 @@ def edges_of(sides: Array, height: float) -> tuple[list[float], list[int]]:
     starts, ends = sides[:, :2].mean(axis=1).tolist(), sides[:, 2:].mean(axis=1).tolist()
     edges, indices = starts[:1], []
     for start, end in zip(starts, ends, strict=True):
-        if start > edges[-1] + GAP * height:
+        if start > edges[-1] + DELETED_ROW_GAP * height:
             edges.append(start)
         else:
             edges[-1] = (edges[-1] + start) / 2
@@ -172,7 +174,9 @@ def by_gaps(boxes: list[TextBox]) -> Grid:
     """A row for each line, and a column for each run of numbers that overlap from side to side."""
     margin = float(np.median([box.height for box in boxes])) / 3
     numbers = [box for box in boxes if box.is_number]
-    cores = sorted((e.x - CORE * e.width / 2, e.x + CORE * e.width / 2) for e in numbers)
+    cores = sorted(
+        (e.x - COLUMN_OVERLAP * e.width / 2, e.x + COLUMN_OVERLAP * e.width / 2) for e in numbers
+    )
     reached = np.maximum.accumulate([end for _, end in cores]).tolist()
     gaps = zip(reached, (start for start, _ in cores[1:]), strict=False)
     xs = [(end + start) / 2 for end, start in gaps if start > end]

@@ -25,7 +25,7 @@ function placeOf(item) {
 /** The cells of the row or the column at this place. */
 const cellsAlong = ({ tables }, axis, { table, row, column }) => (axis === "row" ? tables[table][row] : tables[table].map((cells) => cells[column]));
 
-export function showMending(sheet, item) {
+export function showEditing(sheet, item) {
   const place = placeOf(item);
   $("#mend").hidden = !sheet.isMendable;
   $("#mend-tools").disabled = isBusy || sheet.photo.isStale || sheet.isAwaited;
