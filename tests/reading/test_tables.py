@@ -151,7 +151,7 @@ def test_a_number_that_the_finder_misses_is_a_doubtful_cell(paper, monkeypatch):
         "boxes_in",
         lambda maps, **keys: sorted(found(maps, **keys), key=lambda e: e.y)[:-1],
     )
-    monkeypatch.setattr(sheet_module, "CERTAIN", 1)  # nor does any other level of the pyramid
+    monkeypatch.setattr(sheet_module, "HIGH_STRENGTH", 1)  # nor does any other level of the pyramid
     rows = [*ROWS[:3], ["", "36", ""]]
     cell = read(paper().rule(XS, YS).write_rows(rows).image, table=True).tables[0].rows[3][1]
     assert (cell.text, cell.sure) == ("36", False)

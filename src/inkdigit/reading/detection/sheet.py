@@ -17,11 +17,13 @@ from inkdigit.reading.detection.ruling import RulingLine, drop_squared_paper, li
 from inkdigit.reading.detection.text import TextBox, boxes_in, suppressed
 from inkdigit.reading.detection.thresholds import (
     FAINT_THRESHOLD,
+    FEWEST_IN_TEXTURE,
     HIGH_STRENGTH,
     LONGEST_SIDE,
     LONGEST_STROKE,
     MAP_THRESHOLD,
     MOST_PIXELS,
+    MOST_TEXTURE_STRENGTH,
     PALEST_INK,
     PALEST_TEXT,
     SMALLEST_INK,
@@ -111,12 +113,22 @@ def sheet_of(finder: Finder, grey: Array, seen: Survey, *, is_flat: bool = False
         *(box for box in own if box.is_faint),
     ]
     boxes = with_ink(suppressed(ranked, ink.shape, STRIDE), sheet)
+    if is_texture(boxes) and not is_flat:
+        return sheet
     return replace(
         sheet,
         boxes=boxes,
         links=links_in(maps[Map.LINK], boxes),
         horizontal=lines_in(maps[Map.HORIZONTAL], height),
         vertical=lines_in(maps[Map.VERTICAL].T, height, maps[Map.LINK].T),
+    )
+
+
+def is_texture(boxes: list[TextBox]) -> bool:
+    """Petals and brickwork give many boxes, and the finder is sure of none."""
+    strengths = [box.strength for box in boxes if not box.is_faint]
+    return len(strengths) >= FEWEST_IN_TEXTURE and bool(
+        max(strengths) < MOST_TEXTURE_STRENGTH and np.median(strengths) < HIGH_STRENGTH
     )
 
 

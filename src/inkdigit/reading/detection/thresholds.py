@@ -19,6 +19,8 @@ PYRAMID_SIDE, PYRAMID_SIDE_IF_EMPTY = 1100, 2400
 SMALLEST_LEVEL = 14  # pixels on the shorter side, at its top; nothing smaller holds a digit
 TALLEST_CROP = 128  # pixels; a taller picture may well be of something else
 HIGH_STRENGTH = 0.8  # the strength of a box that is plainly text
+FEWEST_IN_TEXTURE = 3  # boxes; one or two weak ones may be a faint number
+MOST_TEXTURE_STRENGTH = 0.96  # a sheet with several pieces of writing has a stronger one
 FEW_BOXES = 8  # on a level with no more, each is read, to tell writing from other shapes
 BASE_MERIT = 0.25  # the merit of a box that reads as no number, against 1 more for one that does
 # Of a box's height; a lower box within it is no piece of it, but other writing.

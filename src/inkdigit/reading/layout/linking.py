@@ -21,7 +21,9 @@ from inkdigit.reading.layout.thresholds import (
     FEWEST_IN_GRID,
     FIGURES_REACH,
     HEADING_REACH,
+    LEAST_BOX_ODDS,
     LEAST_CUT,
+    LEAST_PRINTED,
     LEAST_SIGN_LINK,
     MOST_LONGER,
     MOST_OVERSHOOT,
@@ -136,12 +138,15 @@ def between(lines: list[RulingLine], before: TextBox, after: TextBox) -> list[Ru
     return [line for line in lines[first:end] if line.start < before.y < line.end]
 
 
+def parts_digits(link: Link) -> bool:
+    """One of the two may be a filler, or a digit that is unclear alone."""
+    return any(box.is_number for box in link[:2]) and not any(box.is_words for box in link[:2])
+
+
 def headings_of_figures(links: list[Link]) -> set[Link]:
     """The gaps between printed numbers, or between numbers that count up from 1."""
     found = {
-        link
-        for link in links
-        if all(b.is_number for b in link[:2]) and any(b.is_printed for b in link[:2])
+        link for link in links if all(b.is_number and b.printed > LEAST_PRINTED for b in link[:2])
     }
     following = {link.before: link for link in links}
     for box in (box for box in following if box.text == "1"):
@@ -157,9 +162,7 @@ def as_divider(
     line: RulingLine, links: list[Link], has_figures: bool, words: list[TextBox], height: float
 ) -> float:
     """Columns of marks look like digit boxes, but have headings of their own, or longer numbers."""
-    numbers = [
-        link for link in filter(is_gap, links) if link.before.is_number and link.after.is_number
-    ]
+    numbers = [link for link in links if is_gap(link) and parts_digits(link)]
     longer = sum(max(len(link.before.text), len(link.after.text)) > 1 for link in numbers)
     if longer > MOST_LONGER * len(numbers):
         return 0.0
@@ -169,9 +172,11 @@ def as_divider(
     is_typed = all(a.is_printed and b.is_printed for a, b, _ in numbers)
     if has_figures and not is_strip and not (is_typed and len(numbers) > 1):
         return 0.0
-    probability = fmean([line.divider, *(link.probability for link in numbers)])
-    odds = max(probability / (1.001 - probability), TYPED_ODDS * is_typed)
     reach = HEADING_REACH * height
+    probability = fmean([line.divider, *(link.probability for link in numbers)])
+    is_spanned = any(b.left < line.level < b.right for b in words if 0 < line.start - b.y < reach)
+    least = TYPED_ODDS if is_typed else LEAST_BOX_ODDS * (is_strip or is_spanned)
+    odds = max(probability / (1.001 - probability), least)
     is_near = (
         b.left - reach < line.level < b.right + reach for b in words if 0 < line.start - b.y < reach
     )

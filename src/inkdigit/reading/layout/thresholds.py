@@ -81,9 +81,11 @@ MOST_LONGER = 0.2  # the share of the numbers beside a divider that may have sev
 HEADING_REACH = 3.5  # from the top of a divider to the heading over all of its boxes
 TALLEST_STRIP = 3.5  # of a line that parts a single row of boxes
 BOX_ODDS_RATIO = 8  # times that such a heading, or such a row, raises the odds of a divider
+LEAST_BOX_ODDS = 0.2  # that it raises; such digits are joined, in doubt, whatever the finder says
 TYPED_ODDS = 0.8  # those odds among typed digits, of which the finder has seen none in boxes
 TOUCHING_LINK = 0.3  # the most probability that writing which touches across a rule is one number
 FIGURES_REACH = 12  # above a line, where printed figures still show that it parts columns
+LEAST_PRINTED = 0.75  # the finder's probability for those figures; a neat hand reaches a half
 FEWEST_COUNTED = 5  # boxes that read 1, 2, 3 and so on, and so are headings and no number
 # The least probability that a dash before a number is its sign: it is, in doubt.
 LEAST_SIGN_LINK = 0.6
