@@ -9,6 +9,7 @@ from inkdigit.reading.decision.confidence import Confidence, Evidence
 from inkdigit.reading.decision.thresholds import (
     CLEAR_THRESHOLD,
     DOMINANT_SHARE,
+    LEAST_TO_BE_SURE,
     NUMBER_THRESHOLD,
     PEER_THRESHOLD,
     ROUNDING,
@@ -48,16 +49,18 @@ def contexts_of(
     cells: Sequence[Sequence[Evidence]], model: Confidence, prior: float = 0.5
 ) -> list[tuple[float, Peers]]:
     """For each cell, the share of numbers among the others, and those numbers."""
-    own = [
-        [
-            each.reading.best[0]
-            for each in cell
-            if model.of_number(each) * each.reading.best[1] > PEER_THRESHOLD
-        ]
-        for cell in cells
-    ]
-    peers = Peers.of(text for texts in own for text in texts)
+    own = [[pair for each in cell for pair in votes_of(each, model)] for cell in cells]
+    peers = Peers.of(pair for pairs in own for pair in pairs)
     return list(zip(shares_of_numbers(cells, model, prior), map(peers.without, own), strict=True))
+
+
+def votes_of(evidence: Evidence, model: Confidence) -> list[tuple[str, float]]:
+    """The likelier numbers that it may be, if it is legible, with shares that add up to 1."""
+    reading = evidence.reading
+    if model.of_number(evidence) * reading.best[1] <= PEER_THRESHOLD:
+        return []
+    likely = {t: p for t, p in reading.hypotheses.items() if p > LEAST_TO_BE_SURE and is_number(t)}
+    return [(text, p / sum(likely.values())) for text, p in likely.items()]
 
 
 def shares_of_numbers(

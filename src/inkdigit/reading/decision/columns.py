@@ -24,27 +24,32 @@ def notation_of(text: str) -> str:
 
 
 def length_of(text: str) -> int:
-    return len(re.split(r"\D", text.lstrip("<>+-"))[0])
+    """Of the whole part. That of .5 is 1, as it stands for 0.5."""
+    return len(re.split(r"\D", text.lstrip("<>+-"))[0]) or 1
 
 
 @dataclass(frozen=True)
 class Peers:
-    """The other numbers of a column."""
+    """The other numbers of a column. Each reading counts by its probability, so that cells which
+    are all unclear in one way do not settle one another."""
 
     notations: Counter[str]
     lengths: Counter[int]
 
     @staticmethod
-    def of(texts: Iterable[str]) -> "Peers":
-        texts = list(texts)
-        return Peers(Counter(map(notation_of, texts)), Counter(map(length_of, texts)))
+    def of(readings: Iterable[tuple[str, float]]) -> "Peers":
+        peers = Peers(Counter(), Counter())
+        for text, probability in readings:
+            peers.notations[notation_of(text)] += probability  # type: ignore[assignment]
+            peers.lengths[length_of(text)] += probability  # type: ignore[assignment]
+        return peers
 
-    def without(self, texts: Iterable[str]) -> "Peers":
-        own = Peers.of(texts)
+    def without(self, readings: Iterable[tuple[str, float]]) -> "Peers":
+        own = Peers.of(readings)
         return Peers(self.notations - own.notations, self.lengths - own.lengths)
 
     def prior(self, text: str) -> float:
-        if self.notations.total() < FEWEST_PEERS:
+        if round(self.notations.total()) < FEWEST_PEERS:
             return 1.0
         prior = (self.notations[notation_of(text)] + NOTATION_PSEUDOCOUNT) / (
             most(self.notations) + NOTATION_PSEUDOCOUNT
@@ -57,9 +62,9 @@ class Peers:
 
     def is_outlier(self, text: str) -> bool:
         """Whether a lost or a stray mark would explain it."""
-        if (numbers := self.notations.total()) < FEWEST_PEERS:
+        if (numbers := round(self.notations.total())) < FEWEST_PEERS:
             return False
-        is_new_length = not self.lengths[length_of(text)]
+        is_new_length = self.lengths[length_of(text)] < 0.5
         if notation_of(text):
             is_rare = self.notations[notation_of(text)] <= (1 - DOMINANT_SHARE) / 2 * numbers
             return is_rare and (is_new_length or most(self.notations) >= DOMINANT_SHARE * numbers)

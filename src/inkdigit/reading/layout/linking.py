@@ -106,20 +106,20 @@ def grid_lines(
     Either it has many boxes and no heading in its frame, or its even columns have headings.
     """
     tall = [line for line in lines if line.end - line.start > TALLEST_STRIP * height]
-    levels, starts, ends, dividers = np.reshape(tall, (-1, 4)).T
+    levels, starts, ends, _ = np.reshape(tall, (-1, 4)).T
     is_headed = np.array([line in headed for line in tall])
     for line in tall:
         is_beside = abs(ends - line.end) < SAME_END_DISTANCE * height
         is_alike = is_beside & (abs(starts - line.start) < SAME_END_DISTANCE * height)
         is_framed = (is_beside & (starts < line.start - SAME_END_DISTANCE * height)).sum() > 1
-        if (is_alike & (dividers > 0.5)).sum() >= FEWEST_IN_GRID and not is_framed:
+        if is_alike.sum() < 3:
+            continue
+        widths = np.diff(levels[is_alike])
+        pitch = widths[min((levels[is_alike] < line.level).sum(), len(widths) - 1)]
+        is_even = abs(widths - pitch) < EVEN_SPACING * pitch
+        has_headings = (is_headed[is_alike][1:-1] & is_even[1:] & is_even[:-1]).any()
+        if has_headings or (is_even.sum() >= FEWEST_IN_GRID and not is_framed):
             yield line
-        elif is_alike.sum() > 2:
-            widths = np.diff(levels[is_alike])
-            pitch = widths[min((levels[is_alike] < line.level).sum(), len(widths) - 1)]
-            is_even = abs(widths - pitch) < EVEN_SPACING * pitch
-            if (is_headed[is_alike][1:-1] & is_even[1:] & is_even[:-1]).any():
-                yield line
 
 
 def may_be_sign(link: Link) -> bool:
@@ -146,7 +146,9 @@ def parts_digits(link: Link) -> bool:
 def headings_of_figures(links: list[Link]) -> set[Link]:
     """The gaps between printed numbers, or between numbers that count up from 1."""
     found = {
-        link for link in links if all(b.is_number and b.printed > LEAST_PRINTED for b in link[:2])
+        link
+        for link in links
+        if all(b.is_number for b in link[:2]) and any(b.printed > LEAST_PRINTED for b in link[:2])
     }
     following = {link.before: link for link in links}
     for box in (box for box in following if box.text == "1"):
@@ -162,12 +164,14 @@ def as_divider(
     line: RulingLine, links: list[Link], has_figures: bool, words: list[TextBox], height: float
 ) -> float:
     """Columns of marks look like digit boxes, but have headings of their own, or longer numbers."""
-    numbers = [link for link in links if is_gap(link) and parts_digits(link)]
+    gaps = [link for link in links if is_gap(link)]
+    numbers = [link for link in gaps if link.before.is_number and link.after.is_number]
     longer = sum(max(len(link.before.text), len(link.after.text)) > 1 for link in numbers)
     if longer > MOST_LONGER * len(numbers):
         return 0.0
     if not numbers:
-        return 0.0 if has_figures else min(line.divider, TOUCHING_LINK)
+        most = 1 if any(map(parts_digits, gaps)) else TOUCHING_LINK
+        return 0.0 if has_figures else min(line.divider, most)
     is_strip = line.end - line.start < TALLEST_STRIP * height
     is_typed = all(a.is_printed and b.is_printed for a, b, _ in numbers)
     if has_figures and not is_strip and not (is_typed and len(numbers) > 1):

@@ -24,9 +24,9 @@ from inkdigit.reading.layout.thresholds import (
     NARROWEST_MARGIN,
     NEAR_IN_CELL,
     STRAY_STROKE,
+    VERTICAL_MARGIN,
     WIDEST_MARGIN,
 )
-from inkdigit.reading.recognition.crops import MARGIN_ABOVE
 
 Cell = tuple[TextBox, list[TextBox]]  # its bounds, and what is written in it
 
@@ -170,4 +170,4 @@ def segment(box: TextBox, cell: TextBox, taken: Array) -> Segment:
     free = [STRIDE * (side.argmax() if side.any() else reach) for side in sides]
     rooms = np.minimum(free, (box.left - cell.left, cell.right - box.right))
     before, after = np.maximum(rooms, NARROWEST_MARGIN * box.height)
-    return Segment(box, box.corners(before, after, MARGIN_ABOVE * box.height))
+    return Segment(box, box.corners(before, after, VERTICAL_MARGIN * box.height))

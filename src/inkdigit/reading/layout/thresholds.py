@@ -67,6 +67,7 @@ FURTHEST_INK = 3  # before a number, where unread ink may be a part of it
 STRAY_STROKE = 0.2  # past a box, where ink is still its own
 CELL_MARGIN = 0.28  # inside a cell's edges, where the tails of its neighbours lie
 NARROWEST_MARGIN, WIDEST_MARGIN = 0.2, 1.0  # beside the writing, in its crop
+VERTICAL_MARGIN = 0.25  # above and below it, where commas and the feet of halves hang
 
 # Cells that are known. These are shares of a box's area.
 LEAST_OWNED = 0.2  # in a cell, for the box to be that cell's at all
@@ -91,4 +92,4 @@ FEWEST_COUNTED = 5  # boxes that read 1, 2, 3 and so on, and so are headings and
 LEAST_SIGN_LINK = 0.6
 EVEN_SPACING = 0.2  # of their width, by which the columns of a grid may differ
 SAME_END_DISTANCE = 1.2  # between the ends of two lines of one table
-FEWEST_IN_GRID = 5  # dividers side by side; a form's counts have fewer, and its ids a heading
+FEWEST_IN_GRID = 5  # boxes side by side; a form's counts have fewer, and its ids a heading

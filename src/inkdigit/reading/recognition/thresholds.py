@@ -12,7 +12,7 @@ FEWEST_DIGITS = 3  # that are a number, however many letters go with them
 ENOUGH_FOR_ONE_VIEW = 0.985  # the probability from which a second view seldom changes anything
 ENOUGH_FOR_TWO_VIEWS = 0.9  # and a third
 WIDENING = 1.15  # times, for the second: crowded digits are the usual cause of doubt
-TRIMMED_SHARE = 0.07  # of a crop's height, off its top and its bottom, for the third
+TRIMMED_SHARE = 0.1  # of a crop's height, off its top and its bottom, for the third
 
 # Training shows these spellings more often than sheets do. Each counts so much against a plain one.
 RARE_PRIOR = 0.4  # a sign, a mark or a notation
