@@ -135,7 +135,7 @@ def test_notation_comes_as_written(paper, text):
     assert read(paper().write(text, 100, 100).write("372", 100, 300).image).text == f"{text}\n372"
 
 
-@pytest.mark.parametrize("level", [128, 141])
+@pytest.mark.parametrize("level", [128, 136, 140, 141])
 def test_a_number_on_a_dotted_line_is_found_and_no_dot_is_a_sure_point(paper, level):
     sheet = paper().write("307", 200, 100).write("45", 200, 300)
     for x in range(100, 420, 9):

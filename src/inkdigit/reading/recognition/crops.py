@@ -4,7 +4,12 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.recognition.thresholds import TRIMMED_SHARE, WIDENING
+from inkdigit.reading.recognition.thresholds import (
+    FEWEST_DOTS,
+    LARGEST_DOT,
+    TRIMMED_SHARE,
+    WIDENING,
+)
 
 HEIGHT = 32
 WIDEST = 30_000  # columns; a longer line is squeezed
@@ -37,3 +42,10 @@ def trimmed(crop: Array) -> Array:
     """Likewise. It shows less of the rules and the lines around, and the writing larger."""
     margin = round(TRIMMED_SHARE * len(crop))
     return crop[margin : len(crop) - margin]
+
+
+def has_dotted_line(crop: Array) -> bool:
+    is_ink = normalised(crop) > (PAPER + 255) / 2
+    _, _, boxes, centres = cv2.connectedComponentsWithStats(is_ink.view(np.uint8))
+    levels = centres[boxes[:, 2:4].max(axis=1) <= LARGEST_DOT * HEIGHT, 1]
+    return bool((abs(levels[:, None] - levels) < 1).sum(axis=1).max(initial=0) >= FEWEST_DOTS)

@@ -13,7 +13,14 @@ from inkdigit.errors import require
 from inkdigit.nn import Array
 from inkdigit.nn.sequences import BLANK
 from inkdigit.reading.inference import Predictor
-from inkdigit.reading.recognition.crops import HEIGHT, MARGIN, normalised, trimmed, widened
+from inkdigit.reading.recognition.crops import (
+    HEIGHT,
+    MARGIN,
+    has_dotted_line,
+    normalised,
+    trimmed,
+    widened,
+)
 from inkdigit.reading.recognition.decoding import Reading, best_number, decode, mixed
 from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.recognition.thresholds import (
@@ -32,6 +39,7 @@ FRAME = STRIDE // FRAMES_A_COLUMN
 WIDTHS = 64, 96, 144, 208, 320, 512, 768  # that the network is run at
 OVERLAP = 2 * HEIGHT  # columns; further than the network sees to either side
 PATIENCE = 90  # runs of the network: a full page of numbers, or a few dozen lone crops
+ON_DOTS = "has a point that may be a dot of the line under it"
 
 
 class Recogniser:
@@ -60,7 +68,12 @@ class Recogniser:
             for i, reading in zip(unclear, again, strict=True):
                 views[i].append(reading)
                 readings[i] = averaged(*views[i])
-        return readings
+        return [
+            replace(each, doubts=(*each.doubts, ON_DOTS))
+            if "." in each.best[0] and has_dotted_line(crop)
+            else each
+            for each, crop in zip(readings, crops, strict=True)
+        ]
 
     def read_once(self, crops: Sequence[Array]) -> list[Reading]:
         return list(map(decode, self.frames(crops)))

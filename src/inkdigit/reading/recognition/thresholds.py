@@ -18,6 +18,10 @@ TRIMMED_SHARE = 0.1  # of a crop's height, off its top and its bottom, for the t
 RARE_PRIOR = 0.4  # a sign, a mark or a notation
 ODD_PRIOR = 0.12  # such as 1.2.3, or digits among letters
 
+# Dotted lines, whose dots a point cannot be told from
+LARGEST_DOT = 0.15  # of a crop's height
+FEWEST_DOTS = 5  # on one level; no number has so many points
+
 # Which way is up
 ASYMMETRIC_DIGITS = "23457½"  # the other digits read as well upside down
 # That any turn starts with, so that one digit decides little.
