@@ -108,7 +108,7 @@ def test_the_whole_reader_is_built_from_nothing(sources, paper, tmp_path):
         step(sources)
     for name in building.FINDER, building.RECOGNISER:
         record = models.load(tmp_path / name).training.settings
-        assert (record["seed"], record["data"]) == (7, {"pack.zip": "its sum"})
+        assert (record["recipe"]["seed"], record["data"]) == (7, {"pack.zip": "its sum"})
     # Networks this young find nothing to fit a confidence on, so the shipped ones stand in.
     models.save(Finder.load().model, tmp_path / building.FINDER, overwrite=True)
     models.save(Recogniser.load().model, tmp_path / building.RECOGNISER, overwrite=True)

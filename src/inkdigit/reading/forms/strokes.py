@@ -21,7 +21,7 @@ from inkdigit.reading.recognition.recogniser import averaged
 from inkdigit.reading.recognition.thresholds import ENOUGH_FOR_ONE_VIEW
 from inkdigit.reading.results import Box
 
-CELL_HEIGHT = 36  # pixels, at which a usual cell is first shown to the finder
+CELL_HEIGHT = 34  # pixels, at which a usual cell is first shown to the finder
 USUAL_DARKNESS = 120  # of writing, where there is none to measure
 # The share of a stroke that lies in a text box, if it is a part of that text.
 LEAST_STROKE_OVERLAP = 0.3

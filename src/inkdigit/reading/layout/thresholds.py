@@ -67,7 +67,7 @@ FURTHEST_INK = 3  # before a number, where unread ink may be a part of it
 STRAY_STROKE = 0.2  # past a box, where ink is still its own
 CELL_MARGIN = 0.28  # inside a cell's edges, where the tails of its neighbours lie
 NARROWEST_MARGIN, WIDEST_MARGIN = 0.2, 1.0  # beside the writing, in its crop
-VERTICAL_MARGIN = 0.25  # above and below it, where commas and the feet of halves hang
+VERTICAL_MARGIN = 0.23  # above and below it, where commas and the feet of halves hang
 
 # Cells that are known. These are shares of a box's area.
 LEAST_OWNED = 0.2  # in a cell, for the box to be that cell's at all
