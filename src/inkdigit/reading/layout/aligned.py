@@ -109,16 +109,19 @@ def blocks(columns: list[AlignedColumn]) -> list[list[AlignedColumn]]:
 def sections(numbers: list[TextBox], everything: list[TextBox]) -> list[list[TextBox]]:
     """A wide gap with a heading in it starts another table, whose columns may differ."""
     lines, whole = in_lines(numbers), around(numbers)
-    levels = list(map(level_of, lines))
+    usual = median(map(len, lines))
+    full = [line for line in lines if len(line) > usual / 2]  # a heading may hold a number too
+    levels = list(map(level_of, full))
     pitch = median(np.diff(levels).tolist() or [0])
     words = [box.y for box in everything if box.is_words and whole.left < box.x < whole.right]
-    found = lines[:1]
-    for line, (above, below) in zip(lines[1:], pairwise(levels), strict=True):
+    edges = [-np.inf]
+    for line, (above, below) in zip(full[1:], pairwise(levels), strict=True):
+        start, end = above + pitch / 2, below - pitch / 2
         is_apart = below - above > SECTION_GAP * max(pitch, line[0].height)
-        if is_apart and any(above + pitch / 2 < y < below - pitch / 2 for y in words):
-            found.append([])
-        found[-1] += line
-    return found
+        if is_apart and any(start < y < end for y in words):
+            edges += start, end
+    spans = zip(edges[::2], [*edges[1::2], np.inf], strict=True)
+    return [[b for line in lines if top < level_of(line) < end for b in line] for top, end in spans]
 
 
 def merged(columns: list[AlignedColumn]) -> list[AlignedColumn]:
