@@ -22,29 +22,30 @@ def figures_of(samples, benchmarks):
 
 def test_real_pages(figures_of):
     figures, _ = figures_of("pages", EVERY_FIFTH)
-    assert figures["right"] >= 0.82
-    assert figures["right and sure"] >= 0.6
-    assert figures["precision of sure"] >= 0.97
-    assert figures["lost with no flag"] <= 0.03
-    assert figures["false alarms"] <= 0.1
-    assert figures["stray lines"] <= 0.05
+    assert figures["right"] >= 0.9
+    assert figures["right and sure"] >= 0.73
+    assert figures["precision of sure"] >= 0.99
+    assert figures["lost with no flag"] <= 0.02
+    assert figures["false alarms"] <= 0.07
+    assert figures["stray lines"] <= 0.02
 
 
 def test_every_situation(figures_of):
-    _, counts = figures_of("situations")
+    figures, counts = figures_of("situations")
     assert len(counts) == 16
     assert min(each["right"] / each["numbers"] for each in counts) >= 0.8
-    assert sum(each["sure"] - each["sure and right"] for each in counts) <= 2
+    assert sum(each["sure"] - each["sure and right"] for each in counts) == 0
+    assert figures["right"] >= 0.98
 
 
 @pytest.mark.parametrize(
     ("name", "least_right", "least_sure"),
     [
-        ("logbook-cells", 0.865, 0.58),
-        ("exam-marks", 0.92, 0.77),
-        ("register-numbers", 0.81, 0.35),
-        ("cheque-amounts", 0.84, 0.57),
-        ("swiss-digits", 0.98, 0.96),
+        ("logbook-cells", 0.865, 0.65),
+        ("exam-marks", 0.92, 0.78),
+        ("register-numbers", 0.86, 0.62),
+        ("cheque-amounts", 0.86, 0.63),
+        ("swiss-digits", 0.98, 0.98),
     ],
 )
 def test_real_crops(samples, benchmarks, monkeypatch, name, least_right, least_sure):
@@ -54,4 +55,4 @@ def test_real_crops(samples, benchmarks, monkeypatch, name, least_right, least_s
     right, confidence = outcomes(name, limit=150)
     assert right.mean() >= least_right
     assert (confidence >= SURE).mean() >= least_sure
-    assert right[confidence >= SURE].mean() >= 0.96
+    assert right[confidence >= SURE].mean() >= 0.975
