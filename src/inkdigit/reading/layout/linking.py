@@ -64,10 +64,10 @@ def by_column(sheet: Sheet) -> Sheet:
     So the links across it are settled together, and the lines that only part digits are dropped.
     """
     lines = sorted(sheet.vertical)
-    levels, crossing, headed = [line.level for line in lines], defaultdict(list), set()
+    crossing, headed = defaultdict(list), set()
     figures, reach = headings_of_figures(sheet.links), FIGURES_REACH * sheet.height
     for link in sheet.links:
-        for line in lines[bisect(levels, link.before.x) : bisect(levels, link.after.x)]:
+        for line in between(lines, link.before, link.after):
             if line.start < link.before.y < line.end:
                 crossing[line].append(link)
             if link in figures and line.start - reach < link.before.y < line.end:
@@ -78,9 +78,11 @@ def by_column(sheet: Sheet) -> Sheet:
         for line in lines
     }
     for before, after in (pair for row in in_lines(sheet.boxes) for pair in pairwise(row)):
-        if before.is_words and after.is_words and len(found := between(lines, before, after)) == 1:
-            headed.update(found)
-            dividers[found[0]] = 0.0
+        if before.is_words and after.is_words:
+            found = [n for n in between(lines, before, after) if n.start < before.y < n.end]
+            if len(found) == 1:
+                headed.update(found)
+                dividers[found[0]] = 0.0
     certain = {line for line in headed if not dividers[line]}
     dividers |= dict.fromkeys(grid_lines(lines, certain, sheet.height), 0.0)
     settled = {link: LEAST_SIGN_LINK for link in sheet.links if may_be_sign(link)}
@@ -135,7 +137,7 @@ def is_gap(link: Link) -> bool:
 def between(lines: list[RulingLine], before: TextBox, after: TextBox) -> list[RulingLine]:
     """`lines` are upright, and sorted."""
     first, end = (bisect(lines, box.x, key=lambda line: line.level) for box in (before, after))
-    return [line for line in lines[first:end] if line.start < before.y < line.end]
+    return lines[first:end]
 
 
 def parts_digits(link: Link) -> bool:
@@ -178,13 +180,12 @@ def as_divider(
         return 0.0
     reach = HEADING_REACH * height
     probability = fmean([line.divider, *(link.probability for link in numbers)])
-    is_spanned = any(b.left < line.level < b.right for b in words if 0 < line.start - b.y < reach)
+    above = [box for box in words if 0 < line.start - box.y < reach]
+    is_spanned = any(box.left < line.level < box.right for box in above)
     least = TYPED_ODDS if is_typed else LEAST_BOX_ODDS * (is_strip or is_spanned)
     odds = max(probability / (1.001 - probability), least)
-    is_near = (
-        b.left - reach < line.level < b.right + reach for b in words if 0 < line.start - b.y < reach
-    )
-    odds *= BOX_ODDS_RATIO if is_strip or any(is_near) else 1
+    is_near = any(box.left - reach < line.level < box.right + reach for box in above)
+    odds *= BOX_ODDS_RATIO if is_strip or is_near else 1
     return odds / (1 + odds)
 
 

@@ -35,6 +35,7 @@ from inkdigit.reading.training.synthesis.glyphs import (
     recorded_glyph,
     traced,
 )
+from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.texts import SCRIPTS
 
 # Patterns of file names, as Debian's font packages install them.
@@ -93,6 +94,10 @@ class Sources:
     words: Sequence[Labelled] = ()
     boxes: Sequence[Sequence[Labelled]] = ()  # real digits in their boxes, by sheet
     faint_points: float = 0.0  # the share of writers whose pen barely touches for a point
+
+    def has_faint_points(self, rng: Rng) -> bool:
+        """For one writer. With a share of 0 it draws no number, so other pictures stay the same."""
+        return self.faint_points > 0 and rng.maybe(self.faint_points)
 
 
 def load_sources(packs: Packs, fonts: Path) -> Sources:

@@ -38,7 +38,7 @@ def spliced(sources: Sources, rng: Rng) -> Labelled:
             width = ink.shape[1] + 2 * room
         else:
             glyph, x = marks.mark(character, rng), x + max(0.08 - spacing, 0) * HEIGHT
-            is_faint = sources.faint_points > 0 and rng.maybe(sources.faint_points)
+            is_faint = sources.has_faint_points(rng)
             writing = Writing([glyph], rng.uniform(0.06, 0.12) / (1 + is_faint), [], [], is_faint)
             paper.draw(canvas, writing, HEIGHT, np.array([x, HEIGHT / 2]), rng)
             width = (glyph.points[:, 0].max() + max(0.08 - spacing, 0)) * HEIGHT

@@ -107,7 +107,7 @@ class Writer:
         sizes = np.exp(rng.arrays.normal(0, unevenness, (10, 2))).clip(0.62, (1.5, 1.25))
         self.proportions = dict(zip(string.digits, sizes, strict=True))
         self.looseness = rng.uniform(0.3, 0.75) if rng.maybe(0.13) and not self.is_print else 0.14
-        self.has_faint_points = sources.faint_points > 0 and rng.maybe(sources.faint_points)
+        self.has_faint_points = sources.has_faint_points(rng)
 
     def write(self, tokens: list[Token], pitch: float = 0) -> Writing:
         """With a pitch, each character goes in a box of that width."""
