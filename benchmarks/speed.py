@@ -107,8 +107,8 @@ def slowdown_beside_a_busy_core(rounds: int) -> float:
 
 def processor() -> str:
     names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    registers, lanes, dot = host()
-    return f"{[*names, platform.machine()][0]} ({registers} registers of {lanes}, bfloat16 {dot})"
+    registers, lanes = host()
+    return f"{[*names, platform.machine()][0]} ({registers} registers of {lanes})"
 
 
 def matrix_rate() -> float:

@@ -11,6 +11,7 @@ from inkdigit import models
 def test_train_evaluate_and_predict_agree(inkdigit, mnist):
     (trained,) = inkdigit.json("train")
     assert trained["test_accuracy"] >= 0.99
+    assert trained["precision"] == "float32"
     assert trained["train_seconds"] > 0
 
     (scored,) = inkdigit.json("evaluate", trained["model"])
@@ -60,7 +61,6 @@ def test_no_file_is_overwritten_unasked(inkdigit, tmp_path):
         ("train --activation swish", "choose from relu"),
         ("train --hidden big", "such as 256,64"),
         ("train --hidden 1,024", "no comma for thousands"),
-        ("train --precision half", "choose from float32, bfloat16"),
         ("train --data nowhere", "nowhere: no such"),
         ("evaluate [bold]x", "[bold]x: no such file"),
     ],

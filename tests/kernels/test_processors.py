@@ -17,11 +17,9 @@ from inkdigit.kernels.runtime.compiler import OPTIONS
 
 X86, ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
 TARGETS = {
-    "avx2": (X86, "haswell", AVX2, "float32", r"vfmadd\d+ps.*ymm"),
-    "avx512": (X86, "skylake-avx512", AVX512, "float32", r"vfmadd\d+ps.*zmm"),
-    "avx512-bf16": (X86, "cooperlake", AVX512, "x86", r"vdpbf16ps.*zmm"),
-    "neon": (ARM, "neoverse-n1", NEON, "float32", r"fmla\b"),
-    "neon-bf16": (ARM, "neoverse-v1", NEON, "arm", r"bfdot\b"),
+    "avx2": (X86, "haswell", AVX2, r"vfmadd\d+ps.*ymm"),
+    "avx512": (X86, "skylake-avx512", AVX512, r"vfmadd\d+ps.*zmm"),
+    "neon": (ARM, "neoverse-n1", NEON, r"fmla\b"),
 }
 INNER_LOOP = re.compile(r"^(\.LBB\w+):\n((?:(?!\.LBB).*\n)*?).*\s\1\n", re.MULTILINE)
 SPILL = re.compile(r"^(?=.*(\(%r[sb]p\)|\[sp))(?=.*(%[xyz]mm|\bq\d)).*", re.MULTILINE)
@@ -56,15 +54,14 @@ def assembly(kernel, triple, name):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_every_tile_stays_in_registers(target):
-    triple, name, processor, how, multiplication = TARGETS[target]
+    triple, name, processor, multiplication = TARGETS[target]
     first = pooling_tile(processor.dense_tile(16))
     kernels = [
-        *((tile, dense_kernel(tile, how)) for tile in processor.dense_tiles),
-        *((tile, sparse_kernel(tile, how)) for tile in processor.sparse_tiles),
-        (first, pooling_kernel(first, how, True)),
+        *((tile, dense_kernel(tile)) for tile in processor.dense_tiles),
+        *((tile, sparse_kernel(tile)) for tile in processor.sparse_tiles),
+        (first, pooling_kernel(first, True)),
     ]
-    if how == "float32":
-        kernels.append((tile := Tile(3, 3, processor.lanes), backward_kernel(tile)))
+    kernels.append((tile := Tile(3, 3, processor.lanes), backward_kernel(tile)))
     for tile, kernel in kernels:
         loops = [body for _, body in INNER_LOOP.findall(assembly(kernel, triple, name))]
         counts = {body: len(re.findall(multiplication, body)) for body in loops}
@@ -73,7 +70,7 @@ def test_every_tile_stays_in_registers(target):
 
 
 def test_a_tile_that_is_too_large_is_seen_to_spill():
-    text = assembly(dense_kernel(Tile(8, 3, 8), "float32"), X86, "haswell")
+    text = assembly(dense_kernel(Tile(8, 3, 8)), X86, "haswell")
     assert any(SPILL.search(body) for _, body in INNER_LOOP.findall(text))
 
 
@@ -92,9 +89,7 @@ def test_the_tile_fits_the_registers_and_the_width(processor, width, shape):
         (True, "", SSE),
         (True, "+avx,+avx2,-avx512f,-avx512bf16", AVX2),
         (True, "+avx2,+avx512f", AVX512),
-        (True, "+avx512bf16,+avx512f", AVX512._replace(dot="x86")),
         (False, "", NEON),
-        (False, "+neon,+bf16", NEON._replace(dot="arm")),
     ],
 )
 def test_processors_are_told_by_their_features(is_x86, features, processor):

@@ -31,6 +31,15 @@ def test_a_model_survives_saving(saved_model, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["copy"]
 
 
+def test_a_model_that_was_trained_in_bfloat16_still_opens(tmp_path):
+    network = nn.Network([nn.Dense(2)], (1,))
+    record = models.TrainingRecord({"epochs": 1, "precision": "bfloat16"})
+    models.save(models.Model(network, ("a", "b"), record), tmp_path / "model")
+    model = models.load(tmp_path / "model")
+    assert model.training == record
+    assert_array_equal(model.network.parameters, network.parameters)
+
+
 def test_broken_weights_do_not_replace_a_file(tmp_path):
     (tmp_path / "model").write_text("mine")
     broken = models.Model(nn.Network([nn.Dense(2, nn.Fill(np.nan))], (1,)), ("a", "b"))

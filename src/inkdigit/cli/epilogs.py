@@ -12,10 +12,6 @@ With no labelled test split, a fifth of each class is held out, up to 10,000 exa
 family than the preset's brings its own usual rate. cg and lbfgs take no rate, and start afresh on
 --resume. A --batch of over 512 is summed in pieces, and batch normalisation sees a piece at a time.
 
---precision bfloat16 rounds what matrix products multiply to 8 significant bits. The sums, the
-weights and all predictions stay float32. It is meant for processors with a bfloat16 dot product,
-such as Zen 4, Sapphire Rapids and Graviton 3. Others emulate it, which is slower than float32.
-
 While it runs, it keeps two files beside the model, with .checkpoint and .lock added to its name.
 After Ctrl-C, the exit status is 130.
 

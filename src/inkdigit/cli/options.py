@@ -14,7 +14,6 @@ from inkdigit.data.formats.registry import NAMES
 from inkdigit.errors import InkdigitError, require
 from inkdigit.files import check_writable, unused_name
 from inkdigit.training import PRESETS, Changes, recipes
-from inkdigit.training.settings import PRECISIONS
 
 Command = Callable[..., None]
 
@@ -78,7 +77,6 @@ CHANGES = {
         "Stop after this many epochs without a lower hold-out loss, and keep the best weights",
         "--early-stopping",
     ),
-    "precision": change(str, "Training", "What products multiply", choices=PRECISIONS),
     "seed": change(int, "Training", "The same seed and threads give the same model"),
 }
 

@@ -102,7 +102,7 @@ def train(
                 "epochs": len(history.epochs),
                 "train_seconds": history.train_seconds,
                 "compile_seconds": history.compile_seconds,
-                "precision": recipe.settings.precision,
+                "precision": model.network.parameters.dtype.name,
                 "interrupted": history.interrupted,
                 "model": str(out),
                 "notes": dataset.notes,

@@ -32,8 +32,7 @@ MOST_PREDICTED = 128  # examples for each thread; enough to pay for fetching the
 class TunedEngine(Engine):
     """Gives what `Engine` gives, sooner. One engine serves one calling thread at a time.
 
-    With `bfloat16`, training rounds the operands of its products. The tiles suit `processor`, which
-    is by default the one at hand.
+    The tiles suit `processor`, which is by default the one at hand.
     """
 
     def __init__(
@@ -42,7 +41,6 @@ class TunedEngine(Engine):
         threads: int,
         on_compile: Callable[[], None] = lambda: None,
         *,
-        bfloat16: bool = False,
         processor: Processor | None = None,
     ) -> None:
         super().__init__(network)
@@ -57,8 +55,7 @@ class TunedEngine(Engine):
             label_shape: nn.Shape | None = None,
             rule: Rule | None = None,
         ) -> Pass:
-            is_training = label_shape is not None
-            plan = recording(steps, training=is_training, bfloat16=bfloat16 and is_training)
+            plan = recording(steps, training=label_shape is not None)
             return Pass(plan, network, examples, element.type, label_shape, rule)
 
         @lru_cache(1)
@@ -67,7 +64,7 @@ class TunedEngine(Engine):
 
         self.pass_for, self.update_for = pass_for, update_for
         self.predicted = min(max(PREDICTED_FLOATS // activations(network), 1), MOST_PREDICTED)
-        self.is_stack = is_dense_stack(network) and not bfloat16
+        self.is_stack = is_dense_stack(network)
         self.is_narrow = self.is_stack and is_dense_stack(network, FEW_UNITS)
         self.stack_for = lru_cache(partial(DenseStack, network, self.threads))
 

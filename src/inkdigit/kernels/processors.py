@@ -31,7 +31,6 @@ class Tile(NamedTuple):
 class Processor(NamedTuple):
     registers: int
     lanes: int  # floats in a register
-    dot: str = "emulated"  # its instruction for bfloat16 dot products; see `tiles.multiply_add`
 
     @property
     def dense_tiles(self) -> list[Tile]:
@@ -71,9 +70,7 @@ def recognised(is_x86: bool, features: str) -> Processor:
     """`features` is as LLVM lists them, such as "+avx2,-avx512f"."""
     present = {name[1:] for name in features.split(",") if name.startswith("+")}
     if not is_x86:
-        return NEON._replace(dot="arm") if "bf16" in present else NEON
-    if "avx512bf16" in present:
-        return AVX512._replace(dot="x86")
+        return NEON
     return AVX512 if "avx512f" in present else AVX2 if present & {"avx", "avx2"} else SSE
 
 

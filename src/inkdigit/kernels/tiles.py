@@ -12,35 +12,13 @@ from numba import types
 from numba.core.cgutils import unpack_tuple
 from numba.extending import intrinsic
 
-from inkdigit.kernels.vectors import FUSE, Vector, emit_call, emit_store_first, splat
+from inkdigit.kernels.vectors import FUSE, Vector, emit_store_first, splat
 
 WORD = ir.IntType(64)
-# Each instruction's name in LLVM, and the bits in each integer as which it takes its operands.
-DOT_PRODUCTS = {
-    "x86": ("llvm.x86.avx512bf16.dpbf16ps.512", 32),
-    "arm": ("llvm.aarch64.neon.bfdot.v4f32.v16i8", 8),
-}
 
 
-def multiply_add(builder, total, left, right, how):
-    """total + left * right. Unless `how` is "float32", each lane holds a pair of bfloat16."""
-    if how == "float32":
-        return builder.fadd(total, builder.fmul(left, right, flags=FUSE), flags=FUSE)
-    lanes = total.type.count
-    if how in DOT_PRODUCTS:
-        name, size = DOT_PRODUCTS[how]
-        kind = ir.VectorType(ir.IntType(size), lanes * 32 // size)
-        operands = (builder.bitcast(pairs, kind) for pairs in (left, right))
-        return emit_call(builder, name, total.type, total, *operands)
-    # A bfloat16 is the upper half of a float32.
-    words = ir.VectorType(ir.IntType(32), lanes)
-    for operation, constant in (builder.and_, -(2**16)), (builder.shl, 16):
-        halves = (
-            builder.bitcast(operation(builder.bitcast(pairs, words), words(constant)), total.type)
-            for pairs in (left, right)
-        )
-        total = multiply_add(builder, total, *halves, "float32")
-    return total
+def multiply_add(builder, total, left, right):
+    return builder.fadd(total, builder.fmul(left, right, flags=FUSE), flags=FUSE)
 
 
 def _row_numbers(builder, top, height, count):
@@ -117,8 +95,8 @@ def store_tile(_, rows, index, tile, width):
     return types.void(rows, types.intp, tile, types.intp), emit
 
 
-@intrinsic(prefer_literal=True)
-def add_outer(_, sums, rows, index, right, how):
+@intrinsic
+def add_outer(_, sums, rows, index, right):
     """sums + the outer product of a column, [row[index] for row in rows], and the row `right`."""
 
     def emit(context, builder, signature, arguments):
@@ -126,10 +104,10 @@ def add_outer(_, sums, rows, index, right, how):
         for row in unpack_tuple(builder, arguments[1]):
             left = splat(builder, builder.load(builder.gep(row, [arguments[2]])), sums.dtype.lanes)
             for vector in unpack_tuple(builder, arguments[3]):
-                results.append(multiply_add(builder, next(totals), left, vector, how.literal_value))
+                results.append(multiply_add(builder, next(totals), left, vector))
         return context.make_tuple(builder, sums, results)
 
-    return sums(sums, rows, types.intp, right, how), emit
+    return sums(sums, rows, types.intp, right), emit
 
 
 @intrinsic
@@ -140,7 +118,7 @@ def add_to_rows(_, rows, index, factor, tile):
         left = splat(builder, arguments[2], tile.dtype.lanes)
         places = _addresses(context, builder, *arguments[:2], tile)
         for vector, (address, _) in zip(unpack_tuple(builder, arguments[3]), places, strict=True):
-            total = multiply_add(builder, builder.load(address, align=4), left, vector, "float32")
+            total = multiply_add(builder, builder.load(address, align=4), left, vector)
             builder.store(total, address, align=4)
 
     return types.void(rows, types.intp, types.float32, tile), emit

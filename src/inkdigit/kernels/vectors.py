@@ -176,7 +176,7 @@ def where(_, mask, yes, no):
 
 @intrinsic
 def is_nonzero(_, vector):
-    """A mask. It tests the bits, so it is right for pairs of bfloat16 too."""
+    """A mask. It tests the bits, so a NaN is not 0."""
 
     def emit(context, builder, signature, arguments):
         words = ir.VectorType(I32, vector.lanes)

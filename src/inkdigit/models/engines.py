@@ -1,6 +1,5 @@
 """Choosing an engine, and running one over more examples than fit in a batch."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import prod
@@ -23,23 +22,16 @@ def engine_for(
     network: nn.Network,
     threads: int | None = None,
     on_compile: Callable[[], None] = lambda: None,
-    *,
-    bfloat16: bool = False,
 ) -> Engine:
     """The tuned kernels for a float32 network, and plain NumPy for any other."""
     if threads is None:
         threads = min(cpu_count(), DEFAULT_THREADS)
     require(1 <= threads <= MAX_THREADS, f"threads must be from 1 to {MAX_THREADS}, not {threads}")
     if network.parameters.dtype != np.float32:
-        require(not bfloat16, f"this network needs {network.parameters.dtype}, not bfloat16")
         return Engine(network)
     from inkdigit.kernels import TunedEngine  # Numba is slow to import
 
-    engine = TunedEngine(network, threads, on_compile, bfloat16=bfloat16)
-    if bfloat16 and engine.processor.dot == "emulated":
-        notice = "This processor has no bfloat16 dot product, so it is emulated, which is slow."
-        warnings.warn(notice, stacklevel=3)
-    return engine
+    return TunedEngine(network, threads, on_compile)
 
 
 class IdleEngines:

@@ -9,7 +9,7 @@ from inkdigit.data import Examples
 from inkdigit.errors import require
 from inkdigit.models.engines import precision_for
 from inkdigit.training.scaling import table_scaling
-from inkdigit.training.settings import PRECISIONS, Settings
+from inkdigit.training.settings import Settings
 
 T = TypeVar("T")
 Features = Callable[[nn.Shape, nn.Layer], Sequence[nn.Layer]]  # from image shape and activation
@@ -72,7 +72,6 @@ class Changes:
     holdout: float | None = None
     patience: int | None = None  # 0 for no early stopping
     seed: int | None = None
-    precision: str | None = None
 
 
 @dataclass(frozen=True)
@@ -124,7 +123,6 @@ class Recipe:
             "loss": LOSSES,
             "schedule": SCHEDULES,
             "optimiser": OPTIMISERS,
-            "precision": {name: name for name in PRECISIONS},
         }
         given |= {kind: named(kind, given[kind], tables[kind]) for kind in given.keys() & tables}
         own = {part.name: given.pop(part.name) for part in fields(self) if part.name in given}

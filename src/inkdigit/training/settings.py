@@ -7,8 +7,6 @@ from inkdigit import nn
 from inkdigit.errors import require
 from inkdigit.training.augmentation import Augmentation
 
-PRECISIONS = "float32", "bfloat16"
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -29,7 +27,6 @@ class Settings:
     augmentation: Augmentation | None = None
     averaging: float = 0.0  # the final weights are the mean over this last share of the steps
     seed: int = 0
-    precision: str = "float32"  # of the operands of products; sums and weights stay float32
 
     def __post_init__(self) -> None:
         require(0 < self.rate < inf, f"the rate must be above 0, not {self.rate}")
@@ -37,10 +34,6 @@ class Settings:
         require(0 <= self.holdout < 1, f"the hold-out must be 0 to below 1, not {self.holdout}")
         require(0 <= self.averaging <= 1, f"averaging must be 0 to 1, not {self.averaging}")
         require(self.seed >= 0, f"the seed must be 0 or more, not {self.seed}")
-        require(
-            self.precision in PRECISIONS,
-            f"unknown precision {self.precision!r}; choose from {', '.join(PRECISIONS)}",
-        )
         counts = {"epochs": self.epochs, "batch size": self.batch_size, "patience": self.patience}
         for name, count in counts.items():
             require(count is None or count >= 1, f"{name} must be at least 1, not {count}")

@@ -47,8 +47,7 @@ class Trainer(RunState):
         settings = settings or Settings()
         super().__init__(network, settings)
         self.observer, self.warns = observer or usual_observer(), warns
-        bfloat16 = settings.precision == "bfloat16"
-        self.engine = engine_for(network, threads, self.observer.on_compile, bfloat16=bfloat16)
+        self.engine = engine_for(network, threads, self.observer.on_compile)
         if isinstance(settings.optimiser, nn.Optimiser):
             self.rule = Rule(settings.optimiser, self.state, settings.l2)
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from inkdigit import nn
-from inkdigit.kernels.ops.bfloat16 import paired_columns, paired_rows
 from inkdigit.kernels.ops.gemm import WHOLE_TILES, Gathered, Matrix, gemm, gemm_for
 from inkdigit.kernels.ops.im2col import copy, corners_of, inside, padded, pixels_of, taps_of
 from inkdigit.kernels.ops.layout import sum_rows, take
@@ -41,10 +40,8 @@ def convolution(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array
 
     def backward(dy: Array) -> Array:
         partials, zeros = buffer(plan.threads.size, *W.shape), buffer(layer.channels)
-        is_paired = plan.bfloat16 and len(x) % 2 == 0
-        left, right = (paired_rows(plan, each) if is_paired else each for each in (image, dy))
-        windows = windows_of(plan, left, corners[: len(left)], W.value, is_paired)
-        plan.call(correlate, partials=partials, dy=right, zeros=zeros, windows=windows)
+        windows = windows_of(plan, image, corners, W.value)
+        plan.call(correlate, partials=partials, dy=dy, zeros=zeros, windows=windows)
         add_up(plan, W.gradient, partials)
         bias_gradient(plan, layer, dy)
         if not needs_dx:
@@ -63,29 +60,14 @@ def convolution(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array
 
 def convolved(plan: Recording, image: Array, corners: Array, weights: Array, bias: Array) -> Array:
     y = buffer(*corners.shape, len(bias))
-    weights, windows, _ = operands_of(plan, image, corners, weights)
+    windows = windows_of(plan, image, corners, weights)
     plan.call(convolve, y=y, weights=weights, bias=bias, windows=windows)
     return y
 
 
-def operands_of(
-    plan: Recording, image: Array, corners: Array, weights: Array
-) -> tuple[Array, list[Windows], bool]:
-    """The weights, the windows, and whether each two input channels were made one for bfloat16."""
-    height, width, inputs, outputs = weights.shape
-    if is_paired := plan.bfloat16 and inputs % 2 == 0:
-        image = paired_columns(plan, image)
-        weights = paired_rows(plan, weights.reshape(-1, outputs))
-        weights = weights.reshape(height, width, -1, outputs)
-        corners = corners // 2
-    return weights, windows_of(plan, image, corners, weights, is_paired), is_paired
-
-
-def windows_of(
-    plan: Recording, image: Array, corners: Array, weights: Array, is_paired: bool
-) -> list[Windows]:
+def windows_of(plan: Recording, image: Array, corners: Array, weights: Array) -> list[Windows]:
     height, width, _, channels = weights.shape
-    taps, code = taps_of(image, (height, width)), gemm_for(plan, channels, is_paired)
+    taps, code = taps_of(image, (height, width)), gemm_for(plan, channels)
     return [Windows(image, table(corners), corners.size, table(taps), taps.size, channels, code)]
 
 

@@ -28,7 +28,7 @@ def dense(plan: Recording, x: Array, layer: nn.Dense, in_panels: bool) -> tuple[
             Product(View.of(term, units), X[:, own], W[own, :], None if own.start else bias)
             for term, own in zip(terms, owned, strict=True)
         ]
-        matmul(plan, products, may_round=True)
+        matmul(plan, products)
         if len(terms) > 1:
             plan.call(sum_rows, y=y, x=terms, height=len(terms), **plan.shared_out(y))
     else:
@@ -41,11 +41,11 @@ def dense(plan: Recording, x: Array, layer: nn.Dense, in_panels: bool) -> tuple[
             ones, db = View.of(constant(np.ones((1, examples)))), View.of(b.gradient[None])
             sums = [Product(db[:, own], ones, dY[:, own]) for own in plan.columns_owned(units)]
             matmul(plan, sums)
-        matmul(plan, [Product(dW[own, :], X[:, own].T, dY) for own in owned], may_round=True)
+        matmul(plan, [Product(dW[own, :], X[:, own].T, dY) for own in owned])
         if not needs_dx:
             return x
         dX = View.of(buffer(*x.shape), inputs)
-        matmul(plan, [Product(dX[:, own], dY, W[own, :].T) for own in owned], may_round=True)
+        matmul(plan, [Product(dX[:, own], dY, W[own, :].T) for own in owned])
         return dX.data
 
     return y, backward

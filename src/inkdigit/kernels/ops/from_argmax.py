@@ -143,7 +143,7 @@ def backward_kernel(tile: Tile) -> Kernel:
                         i = trailing_zeros(pending) * channels
                         dbias += gradients[i]
                         window = load_tile(of_x, corners[i], vectors, lanes)
-                        sums = add_outer(sums, (gradients,), i, window, "float32")
+                        sums = add_outer(sums, (gradients,), i, window)
                         pending &= pending - 1
                     store_tile(of_dweights, 0, sums, width)
                     dweights[channels * covered + channel] += 0 if piece else dbias

@@ -1,6 +1,6 @@
 """The inner loops of matrix products, where nearly all of the time goes.
 
-Each is compiled for one shape of tile and one precision, and other kernels are given its address.
+Each is compiled for one shape of tile, and other kernels are given its address.
 They may read a tile's width past the end of a row, but never write past it.
 """
 
@@ -52,22 +52,18 @@ def sparse_gemm(
     invoke(code, (c.data, c.stride, start.data, start.stride, *left, panel, width))
 
 
-def instruction(plan: Recording, is_paired: bool) -> str:
-    return plan.processor.dot if is_paired else "float32"
-
-
-def gemm_for(plan: Recording, width: int, is_paired: bool = False) -> int:
+def gemm_for(plan: Recording, width: int) -> int:
     tile = plan.processor.dense_tile(width)
-    return plan.threads.address(dense_kernel(tile, instruction(plan, is_paired)))
+    return plan.threads.address(dense_kernel(tile))
 
 
-def sparse_gemm_for(plan: Recording, width: int, is_paired: bool) -> int:
+def sparse_gemm_for(plan: Recording, width: int) -> int:
     tile = plan.processor.sparse_tile(width)
-    return plan.threads.address(sparse_kernel(tile, instruction(plan, is_paired)))
+    return plan.threads.address(sparse_kernel(tile))
 
 
 @cache
-def dense_kernel(tile: Tile, how: str) -> Kernel:
+def dense_kernel(tile: Tile) -> Kernel:
     rows, vectors, lanes = tile
 
     def dense_tiles(
@@ -92,14 +88,14 @@ def dense_kernel(tile: Tile, how: str) -> Kernel:
                 sums = load_tile(starts, j, vectors, lanes)
                 for k in range(depth):
                     right = load_tile((b,), k * b_stride + j, vectors, lanes)
-                    sums = add_outer(sums, left, a_columns[k], right, how)
+                    sums = add_outer(sums, left, a_columns[k], right)
                 store_tile(targets, j, sums, width - j)
 
-    return Kernel(dense_tiles, *tile, how)
+    return Kernel(dense_tiles, *tile)
 
 
 @cache
-def sparse_kernel(tile: Tile, how: str) -> Kernel:
+def sparse_kernel(tile: Tile) -> Kernel:
     _, vectors, lanes = tile
 
     def sparse_tiles(
@@ -121,8 +117,8 @@ def sparse_kernel(tile: Tile, how: str) -> Kernel:
             while pending:
                 k = trailing_zeros(pending)
                 right = load_tile((panel,), k * vectors * lanes, vectors, lanes)
-                sums = add_outer(sums, left, a_columns[k], right, how)
+                sums = add_outer(sums, left, a_columns[k], right)
                 pending &= pending - 1
             store_tile((c,), i * c_stride, sums, width)
 
-    return Kernel(sparse_tiles, *tile, how)
+    return Kernel(sparse_tiles, *tile)

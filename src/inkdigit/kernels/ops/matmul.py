@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkdigit.kernels.ops.bfloat16 import paired_each
 from inkdigit.kernels.ops.gemm import (
     Gathered,
     Matrix,
@@ -60,19 +59,13 @@ class Task(NamedTuple):
     densest: float  # the share of entries that are not 0, below which the sparse code is faster
 
 
-def matmul(plan: Recording, products: Sequence[Product], *, may_round: bool = False) -> None:
+def matmul(plan: Recording, products: Sequence[Product]) -> None:
     """Each thread works out one of the products."""
-    is_paired = may_round and plan.bfloat16 and all(each.b.shape[0] % 2 == 0 for each in products)
-    if is_paired:
-        lefts = paired_each(plan, [each.a for each in products])
-        rights = paired_each(plan, [each.b.T for each in products])
-        triples = zip(products, lefts, rights, strict=True)
-        products = [each._replace(a=a, b=b.T) for each, a, b in triples]
-    tasks = [task_of(plan, each, is_paired) for each in products]
+    tasks = [task_of(plan, each) for each in products]
     plan.call(multiply, parts=len(tasks), tasks=tasks)
 
 
-def task_of(plan: Recording, product: Product, is_paired: bool) -> Task:
+def task_of(plan: Recording, product: Product) -> Task:
     c, a, b, bias = product
     (height, depth), width = a.shape, b.shape[1]
     sparse = plan.processor.sparse_tile(width)
@@ -90,8 +83,8 @@ def task_of(plan: Recording, product: Product, is_paired: bool) -> Task:
         depth=depth,
         width=width,
         panel_width=sparse.width,
-        dense_code=gemm_for(plan, across, is_paired),
-        sparse_code=sparse_gemm_for(plan, width, is_paired),
+        dense_code=gemm_for(plan, across),
+        sparse_code=sparse_gemm_for(plan, width),
         densest=dense.panels(across) * dense.vectors / sparse_cost,
     )
 

@@ -5,9 +5,8 @@ from functools import cache
 from math import prod
 
 from inkdigit import nn
-from inkdigit.kernels.ops.convolution import Windows, bias_of, convolved, operands_of
+from inkdigit.kernels.ops.convolution import Windows, bias_of, convolved, windows_of
 from inkdigit.kernels.ops.from_argmax import Winners, from_argmax
-from inkdigit.kernels.ops.gemm import instruction
 from inkdigit.kernels.ops.im2col import corners_of, cropped, padded, pixels_of
 from inkdigit.kernels.ops.pooling import Maxima, keep, larger, maxima_of, pooled, pools_of
 from inkdigit.kernels.ops.winograd import suits, winograd
@@ -33,7 +32,7 @@ def pooled_convolution(
 ) -> tuple[Array, Backward]:
     """Each argmax is given as the corner of its window."""
     window, channels, needs_dx = layer.window, layer.channels, plan.needs_dx
-    by_winograd = suits(layer) and not plan.bfloat16
+    by_winograd = suits(layer)
     if by_winograd and not plan.training:
         unpooled, _ = winograd(plan, x, layer)
         return pooled(plan, unpooled, pooling, pixels_of(unpooled), has_relu)[0], lambda dy: dy
@@ -60,19 +59,18 @@ def convolved_and_pooled(
     plan: Recording, image: Array, pools: Array, layer: nn.Convolution, has_relu: bool
 ) -> tuple[Array, Array]:
     maxima = maxima_of(plan, pools, layer.channels, has_relu)
-    weights, windows, is_paired = operands_of(plan, image, pools, layer.weights.value)
     tile = pooling_tile(plan.processor.dense_tile(layer.channels))
     # The pixels under a pool: where each of their rows starts, and how long the rows are.
     row, (_, width, inputs, _) = image[0, 0].size, layer.weights.shape
     down, across = divmod(int(pools[0, 0, 0, -1]), row)
     length = across + width * inputs
     plan.call(
-        pooling_kernel(tile, instruction(plan, is_paired), plan.training),
+        pooling_kernel(tile, plan.training),
         maxima=[maxima],
-        weights=weights,
+        weights=layer.weights.value,
         bias=bias_of(layer),
-        windows=windows,
-        under=down + layer.window.size[0] if length <= NARROW and not is_paired else 0,
+        windows=windows_of(plan, image, pools, layer.weights.value),
+        under=down + layer.window.size[0] if length <= NARROW else 0,
         stride=row,
         length=length,
     )
@@ -94,7 +92,7 @@ def is_blank(x: Floats, rows: int, stride: int, length: int, paper: float) -> bo
 
 
 @cache
-def pooling_kernel(tile: Tile, how: str, training: bool) -> Kernel:
+def pooling_kernel(tile: Tile, training: bool) -> Kernel:
     rows, vectors, lanes = tile
     pools = rows // AREA
 
@@ -131,7 +129,7 @@ def pooling_kernel(tile: Tile, how: str, training: bool) -> Kernel:
                 sums = load_tile(biases, j, vectors, lanes)
                 for k in range(depth):
                     right = load_tile((weights,), k * channels + j, vectors, lanes)
-                    sums = add_outer(sums, left, taps[k], right, how)
+                    sums = add_outer(sums, left, taps[k], right)
                 for p in range(pools):
                     labels = at(out.labels, min(top + p, end - 1) * AREA)
                     for v in range(vectors):
@@ -143,4 +141,4 @@ def pooling_kernel(tile: Tile, how: str, training: bool) -> Kernel:
                         if p < count:
                             keep(out, top + p, j + v * lanes, best, label, training)
 
-    return Kernel(convolve_and_pool, *tile, how, training)
+    return Kernel(convolve_and_pool, *tile, training)

@@ -2,7 +2,6 @@
 
 An m x m tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is the input's tile, which
 is 2 larger, and * multiplies entry by entry. Summed over channels, each entry is a matrix product.
-The transforms magnify rounding errors too much for bfloat16, so this is always float32.
 """
 
 from collections.abc import Sequence

@@ -38,16 +38,10 @@ class Randomness:
 
 class Recording(Plan):
     def __init__(
-        self,
-        threads: ThreadPool,
-        processor: Processor,
-        steps: int = 1,
-        *,
-        training: bool = False,
-        bfloat16: bool = False,
+        self, threads: ThreadPool, processor: Processor, steps: int = 1, *, training: bool = False
     ) -> None:
         super().__init__(threads, steps)
-        self.processor, self.training, self.bfloat16 = processor, training, bfloat16
+        self.processor, self.training = processor, training
         self.needs_dx = False  # true from the first layer with parameters onwards
         self.randomness = Randomness()
 

@@ -4,7 +4,7 @@ Both runs are seeded. If the checkpoint exists, a run goes on from it, and ends 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +13,6 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.data import Examples
-from inkdigit.kernels.processors import host
 from inkdigit.models import Model, TrainingRecord
 from inkdigit.models.descriptions import describe
 from inkdigit.reading.detection.maps import Map
@@ -48,8 +47,6 @@ class TrainingRun:
     ) -> TrainingRecord:
         optimiser, schedule = nn.Muon(weight_decay=0.04), nn.OneCycle(0.02)
         settings = Settings(optimiser, rate, schedule, self.epochs, batch_size, seed=self.seed)
-        if host().dot != "emulated":
-            settings = replace(settings, precision="bfloat16")
         trainer = Trainer(network, settings, threads=self.threads, observer=self.observer)
         checkpoint = Checkpoint(self.checkpoint)
         checkpoint.restore(trainer)
