@@ -47,8 +47,12 @@ def gemm(code: int, c: Matrix, start: Matrix, a: Gathered, b: Matrix, width: int
 def sparse_gemm(
     code: int, c: Matrix, start: Matrix, a: Gathered, masks: Words, panel: Floats, width: int
 ) -> None:
-    """The same for a panel as wide as a tile. Bit k of masks[i] is set unless a[i, k] is 0."""
-    left = a.data, a.rows, a.columns, a.height, masks
+    """The same for a panel as wide as a tile. Bit k of masks[i] is set unless a[i, k] is 0.
+
+    The columns of a must be evenly spaced, as looking each up would slow the loop by a fifth.
+    """
+    step = a.columns[min(1, a.depth - 1)] - a.columns[0]
+    left = at(a.data, a.columns[0]), a.rows, step, a.height, masks
     invoke(code, (c.data, c.stride, start.data, start.stride, *left, panel, width))
 
 
@@ -105,7 +109,7 @@ def sparse_kernel(tile: Tile) -> Kernel:
         start_stride: int,
         a: Floats,
         a_rows: Ints,
-        a_columns: Ints,
+        a_step: int,
         height: int,
         masks: Words,
         panel: Floats,
@@ -117,7 +121,7 @@ def sparse_kernel(tile: Tile) -> Kernel:
             while pending:
                 k = trailing_zeros(pending)
                 right = load_tile((panel,), k * vectors * lanes, vectors, lanes)
-                sums = add_outer(sums, left, a_columns[k], right)
+                sums = add_outer(sums, left, k * a_step, right)
                 pending &= pending - 1
             store_tile((c,), i * c_stride, sums, width)
 

@@ -6,15 +6,13 @@ from inkdigit.kernels.runtime.arguments import Floats, Words
 from inkdigit.kernels.runtime.compiler import helper
 from inkdigit.kernels.vectors import (
     LANES,
-    NARROW,
     WIDE,
     address_of,
     bits,
     filled,
     interleave,
-    is_nonzero,
     load,
-    load_narrow,
+    load_wide,
     pointer_to,
     shift_in,
     store,
@@ -28,10 +26,7 @@ def mask_rows(masks: Words, x: Floats, stride: int, height: int, width: int) -> 
     """Bit k of masks[i] is for x[i, k]. The width is at most WIDE."""
     in_range = -1 if width == WIDE else (1 << width) - 1
     for i in range(height):
-        mask = 0
-        for k in range(0, WIDE, NARROW):
-            mask |= bits(is_nonzero(load_narrow(x, i * stride + k))) << k
-        masks[i] = mask & in_range
+        masks[i] = bits(load_wide(x, i * stride) != 0) & in_range
 
 
 @helper
@@ -44,9 +39,9 @@ def mask_columns(masks: Words, x: Floats, stride: int, height: int, width: int) 
     for j in range(0, width, LANES):
         low = high = filled(load(x, j), 0)
         for k in range(height - 1, HALF - 1, -1):
-            high = shift_in(high, is_nonzero(load(x, k * stride + j)))
+            high = shift_in(high, load(x, k * stride + j) != 0)
         for k in range(min(height, HALF) - 1, -1, -1):
-            low = shift_in(low, is_nonzero(load(x, k * stride + j)))
+            low = shift_in(low, load(x, k * stride + j) != 0)
         first, second = interleave(low, high)
         store(halves, 2 * j, first)
         store(halves, 2 * j + LANES, second)
