@@ -7,8 +7,7 @@ from numpy.testing import assert_allclose
 from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import DivergedError
-from inkdigit.kernels import TunedEngine
-from inkdigit.kernels.engine import ONLINE_STEPS
+from inkdigit.kernels.ops.online import ONLINE_STEPS
 from inkdigit.training import Settings, Trainer
 
 ACTIVATIONS = [nn.ReLU(), nn.Sigmoid(), nn.Tanh(), nn.ScaledTanh()]
@@ -64,32 +63,3 @@ def test_divergence_is_noticed(digits):
     layers = [nn.Rescale(), nn.Flatten(), nn.Dense(20), nn.ReLU(), nn.Dense(10)]
     with pytest.raises(DivergedError):
         trained(layers, None, digits.train, np.float32, rate=1000)
-
-
-@given(
-    inputs=st.integers(1, 140),
-    units=st.lists(st.integers(2, 4) | st.integers(5, 32), min_size=1, max_size=3),
-    bend=st.sampled_from(ACTIVATIONS),
-    bias=st.sampled_from([None, nn.Uniform()]),
-    loss=st.sampled_from(LOSSES),
-    dtype=st.sampled_from([np.uint8, np.float32, np.float64]),
-    threads=st.integers(1, 3),
-)
-@example(
-    inputs=400, units=[2], bend=None, bias=nn.Uniform(), loss=LOSSES[1], dtype=float, threads=2
-)
-def test_a_narrow_networks_gradient_equals_nn(inputs, units, bend, bias, loss, dtype, threads):
-    rng = np.random.default_rng(inputs)
-    x = (rng.integers(256, size=(301, inputs)) * (rng.random((301, inputs)) < 0.5)).astype(dtype)
-    labels, shares = rng.integers(units[-1], size=301), rng.random(301) / 301
-    layers = [part for size in units for part in (bend, nn.Dense(size, nn.He(), bias))]
-    scaling = nn.Rescale(tuple(rng.random(inputs) / 255))
-    network = nn.Network([scaling, *layers[1:]], (inputs,), loss)
-    expected = (*network.backpropagate(x, labels, shares), network.gradient.copy())
-    engine = TunedEngine(network, threads)
-    assert engine.is_narrow
-    for _ in range(2):
-        network.gradient[:] = np.nan
-        got = (*engine.backpropagate(x, labels, shares, rng), network.gradient)
-        for ours, theirs in zip(got, expected, strict=True):
-            assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5)

@@ -170,6 +170,27 @@ def test_activations_over_their_whole_range(activation):
     assert_close(TunedEngine(network, 2).logits(x), network.forward(x)[0], 1e-6)
 
 
+@given(losses, st.sampled_from([2, 17, 1000]), st.sampled_from([0.1, 5, 300]), threads, seeds)
+def test_losses_over_their_whole_range(loss, classes, spread, threads, seed):
+    x, shares = random_inputs(seed, 37, classes) * np.float32(spread), np.ones(37)
+    labels = np.random.default_rng(seed).integers(classes, size=len(x))
+    layers = [nn.Dense(classes, nn.Fill(0.0))]
+    tuned, plain = (nn.Network(layers, (classes,), loss, dtype=t) for t in (np.float32, float))
+    for network in tuned, plain:
+        network.layers[0].weights.value[:] = np.eye(classes)
+    _, measured = TunedEngine(tuned, threads).backpropagate(x, labels, shares, None)
+    _, expected = plain.backpropagate(x, labels, shares)
+    np.testing.assert_allclose(measured, expected, rtol=1e-5, atol=1e-6)
+    assert_close(tuned.gradient, plain.gradient, 1e-5)
+
+
+@pytest.mark.parametrize("loss", [nn.SoftmaxCrossEntropy(), nn.SigmoidCrossEntropy()])
+def test_a_logit_that_is_not_a_number_shows_in_its_own_loss_alone(loss):
+    x, network = np.array([[1], [np.nan], [2]], np.float32), nn.Network([nn.Dense(3)], (1,), loss)
+    _, measured = TunedEngine(network, 1).backpropagate(x, np.arange(3), np.ones(3), None)
+    assert np.isnan(measured).tolist() == [False, True, False]
+
+
 @given(
     st.sampled_from([nn.SGD(), nn.SGD(0.9), nn.Adam(), nn.Adam(0.7, 0.9, weight_decay=0.1)]),
     st.integers(1, 40),

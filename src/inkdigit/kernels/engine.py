@@ -7,14 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from inkdigit import nn
-from inkdigit.kernels.ops.online import (
-    FEW_UNITS,
-    MANY_EXAMPLES,
-    MOST_SUMMED,
-    DenseStack,
-    is_dense_stack,
-)
+from inkdigit.kernels.ops.online import ONLINE_STEPS, DenseStack, is_dense_stack
 from inkdigit.kernels.ops.optimisers import can_fuse, update
+from inkdigit.kernels.ops.regression import MOST_SUMMED, Regression, is_regression
 from inkdigit.kernels.passes import Pass
 from inkdigit.kernels.processors import Processor, host
 from inkdigit.kernels.runtime.recording import Recording
@@ -24,7 +19,6 @@ from inkdigit.nn.engine import CHUNK, MOST_STEPS, Batches, Engine, Rule, slices,
 from inkdigit.nn.network import activations
 
 MOST_PASSES = 6  # each holds buffers of its own
-ONLINE_STEPS = 2048  # in a call, as each is so short
 PREDICTED_FLOATS = 2_000_000  # activations for each thread; more would fall out of the cache
 MOST_PREDICTED = 128  # examples for each thread; enough to pay for fetching the weights
 
@@ -64,9 +58,9 @@ class TunedEngine(Engine):
 
         self.pass_for, self.update_for = pass_for, update_for
         self.predicted = min(max(PREDICTED_FLOATS // activations(network), 1), MOST_PREDICTED)
-        self.is_stack = is_dense_stack(network)
-        self.is_narrow = self.is_stack and is_dense_stack(network, FEW_UNITS)
-        self.stack_for = lru_cache(partial(DenseStack, network, self.threads))
+        self.is_stack, self.is_regression = is_dense_stack(network), is_regression(network)
+        self.stack = lru_cache(partial(DenseStack, network, self.threads))
+        self.regression_for = lru_cache(1)(partial(Regression, network, self.threads))
 
     def logits(self, x: Array) -> Array:
         x, rows = self._readable(x, np.arange(len(x)))
@@ -81,8 +75,9 @@ class TunedEngine(Engine):
     def backpropagate(
         self, x: Array, labels: Array, shares: Array, rng: Generator
     ) -> tuple[Array, Array]:
-        if self.is_narrow and isinstance(x, np.ndarray) and MANY_EXAMPLES <= len(x) <= MOST_SUMMED:
-            return self.stack_for(self.threads.size).backpropagate(x, labels, shares)
+        if self.is_regression and isinstance(x, np.ndarray) and CHUNK < len(x) <= MOST_SUMMED:
+            x, _ = self._readable(x, np.arange(len(x)))
+            return self.regression_for(len(x), x.dtype).backpropagate(x, labels, shares)
         return super().backpropagate(x, labels, shares, rng)
 
     def _backpropagate(
@@ -106,7 +101,7 @@ class TunedEngine(Engine):
         size = rows.shape[1]
         if self._is_online(rule, size):
             x = np.asarray(inputs.take(rows[:, 0], axis=0))
-            logits, losses = self.stack_for(1).descend(x, labels, rates * shares[:, 0])
+            logits, losses = self.stack().descend(x, labels, rates * shares[:, 0])
             return self.network.loss.is_right(logits, labels[:, 0]), losses
         if size > CHUNK or not can_fuse(rule.optimiser):
             return super().descend(rule, batches, rates, first, rng)

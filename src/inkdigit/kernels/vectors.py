@@ -59,9 +59,10 @@ def emit_store_first(builder, vector, address, count):
 
 
 def _as_vector(context, builder, value, kind, vector):
-    """`value` itself, or the number `value` in every lane."""
+    """`value` itself, with bytes as floats, or the number `value` in every lane."""
     if isinstance(kind, Vector):
-        return value
+        is_bytes = kind.element == types.uint8
+        return builder.uitofp(value, context.get_value_type(vector)) if is_bytes else value
     return splat(builder, context.cast(builder, value, kind, vector.element), vector.lanes)
 
 
@@ -175,18 +176,6 @@ def where(_, mask, yes, no):
 
 
 @intrinsic
-def is_nonzero(_, vector):
-    """A mask. It tests the bits, so a NaN is not 0."""
-
-    def emit(context, builder, signature, arguments):
-        words = ir.VectorType(I32, vector.lanes)
-        unsigned = builder.shl(builder.bitcast(arguments[0], words), words(1))
-        return builder.icmp_signed("!=", unsigned, words(0))
-
-    return Vector(types.boolean, vector.lanes)(vector), emit
-
-
-@intrinsic
 def shift_in(_, numbers, mask):
     """Double each whole number, and add 1 where the mask is set."""
 
@@ -241,6 +230,32 @@ def _function(name):
 
 
 sqrt, absolute = _function("sqrt"), _function("fabs")
+
+
+@intrinsic
+def shifted_into_exponent(_, vector):
+    """The floats whose exponents are the low bits of these."""
+
+    def emit(context, builder, signature, arguments):
+        words = ir.VectorType(I32, vector.lanes)
+        shifted = builder.shl(builder.bitcast(arguments[0], words), words(23))
+        return builder.bitcast(shifted, arguments[0].type)
+
+    return vector(vector), emit
+
+
+@intrinsic
+def added_up(_, vector):
+    """The sum of the lanes."""
+
+    def emit(context, builder, signature, arguments):
+        (sums,) = arguments
+        while half := sums.type.count // 2:
+            halves = (_shuffle(builder, sums, sums, range(i, i + half)) for i in (0, half))
+            sums = builder.fadd(*halves)
+        return builder.extract_element(sums, I32(0))
+
+    return types.float32(vector), emit
 
 
 def _define(operations, instruction, element=types.float32):

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from importlib import import_module
 from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from inkdigit import nn
 from inkdigit.data import Examples
@@ -191,8 +192,7 @@ class Trainer(RunState):
             right = self.network.loss.is_right(logits, labels)
             return self._end_epoch(summarise(losses, right, shares), losses, watched)
 
-        import_module("scipy.optimize")  # a limit reaches only the libraries that are loaded
-        with threadpool_limits(1):  # SciPy's threads would take cores from the kernels'
+        with scipy_threads().limit(limits=1):  # SciPy's threads would take cores from the kernels'
             minimiser.minimise(self.network, cost, self.settings.epochs, keep_going)
 
     def _end_epoch(self, train: Score, losses: Array, watched: Mapping[str, Examples]) -> bool:
@@ -248,6 +248,13 @@ class Trainer(RunState):
         finally:
             self.history.train_seconds += time.perf_counter() - self.engine.setup_seconds - started
             self.history.compile_seconds = self.engine.compile_seconds
+
+
+@cache
+def scipy_threads() -> ThreadpoolController:
+    """Finding the libraries takes as long as several iterations, so it is done once."""
+    import_module("scipy.optimize")  # a limit reaches only the libraries that are loaded
+    return ThreadpoolController()
 
 
 def spans(examples: int, size: int, most: int) -> Iterator[tuple[slice, int]]:

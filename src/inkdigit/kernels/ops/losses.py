@@ -10,14 +10,29 @@ from inkdigit import nn
 from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.plan import EachStep, Plan, buffer
-from inkdigit.kernels.vectors import at
+from inkdigit.kernels.vectors import (
+    LANES,
+    absolute,
+    at,
+    filled,
+    load,
+    shifted_into_exponent,
+    stack,
+    store,
+    store_first,
+    where,
+)
 from inkdigit.nn import Array
 
 LOSSES = nn.SoftmaxCrossEntropy, nn.SigmoidCrossEntropy, nn.SquaredError
 SOFTMAX, SIGMOID, SQUARED = range(len(LOSSES))
-MOST_CLASSES = 1000  # `measure_one` multiplies as many numbers, of up to 2 each
-FEWEST_LOGITS = 1024  # that pay for another thread
+MOST_CLASSES = 1000  # `measure_some` keeps a vector for each on the stack
+COLUMNS = MOST_CLASSES * LANES
+FEWEST_LOGITS = 4096  # that pay for another thread
 NEGLIGIBLE = 1e-20  # smaller numbers lead to denormal ones, which are slow
+LEAST_EXPONENT = -40  # of e; the square of anything smaller is nearly denormal
+LN2 = math.log(2)
+ROUNDER = 1.5 * 2**23 + 127  # adding it leaves a whole number, with an exponent's bias, in low bits
 
 
 class Criterion(NamedTuple):
@@ -106,38 +121,81 @@ def measure_all(
     examples: int,
 ) -> None:
     classes = criterion[0].classes
-    first, end = share(examples, part, parts)
-    for n in range(first, end):
-        z, dz = at(logits, n * classes), at(dlogits, n * classes)
-        losses[n] = measure_one(dz, z, labels[n], shares[n], criterion[0])
+    first, end = share(examples, part, parts, LANES)
+    for n in range(first, end, LANES):
+        z, dz, count = at(logits, n * classes), at(dlogits, n * classes), min(LANES, end - n)
+        measure_some(at(losses, n), dz, z, at(labels, n), at(shares, n), criterion[0], count)
 
 
 @helper
-def measure_one(step: Floats, z: Floats, label: int, rate: float, criterion: Criterion) -> float:
-    """Give the loss, and set `step` to the rate times its derivative."""
+def measure_some(
+    losses: Floats,
+    dlogits: Floats,
+    logits: Floats,
+    labels: Ints,
+    shares: Floats,
+    criterion: Criterion,
+    count: int,
+) -> None:
+    """Each of up to LANES examples gets a lane, so that few classes still fill a vector."""
     kind, classes, smoothing = criterion
-    top, total, loss = z[0], 1.0, 0.0
-    if kind == SOFTMAX:
-        total = 0.0
-        for k in range(classes):
-            top = max(top, z[k])
-        for k in range(classes):
-            step[k] = math.exp(z[k] - top)
-            total += step[k]
+    columns, answers, totals = stack(logits, COLUMNS), stack(logits, LANES), stack(logits, LANES)
+    loss = total = filled(load(answers, 0), 0.0)
+    store(answers, 0, loss)
     for k in range(classes):
-        target = (1 - smoothing) * (k == label) + smoothing / classes
+        store(columns, k * LANES, loss)  # what was in a spare lane might be denormal, and so slow
+        for n in range(count):
+            columns[k * LANES + n] = logits[n * classes + k]
+    for n in range(count):
+        answers[n] = labels[n]
+
+    top, floor = load(columns, 0), smoothing / classes
+    if kind == SOFTMAX:
+        for k in range(classes):
+            z = load(columns, k * LANES)
+            top = where(z > top, z, top)
+        for k in range(classes):
+            total += exp(load(columns, k * LANES) - top)
+    for k in range(classes):
+        z = load(columns, k * LANES)
+        target = where(load(answers, 0) != k, filled(z, floor), floor + 1 - smoothing)
         if kind == SOFTMAX:
-            derivative = step[k] / total - target
-            loss += target * (top - z[k])
+            derivative = exp(z - top) / total - target
+            loss += target * (top - z)
         else:
-            small = math.exp(-abs(z[k]))
-            p = (1 if z[k] >= 0 else small) / (1 + small)
+            small = exp(0 - absolute(z))
+            p = where(z > 0, 1, small) / (1 + small)
             derivative = p - target
             if kind == SQUARED:
-                loss += derivative**2 / 2
+                loss += derivative * derivative * 0.5
                 derivative *= p * (1 - p)
             else:
-                loss += max(z[k], 0) - target * z[k]
-                total *= 1 + small  # one logarithm of the product serves for all the outputs
-        step[k] = 0 if abs(derivative) < NEGLIGIBLE else rate * derivative
-    return loss + math.log(total)
+                loss += where(z > 0, z, 0) - target * z + log1p(small)
+        store(columns, k * LANES, where(absolute(derivative) <= NEGLIGIBLE, 0, derivative))
+
+    store_first(losses, 0, loss, count)
+    store(totals, 0, total)
+    for n in range(count if kind == SOFTMAX else 0):
+        losses[n] += math.log(totals[n])
+    for k in range(classes):
+        for n in range(count):
+            dlogits[n * classes + k] = shares[n] * columns[k * LANES + n]
+
+
+@helper
+def exp(x: Floats) -> Floats:
+    """For x up to 0: a whole power of 2, times Taylor's series for what is left."""
+    rounded = x * (1 / LN2) + ROUNDER
+    rest, series = x - (rounded - ROUNDER) * LN2, filled(x, 1.0)
+    for n in range(7, 0, -1):
+        series = 1 + series * (rest * (1 / n))
+    return where(x <= LEAST_EXPONENT, 0, series * shifted_into_exponent(rounded))
+
+
+@helper
+def log1p(x: Floats) -> Floats:
+    """For x from 0 to 1: the series of 2 artanh(x / (2 + x))."""
+    ratio, series = x / (2 + x), filled(x, 0.0)
+    for n in range(13, 0, -2):
+        series = series * (ratio * ratio) + 2 / n
+    return ratio * series

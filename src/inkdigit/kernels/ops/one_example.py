@@ -9,15 +9,13 @@ from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import helper
 from inkdigit.kernels.vectors import (
     LANES,
-    NARROW,
     WIDE,
+    added_up,
     at,
     bits,
     filled,
     load,
-    load_narrow,
     load_wide,
-    stack,
     store,
     where,
 )
@@ -85,7 +83,7 @@ def dense_backward(
         sums = load(W, k * width) * load(step, 0)
         for j in range(LANES, width, LANES):
             sums += load(W, k * width + j) * load(step, j)
-        earlier[k] = slope[k] * added_up(sums, step)
+        earlier[k] = slope[k] * added_up(sums)
 
 
 @helper
@@ -105,33 +103,3 @@ def update(weights: Floats, step: Floats, x: Floats, layer: Layer, nonzero: Ints
             store(row, 0, load(row, 0) - x[nonzero[index]] * narrow)
     for j in range(0, width if layer.has_biases else 0, LANES):
         store(W, inputs * width + j, load(W, inputs * width + j) - load(step, j))
-
-
-@helper
-def added_up(vector: Floats, like: Floats) -> float:
-    lanes = stack(like, LANES)
-    store(lanes, 0, vector)
-    store(lanes, 0, load_narrow(lanes, 0) + load_narrow(lanes, NARROW))
-    return (lanes[0] + lanes[1] + (lanes[2] + lanes[3])) + (
-        lanes[4] + lanes[5] + (lanes[6] + lanes[7])
-    )
-
-
-@helper
-def dense_forward_across(y: Floats, x: Floats, weights: Floats, units: int, width: int) -> None:
-    """For a lone layer with too few units to fill a vector, stored with a row a unit."""
-    for unit in range(units):
-        row = at(weights, unit * width)
-        odd = even = filled(load(x, 0), 0.0)
-        for k in range(0, width, 2 * LANES):
-            odd += load(x, k) * load(row, k)
-            even += load(x, k + LANES) * load(row, k + LANES)
-        y[unit] = added_up(odd + even, x)
-
-
-@helper
-def update_across(weights: Floats, step: Floats, x: Floats, units: int, width: int) -> None:
-    for unit in range(units):
-        row, factor = at(weights, unit * width), step[unit]
-        for k in range(0, width, LANES):
-            store(row, k, load(row, k) - factor * load(x, k))
