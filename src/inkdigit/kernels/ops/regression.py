@@ -88,7 +88,7 @@ class Regression:
             width=width,
         )
         self.plan = Plan(threads)
-        self.plan.call(regression_kernel(element.type), jobs=[self.job])
+        self.plan.call(regression_kernel(element), jobs=[self.job])
 
     def backpropagate(self, x: Array, labels: Array, shares: Array) -> tuple[Array, Array]:
         job, W, b = self.job, self.dense.weights, self.dense.biases
@@ -104,7 +104,9 @@ class Regression:
 
 
 @cache
-def regression_kernel(element: type) -> Kernel:
+def regression_kernel(dtype: np.dtype) -> Kernel:
+    element = dtype.type
+
     def regress(part: int, parts: int, jobs: Sequence[Job]) -> None:
         job = jobs[0]
         width, examples = job.width, pointer_to(job.start[0], element)

@@ -19,7 +19,7 @@ from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.kernels.vectors import LANES
 from inkdigit.nn import Array, Backward
 
-FEWEST_NUMBERS = 2**14  # of a flat batch that pay for another thread
+FEWEST_NUMBERS = 2**15  # of a flat batch that pay for another thread
 
 
 @dataclass
