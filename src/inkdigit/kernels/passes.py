@@ -1,6 +1,7 @@
 """Chooses a tuned layer for each of a network's layers, and records one pass through them."""
 
 from collections import deque
+from itertools import takewhile
 from math import prod
 from typing import Any
 
@@ -15,12 +16,12 @@ from inkdigit.kernels.ops.dropout import dropout
 from inkdigit.kernels.ops.gathering import gather_kernel
 from inkdigit.kernels.ops.layout import copy_runs
 from inkdigit.kernels.ops.losses import Outcomes, judge, measure
-from inkdigit.kernels.ops.normalisation import batch_norm, rescale
+from inkdigit.kernels.ops.normalisation import batch_norm, covers, rescale
 from inkdigit.kernels.ops.optimisers import update
 from inkdigit.kernels.ops.pooled_convolution import can_fuse, pooled_convolution
 from inkdigit.kernels.ops.pooling import max_pool
 from inkdigit.kernels.ops.segmentation import added, copied, pixel_loss, upsample
-from inkdigit.kernels.ops.winograd import suits, winograd
+from inkdigit.kernels.ops.winograd import suited_tiling, winograd
 from inkdigit.kernels.runtime.plan import EachStep, buffer, table
 from inkdigit.kernels.runtime.recording import FEWEST_NUMBERS, Recording, untuned
 from inkdigit.nn import Array, Backward
@@ -170,6 +171,26 @@ def residual(plan: Recording, x: Array, layer: nn.Residual) -> tuple[Array, Back
     return added(plan, x, y), backward
 
 
+def record_convolution(
+    plan: Recording, x: Array, layer: nn.Convolution, pending: Pending
+) -> tuple[Array, Backward]:
+    following = [each for each, _ in takewhile(lambda pair: is_built_in(pair[0]), pending)]
+    if following and isinstance(following[0], nn.MaxPool) and can_fuse(plan, layer):
+        pending.popleft()
+        return pooled_convolution(plan, x, layer, following[0], take_relu(pending))
+    if tiling := suited_tiling(x, layer):
+        y, backward = winograd(plan, x, layer, tiling, not plan.training and take_relu(pending))
+    else:
+        y, backward = convolution(plan, x, layer)
+    match following:
+        case [nn.BatchNorm() as norm, nn.ReLU(), nn.MaxPool() as pooling, *_] if covers(pooling, y):
+            for _ in range(3):
+                pending.popleft()
+            z, norm_backward = batch_norm(plan, y, norm, has_relu=True, pooling=pooling)
+            return z, lambda dz: backward(norm_backward(dz))
+    return y, backward
+
+
 def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Backward]:
     """Record the first pending layer, with any that fuse with it, and take them off the list."""
     layer, shape = pending.popleft()
@@ -177,20 +198,14 @@ def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Bac
     if upcoming == [nn.ReLU, nn.MaxPool] and type(layer) is not nn.BatchNorm:
         # The two commute, and pooling first leaves ReLU less to do.
         pending[0], pending[1] = pending[1], (pending[0][0], pending[1][1])
-    following = pending[0][0] if pending else None
 
     match layer:
         case _ if not is_built_in(layer):
             pass
         case nn.Dense():
             return dense(plan, x, layer, takes_panels(plan, pending))
-        case nn.Convolution() if type(following) is nn.MaxPool and can_fuse(plan, layer):
-            pending.popleft()
-            return pooled_convolution(plan, x, layer, following, take_relu(pending))
-        case nn.Convolution() if suits(layer):
-            return winograd(plan, x, layer)
         case nn.Convolution():
-            return convolution(plan, x, layer)
+            return record_convolution(plan, x, layer, pending)
         case nn.MaxPool():
             return max_pool(plan, x, layer)
         case nn.Upsample():

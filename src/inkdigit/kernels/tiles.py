@@ -5,6 +5,7 @@ Each intrinsic takes the tile's shape from its arguments, and its Python loops r
 So one kernel, written with these, is unrolled for whatever shape the processor wants.
 """
 
+import json
 from functools import partial, reduce
 
 from llvmlite import ir
@@ -51,6 +52,27 @@ def listed_rows(_, data, offsets, top, height, count):
         return context.make_tuple(builder, signature.return_type, starts)
 
     return types.UniTuple(data, count.literal_value)(data, offsets, *[types.intp] * 2, count), emit
+
+
+@intrinsic(prefer_literal=True)
+def repeated_rows(_, rows, stride, count):
+    """The pointers `count` times over, each time `stride` further on."""
+    kind = types.UniTuple(rows.dtype, rows.count * count.literal_value)
+
+    def emit(context, builder, signature, arguments):
+        steps = (builder.mul(arguments[1], WORD(i)) for i in range(count.literal_value))
+        firsts = unpack_tuple(builder, arguments[0])
+        starts = [builder.gep(row, [step]) for step in steps for row in firsts]
+        return context.make_tuple(builder, kind, starts)
+
+    return kind(rows, types.intp, count), emit
+
+
+@intrinsic(prefer_literal=True)
+def zero_tile(_, rows, vectors, lanes):
+    vector = Vector(types.float32, lanes.literal_value)
+    tile = types.UniTuple(vector, rows.literal_value * vectors.literal_value)
+    return tile(rows, vectors, lanes), lambda context, *_: context.get_constant_null(tile)
 
 
 def _addresses(context, builder, rows, index, tile):
@@ -125,18 +147,23 @@ def add_to_rows(_, rows, index, factor, tile):
 
 
 @intrinsic(prefer_literal=True)
-def transform_tile(_, y, y_places, x, x_places, matrix, lanes, adds):
-    """y = matrix @ x @ matrix.T, or y += that, for square tiles whose entries are vectors.
+def transform_tile(_, y, x, matrices, lanes, ending, line):
+    """y = down @ x @ across.T, for tiles whose entries are vectors.
 
-    The places say where each entry starts. The matrix is given as text, such as "1 0; -2 1", so
-    that its zeros and ones are compiled away.
+    A tile is a pointer, with a table of where its entries start or else the step between them. The
+    two matrices are given as JSON, so that their zeros and ones are compiled away. The ending is
+    "store", "add" (to y), or "activate", by the bias and the floor in `line`.
     """
-    factors = [[float(n) for n in row.split()] for row in matrix.literal_value.split(";")]
-    kind, side = ir.VectorType(ir.FloatType(), lanes.literal_value), len(factors[0])
+    down, across = json.loads(matrices.literal_value)
+    kind = ir.VectorType(ir.FloatType(), lanes.literal_value)
 
     def emit(context, builder, signature, arguments):
-        def entry(data, places, i):
-            place = builder.load(builder.gep(places, [WORD(i)]))
+        def entry(tile, i):
+            data, places = unpack_tuple(builder, tile)
+            if places.type == WORD:
+                place = builder.mul(places, WORD(i))
+            else:
+                place = builder.load(builder.gep(places, [WORD(i)]))
             return builder.bitcast(builder.gep(data, [place]), kind.as_pointer())
 
         def combined(row, vectors):
@@ -144,16 +171,22 @@ def transform_tile(_, y, y_places, x, x_places, matrix, lanes, adds):
             terms = [builder.fmul(vector, kind(f), flags=FUSE) for f, vector in pairs if f]
             return reduce(partial(builder.fadd, flags=FUSE), terms)  # starting from 1 x is free
 
+        bias, floor = unpack_tuple(builder, arguments[5])
+        bias = builder.load(builder.bitcast(bias, kind.as_pointer()), align=4)
+        floor, height, width = splat(builder, floor, kind.count), len(down[0]), len(across[0])
         columns = []
-        for j in range(side):
-            places = (entry(*arguments[2:4], i * side + j) for i in range(side))
+        for j in range(width):
+            places = (entry(arguments[1], i * width + j) for i in range(height))
             column = [builder.load(place, align=4) for place in places]
-            columns.append([combined(row, column) for row in factors])
+            columns.append([combined(row, column) for row in down])
         for i, vectors in enumerate(zip(*columns, strict=True)):
-            for j, row in enumerate(factors):
-                value, place = combined(row, vectors), entry(*arguments[:2], i * len(factors) + j)
-                if adds.literal_value:
+            for j, row in enumerate(across):
+                value, place = combined(row, vectors), entry(arguments[0], i * len(across) + j)
+                if ending.literal_value == "add":
                     value = builder.fadd(value, builder.load(place, align=4))
+                elif ending.literal_value == "activate":
+                    value = builder.fadd(value, bias)
+                    value = builder.select(builder.fcmp_ordered("<", value, floor), floor, value)
                 builder.store(value, place, align=4)
 
-    return types.void(y, y_places, x, x_places, matrix, lanes, adds), emit
+    return types.void(y, x, matrices, lanes, ending, line), emit

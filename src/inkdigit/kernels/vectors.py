@@ -176,6 +176,17 @@ def where(_, mask, yes, no):
 
 
 @intrinsic
+def equals(_, numbers, number):
+    """A mask of the whole numbers that equal this one."""
+
+    def emit(context, builder, signature, arguments):
+        wanted = _as_vector(context, builder, arguments[1], number, numbers)
+        return builder.icmp_signed("==", arguments[0], wanted)
+
+    return Vector(types.boolean, numbers.lanes)(numbers, number), emit
+
+
+@intrinsic
 def shift_in(_, numbers, mask):
     """Double each whole number, and add 1 where the mask is set."""
 

@@ -1,6 +1,7 @@
 """Fresh variants of each image, so that a network never sees the same one twice."""
 
 from dataclasses import astuple, dataclass
+from functools import cache
 
 import numpy as np
 from numpy.random import Generator
@@ -62,21 +63,28 @@ def thickened(images: Array, amounts: Array) -> Array:
         padded = np.pad(images[chosen], ((0, 0), (1, 1), (1, 1), (0, 0)), "edge")
         rows = extreme(extreme(padded[:, :-2], padded[:, 1:-1]), padded[:, 2:])
         changed[chosen] = extreme(extreme(rows[:, :, :-2], rows[:, :, 1:-1]), rows[:, :, 2:])
-    shares = np.abs(amounts, dtype=np.float32)[:, None, None, None]
-    return (images + shares * (changed.astype(np.float32) - images)).astype(images.dtype)
+    blended = np.subtract(changed, images, dtype=np.float32)
+    blended *= np.abs(amounts, dtype=np.float32)[:, None, None, None]
+    blended += images
+    return blended.astype(images.dtype)
 
 
 def resampled(images: Array, xs: Array, ys: Array) -> Array:
-    """Each image, read at these places. They are stacked into one, which takes a single call."""
+    """Each image, read at these places. They are stacked into one, which takes a single call.
+
+    The places are changed where they lie, since fresh memory would cost more than all the rest.
+    """
     import cv2  # slow to import, and most training does without it
 
     examples, height, width, channels = images.shape
-    tops = np.arange(examples, dtype=np.float32)[:, None, None] * height
-    places = xs.clip(0, width - 1), ys.clip(0, height - 1) + tops
-    stack, xs, ys = images.reshape(-1, width, channels), *(p.reshape(-1, width) for p in places)
+    xs.clip(0, width - 1, out=xs)
+    ys.clip(0, height - 1, out=ys)
+    ys += np.arange(examples, dtype=np.float32)[:, None, None] * height
+    stack, xs, ys = images.reshape(-1, width, channels), xs.reshape(-1, width), ys.reshape(-1, width)
     return cv2.remap(stack, xs, ys, cv2.INTER_LINEAR).reshape(images.shape)
 
 
+@cache
 def through_knots(pixels: int) -> Array:
     """The matrix that takes values at the knots to their polynomial's value at each pixel."""
     powers_at_pixels = np.vander(np.linspace(-1, 1, pixels), KNOTS)

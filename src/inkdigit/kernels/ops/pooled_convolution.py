@@ -8,14 +8,14 @@ from inkdigit import nn
 from inkdigit.kernels.ops.convolution import Windows, bias_of, convolved, windows_of
 from inkdigit.kernels.ops.from_argmax import Winners, from_argmax
 from inkdigit.kernels.ops.im2col import corners_of, cropped, padded, pixels_of
-from inkdigit.kernels.ops.pooling import Maxima, keep, larger, maxima_of, pooled, pools_of
-from inkdigit.kernels.ops.winograd import suits, winograd
+from inkdigit.kernels.ops.pooling import Maxima, keep, maxima_of, pooled, pools_of
+from inkdigit.kernels.ops.winograd import suited_tiling, winograd
 from inkdigit.kernels.processors import Tile
 from inkdigit.kernels.runtime.arguments import Floats
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.tiles import add_outer, listed_rows, load_tile, strided_rows
-from inkdigit.kernels.vectors import LANES, NARROW, at, bits, filled, load, load_narrow
+from inkdigit.kernels.vectors import LANES, NARROW, at, bits, filled, load, load_narrow, where
 from inkdigit.nn import Array, Backward
 
 AREA = 4  # of the usual pool, for which the unpooled image never leaves the registers
@@ -32,20 +32,22 @@ def pooled_convolution(
 ) -> tuple[Array, Backward]:
     """Each argmax is given as the corner of its window."""
     window, channels, needs_dx = layer.window, layer.channels, plan.needs_dx
-    by_winograd = suits(layer)
-    if by_winograd and not plan.training:
-        unpooled, _ = winograd(plan, x, layer)
-        return pooled(plan, unpooled, pooling, pixels_of(unpooled), has_relu)[0], lambda dy: dy
+    tiling = suited_tiling(x, layer)
+    if tiling and not plan.training:
+        unpooled, _ = winograd(plan, x, layer, tiling)
+        return pooled(plan, unpooled, pooling, pixels_of(unpooled), has_relu).y, lambda dy: dy
 
     image = padded(plan, x, window.padding)
     corners = corners_of(image, window.size, window.stride)
-    if by_winograd:
-        y, argmax = pooled(plan, winograd(plan, x, layer)[0], pooling, corners, has_relu)
+    if tiling:
+        y, argmax, *_ = pooled(
+            plan, winograd(plan, x, layer, tiling)[0], pooling, corners, has_relu
+        )
     elif prod(pooling.window.size) == AREA:
         y, argmax = convolved_and_pooled(plan, image, pools_of(corners, pooling), layer, has_relu)
     else:
         unpooled = convolved(plan, image, corners, layer.weights.value, bias_of(layer))
-        y, argmax = pooled(plan, unpooled, pooling, corners, has_relu)
+        y, argmax, *_ = pooled(plan, unpooled, pooling, corners, has_relu)
 
     def backward(dy: Array) -> Array:
         winners = Winners(argmax, dy, y if has_relu else dy, len(x), y[0, ..., 0].size, channels)
@@ -137,7 +139,8 @@ def pooling_kernel(tile: Tile, training: bool) -> Kernel:
                         label = filled(best, labels[0])
                         for i in range(1, AREA):
                             value = sums[(p * AREA + i) * vectors + v]
-                            best, label = larger(best, label, value, labels[i])
+                            wins = value > best
+                            best, label = where(wins, value, best), where(wins, labels[i], label)
                         if p < count:
                             keep(out, top + p, j + v * lanes, best, label, training)
 

@@ -13,14 +13,14 @@ from inkdigit.kernels.ops.im2col import pixels_of
 from inkdigit.kernels.ops.layout import clear
 from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
-from inkdigit.kernels.runtime.plan import buffer, table
+from inkdigit.kernels.runtime.plan import buffer, constant, table
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import LANES, at, filled, load, store_first, where
 from inkdigit.nn import Array, Backward
 
 
 def max_pool(plan: Recording, x: Array, layer: nn.MaxPool) -> tuple[Array, Backward]:
-    y, argmax = pooled(plan, x, layer, pixels_of(x), has_relu=False)
+    y, argmax, *_ = pooled(plan, x, layer, pixels_of(x), has_relu=False)
 
     def backward(dy: Array) -> Array:
         dx, channels = buffer(*x.shape), x.shape[-1]
@@ -51,15 +51,25 @@ def maxima_of(plan: Recording, labels: Array, channels: int, has_relu: bool) -> 
 
 
 def pooled(
-    plan: Recording, x: Array, layer: nn.MaxPool, labels: Array, has_relu: bool
-) -> tuple[Array, Array]:
-    """The maxima, and the label of the pixel that each came from."""
-    places = pools_of(pixels_of(x), layer)
-    maxima = maxima_of(plan, pools_of(labels, layer), x.shape[-1], has_relu)
+    plan: Recording,
+    x: Array,
+    layer: nn.MaxPool,
+    labels: Array,
+    has_relu: bool,
+    signs: Array | None = None,
+) -> Maxima:
+    """A channel whose sign is negative gives its minima."""
+    places, channels = pools_of(pixels_of(x), layer), x.shape[-1]
+    maxima = maxima_of(plan, pools_of(labels, layer), channels, has_relu)
     plan.call(
-        pool_kernel(plan.training), maxima=[maxima], x=x, places=table(places), area=places.shape[3]
+        pool_kernel(plan.training),
+        maxima=[maxima],
+        x=x,
+        signs=constant(np.ones(channels)) if signs is None else signs,
+        places=table(places),
+        area=places.shape[3],
     )
-    return maxima.y, maxima.argmax
+    return maxima
 
 
 def pools_of(grid: Array, layer: nn.MaxPool) -> Array:
@@ -67,12 +77,6 @@ def pools_of(grid: Array, layer: nn.MaxPool) -> Array:
     step_y, step_x = layer.window.stride
     pools = sliding_window_view(grid, layer.window.size, axis=(1, 2))[:, ::step_y, ::step_x]
     return pools.reshape(*pools.shape[:3], -1)
-
-
-@helper
-def larger(best: Floats, label: Ints, value: Floats, its_label: int) -> tuple[Floats, Ints]:
-    """The first of equals wins, as in NumPy."""
-    return where(value > best, value, best), where(value > best, its_label, label)
 
 
 @helper
@@ -87,7 +91,13 @@ def keep(maxima: Maxima, p: int, j: int, best: Floats, label: Ints, training: bo
 @cache
 def pool_kernel(training: bool) -> Kernel:
     def pool(
-        part: int, parts: int, maxima: Sequence[Maxima], x: Floats, places: Ints, area: int
+        part: int,
+        parts: int,
+        maxima: Sequence[Maxima],
+        x: Floats,
+        signs: Floats,
+        places: Ints,
+        area: int,
     ) -> None:
         out = maxima[0]
         first, end = share(out.pools, part, parts)
@@ -97,7 +107,9 @@ def pool_kernel(training: bool) -> Kernel:
                 best = load(x, own[0] + j)
                 label = filled(best, labels[0])
                 for i in range(1, area):
-                    best, label = larger(best, label, load(x, own[i] + j), labels[i])
+                    value = load(x, own[i] + j)
+                    wins = (value - best) * load(signs, j) > 0  # the first of equals, as in NumPy
+                    best, label = where(wins, value, best), where(wins, labels[i], label)
                 keep(out, p, j, best, label, training)
 
     return Kernel(pool, training)

@@ -1,87 +1,71 @@
-"""3x3 convolution with about a quarter of the multiplications, by Winograd's algorithm.
+"""Convolution with as few as a quarter of the multiplications, by Winograd's algorithm.
 
-An m x m tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is the input's tile, which
-is 2 larger, and * multiplies entry by entry. Summed over channels, each entry is a matrix product.
+A tile of the output is  A.T [(G w G.T) * (B.T x B)] A,  where x is the input's tile and *
+multiplies entry by entry. Summed over channels, each entry is a matrix product.
 """
 
 from collections.abc import Sequence
+from math import inf
+
+import numpy as np
 
 from inkdigit import nn
 from inkdigit.kernels.ops.convolution import add_up, bias_gradient, bias_of, numbered, rearranged
-from inkdigit.kernels.ops.gemm import Gathered, Matrix, gemm, gemm_for
 from inkdigit.kernels.ops.layout import clear, starting_in
 from inkdigit.kernels.ops.matmul import Product, matmul
 from inkdigit.kernels.ops.views import View
-from inkdigit.kernels.ops.winograd_tiles import (
-    BLOCK,
-    Tiles,
-    fetch_ahead,
-    matrices,
-    plane_of,
-    side_for,
-    tiles_of,
-    transform_block,
-)
+from inkdigit.kernels.ops.winograd_products import gradient_kernel, product_kernel
+from inkdigit.kernels.ops.winograd_tiles import BLOCK, Tiles, Tiling, tiles_of, tiling_for
 from inkdigit.kernels.runtime.arguments import Floats
-from inkdigit.kernels.runtime.compiler import Kernel, share
+from inkdigit.kernels.runtime.compiler import Kernel, invoke, share
 from inkdigit.kernels.runtime.plan import buffer, constant
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import LANES, NARROW, at
 from inkdigit.nn import Array, Backward
 
 
-def suits(layer: nn.Convolution) -> bool:
+def suited_tiling(x: Array, layer: nn.Convolution) -> Tiling | None:
     """With few channels, the transforms cost more than they save."""
-    window, channels = layer.window, layer.weights.shape[2:]
-    is_plain = (window.size, window.stride) == ((3, 3), (1, 1)) and max(window.padding) <= 2
-    return is_plain and all(count >= LANES and count % NARROW == 0 for count in channels)
+    is_deep = all(count >= LANES and count % NARROW == 0 for count in layer.weights.shape[2:])
+    return tiling_for(layer.window, x.shape[1:]) if is_deep else None
 
 
-def winograd(plan: Recording, x: Array, layer: nn.Convolution) -> tuple[Array, Backward]:
+def winograd(
+    plan: Recording, x: Array, layer: nn.Convolution, tiling: Tiling, has_relu: bool = False
+) -> tuple[Array, Backward]:
+    """The backward pass knows nothing of the ReLU, which is for predicting."""
     W, (_, _, inputs, outputs), needs_dx = layer.weights, layer.weights.shape, plan.needs_dx
-    y = buffer(len(x), *layer.window.places(x.shape[1:]), outputs)
-    side = side_for(y.shape[1:3])
-    entries, G_G = (side + 2) ** 2, matrices(side)["weights"]
+    y, xs = buffer(len(x), *tiling.output, outputs), tiles_of(plan, tiling, x, "x")
+    shape, G_G = (tiling.entries, inputs * outputs), np.kron(*tiling.matrices("weights"))
+    address, tile = plan.threads.address, plan.processor.dense_tile
 
-    def tiled(images: Array, name: str) -> list[Tiles]:
-        return [tiles_of(plan, images, name, y.shape[1:3], layer.window.padding)]
-
-    xs, transformed = tiled(x, "x"), buffer(entries, inputs * outputs)
-    mixed(plan if plan.training else plan.prologue, transformed, G_G, W.value)
     plan.call(
         convolve_tiles,
-        weights=transformed,
-        bias=bias_of(layer),
-        everywhere=side + 3,
-        zeros=buffer(outputs),
+        weights=mixed(plan if plan.training else plan.prologue, buffer(*shape), G_G, W.value),
         x=xs,
-        y=tiled(y, "y"),
-        tiles=len(x) * xs[0].in_an_image,
-        code=gemm_for(plan, outputs),
+        y=tiles_of(plan, tiling, y, "y", bias_of(layer), 0 if has_relu else -inf),
+        tiles=len(x) * tiling.in_an_image,
+        product=address(product_kernel(tile(outputs))),
     )
 
     def backward(dy: Array) -> Array:
-        partials = buffer(plan.threads.size, entries, inputs * outputs)
-        dx, turned = x, W.value
+        partials = plan.scratch("partials", plan.threads.size, *shape)
+        dx, turned = x, plan.scratch("weights", *shape)
         if needs_dx:
             dx, swapped = buffer(*x.shape), numbered(W.value).swapaxes(2, 3)
-            turned = buffer(entries, inputs * outputs)
             mixed(plan, turned, G_G, rearranged(plan, W.value, swapped))
         plan.call(
             carry_tiles_back,
             partials=partials,
             turned=turned,
-            zeros=buffer(max(inputs, outputs)),
             x=xs,
-            dy=tiled(dy, "dy"),
-            dx=tiled(dx, "dx"),
-            needs_dx=needs_dx,
+            dy=tiles_of(plan, tiling, dy, "dy"),
+            dx=tiles_of(plan, tiling, dx, "dx"),
             examples=len(x),
-            dweights_code=gemm_for(plan, outputs),
-            dx_code=gemm_for(plan, inputs),
+            gradient=address(gradient_kernel(tile(outputs))),
+            product=address(product_kernel(tile(inputs))) if needs_dx else 0,
         )
-        total = add_up(plan, buffer(*partials.shape[1:]), partials)
-        mixed(plan, W.gradient, G_G.T, total)
+        mixed(plan, W.gradient, G_G.T, add_up(plan, turned, partials))
         bias_gradient(plan, layer, dy)
         return dx
 
@@ -102,29 +86,18 @@ def convolve_tiles(
     part: int,
     parts: int,
     weights: Floats,
-    bias: Floats,
-    everywhere: int,
-    zeros: Floats,
     x: Sequence[Tiles],
     y: Sequence[Tiles],
     tiles: int,
-    code: int,
+    product: int,
 ) -> None:
-    """The bias goes into the entry that A carries, unchanged, to all of a tile's outputs."""
-    xs, ys = x[0], y[0]
-    inputs, outputs = xs.channels, ys.channels
+    xs, ys = at(x, part), at(y, part)
     first, end = share(tiles, part, parts)
     for block in range(first, end, BLOCK):
         count = min(BLOCK, end - block)
-        transform_block(xs, part, block, count, to_images=False)
-        for entry in range(xs.entries):
-            fetch_ahead(xs, block + BLOCK, entry)
-            fetch_ahead(ys, block, entry)
-            out = Matrix(plane_of(ys, part, entry), outputs)
-            left = Gathered(plane_of(xs, part, entry), xs.rows, xs.columns, count, inputs)
-            right = Matrix(at(weights, entry * inputs * outputs), outputs)
-            gemm(code, out, Matrix(bias if entry == everywhere else zeros, 0), left, right, outputs)
-        transform_block(ys, part, block, count, to_images=True)
+        invoke(xs[0].transform, (xs, block, count))
+        invoke(product, (ys, xs, weights, block, count))
+        invoke(ys[0].transform, (ys, block, count))
 
 
 @Kernel
@@ -133,40 +106,29 @@ def carry_tiles_back(
     parts: int,
     partials: Floats,
     turned: Floats,
-    zeros: Floats,
     x: Sequence[Tiles],
     dy: Sequence[Tiles],
     dx: Sequence[Tiles],
-    needs_dx: int,
     examples: int,
-    dweights_code: int,
-    dx_code: int,
+    gradient: int,
+    product: int,
 ) -> None:
-    """This part's term of the transformed weights' gradient, and dx for its examples.
+    """This part's term of the transformed weights' gradient and, given `product`, its share of dx.
 
     Both follow from the same transformed dy. `turned` has inputs and outputs swapped.
     """
-    xs, dys, dxs = x[0], dy[0], dx[0]
-    inputs, outputs, each, nothing = xs.channels, dys.channels, xs.in_an_image, Matrix(zeros, 0)
+    xs, dys, dxs = at(x, part), at(dy, part), at(dx, part)
+    each, size = xs[0].in_an_image, xs[0].entries * xs[0].channels * dys[0].channels
+    dweights = at(partials, part * size)
+    clear(dweights, size)
     first, end = share(examples, part, parts)
     for block in range(first * each, end * each, BLOCK):
         count = min(BLOCK, end * each - block)
-        transform_block(xs, part, block, count, to_images=False)
-        transform_block(dys, part, block, count, to_images=False)
-        for entry in range(xs.entries):
-            fetch_ahead(xs, block + BLOCK, entry)
-            fetch_ahead(dys, block + BLOCK, entry)
-            of_x, of_dy = plane_of(xs, part, entry), plane_of(dys, part, entry)
-            out = Matrix(at(partials, (part * xs.entries + entry) * inputs * outputs), outputs)
-            start = out if block > first * each else nothing
-            left = Gathered(of_x, xs.columns, xs.rows, inputs, count)
-            gemm(dweights_code, out, start, left, Matrix(of_dy, outputs), outputs)
-            if needs_dx:
-                left = Gathered(of_dy, dys.rows, dys.columns, count, outputs)
-                right = Matrix(at(turned, entry * inputs * outputs), inputs)
-                out = Matrix(plane_of(dxs, part, entry), inputs)
-                gemm(dx_code, out, nothing, left, right, inputs)
-        if needs_dx:
+        invoke(xs[0].transform, (xs, block, count))
+        invoke(dys[0].transform, (dys, block, count))
+        invoke(gradient, (dweights, xs, dys, block, count))
+        if product:
+            invoke(product, (dxs, dys, turned, block, count))
             for example in starting_in(block, count, each):
-                clear(at(dxs.images, example * dxs.size), dxs.size)
-            transform_block(dxs, part, block, count, to_images=True)
+                clear(at(dxs[0].images, example * dxs[0].size), dxs[0].size)
+            invoke(dxs[0].transform, (dxs, block, count))

@@ -7,6 +7,7 @@ arrays are empty buffers, and it only notes the calls that will fill them.
 import ctypes
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import prod
 
 import numpy as np
 from numpy.random import Generator
@@ -44,11 +45,19 @@ class Recording(Plan):
         self.processor, self.training = processor, training
         self.needs_dx = False  # true from the first layer with parameters onwards
         self.randomness = Randomness()
+        self.rooms: dict[object, Array] = {}
 
     @cached_property
     def prologue(self) -> "Recording":
         """It is run once before the steps, so it suits work on weights that stand still."""
         return Recording(self.threads, self.processor)
+
+    def scratch(self, purpose: object, *shape: int) -> Array:
+        """Room that the layers use in turn, so that it stays in the cache."""
+        size = prod(shape)
+        if len(self.rooms.get(purpose, ())) < size:
+            self.rooms[purpose] = buffer(size)
+        return self.rooms[purpose][:size].reshape(shape)
 
     def columns_owned(self, columns: int) -> list[slice]:
         """The columns of a flat batch that each thread has while training, in whole panels."""
