@@ -46,7 +46,9 @@ def assert_close(actual, expected, tolerance=1e-4):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * scale)
 
 
-def assert_equal_to_nn(layers, x, threads, seed, loss=None, processor=None):
+def assert_equal_to_nn(
+    layers, x, threads, seed, loss=None, processor=None, labels=None, prepare=None
+):
     rng = np.random.default_rng(seed)
     try:
         tuned = nn.Network(layers, x.shape[1:], loss, seed=seed)
@@ -55,7 +57,10 @@ def assert_equal_to_nn(layers, x, threads, seed, loss=None, processor=None):
     plain = nn.Network(layers, x.shape[1:], loss, dtype=np.float64)
     processor = processor or PROCESSORS[seed % len(PROCESSORS)]
     engine, reference = TunedEngine(tuned, threads, processor=processor), Engine(plain)
-    labels = rng.integers(tuned.output_shape[0], size=len(x))
+    if prepare:
+        prepare(tuned)
+    if labels is None:
+        labels = rng.integers(tuned.output_shape[0], size=len(x))
     if isinstance(loss, nn.PixelCrossEntropy):
         labels = rng.choice([0, 100, 254, 255], (len(x), *tuned.output_shape))
     shares = rng.random(len(x))
@@ -125,6 +130,78 @@ def test_batch_normalisation(width, shape, threads, seed):
     block = [nn.Convolution(width, 3, padding=1, bias_start=None), nn.BatchNorm(), nn.ReLU()]
     head = [nn.Flatten(), nn.Dense(7), nn.BatchNorm(), nn.Dense(3)]
     assert_equal_to_nn([*block, *block, *head], random_inputs(seed, *shape), threads, seed)
+
+
+@given(wide, wide, pairs(1, 5), pairs(0, 3), st.tuples(batches, sides, sides, wide), threads, seeds)
+def test_windows_of_any_shape_over_many_channels(
+    first, second, size, padding, shape, threads, seed
+):
+    layers = [
+        nn.Convolution(first, 1),
+        nn.Convolution(second, size, 1, padding, bias_start=nn.Gaussian()),
+    ]
+    x = random_inputs(seed, *shape)
+    assert_equal_to_nn([*layers, nn.Flatten(), nn.Dense(3, nn.FanIn(0.3))], x, threads, seed)
+
+
+@given(
+    channels,
+    pools | st.just(nn.MaxPool()),
+    st.tuples(batches, sides, sides, channels),
+    threads,
+    seeds,
+)
+def test_batch_normalisation_before_pooling_with_gains_of_any_sign(
+    width, pool, shape, threads, seed
+):
+    def vary_gains(network):
+        network.layers[1].gamma.value[:] = np.resize([1, -0.5, 2], width)
+
+    block = [nn.Convolution(width, 3, padding=1, bias_start=None), nn.BatchNorm(), nn.ReLU(), pool]
+    x = random_inputs(seed, shape[0], shape[1] // 2 * 2, shape[2] // 2 * 2, shape[3])
+    assert_equal_to_nn([*block, nn.Flatten(), nn.Dense(3)], x, threads, seed, prepare=vary_gains)
+
+
+@given(
+    st.integers(1, 30),
+    st.integers(1, 8),
+    st.booleans(),
+    st.sampled_from([1, 8]),
+    batches,
+    threads,
+    seeds,
+)
+def test_ctc(frames, symbols, has_spans, contrast, batch, threads, seed):
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(1, 4, (batch, symbols))
+    labels[np.arange(symbols) >= rng.integers(symbols + 1, size=(batch, 1))] = 0
+    if has_spans:
+        firsts = np.sort(rng.integers(-2, frames, labels.shape))
+        labels = np.stack([labels, firsts, firsts + rng.integers(9, size=labels.shape)], axis=1)
+    x, layers = (
+        contrast * random_inputs(seed, batch, 1, frames, 3),
+        [nn.Convolution(4, 1), nn.Frames(4)],
+    )
+    assert_equal_to_nn(layers, x, threads, seed, nn.CTC(), labels=labels)
+
+
+def test_ctc_refuses_a_symbol_that_has_no_output():
+    engine = TunedEngine(nn.Network([nn.Dense(8), nn.Frames(4)], (3,), nn.CTC()), 1)
+    with pytest.raises(InkdigitError, match="from 0 to 3"):
+        engine.backpropagate(np.ones((1, 3)), np.array([[4]]), np.ones(1), np.random.default_rng(0))
+
+
+@given(st.lists(st.sampled_from([1, 5, 16, 33, 200]), min_size=2, max_size=4), threads, seeds)
+def test_muon(sizes, threads, seed):
+    optimiser, layers = nn.Muon(0.8, weight_decay=0.1), list(map(nn.Dense, sizes[1:]))
+    tuned, plain = (nn.Network(layers, sizes[:1], dtype=kind) for kind in (np.float32, np.float64))
+    for engine in TunedEngine(tuned, threads), Engine(plain):
+        network = engine.network
+        rule = Rule(optimiser, optimiser.initial_state(network), l2=0.3)
+        for step in range(1, 4):
+            network.gradient[:] = random_inputs(seed + step, len(network.gradient), density=0.8)
+            engine.update(rule, 0.05, step)
+    assert_close(tuned.parameters, plain.parameters)
 
 
 @given(channels, pairs(1, 3), st.booleans(), activations, batches, threads, seeds)

@@ -11,6 +11,7 @@ from numba.core.codegen import CPUCodeLibrary
 from inkdigit.kernels.ops.from_argmax import backward_kernel
 from inkdigit.kernels.ops.gemm import dense_kernel, sparse_kernel
 from inkdigit.kernels.ops.pooled_convolution import pooling_kernel, pooling_tile
+from inkdigit.kernels.ops.winograd_products import gradient_kernel, product_kernel
 from inkdigit.kernels.processors import AVX2, AVX512, NEON, SSE, Tile, recognised
 from inkdigit.kernels.runtime.arguments import numba_type
 from inkdigit.kernels.runtime.compiler import OPTIONS
@@ -59,6 +60,8 @@ def test_every_tile_stays_in_registers(target):
     kernels = [
         *((tile, dense_kernel(tile)) for tile in processor.dense_tiles),
         *((tile, sparse_kernel(tile)) for tile in processor.sparse_tiles),
+        *((tile, product_kernel(tile)) for tile in processor.dense_tiles),
+        *((tile, gradient_kernel(tile)) for tile in processor.dense_tiles),
         (first, pooling_kernel(first, True)),
     ]
     kernels.append((tile := Tile(3, 3, processor.lanes), backward_kernel(tile)))

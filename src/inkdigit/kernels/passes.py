@@ -11,6 +11,7 @@ from numpy.random import Generator
 from inkdigit import nn
 from inkdigit.kernels.ops.activations import ACTIVATIONS, relu, sigmoidal
 from inkdigit.kernels.ops.convolution import convolution
+from inkdigit.kernels.ops.ctc import ctc_loss
 from inkdigit.kernels.ops.dense import dense
 from inkdigit.kernels.ops.dropout import dropout
 from inkdigit.kernels.ops.gathering import gather_kernel
@@ -29,6 +30,7 @@ from inkdigit.nn.engine import Batches, Rule
 from inkdigit.nn.layer import chain_rule
 
 Pending = deque[tuple[nn.Layer, nn.Shape]]  # layers still to record, with their output shapes
+LOSSES: dict[type, Any] = {nn.PixelCrossEntropy: pixel_loss, nn.CTC: ctc_loss}
 
 
 class Pass:
@@ -56,7 +58,7 @@ class Pass:
         if label_shape is not None:
             labels = buffer(*batches, *label_shape, dtype=np.int32)
             self.outcomes = Outcomes(labels, buffer(*batches), buffer(*batches))
-            record_loss: Any = pixel_loss if type(network.loss) is nn.PixelCrossEntropy else measure
+            record_loss = LOSSES.get(type(network.loss), measure)
             backward(record_loss(plan, network.loss, logits, self.outcomes))
         if rule:
             self.right = judge(plan, network.loss, logits, self.outcomes.labels)
@@ -222,6 +224,8 @@ def record_next(plan: Recording, x: Array, pending: Pending) -> tuple[Array, Bac
             return sigmoidal(plan, x, layer)
         case nn.Flatten():
             return x.reshape(len(x), -1), lambda dy: dy.reshape(x.shape)
+        case nn.Frames():
+            return x.reshape(len(x), *shape), lambda dy: dy.reshape(x.shape)
         case nn.Dropout():
             return dropout(plan, x, layer) if plan.training else (x, lambda dy: dy)
     return untuned(plan, x, layer, shape)

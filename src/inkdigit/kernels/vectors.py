@@ -59,10 +59,10 @@ def emit_store_first(builder, vector, address, count):
 
 
 def _as_vector(context, builder, value, kind, vector):
-    """`value` itself, with bytes as floats, or the number `value` in every lane."""
+    """`value` itself, as floats if `vector` is, or the number `value` in every lane."""
     if isinstance(kind, Vector):
-        is_bytes = kind.element == types.uint8
-        return builder.uitofp(value, context.get_value_type(vector)) if is_bytes else value
+        is_whole = kind.element != vector.element
+        return builder.uitofp(value, context.get_value_type(vector)) if is_whole else value
     return splat(builder, context.cast(builder, value, kind, vector.element), vector.lanes)
 
 

@@ -85,6 +85,11 @@ class Network(Displayed):
         return l2 / 2 * float(np.square(weights).sum(dtype=np.float64))
 
     @property
+    def matrices(self) -> list[Parameter]:
+        """The penalised parameters, in the order in which they lie."""
+        return [array for array in self._arrays()[0] if array.penalised]
+
+    @property
     def input_shape(self) -> Shape:
         return self.shapes[0]
 

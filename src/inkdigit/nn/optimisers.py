@@ -12,6 +12,10 @@ from inkdigit.nn.layer import Array
 from inkdigit.nn.memory import aligned_zeros
 from inkdigit.nn.network import Network, views
 
+NEWTON_SCHULZ = 3.4445, -4.775, 2.0315  # a singular value s becomes a s + b s³ + c s⁵
+NEWTON_SCHULZ_STEPS = 5
+ADAMS_STEP = 0.2  # its usual root mean square, as a share of the rate
+
 
 class Optimiser(ABC):
     """Takes one step a batch. What it remembers between steps is passed in, as `state`."""
@@ -84,19 +88,22 @@ class Muon(Optimiser):
     weight_decay: float = 0.0
     memories = 2
 
+    @property
+    def adam(self) -> Adam:
+        """What steps the biases and the like."""
+        return Adam(self.momentum, 0.99, weight_decay=self.weight_decay)
+
     def update(self, network: Network, state: Array, rate: float, step: int) -> None:
-        (m, v), g, others = state, network.gradient, slice(network.penalised, None)
-        m += (1 - self.momentum) * (g - m)
-        matrices = [p for layer in network.layers for p in layer.parameters.values() if p.penalised]
-        for weights, mean in zip(matrices, views(m, matrices), strict=True):
+        matrices = network.matrices
+        before = [weights.value.copy() for weights in matrices]
+        self.adam.update(network, state, rate, step)
+        for weights, value, mean in zip(matrices, before, views(state[0], matrices), strict=True):
             ahead = self.momentum * mean + (1 - self.momentum) * weights.gradient
             direction = orthogonal(ahead.reshape(-1, weights.shape[-1]))
-            length = 0.2 * max(direction.shape) ** 0.5  # about that of Adam's steps
-            weights.value *= 1 - rate * self.weight_decay
-            weights.value -= rate * length * direction.reshape(weights.shape)
-        v[others] += 0.01 * (g[others] ** 2 - v[others])
-        mean, mean_square = m[others] / (1 - self.momentum**step), v[others] / (1 - 0.99**step)
-        network.parameters[others] -= rate * mean / (np.sqrt(mean_square) + 1e-8)
+            direction *= ADAMS_STEP * max(direction.shape) ** 0.5
+            weights.value[:] = value - rate * (
+                self.weight_decay * value + direction.reshape(value.shape)
+            )
 
 
 def orthogonal(matrix: Array) -> Array:
@@ -104,9 +111,10 @@ def orthogonal(matrix: Array) -> Array:
     if len(matrix) < matrix.shape[1]:
         return orthogonal(matrix.T).T
     x = matrix / (np.linalg.norm(matrix) + 1e-12)
-    for _ in range(5):
+    a, b, c = NEWTON_SCHULZ
+    for _ in range(NEWTON_SCHULZ_STEPS):
         gram = x.T @ x
-        x = 3.4445 * x + x @ (2.0315 * gram @ gram - 4.775 * gram)
+        x = a * x + x @ (b * gram + c * gram @ gram)
     return x
 
 

@@ -80,7 +80,11 @@ def resampled(images: Array, xs: Array, ys: Array) -> Array:
     xs.clip(0, width - 1, out=xs)
     ys.clip(0, height - 1, out=ys)
     ys += np.arange(examples, dtype=np.float32)[:, None, None] * height
-    stack, xs, ys = images.reshape(-1, width, channels), xs.reshape(-1, width), ys.reshape(-1, width)
+    stack, xs, ys = (
+        images.reshape(-1, width, channels),
+        xs.reshape(-1, width),
+        ys.reshape(-1, width),
+    )
     return cv2.remap(stack, xs, ys, cv2.INTER_LINEAR).reshape(images.shape)
 
 

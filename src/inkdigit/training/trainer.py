@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from inkdigit import nn
 from inkdigit.data import Examples
@@ -239,11 +239,9 @@ class Trainer(RunState):
     def _working(self) -> Iterator[None]:
         """Count the time, less any spent on compiling."""
         started = time.perf_counter() - self.engine.setup_seconds
-        # Muon's matrix products would otherwise take cores from the kernels.
-        is_muon = isinstance(self.settings.optimiser, nn.Muon)
         try:
             # The guard reports overflow, in plainer words.
-            with np.errstate(all="ignore"), threadpool_limits(1) if is_muon else nullcontext():
+            with np.errstate(all="ignore"):
                 yield
         finally:
             self.history.train_seconds += time.perf_counter() - self.engine.setup_seconds - started

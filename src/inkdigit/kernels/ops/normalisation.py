@@ -170,7 +170,7 @@ def forward_factors(
 ) -> None:
     line, norm = lines[0], norms[0]
     for c in range(norm.channels):
-        mean, variance = np.float64(norm.running_mean[c]), np.float64(norm.running_variance[c])
+        mean, variance = norm.running_mean[c], norm.running_variance[c]
         if training:
             total = square = 0.0
             for j in range(c, line.width, norm.channels):

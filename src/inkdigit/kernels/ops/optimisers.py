@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkdigit import nn
+from inkdigit.kernels.ops.muon import step_matrices
 from inkdigit.kernels.runtime.arguments import Floats
 from inkdigit.kernels.runtime.compiler import Kernel, helper
 from inkdigit.kernels.runtime.plan import EachStep, buffer
@@ -29,13 +30,16 @@ class Span(NamedTuple):
 
 
 def can_fuse(optimiser: nn.Optimiser) -> bool:
-    return type(optimiser) in (nn.SGD, nn.Adam)
+    return type(optimiser) in (nn.SGD, nn.Adam, nn.Muon)
 
 
 def update(plan: Recording, network: nn.Network, rule: Rule) -> Callable[[Array, int], None]:
     """Record a step. The result takes the rates of the next steps, and the first one's number."""
     optimiser, l2 = rule.optimiser, rule.l2
     factors, spans = buffer(plan.steps, MOST_FACTORS), spans_of(plan, network)
+    if isinstance(optimiser, nn.Muon):
+        muon_rates = step_matrices(plan, network, optimiser, rule.state[0], l2)
+        optimiser, spans = optimiser.adam, spans[-1:]
     plan.call(
         adam if isinstance(optimiser, nn.Adam) else sgd,
         parts=1 + max(span.part for span in spans),
@@ -48,6 +52,8 @@ def update(plan: Recording, network: nn.Network, rule: Rule) -> Callable[[Array,
     )
 
     def schedule(rates: Array, first: int) -> None:
+        if isinstance(rule.optimiser, nn.Muon):
+            muon_rates[: len(rates), 0] = rates
         if isinstance(optimiser, nn.Adam):
             beta1, beta2, steps = optimiser.beta1, optimiser.beta2, first + np.arange(len(rates))
             root = np.sqrt(1 - beta2**steps)  # both corrections fold into the rate and epsilon

@@ -1,17 +1,24 @@
 """The sum at the end of a skip connection, upsampling, and the loss for each pixel."""
 
-import math
-
 import numpy as np
 
 from inkdigit import nn
 from inkdigit.kernels.ops.im2col import copy, pixels_of
-from inkdigit.kernels.ops.losses import NEGLIGIBLE, Outcomes
+from inkdigit.kernels.ops.losses import NEGLIGIBLE, Outcomes, exp, log1p
 from inkdigit.kernels.ops.pooling import pools_of
 from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, share
-from inkdigit.kernels.runtime.plan import Plan, buffer, table
-from inkdigit.kernels.vectors import LANES, load, store, store_first
+from inkdigit.kernels.runtime.plan import Plan, buffer, constant, table
+from inkdigit.kernels.vectors import (
+    LANES,
+    absolute,
+    added_up,
+    filled,
+    load,
+    store,
+    store_first,
+    where,
+)
 from inkdigit.nn import Array, Backward
 from inkdigit.nn.convolution import pair
 from inkdigit.nn.segmentation import FULL, IGNORED
@@ -66,15 +73,17 @@ def sum_blocks(
 
 def pixel_loss(plan: Plan, loss: nn.PixelCrossEntropy, logits: Array, outcomes: Outcomes) -> Array:
     """Fill in each example's loss, and give the derivative of sum(shares * losses)."""
-    dlogits, pixels = buffer(*logits.shape), logits[0, ..., 0].size
+    dlogits, (examples, *image, channels) = buffer(*logits.shape), logits.shape
+    weights = np.broadcast_to(loss.weights, (LANES, channels)) / np.prod(image)
     plan.call(
         measure_pixels,
         dlogits=dlogits,
         logits=logits,
-        weights=(np.broadcast_to(loss.weights, logits.shape[-1]) / pixels).astype(np.float32),
-        examples=len(logits),
-        pixels=pixels,
-        channels=logits.shape[-1],
+        weights=constant(weights),
+        lanes=constant(np.arange(LANES)),
+        examples=examples,
+        size=logits[0].size,
+        channels=channels,
         **outcomes.arguments(),
     )
     return dlogits
@@ -90,21 +99,25 @@ def measure_pixels(
     labels: Ints,
     shares: Floats,
     weights: Floats,
+    lanes: Floats,
     examples: int,
-    pixels: int,
+    size: int,
     channels: int,
 ) -> None:
+    """`weights` is for LANES pixels, which fill whole vectors. `lanes` numbers the lanes."""
     first, end = share(examples, part, parts)
     for n in range(first, end):
-        loss = 0.0
-        for pixel in range(n * pixels, (n + 1) * pixels):
-            for channel in range(channels):
-                i = pixel * channels + channel
-                dlogits[i] = 0
-                if labels[i] != IGNORED:
-                    z, target, small = logits[i], labels[i] / FULL, math.exp(-abs(logits[i]))
-                    loss += weights[channel] * (max(z, 0) - target * z + math.log1p(small))
-                    error = (1 if z >= 0 else small) / (1 + small) - target
-                    if abs(error) > NEGLIGIBLE:
-                        dlogits[i] = shares[n] * weights[channel] * error
+        loss, stop = 0.0, (n + 1) * size
+        for start in range(n * size, stop, channels * LANES):
+            total = filled(load(lanes, 0), 0.0)
+            for i in range(start, min(start + channels * LANES, stop), LANES):
+                z, label = load(logits, i), 1.0 * load(labels, i)
+                target, small = label * (1 / FULL), exp(0 - absolute(z))
+                weight = where(label != IGNORED, load(weights, i - start), 0)
+                each = weight * (where(z > 0, z, 0) - target * z + log1p(small))
+                total += where(stop - i > load(lanes, 0), each, 0)
+                error = where(z > 0, 1, small) / (1 + small) - target
+                error = where(absolute(error) <= NEGLIGIBLE, 0, error)
+                store_first(dlogits, i, shares[n] * weight * error, stop - i)
+            loss += added_up(total)
         losses[n] = loss
