@@ -61,7 +61,7 @@ def emit_store_first(builder, vector, address, count):
 def _as_vector(context, builder, value, kind, vector):
     """`value` itself, as floats if `vector` is, or the number `value` in every lane."""
     if isinstance(kind, Vector):
-        is_whole = kind.element != vector.element
+        is_whole = kind.element in types.integer_domain and vector.element == types.float32
         return builder.uitofp(value, context.get_value_type(vector)) if is_whole else value
     return splat(builder, context.cast(builder, value, kind, vector.element), vector.lanes)
 
