@@ -16,6 +16,7 @@ from numba.extending import intrinsic
 
 from inkdigit.errors import require
 from inkdigit.kernels.runtime.arguments import numba_type, packers
+from inkdigit.kernels.runtime.pipeline import Pipeline, no_garbage_collection
 
 MOST_ARGUMENTS = 12  # after `part` and `parts`; `threads.call` passes as many
 NEEDS_JIT = "NUMBA_DISABLE_JIT is set, but the kernels only run compiled; unset it"
@@ -28,7 +29,8 @@ DIGEST = hashlib.sha256(_sources).hexdigest()[:8]
 
 def helper(function: Callable[..., Any]) -> Any:
     """A function that kernels call."""
-    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return njit(pipeline_class=Pipeline, **unwrapped, **OPTIONS)(function)
 
 
 class Kernel:
@@ -51,15 +53,15 @@ class Kernel:
         """Fetch the machine code from the cache, or else call `on_compile` and make it."""
         require(not config.DISABLE_JIT, NEEDS_JIT)
         signature = tuple(map(numba_type, self.kinds.values())), types.void
-        native = CFunc(self.function, signature, {}, OPTIONS)
-        with event.install_listener("numba:run_pass", Notice(on_compile)):
+        native = CFunc(self.function, signature, {}, OPTIONS, Pipeline)
+        with event.install_listener("numba:run_pass", Notice(on_compile)), no_garbage_collection():
             try:
                 native._cache = Cache(self.function)
                 native.compile()
             except Exception:  # the cache is damaged, or no folder takes one
                 with suppress(RuntimeError, OSError):
                     Cache(self.function).flush()  # so that the next run fills it anew
-                native = CFunc(self.function, signature, {}, OPTIONS)
+                native = CFunc(self.function, signature, {}, OPTIONS, Pipeline)
                 native.compile()
         self.native = self.native or native  # another thread may already be running its own copy
 
