@@ -15,6 +15,7 @@ from inkdigit.kernels.ops.winograd_products import gradient_kernel, product_kern
 from inkdigit.kernels.processors import AVX2, AVX512, NEON, SSE, Tile, recognised
 from inkdigit.kernels.runtime.arguments import numba_type
 from inkdigit.kernels.runtime.compiler import OPTIONS
+from inkdigit.kernels.runtime.pipeline import Pipeline
 
 X86, ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
 TARGETS = {
@@ -48,7 +49,8 @@ def assembly(kernel, triple, name):
         patch.object(CPUCodeLibrary, "_finalize_final_module", finish_helpers_only),
         pytest.raises(Optimised) as caught,
     ):
-        cfunc(types.void(*map(numba_type, kernel.kinds.values())), **OPTIONS)(kernel.function)
+        signature = types.void(*map(numba_type, kernel.kinds.values()))
+        cfunc(signature, pipeline_class=Pipeline, **OPTIONS)(kernel.function)
     text = re.sub(r"^target .*", "", caught.value.args[0], flags=re.MULTILINE)
     return machine.emit_assembly(binding.parse_assembly(text))
 
