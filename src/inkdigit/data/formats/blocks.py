@@ -1,14 +1,14 @@
 """Turns a block of delimited lines into columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import compress, groupby
 
 import numpy as np
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.formats.table import CODE, narrowed
+from inkdigit.data.formats.table import CODE, COLUMNS_AT_ONCE, narrowed
 from inkdigit.errors import InkdigitError, require
 from inkdigit.files.text import Line, is_numeric, split_line
 
@@ -86,9 +86,10 @@ class BlockParser:
             converters=dict.fromkeys(numeric, with_decimal_comma) if self.has_commas else None,
             quotechar='"',
             ndmin=1,
+            max_rows=len(lines),  # or it would copy the rows as they grow
         )
         require(len(rows) == len(lines), "a quotation mark joined two lines")
-        columns = (column for run in rows.dtype.names or () for column in rows[run].T.copy())
+        columns = (column for run in rows.dtype.names or () for column in columns_of(rows[run]))
         return [
             self.column(index, [cell.strip().strip('"') for cell in column])
             if column.dtype == object
@@ -114,6 +115,12 @@ class BlockParser:
                 return narrowed(np.array(numbers, float))
         self.texts.add(index)
         return np.array(column, object)
+
+
+def columns_of(rows: Array) -> Iterator[Array]:
+    """Contiguous copies, made a few at a time so that they are used while in the cache."""
+    for left in range(0, rows.shape[1], COLUMNS_AT_ONCE):
+        yield from rows[:, left : left + COLUMNS_AT_ONCE].T.copy()
 
 
 def may_hold_code(text: str) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from inkdigit.data.dataset import Array
 from inkdigit.errors import InkdigitError, require
 
-COLUMNS_AT_ONCE = 64
+COLUMNS_AT_ONCE = 16
 ROWS_AT_ONCE = 2000  # not a power of two, which would make transposing thrash the cache
 NAMES_SHOWN = 8
 FAR_FROM_ZERO = 4096  # times a column's range; float32 then tells only 2,000 of its values apart
