@@ -16,6 +16,7 @@ from sklearn.datasets import dump_svmlight_file, load_iris
 
 from inkdigit import data, models, training
 from inkdigit.data import InputSpec, ReadOptions
+from inkdigit.errors import InkdigitError
 from inkdigit.training.runs import recipe_for
 
 VALUES = np.random.default_rng(0).normal(size=(30, 2)).round(3)
@@ -67,6 +68,20 @@ def test_libsvm_columns_that_one_file_lacks(tmp_path):
     assert (dataset.classes, dataset.test.inputs.tolist()) == ((-1, 1), [[0, 5, 0]])
     alone = data.load(tmp_path / "test.svm", like=InputSpec.of(dataset))
     assert alone.train.inputs.tolist() == [[0, 5, 0]]
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        *((f"1 {pair}", "is not a label and") for pair in ("3", "3:", "3:x", "1.5:2", "1:2:3")),
+        ("1,2 3:4", "has several labels"),
+    ],
+)
+def test_a_faulty_libsvm_line_is_named(tmp_path, line, fault):
+    lines = ["1 qid:7 1:0.5 3:2", "# a comment", "0"] * 9000
+    (tmp_path / "d.svm").write_text("\n".join([*lines, line, *lines[:9]]))
+    with pytest.raises(InkdigitError, match=f"line 27001 {fault}"):
+        data.load(tmp_path / "d.svm")
 
 
 def test_parquet_indices_and_tensors(tmp_path, images, labels, assert_digits):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from inkdigit import data
 from inkdigit.data import InputSpec, ReadOptions
 from inkdigit.data.formats import blocks, delimited
+from inkdigit.data.formats.table import CODE
 from inkdigit.errors import InkdigitError
 
 VALUES = np.random.default_rng(0).normal(size=(90, 3)).round(3) * [1, 10, 100]
@@ -191,3 +192,18 @@ def test_a_bad_row_is_named(tmp_path, refusal, line, row, cause):
 def test_bad_text(tmp_path, refusal, content, cause):
     (tmp_path / "t.csv").write_bytes(content)
     assert cause in refusal(tmp_path / "t.csv")
+
+
+CELLS = st.text("01.-é ", max_size=4) | st.from_regex(r"-?[0-9]?\.?[07]{14,17}", fullmatch=True)
+
+
+@given(st.lists(st.lists(CELLS, min_size=1, max_size=3), min_size=1, max_size=5))
+@example([["1", "0.5"], ["é", "007"], ["10"], ["7" * 16], ["0." + "7" * 16], ["00"]])
+def test_the_quick_search_for_codes_misses_none(rows):
+    found = blocks.may_hold_codes([",".join(row) for row in rows])
+    assert set(found) >= {i for i, row in enumerate(rows) if any(map(CODE.fullmatch, row))}
+
+
+def test_the_quick_search_for_codes_passes_over_plain_numbers():
+    lines = ["0,10,0.007,-0.5\n", "1,007\n", f"0.{'3' * 17},{'9' * 15}\n"]
+    assert blocks.may_hold_codes(lines) == [1]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import compress, groupby
+from itertools import groupby
 
 import numpy as np
 
@@ -23,6 +23,7 @@ OUTLINE = bytes(
 )
 EDGE_CHARACTERS = 48  # of a wide row, in which its id and label are sought
 FEWEST_PIXELS = 64
+LINES_AT_ONCE = 1000  # that are searched; few enough to stay in the cache
 
 
 class BlockParser:
@@ -53,9 +54,9 @@ class BlockParser:
         samples = lines
         if self.width >= FEWEST_PIXELS:
             samples = [f"{line[:EDGE_CHARACTERS]}.{line[-EDGE_CHARACTERS:]}" for line in lines]
-        if may_hold_code("\n".join(samples)):
-            for line in compress(lines, map(may_hold_code, samples)):
-                row = split_line(line, self.separator)[: self.width]
+        for first in range(0, len(lines), LINES_AT_ONCE):
+            for number in may_hold_codes(samples[first : first + LINES_AT_ONCE]):
+                row = split_line(lines[first + number], self.separator)[: self.width]
                 self.texts.update(i for i, cell in enumerate(row) if CODE.fullmatch(cell))
 
     def check_marks(self, block: list[Line]) -> None:
@@ -123,10 +124,17 @@ def columns_of(rows: Array) -> Iterator[Array]:
         yield from rows[:, left : left + COLUMNS_AT_ONCE].T.copy()
 
 
-def may_hold_code(text: str) -> bool:
-    """Several times faster than a search for `CODE`."""
-    outline = f" {text}".encode().translate(OUTLINE)
-    return b" 00" in outline or b" 01" in outline or b" " + b"1" * 16 in outline.replace(b"0", b"1")
+def may_hold_codes(lines: list[str]) -> list[int]:
+    """Which lines may. It is many times faster than a search for `CODE`."""
+    text = " ".join(["", *lines, " " * 16]).encode("ascii", "replace")
+    outline = np.frombuffer(text.translate(OUTLINE), np.uint8)
+    is_digit = starts_long = outline >= ord("0")
+    for run in 1, 2, 4, 8:  # to 16 digits
+        starts_long = starts_long[:-run] & starts_long[run:]
+    starts_code = starts_long | ((outline[:-15] == ord("0")) & is_digit[1:-14])
+    places = np.flatnonzero((outline[:-16] == ord(" ")) & starts_code[1:])
+    ends = np.cumsum([len(line) + 1 for line in lines]) if places.size else places
+    return np.unique(np.searchsorted(ends, places, "right")).tolist()
 
 
 def with_decimal_comma(cell: str) -> float:

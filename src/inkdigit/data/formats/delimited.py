@@ -79,12 +79,12 @@ def tidied(table: Table) -> Table:
     return table
 
 
-def blocks(lines: Iterator[Line]) -> Iterator[list[Line]]:
+def blocks(lines: Iterator[Line], characters: int | None = None) -> Iterator[list[Line]]:
     block, size, total = [], 0, 0
     for line in lines:
         block.append(line)
         size += len(line[1])
-        if size > BLOCK_CHARACTERS:
+        if size > (characters or BLOCK_CHARACTERS):
             check_size(total := total + size)
             yield block
             block, size = [], 0

@@ -1,7 +1,6 @@
 """LIBSVM and SVMlight text: a label, then `index:value` for each input that is not 0."""
 
 import re
-from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import isqrt, prod
@@ -9,6 +8,8 @@ from typing import IO
 
 import numpy as np
 
+from inkdigit.data.dataset import Array
+from inkdigit.data.formats.delimited import blocks
 from inkdigit.data.formats.sources import check_size, head
 from inkdigit.data.formats.table import Table, narrowed
 from inkdigit.data.images.pixels import SMALLEST_SIDE, is_smooth, spread
@@ -19,6 +20,8 @@ from inkdigit.files.text import filled_lines
 FIRST_ROW = re.compile(
     rb"^[^\s,;:#]+[ \t]+(qid:\d+[ \t]+)?\d+:[-+.\deE]+([ \t]+\d+:|\s*$)", re.MULTILINE
 )
+PAIR = [("index", np.int64), ("value", np.float64)]
+BLOCK_CHARACTERS = 2**17  # each word becomes an object, and few of those fit in the cache
 MAX_INDEX = 200_000
 SIDES_TRIED = 4  # an image's last rows may be blank in every example, and so never be listed
 
@@ -37,22 +40,18 @@ def is_libsvm(file: IO[bytes]) -> bool:
 
 
 def read_libsvm(text: IO[str]) -> SparseTable:
-    numbers, labels, counts, indices, values = [], [], [], array("q"), array("d")
-    for number, line in filled_lines(text, []):
-        if not (words := line.partition("#")[0].split()):
-            continue
-        pairs = [word.partition(":") for word in words[1:] if not word.startswith("qid:")]
-        try:
-            indices.extend(int(index) for index, _, _ in pairs)
-            values.extend(float(value) for _, _, value in pairs)
-        except (ValueError, OverflowError):
-            raise InkdigitError(f"line {number} is not a label and index:value pairs") from None
-        require("," not in words[0], f"line {number} has several labels; one is needed")
-        check_size(16 * len(values))
-        numbers.append(number)
-        labels.append(words[0])
-        counts.append(len(pairs))
-    columns = np.array(indices)
+    numbers, labels, counts, pieces, size = [], [], [], [], 0
+    for block in blocks(filled_lines(text, []), BLOCK_CHARACTERS):
+        rows = [(number, words) for number, line in block if (words := words_of(line))]
+        pieces.append(pairs_of(rows))
+        check_size(size := size + pieces[-1].nbytes)
+        for number, words in rows:
+            if "," in words[0]:
+                raise InkdigitError(f"line {number} has several labels; one is needed")
+            numbers.append(number)
+            labels.append(words[0])
+            counts.append(len(words) - 1)
+    columns, values = (np.concatenate([piece[name] for piece in pieces]) for name, _ in PAIR)
     require(
         0 <= columns.min() <= columns.max() <= MAX_INDEX, f"has an index outside 0 to {MAX_INDEX:,}"
     )
@@ -63,6 +62,22 @@ def read_libsvm(text: IO[str]) -> SparseTable:
     return SparseTable(
         table, (), np.array(numbers), label=0, highest=highest, has_zero=0 in columns
     )
+
+
+def words_of(line: str) -> list[str]:
+    words = line.partition("#")[0].split()
+    return [word for word in words if not word.startswith("qid:")] if "qid:" in line else words
+
+
+def pairs_of(rows: list[tuple[int, list[str]]]) -> Array:
+    """Each row is a line's number and its words. A fault is found by halving the rows."""
+    if not (pairs := [pair for _, words in rows for pair in words[1:]]):
+        return np.empty(0, PAIR)
+    try:
+        return np.loadtxt(pairs, PAIR, comments=None, delimiter=":", ndmin=1, max_rows=len(pairs))
+    except ValueError:
+        require(len(rows) > 1, f"line {rows[0][0]} is not a label and index:value pairs")
+    return np.concatenate([pairs_of(rows[: len(rows) // 2]), pairs_of(rows[len(rows) // 2 :])])
 
 
 def widen(contents: Mapping[str, object], like: InputSpec | None, notes: list[str]) -> None:

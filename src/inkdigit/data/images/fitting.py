@@ -99,7 +99,7 @@ def fit_one(image: Array, spec: InputSpec, own: InputSpec | None) -> tuple[Array
     """The image, and which change was made besides resampling."""
     strokes = spec.strokes if own is None or needs_redrawing(own, spec) else None
     plain = framed(image, spec.shape)
-    own = own or InputSpec.of_images(plain[None])
+    own = own or InputSpec.of_images(plain[None], with_strokes=False)
     plain, change = (255 - plain, INVERTED) if is_inverse(own, spec) else (plain, "")
     if strokes and not strokes.admit(turned(grey(plain[None])[0], spec)):
         from inkdigit.data.images.ink import find_ink  # OpenCV is slow to import

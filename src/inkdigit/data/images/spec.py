@@ -68,14 +68,14 @@ class InputSpec:
         return cls.of_images(inputs[spread(len(inputs))])
 
     @classmethod
-    def of_images(cls, images: Array) -> "InputSpec":
+    def of_images(cls, images: Array, *, with_strokes: bool = True) -> "InputSpec":
         is_drawn = ~is_blank(images)
         plain = cls(images.shape[1:], None, 1.0, (), None, bool(is_drawn.mean() < 1 - TAIL_SHARE))
         images = images[is_drawn] if is_drawn.any() else images
         if (background := background_of(sample := grey(images))) is None:
             return plain
         inks = 255 - sample if background == "light" else sample
-        strokes = Strokes.of(images, inks) if is_drawn.any() else None
+        strokes = Strokes.of(images, inks) if with_strokes and is_drawn.any() else None
         fill = float(np.median(spans(is_ink(inks))))
         return replace(plain, background=background, fill=fill, strokes=strokes)
 
