@@ -221,3 +221,9 @@ def test_a_warm_start_goes_on_from_the_last_fit(wine):
 def test_bad_parameters_are_named(wine, parameters, cause):
     with pytest.raises(ValueError, match=cause):
         Classifier(**parameters).fit(pd.DataFrame(wine[0]), wine[1])
+
+
+def test_a_row_gets_the_same_answer_alone_as_in_a_large_batch():
+    X, y = load_digits(return_X_y=True)
+    classifier = Classifier(max_iter=3, dtype="float32", random_state=0).fit(X, y)
+    assert_allclose(classifier.predict_proba(X[:1]), classifier.predict_proba(X)[:1], atol=1e-5)

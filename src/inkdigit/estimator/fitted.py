@@ -19,8 +19,11 @@ from inkdigit.estimator.watching import Memory
 from inkdigit.models.engines import all_logits, engine_for
 from inkdigit.models.record import EstimatorState, TrainingRecord
 from inkdigit.nn import Array
+from inkdigit.nn.engine import Engine
+from inkdigit.nn.network import activations
 from inkdigit.training import History
 
+FEW_ACTIVATIONS = 50_000  # NumPy works out so many before the kernels would be set up
 CHECKS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32, np.uint8]}
 
 
@@ -37,7 +40,10 @@ class Predictor(ClassifierMixin, BaseEstimator):
         """A column for each class. For multilabel data, each label's own probability."""
         network = self._current_network()
         X = validate_data(self, flat(X), reset=False, **CHECKS)
-        engine = engine_for(network, translation.thread_count(self.threads))
+        if X.shape[0] * activations(network) < FEW_ACTIVATIONS:
+            engine = Engine(network)
+        else:
+            engine = engine_for(network, translation.thread_count(self.threads))
         logits = all_logits(engine, self._inputs(X, network.input_shape))
         dtype = np.float32 if X.dtype == self._dtype == np.float32 else np.float64
         probabilities = network.loss.probabilities(logits.astype(dtype))
