@@ -75,7 +75,9 @@ class Inputs:
         """Digits as a scanner gives them, dark on light, in a folder for each class."""
         test, folder = data.mnist().test, self.folder / f"pictures-{count}"
         for row in np.random.default_rng(self.seed).choice(len(test), count, replace=False):
-            (path := folder / str(test.labels[row]) / f"{row}.png").parent.mkdir(parents=True, exist_ok=True)
+            (path := folder / str(test.labels[row]) / f"{row}.png").parent.mkdir(
+                parents=True, exist_ok=True
+            )
             Image.fromarray(255 - test.inputs[row, ..., 0]).resize((90, 90)).save(path)
         return folder
 
@@ -286,7 +288,9 @@ def main():
     options = parser.parse_args()
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     warnings.simplefilter("ignore")  # ten epochs do not converge
-    print("| Feature | Peer | Small | Time | Lead | Large | Time | Lead |", "|---" * 8 + "|", sep="\n")
+    print(
+        "| Feature | Peer | Small | Time | Lead | Large | Time | Lead |", "|---" * 8 + "|", sep="\n"
+    )
     with tempfile.TemporaryDirectory() as folder, ExitStack() as exits:
         inputs = Inputs(Path(folder), options.seed, exits)
         for (title, peer, sizes), jobs in FEATURES.items():

@@ -1,5 +1,6 @@
 """The command line: parse, call, show. Heavy imports wait until a command needs them."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,8 +14,11 @@ def main() -> None:
     usual = signal.getsignal(signal.SIGINT)
     if usual is signal.default_int_handler:
         signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    gc.disable()  # importing makes no garbage, but sets off many searches for it
     from inkdigit.cli.commands import run
 
+    gc.freeze()
+    gc.enable()
     try:
         signal.signal(signal.SIGINT, usual)
         run()
