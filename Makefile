@@ -24,6 +24,7 @@ lint: .venv/.installed-lint
 
 bench: .venv/.installed-bench
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/accuracy.py
 
 # With -j2 the two networks train side by side. After a stop, the same command resumes.
 reader: $(READER)/confidence.json

@@ -19,6 +19,7 @@ class Work:
     source: str | Path = "mnist"
     examples: int = 60_000
     predicts: bool = False
+    allows_bfloat16: bool = True  # for the peers that have it
 
     def load(self) -> tuple[data.Examples, data.Examples, nn.Network]:
         """Training and test examples, and the untrained network that every contender copies."""
@@ -48,6 +49,13 @@ WORKS = {
     "mlp": Work("784-128-10, an epoch", dense(128), DENSE_PEERS),
     "wide": Work("784-512-512-10, an epoch", dense(512, 512), DENSE_PEERS),
     "best": Work("best, 50 steps", one_epoch("best"), CONVOLUTION_PEERS, examples=6_400),
+    "best32": Work(
+        "best, 50 steps, peers in float32",
+        one_epoch("best"),
+        CONVOLUTION_PEERS,
+        examples=6_400,
+        allows_bfloat16=False,
+    ),
     "predict": Work(
         "cnn, predicting 10,000", PRESETS["cnn"], (*CONVOLUTION_PEERS, "onnxruntime"), predicts=True
     ),

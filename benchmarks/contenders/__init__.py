@@ -12,6 +12,7 @@ from inkdigit import nn
 from inkdigit.training import Settings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before a peer imports ONNX Runtime
+PRECISIONS = {"float32", "bfloat16"}  # from which a peer may take its fastest
 
 
 def scaled(network: nn.Network, images: np.ndarray) -> np.ndarray:

@@ -6,10 +6,11 @@ from copy import deepcopy
 import torch
 from torch.nn.functional import cross_entropy
 
-from contenders import rates, scaled
+from contenders import PRECISIONS, rates, scaled
 from inkdigit import nn
 
-PRECISIONS = [False, True] if torch.ops.mkldnn._is_mkldnn_bf16_supported() else [False]
+HAS_BFLOAT16 = "bfloat16" in PRECISIONS and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+HALVES = [False, True] if HAS_BFLOAT16 else [False]
 
 
 class Flatten(torch.nn.Module):
@@ -87,13 +88,13 @@ def train(network, settings, examples, threads, prepare=lambda function: functio
             optimiser.step()
         return lambda images: labels_of(model.eval(), torch.from_numpy(scaled(network, images)))
 
-    half, _ = fastest(fit, [(half, 4) for half in PRECISIONS])
+    half, _ = fastest(fit, [(half, 4) for half in HALVES])
     return lambda: fit(half, len(schedule))
 
 
 def predict(network, settings, examples, threads, prepare=lambda function: function):
     model = prepare(build(network, threads).eval())
     x = torch.from_numpy(scaled(network, examples.inputs))
-    choices = [(model, x, batch, half) for batch in (100, 250) for half in PRECISIONS]
+    choices = [(model, x, batch, half) for batch in (100, 250) for half in HALVES]
     best = fastest(labels_of, choices)
     return lambda: labels_of(*best)

@@ -9,11 +9,14 @@ from pathlib import Path
 
 from works import WORKS
 
+from contenders import PRECISIONS
 from inkdigit import models
 
 
 def main(work_name: str, contender: str, threads: str, trained_file: str) -> None:
     work = WORKS[work_name]
+    if not work.allows_bfloat16:
+        PRECISIONS.remove("bfloat16")
     library = importlib.import_module(f"contenders.with_{re.sub('[-.]', '_', contender)}")
     train, test, network = work.load()
     if work.predicts:
