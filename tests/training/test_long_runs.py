@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from inkdigit import nn
 from inkdigit.errors import InkdigitError
 from inkdigit.training import PRESETS, Augmentation, Checkpoint, Observer, Settings, Trainer
+from inkdigit.training.trainer import spans
 
 
 @pytest.mark.parametrize("shape", [(3, 28, 28, 1), (2, 9, 14, 3)])
@@ -33,6 +34,15 @@ def test_each_distortion_moves_ink_by_its_amount(amounts, spread):
     moved = Augmentation(*amounts).apply(images, np.random.default_rng(0))[..., 0]
     centres = np.einsum("nyx,ayx->an", moved, np.indices((41, 41))) / moved.sum(axis=(1, 2))
     assert_allclose(centres.std(axis=1), spread, atol=0.2)
+
+
+@pytest.mark.parametrize(
+    ("share", "counts"), [(1.5, [4, 4, 2, 1]), (0.5, [4, 1, 1, 1, 1, 1, 1, 1]), (-2, [1] * 11)]
+)
+def test_steps_that_are_averaged_are_taken_one_at_a_time(share, counts):
+    runs = list(spans(105, 10, 4, share))
+    assert [count for _, count in runs] == counts
+    assert [row for span, _ in runs for row in range(105)[span]] == list(range(105))
 
 
 def test_averaging_gives_the_mean_of_the_last_steps(digits):

@@ -29,6 +29,8 @@ class TunedEngine(Engine):
     The tiles suit `processor`, which is by default the one at hand.
     """
 
+    floats_a_call = 5 * Engine.floats_a_call
+
     def __init__(
         self,
         network: nn.Network,
@@ -70,7 +72,7 @@ class TunedEngine(Engine):
         recorded = self.pass_for(min(steps, MOST_STEPS), size, x.dtype)
         predict = partial(recorded.predict, x, is_frozen=self.is_frozen)
         logits = [predict(batches[some]) for some in slices(steps, MOST_STEPS)]
-        return np.concatenate(logits)[: len(x)]
+        return (np.concatenate(logits) if len(logits) > 1 else logits[0])[: len(x)]
 
     def backpropagate(
         self, x: Array, labels: Array, shares: Array, rng: Generator

@@ -13,7 +13,6 @@ from inkdigit.nn.optimisers import Optimiser
 
 CHUNK = 512  # examples in memory at once; a larger batch is summed in pieces
 PREDICTION_FLOATS = 4_000_000  # activations in memory at once
-FLOATS_A_CALL = 20_000_000  # activations and parameters: few enough to answer Ctrl-C at once
 MOST_STEPS = 64  # in a call; by then, the call itself costs nothing to speak of
 
 
@@ -37,6 +36,8 @@ class Batches(NamedTuple):
 
 class Engine:
     """Runs a network in plain NumPy. `inkdigit.kernels.TunedEngine` is its faster equal."""
+
+    floats_a_call = 20_000_000  # activations and parameters: few enough to answer Ctrl-C at once
 
     def __init__(self, network: Network) -> None:
         self.network = network
@@ -87,7 +88,7 @@ class Engine:
     def most_steps(self, rule: Rule, batch_size: int) -> int:
         """How many batches `descend` takes at a time."""
         floats = batch_size * activations(self.network) + len(self.network.parameters)
-        return min(max(FLOATS_A_CALL // floats, 1), MOST_STEPS)
+        return min(max(self.floats_a_call // floats, 1), MOST_STEPS)
 
     @property
     def setup_seconds(self) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from itertools import pairwise
 from math import prod
 
 import numpy as np
@@ -151,8 +152,9 @@ class Trainer(RunState):
         labels, weights = examples.answers[order], relative_weights(examples, order)
         losses, right = np.empty(len(rows)), np.empty(len(rows), bool)
 
-        most = 1 if settings.averaging else self.engine.most_steps(self.rule, size)
-        for span, count in spans(len(rows), size, most):
+        most = self.engine.most_steps(self.rule, size)
+        unaveraged = (1 - settings.averaging) * settings.epochs - epoch  # a share of this epoch
+        for span, count in spans(len(rows), size, most, unaveraged):
             done = (epoch + span.start / len(rows)) / settings.epochs
             inputs, chosen = examples.inputs, order[span]
             if settings.augmentation:
@@ -255,12 +257,15 @@ def scipy_threads() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def spans(examples: int, size: int, most: int) -> Iterator[tuple[slice, int]]:
-    """Runs of up to `most` batches, with how many each has. A short last batch is on its own."""
+def spans(examples: int, size: int, most: int, share: float) -> Iterator[tuple[slice, int]]:
+    """Runs of up to `most` batches, with how many each has.
+
+    After this share of the examples each batch is on its own, and so is a short last batch.
+    """
     whole = examples // size
-    for first in range(0, whole, most):
-        count = min(most, whole - first)
-        yield slice(first * size, (first + count) * size), count
+    grouped = min(max(int(share * examples / size), 0), whole)
+    for first, end in pairwise([*range(0, grouped, most), *range(grouped, whole + 1)]):
+        yield slice(first * size, end * size), end - first
     if examples % size:
         yield slice(whole * size, examples), 1
 
