@@ -19,6 +19,7 @@ batches = st.integers(1, 9)
 channels = st.sampled_from([1, 2, 3, 8, 16, 17, 24, 33])
 wide = st.sampled_from([16, 24, 40])
 sides = st.integers(4, 13)
+deep_shapes = st.tuples(st.integers(6, 30), sides, sides, wide)  # enough for Winograd's algorithm
 biases = st.sampled_from([nn.Gaussian(), None])
 activations = st.sampled_from([nn.ReLU(), nn.Sigmoid(), nn.Tanh(), nn.ScaledTanh()])
 losses = st.sampled_from(
@@ -118,7 +119,7 @@ def test_convolution_fused_with_pooling(convolution, pool, is_first, shape, thre
     assert_equal_to_nn(layers, random_inputs(seed, *shape), threads, seed)
 
 
-@given(wide, wide, pairs(0, 2), biases, st.tuples(batches, sides, sides, wide), threads, seeds)
+@given(wide, wide, pairs(0, 2), biases, deep_shapes, threads, seeds)
 def test_three_by_three_convolutions(first, second, padding, bias, shape, threads, seed):
     layers = [nn.Convolution(count, 3, 1, padding, bias_start=bias) for count in (first, second)]
     x = random_inputs(seed, *shape)
@@ -132,7 +133,7 @@ def test_batch_normalisation(width, shape, threads, seed):
     assert_equal_to_nn([*block, *block, *head], random_inputs(seed, *shape), threads, seed)
 
 
-@given(wide, wide, pairs(1, 5), pairs(0, 3), st.tuples(batches, sides, sides, wide), threads, seeds)
+@given(wide, wide, pairs(1, 5), pairs(0, 3), deep_shapes, threads, seeds)
 def test_windows_of_any_shape_over_many_channels(
     first, second, size, padding, shape, threads, seed
 ):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from numba.core.registry import cpu_target
 
-FEWEST_ROWS = 4  # with fewer, a tile spends its time on loading
-MOST_ROWS = 8  # each row of a tile needs an address register, and x86 has only 15 in all
-MOST_VECTORS = 4  # in a row of a dense tile; wider tiles load no less for each multiplication
+# Of a tile. With fewer, it spends its time on loading; with more, x86 lacks address registers.
+ROWS = 4, 6, 8
+MOST_VECTORS = 5  # in a row of a dense tile; wider tiles load no less for each multiplication
 NARROWEST_PANEL = 64  # floats; a mask of which are zero fills a word
 WIDEST_PANEL = 128  # floats; 64 rows of them fill the first-level cache
 
@@ -37,9 +37,9 @@ class Processor(NamedTuple):
         """The registers also hold a row of the right matrix and an entry of the left."""
         heights = {n: (self.registers - n - 1) // n for n in range(1, MOST_VECTORS + 1)}
         return [
-            Tile(min(rows, MOST_ROWS), vectors, self.lanes)
-            for vectors, rows in heights.items()
-            if rows >= FEWEST_ROWS
+            Tile(max(n for n in ROWS if n <= most), vectors, self.lanes)
+            for vectors, most in heights.items()
+            if most >= ROWS[0]
         ]
 
     @property

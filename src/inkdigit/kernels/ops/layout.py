@@ -9,9 +9,12 @@ from inkdigit.kernels.vectors import (
     interleave,
     load,
     load_narrow,
+    prefetch,
     store,
     store_first,
 )
+
+AHEAD = 8192  # floats; far enough to hide the wait for memory, and near enough to stay in the cache
 
 
 @Kernel
@@ -43,6 +46,13 @@ def sum_rows(
         for i in range(1, height):
             total += load(x, i * size + j)
         store_first(y, j, total, end - j)
+
+
+@helper
+def load_ahead(x: Floats, index: int) -> Floats:
+    """For a long array that is read in too odd an order for the processor to fetch ahead."""
+    prefetch(at(x, index + AHEAD))
+    return load(x, index)
 
 
 @helper

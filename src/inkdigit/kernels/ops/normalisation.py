@@ -12,6 +12,7 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.kernels.ops.im2col import pixels_of
+from inkdigit.kernels.ops.layout import load_ahead
 from inkdigit.kernels.ops.pooling import Maxima, pooled
 from inkdigit.kernels.runtime.arguments import Floats
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
@@ -209,8 +210,8 @@ def sum_derivatives(part: int, parts: int, sums: Floats, dy: Floats, lines: Sequ
             mean = load(line.mean, j)
             plain = crossed = filled(mean, 0.0)
             for i in range(top, min(top + BLOCK, end)):
-                centred = load(line.x, i * line.width + j) - mean
-                term = passed(load(dy, i * line.width + j), centred, line, j)
+                centred = load_ahead(line.x, i * line.width + j) - mean
+                term = passed(load_ahead(dy, i * line.width + j), centred, line, j)
                 plain += term
                 crossed += term * centred
             store_first(out, j, plain, line.width - j)
@@ -274,10 +275,10 @@ def carry_pools_back(
         for j in range(0, channels, LANES):
             here, mean = p * channels + j, load(line.mean, j)
             direct = load(line.gain, j) * passed(
-                load(dy, here), load(winners, here) - mean, line, j
+                load_ahead(dy, here), load_ahead(winners, here) - mean, line, j
             )
-            winner = load(argmax, here)
+            winner = load_ahead(argmax, here)
             for i in range(p * area, (p + 1) * area):
-                dx = indirect(load(x, places[i] + j) - mean, line, j)
+                dx = indirect(load_ahead(x, places[i] + j) - mean, line, j)
                 dx += where(equals(winner, places[i]), direct, 0)
                 store_first(x, places[i] + j, dx, channels - j)

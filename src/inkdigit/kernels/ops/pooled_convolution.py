@@ -15,10 +15,21 @@ from inkdigit.kernels.runtime.arguments import Floats
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.tiles import add_outer, listed_rows, load_tile, strided_rows
-from inkdigit.kernels.vectors import LANES, NARROW, at, bits, filled, load, load_narrow, where
+from inkdigit.kernels.vectors import (
+    LANES,
+    NARROW,
+    at,
+    bits,
+    filled,
+    load,
+    load_narrow,
+    stack,
+    where,
+)
 from inkdigit.nn import Array, Backward
 
 AREA = 4  # of the usual pool, for which the unpooled image never leaves the registers
+LISTED = 256  # pools that are sorted into inked and blank at a time
 
 
 def can_fuse(plan: Recording, layer: nn.Convolution) -> bool:
@@ -110,38 +121,45 @@ def pooling_kernel(tile: Tile, training: bool) -> Kernel:
         length: int,
     ) -> None:
         """The corners come pool by pool. Pools on blank paper are alike, so one serves for all."""
-        out, (x, corners, height, taps, depth, channels, _) = maxima[0], windows[0]
-        first, end = share(out.pools, part, parts, pools)
-        biases, blank = strided_rows(bias, 0, 0, rows, rows), -1
-        for top in range(first, end, pools):
-            left, count = listed_rows(x, corners, top * AREA, height, rows), min(pools, end - top)
-            are_blank = under > 0
-            for p in range(pools):
-                patch = at(x, corners[min(top + p, end - 1) * AREA])
-                are_blank = are_blank and is_blank(patch, under, stride, length, x[0])
-            if are_blank and blank >= 0:
-                for p in range(top, top + count):
-                    for j in range(0, channels, LANES):
-                        same = load(out.y, blank * channels + j)
-                        keep(out, p, j, same, filled(same, out.labels[p * AREA]), training)
-                continue
-            blank = top if are_blank else blank
+        out, (x, corners, _, taps, depth, channels, _) = maxima[0], windows[0]
+        first, end = share(out.pools, part, parts)
+        biases, starts = strided_rows(bias, 0, 0, rows, rows), stack(corners, rows)
+        inked, blank = stack(corners, LISTED), stack(corners, LISTED)
+        for block in range(first, end, LISTED):
+            count = blanks = 0
+            for p in range(block, min(block + LISTED, end)):  # no branch here depends on the ink
+                inked[count] = blank[blanks] = p
+                patch = at(x, corners[p * AREA])
+                is_paper = under > 0 and is_blank(patch, under, stride, length, x[0])
+                count, blanks = count + 1 - is_paper, blanks + is_paper
+            if blanks:
+                inked[count], count = blank[0], count + 1
 
-            for j in range(0, channels, vectors * lanes):
-                sums = load_tile(biases, j, vectors, lanes)
-                for k in range(depth):
-                    right = load_tile((weights,), k * channels + j, vectors, lanes)
-                    sums = add_outer(sums, left, taps[k], right)
-                for p in range(pools):
-                    labels = at(out.labels, min(top + p, end - 1) * AREA)
-                    for v in range(vectors):
-                        best = sums[p * AREA * vectors + v]
-                        label = filled(best, labels[0])
-                        for i in range(1, AREA):
-                            value = sums[(p * AREA + i) * vectors + v]
-                            wins = value > best
-                            best, label = where(wins, value, best), where(wins, labels[i], label)
-                        if p < count:
-                            keep(out, top + p, j + v * lanes, best, label, training)
+            for top in range(0, count, pools):
+                for i in range(rows):
+                    starts[i] = corners[inked[min(top + i // AREA, count - 1)] * AREA + i % AREA]
+                left = listed_rows(x, starts, 0, rows, rows)
+                for j in range(0, channels, vectors * lanes):
+                    sums = load_tile(biases, j, vectors, lanes)
+                    for k in range(depth):
+                        right = load_tile((weights,), k * channels + j, vectors, lanes)
+                        sums = add_outer(sums, left, taps[k], right)
+                    for n in range(pools):
+                        p = inked[min(top + n, count - 1)]
+                        labels = at(out.labels, p * AREA)
+                        for v in range(vectors):
+                            best = sums[n * AREA * vectors + v]
+                            label = filled(best, labels[0])
+                            for i in range(1, AREA):
+                                value = sums[(n * AREA + i) * vectors + v]
+                                label = where(value > best, labels[i], label)
+                                best = where(value > best, value, best)
+                            keep(out, p, j + v * lanes, best, label, training)
+
+            for j in range(0, channels if blanks else 0, LANES):
+                same = load(out.y, blank[0] * channels + j)
+                for n in range(1, blanks):
+                    p = blank[n]
+                    keep(out, p, j, same, filled(same, out.labels[p * AREA]), training)
 
     return Kernel(convolve_and_pool, *tile, training)

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from inkdigit import nn
 from inkdigit.kernels.ops.im2col import pixels_of
-from inkdigit.kernels.ops.layout import clear
+from inkdigit.kernels.ops.layout import clear, load_ahead
 from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, helper, share
 from inkdigit.kernels.runtime.plan import buffer, constant, table
@@ -104,10 +104,10 @@ def pool_kernel(training: bool) -> Kernel:
         for p in range(first, end):
             own, labels = at(places, p * area), at(out.labels, p * area)
             for j in range(0, out.channels, LANES):
-                best = load(x, own[0] + j)
+                best = load_ahead(x, own[0] + j)
                 label = filled(best, labels[0])
                 for i in range(1, area):
-                    value = load(x, own[i] + j)
+                    value = load_ahead(x, own[i] + j)
                     wins = (value - best) * load(signs, j) > 0  # the first of equals, as in NumPy
                     best, label = where(wins, value, best), where(wins, labels[i], label)
                 keep(out, p, j, best, label, training)

@@ -25,9 +25,13 @@ from inkdigit.nn import Array, Backward
 
 
 def suited_tiling(x: Array, layer: nn.Convolution) -> Tiling | None:
-    """With few channels, the transforms cost more than they save."""
+    """With few channels, the transforms cost more than they save.
+
+    With few tiles, so does fetching the transformed weights, which are up to five times as many.
+    """
     is_deep = all(count >= LANES and count % NARROW == 0 for count in layer.weights.shape[2:])
-    return tiling_for(layer.window, x.shape[1:]) if is_deep else None
+    tiling = tiling_for(layer.window, x.shape[1:])
+    return tiling if is_deep and tiling and len(x) * tiling.in_an_image >= BLOCK else None
 
 
 def winograd(

@@ -19,7 +19,7 @@ from inkdigit.kernels.runtime.compiler import Kernel, helper
 from inkdigit.kernels.runtime.plan import buffer, table
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.tiles import transform_tile
-from inkdigit.kernels.vectors import LANES, WIDE, address_of, at, pointer_to, prefetch, stack
+from inkdigit.kernels.vectors import LANES, address_of, at, pointer_to, prefetch, stack
 from inkdigit.nn import Array
 from inkdigit.nn.convolution import Pair, Window
 
@@ -62,12 +62,12 @@ def tiling_for(window: Window, shape: tuple[int, ...]) -> Tiling | None:
     output = window.places(shape)
     has_overlap = [min(axis) > 1 for axis in zip(window.size, output, strict=True)]
     tilings = [Tiling(window, output, (n ** has_overlap[0], n ** has_overlap[1])) for n in SIDES]
-    exact = [
+    accurate = [
         t for t in tilings if 1 < t.entries <= MOST_ENTRIES and max(t.spans) <= len(POINTS) + 1
     ]
-    if window.stride != (1, 1) or not exact:
+    if window.stride != (1, 1) or not accurate:
         return None
-    return min(exact, key=lambda tiling: tiling.in_an_image * tiling.entries)
+    return min(accurate, key=lambda tiling: tiling.in_an_image * tiling.entries)
 
 
 @cache
@@ -125,7 +125,7 @@ def tiles_of(
     padding = [(n, n + max(spans)) for n in margin]
     grid = np.pad(pixels_of(images[:1])[0], padding, constant_values=-1)
     places = table(sliding_window_view(grid, spans)[: height : sides[0], : width : sides[1]])
-    group, lane = np.divmod(np.arange(channels + WIDE), LANES)  # a product may run past the last
+    group, lane = np.divmod(np.arange(channels + LANES), LANES)  # a product may run past the last
     columns, lanes = group * tiling.entries * PLANE + lane, plan.processor.lanes
     if name in WRITTEN:  # a vector must not spill into the next pixel
         lanes = gcd(channels, lanes)
@@ -177,14 +177,12 @@ def transform_kernel(name: str, sides: Pair, size: Pair, lanes: int) -> Kernel:
             for i in range(pixels):
                 places[i] = inside[i] if inside[i] >= 0 else outside
             for j in range(0, own.channels, lanes):
-                plain, turned = (
-                    (at(image, j), places),
-                    (at(own.block, own.columns[j] + t * LANES), PLANE),
-                )
+                plain = at(image, j), places
+                entries = at(own.block, own.columns[j] + t * LANES), PLANE
                 line = at(own.bias, j), own.floor
                 if to_images:
-                    transform_tile(plain, turned, factors, lanes, ending, line)
+                    transform_tile(plain, entries, factors, lanes, ending, line)
                 else:
-                    transform_tile(turned, plain, factors, lanes, ending, line)
+                    transform_tile(entries, plain, factors, lanes, ending, line)
 
     return Kernel(transform, name, *sides, *size, lanes)
