@@ -82,6 +82,24 @@ def test_names_in_a_code_page_are_read_and_the_guess_is_said(tmp_path, names, en
     assert [name for (name,) in roster.rows.values()] == names.split(",")
 
 
+@pytest.mark.filterwarnings("ignore:.*guessed")
+@pytest.mark.parametrize(
+    ("few", "encoding"),
+    [
+        ("Łukasz Nowak", "cp1250"),
+        ("Michał Wójcik,Małgorzata Zając", "cp1250"),
+        ("Jiří Dvořák", "cp1250"),
+        ("Ольга Смирнова", "cp1251"),
+        *((few, "cp1252") for few in ("Zoë Brontë", "José Muñoz", "Søren Berg", "£12.50", "±2,¼")),
+    ],
+)
+def test_a_few_names_among_english_ones_decide_the_code_page(tmp_path, few, encoding):
+    firsts, lasts = ("John", "Mary", "Peter", "Susan", "Harry"), ("Smith", "Jones", "Brown", "Hall")
+    names = [f"{first} {last}" for first in firsts for last in lasts] + few.split(",")
+    text = "id;name\r\n" + "".join(f"1{n};{name}\r\n" for n, name in enumerate(names))
+    assert [name for (name,) in read_roster(saved(tmp_path, text, encoding)).rows.values()] == names
+
+
 @pytest.mark.parametrize(("name", "encoding"), [("Łukasz", "cp1250"), ("Ayşe", "cp1254")])
 def test_no_guess_at_a_name_is_silent(tmp_path, name, encoding):
     with pytest.warns(UserWarning, match="save it as CSV UTF-8"):

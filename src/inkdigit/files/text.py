@@ -17,7 +17,7 @@ Line = tuple[int, str]  # its number, and its text
 # What spreadsheets save text in: Unicode, or one of Windows' code pages for Europe.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", *(f"cp125{n}" for n in (0, 1, 2, 3, 4, 7))]
 # Added to the detector's confidence. A few names say little, and Windows-1252 is the commonest.
-PRIORS = {"cp1252": 0.02}
+PRIORS = {"cp1252": 0.03}
 MAX_BYTES = 16 * 2**20  # of a file that is read whole
 SEPARATORS = ("\t", ";", "|", ",")  # the later ones also stand inside cells
 SAMPLE_LINES = 60  # from which the separator and the header are told
@@ -26,6 +26,7 @@ MAX_LINE = 2**24  # characters
 MAX_BLANK_LINES = 2_000_000
 OPEN_QUOTE = re.compile(r'(^|[,;|\t])"[^"]*$')
 NON_ASCII_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
+ACCENTED_WORD = re.compile(rb"(?![A-Za-z]{3})[A-Za-z\x80-\xff]{3}")
 HAS_CONTENT = re.compile(r'[^\s,;|"]')
 
 
@@ -47,7 +48,7 @@ def read_text(path: Path) -> str:
     require(path.stat().st_size <= MAX_BYTES, f"is over the limit of {MAX_BYTES // 2**20} MiB")
     content = path.read_bytes()
     guesses = detect_all(
-        content,
+        telling_part(content),
         ignore_threshold=True,
         max_bytes=MAX_BYTES,
         include_encodings=ENCODINGS,
@@ -65,6 +66,13 @@ def read_text(path: Path) -> str:
             stacklevel=2,
         )
     return text
+
+
+def telling_part(content: bytes) -> bytes:
+    """The lines with words beyond ASCII, if any. English around them would outweigh them."""
+    lines = [line for line in content.splitlines() if not line.isascii()]
+    words = b"\n".join(filter(ACCENTED_WORD.search, lines)).lower()
+    return words if words and b"\0" not in content else content  # UTF-16 cannot be cut so
 
 
 def filled_lines(text: IO[str], empty: list[int]) -> Iterator[Line]:
