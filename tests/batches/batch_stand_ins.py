@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 from threadpoolctl import threadpool_info
 
-from inkdigit.batches import Observer
+from inkdigit.batches import BatchObserver
 from inkdigit.reading import Box, Cell, Page, Reader, Table
 
 RAISES, KILLS, KILLS_ONCE = 201, 202, 203
@@ -44,7 +44,7 @@ class ShadeReader(Reader):
         return Page(((cell,),), (Table(((cell,),)),) if self.table else None)
 
 
-class Listener(Observer):
+class Listener(BatchObserver):
     def __init__(self, stop_after=None):
         self.stop_after, self.titles, self.notes = stop_after, [], []
 

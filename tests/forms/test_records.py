@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from PIL import Image
 
-from inkdigit.batches import Observer, read_batch
+from inkdigit.batches import BatchObserver, read_batch
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Box, Cell, Constraint, Form, Page, Reader, Table
 from inkdigit.reading.decision.checks import Check
@@ -63,7 +63,7 @@ def test_a_folder_becomes_one_row_a_sheet(quiz, inkdigit):
 
 
 def test_a_stack_resumes_unless_its_form_has_changed(quiz, form):
-    class Stopper(Observer):
+    class Stopper(BatchObserver):
         def on_page(self, entry, title):
             raise KeyboardInterrupt
 

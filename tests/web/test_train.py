@@ -9,7 +9,7 @@ from inkdigit.errors import DivergedError
 from inkdigit.experiments import EXPERIMENTS
 from inkdigit.web import monitor, worker
 from inkdigit.web.jobs import Reporter
-from inkdigit.web.plans import Plan
+from inkdigit.web.plans import RunPlan
 from inkdigit.web.runs import Runs
 
 
@@ -70,7 +70,7 @@ def followed(tmp_path, monkeypatch):
     reporter = Reporter(tmp_path)
 
     def followed(name, **changes):
-        reporter.tell(worker.follow(reporter, Plan(name, **changes), 1))
+        reporter.tell(worker.follow(reporter, RunPlan(name, **changes), 1))
         return reporter.told
 
     followed.reporter = reporter

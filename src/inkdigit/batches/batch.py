@@ -10,12 +10,12 @@ from pathlib import Path
 from loky import cpu_count
 
 from inkdigit.batches.carrying import Carrier, check_replaceable, key_of
-from inkdigit.batches.documents import Document, Search, Task, tasks_of
+from inkdigit.batches.documents import Document, PageTask, Search, tasks_of
 from inkdigit.batches.journal import Journal, journal_path, settings_of
 from inkdigit.batches.overlays import Overlays, is_named_as_overlay, is_overlay
 from inkdigit.batches.pools import Pool, Processes, ThisProcess, in_order
 from inkdigit.batches.rows import Row, marked, rows_of, with_digests
-from inkdigit.batches.work import Job
+from inkdigit.batches.work import ReadingJob
 from inkdigit.errors import require
 from inkdigit.files import check_folder_writable, check_writable, replacing
 from inkdigit.reading import Form, Reader
@@ -29,7 +29,7 @@ FEW_PAGES = 2  # are read in this process
 AnyPath = str | os.PathLike[str]
 
 
-class Observer:
+class BatchObserver:
     """Hears how a batch is going. Override what you need."""
 
     def on_note(self, message: str) -> None:
@@ -80,13 +80,13 @@ def read_batch(
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
-    observer: Observer | None = None,
+    observer: BatchObserver | None = None,
 ) -> Summary:
     """Read files and folders into `out`, a .csv or .xlsx file, resuming an unfinished run.
 
     `corrections` is a checked workbook, which is only read.
     """
-    reader, observer = reader or Reader(), observer or Observer()
+    reader, observer = reader or Reader(), observer or BatchObserver()
     out, overlay, debug = (None if path is None else Path(path) for path in (out, overlay, debug))
     check_options(reader, out, [overlay, debug], overwrite, workers, scheduler)
     workbook = None if corrections is None else Path(corrections)
@@ -109,14 +109,14 @@ def read_batch(
         observer.on_start(total, len(done))
 
         is_workbook = bool(out and out.suffix.lower() == ".xlsx")
-        job = Job(reader, is_workbook, bool(overlay), bool(debug), carrier.corrections)
+        job = ReadingJob(reader, is_workbook, bool(overlay), bool(debug), carrier.corrections)
         overlays, stages = (
             Overlays(f, documents, overwrite) if f else None for f in (overlay, debug)
         )
         pool = pool_for(job, total, total - len(done), workers, scheduler, observer)
         is_resuming = True
 
-        def read() -> Iterator[tuple[Task, Entry]]:
+        def read() -> Iterator[tuple[PageTask, Entry]]:
             nonlocal is_resuming
             for task in tasks_of(documents):
                 if journal and task.key in done:
@@ -181,7 +181,10 @@ def check_options(
 
 
 def find_documents(
-    paths: AnyPath | Iterable[AnyPath], out: Path | None, overlay: Path | None, observer: Observer
+    paths: AnyPath | Iterable[AnyPath],
+    out: Path | None,
+    overlay: Path | None,
+    observer: BatchObserver,
 ) -> list[Document]:
     own = (out.name, journal_path(out).name, f"{journal_path(out).name}-wal") if out else ()
     has_forms = cache(lambda folder: any(folder.glob("*.toml")))
@@ -211,7 +214,7 @@ def find_documents(
     return documents
 
 
-def take_up(journal: Journal, documents: list[Document], observer: Observer) -> set[str]:
+def take_up(journal: Journal, documents: list[Document], observer: BatchObserver) -> set[str]:
     """The keys of the pages that an earlier run read from files that are unchanged."""
     keys = [task.key for task in tasks_of(documents) if task.key in journal.keys]
     if keys:
@@ -222,7 +225,12 @@ def take_up(journal: Journal, documents: list[Document], observer: Observer) -> 
 
 
 def pool_for(
-    job: Job, total: int, left: int, workers: int | None, scheduler: str | None, observer: Observer
+    job: ReadingJob,
+    total: int,
+    left: int,
+    workers: int | None,
+    scheduler: str | None,
+    observer: BatchObserver,
 ) -> Pool:
     if scheduler is not None and left:
         from inkdigit.batches.cluster import Cluster

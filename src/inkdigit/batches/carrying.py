@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from inkdigit.batches.documents import Document, Task, tasks_of
+from inkdigit.batches.documents import Document, PageTask, tasks_of
 from inkdigit.errors import InkdigitError, require
 from inkdigit.escaping import storable
 from inkdigit.reading.placing import Correction
@@ -58,7 +58,7 @@ class Carrier:
                     f"{source.file}, page {source.page}", own, "the photo is missing or changed"
                 )
 
-    def account_for(self, task: Task, entry: Entry) -> None:
+    def account_for(self, task: PageTask, entry: Entry) -> None:
         own = self.corrections.get(task.key, [])
         if entry.error or entry.page.same_as:
             self.report(task.title, own, entry.remark)
@@ -69,7 +69,7 @@ class Carrier:
         self.unplaced += [f"{title}: {each.text!r} ({why})" for each in lost]
 
 
-def by_name(source: Source, tasks: dict[tuple[str, int], list[Task]]) -> list[Task]:
+def by_name(source: Source, tasks: dict[tuple[str, int], list[PageTask]]) -> list[PageTask]:
     """The web app knows a file by its name alone, which will do if no other has it."""
     namesakes = tasks[source.file, source.page]
     found = tasks[os.path.abspath(source.file), source.page]  # noqa: PTH100

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from weakref import WeakSet
 
-from inkdigit.batches.documents import Document, Task
+from inkdigit.batches.documents import Document, PageTask
 from inkdigit.batches.pools import AHEAD, Promise
-from inkdigit.batches.work import Job, Outcome, forget, work
+from inkdigit.batches.work import Outcome, ReadingJob, forget, work
 from inkdigit.errors import InkdigitError, naming, needs_extra, require
 
 with needs_extra("cluster", "--scheduler"):
@@ -23,7 +23,7 @@ RECOUNT_SECONDS = 5  # workers come and go
 
 
 class Cluster:
-    def __init__(self, job: Job, address: str, on_note: Callable[[str], None]) -> None:
+    def __init__(self, job: ReadingJob, address: str, on_note: Callable[[str], None]) -> None:
         try:
             get_address_host_port(address)
         except (ValueError, NotImplementedError):
@@ -50,7 +50,7 @@ class Cluster:
             self.recount()
         return AHEAD * max(self.threads, 1)
 
-    def submit(self, task: Task) -> Promise:
+    def submit(self, task: PageTask) -> Promise:
         document = task.document
         try:
             content = self.last_sent.get(document) or content_of(document)

@@ -36,7 +36,7 @@ class Document:
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class PageTask:
     """One page to read."""
 
     document: Document
@@ -51,8 +51,8 @@ class Task:
         return self.document.file + f", page {self.page}" * (self.document.pages > 1)
 
 
-def tasks_of(documents: Iterable[Document]) -> Iterator[Task]:
-    return (Task(each, page + 1) for each in documents for page in range(each.pages))
+def tasks_of(documents: Iterable[Document]) -> Iterator[PageTask]:
+    return (PageTask(each, page + 1) for each in documents for page in range(each.pages))
 
 
 class Search:

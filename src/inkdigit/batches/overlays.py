@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PIL import Image, PngImagePlugin
 
-from inkdigit.batches.documents import Document, Task
+from inkdigit.batches.documents import Document, PageTask
 from inkdigit.errors import InkdigitError, parsing
 from inkdigit.files import shortened, unused_name, write_bytes
 from inkdigit.files.pictures import open_picture
@@ -49,7 +49,7 @@ class Overlays:
             seen[key := stem.casefold()] += 1
             self.names[file] = stem, f"-{seen[key]}.png" if seen[key] > 1 else ".png"
 
-    def save(self, task: Task, png: bytes, name: str = "read") -> Path:
+    def save(self, task: PageTask, png: bytes, name: str = "read") -> Path:
         stem, ending = self.names[task.document.file]
         path = self.folder / (
             stem + f"-page-{task.page}" * (task.document.pages > 1) + f"-{name}{ending}"

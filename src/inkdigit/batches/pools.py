@@ -15,8 +15,8 @@ from typing import Protocol
 
 from loky import ProcessPoolExecutor
 
-from inkdigit.batches.documents import Task
-from inkdigit.batches.work import Job, OpenFile, Outcome, work
+from inkdigit.batches.documents import PageTask
+from inkdigit.batches.work import OpenFile, Outcome, ReadingJob, work
 from inkdigit.errors import ignore_library_warnings
 from inkdigit.files import write_bytes
 
@@ -31,7 +31,7 @@ class Pool(Protocol):
     def window(self) -> int:
         """How many pages may be under way."""
 
-    def submit(self, task: Task) -> Promise: ...
+    def submit(self, task: PageTask) -> Promise: ...
 
     def restart(self) -> None:
         """Give up all that is under way."""
@@ -39,15 +39,15 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-def in_order(pool: Pool, tasks: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
-    under_way: deque[tuple[Task, Promise]] = deque()
+def in_order(pool: Pool, tasks: Iterable[PageTask]) -> Iterator[tuple[PageTask, Outcome]]:
+    under_way: deque[tuple[PageTask, Promise]] = deque()
 
-    def submit(task: Task) -> Promise:
+    def submit(task: PageTask) -> Promise:
         if task.document.error:
             return partial(Outcome.failed, task, task.document.error)
         return pool.submit(task)
 
-    def oldest() -> tuple[Task, Outcome]:
+    def oldest() -> tuple[PageTask, Outcome]:
         task, promise = under_way.popleft()
         try:
             return task, promise()
@@ -65,7 +65,7 @@ def in_order(pool: Pool, tasks: Iterable[Task]) -> Iterator[tuple[Task, Outcome]
         yield oldest()
 
 
-def alone(pool: Pool, task: Task) -> Outcome:
+def alone(pool: Pool, task: PageTask) -> Outcome:
     """A worker died. Only if it dies again with nothing else to do is this page to blame."""
     pool.restart()
     try:
@@ -80,10 +80,10 @@ class ThisProcess:
 
     window = 1
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: ReadingJob) -> None:
         self.job, self.file = job, OpenFile()
 
-    def submit(self, task: Task) -> Promise:
+    def submit(self, task: PageTask) -> Promise:
         return partial(self.job.do, task, self.file)
 
     def close(self) -> None:
@@ -93,7 +93,7 @@ class ThisProcess:
 
 
 class Processes:
-    def __init__(self, job: Job, workers: int) -> None:
+    def __init__(self, job: ReadingJob, workers: int) -> None:
         self.workers, self.window = workers, AHEAD * workers
         # In a file, since a large argument would make each worker's start wait for the one before.
         self.folder = TemporaryDirectory(ignore_cleanup_errors=True)
@@ -107,7 +107,7 @@ class Processes:
             self.workers, initializer=set_up, initargs=(self.far_end,), env=WORKERS_ENVIRONMENT
         )
 
-    def submit(self, task: Task) -> Promise:
+    def submit(self, task: PageTask) -> Promise:
         try:
             with interrupts_held():
                 return self.executor.submit(self.work, task).result
@@ -131,7 +131,7 @@ class Processes:
 read_once = cache(Path.read_bytes)
 
 
-def work_from(job_file: Path, task: Task) -> Outcome:
+def work_from(job_file: Path, task: PageTask) -> Outcome:
     return work(read_once(job_file), task)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from inkdigit.batches.carrying import digest_for
-from inkdigit.batches.documents import Task
+from inkdigit.batches.documents import PageTask
 from inkdigit.reading import Box, Cell, Form
 from inkdigit.reading.forms import Duplicates
 from inkdigit.reading.forms.booklets import booklets, bound
@@ -14,14 +14,14 @@ from inkdigit.spreadsheets import Entry
 Row = tuple[Entry, str]  # with its title
 
 
-def marked(read: Iterable[tuple[Task, Entry]]) -> Iterator[tuple[Task, Entry, str]]:
+def marked(read: Iterable[tuple[PageTask, Entry]]) -> Iterator[tuple[PageTask, Entry, str]]:
     seen = Duplicates()
     for task, entry in read:
         title = task.title + entry.page.sheet_name
         yield task, replace(entry, page=seen.marked(entry.page, title)), title
 
 
-def with_digests(read: Iterable[tuple[Task, Entry, str]]) -> Iterator[Row]:
+def with_digests(read: Iterable[tuple[PageTask, Entry, str]]) -> Iterator[Row]:
     return ((replace(e, digest=digest_for(task.document)), title) for task, e, title in read)
 
 

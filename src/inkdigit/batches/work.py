@@ -13,7 +13,7 @@ import cv2
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from inkdigit.batches.documents import Document, Task
+from inkdigit.batches.documents import Document, PageTask
 from inkdigit.batches.overlays import as_png
 from inkdigit.errors import InkdigitError
 from inkdigit.files.pages import Pages
@@ -33,7 +33,7 @@ class Outcome:
     stages: Mapping[str, bytes] = field(default_factory=dict)  # likewise, by name
 
     @staticmethod
-    def failed(task: Task, cause: object) -> "Outcome":
+    def failed(task: PageTask, cause: object) -> "Outcome":
         file = task.document.file
         message = f"{file}: {str(cause).removeprefix(f'{file}: ')}"
         return Outcome([Entry.failed(file, task.page, message)])
@@ -48,7 +48,7 @@ class OpenFile:
         self.document: Document | None = None
         self.pages: Pages = []
 
-    def image(self, task: Task, content: bytes | None) -> Image.Image:
+    def image(self, task: PageTask, content: bytes | None) -> Image.Image:
         with self.lock:
             if task.document != self.document:
                 self.clear()
@@ -64,7 +64,7 @@ class OpenFile:
 
 
 @dataclass(frozen=True)
-class Job:
+class ReadingJob:
     """What is done to every page."""
 
     reader: Reader
@@ -77,7 +77,7 @@ class Job:
         """By value where need be, as workers do not import a script that defines a reader."""
         return cloudpickle.dumps(self)
 
-    def do(self, task: Task, file: OpenFile, content: bytes | None = None) -> Outcome:
+    def do(self, task: PageTask, file: OpenFile, content: bytes | None = None) -> Outcome:
         """`content` is the file's bytes, for a worker that cannot see the file."""
         try:
             return self.read(task, file.image(task, content))
@@ -88,7 +88,7 @@ class Job:
         except Exception as error:  # a fault of ours, on one odd page, must not cost the others
             return Outcome.failed(task, f"inkdigit failed on this page ({error!r})")
 
-    def read(self, task: Task, image: Image.Image) -> Outcome:
+    def read(self, task: PageTask, image: Image.Image) -> Outcome:
         own = self.corrections.get(task.key)
         reader = self.reader.unchecked if own else self.reader
         try:
@@ -122,13 +122,13 @@ class Job:
 WORKERS_FILE = OpenFile()
 
 
-def work(pickled_job: bytes, task: Task, content: bytes | None = None) -> Outcome:
+def work(pickled_job: bytes, task: PageTask, content: bytes | None = None) -> Outcome:
     """What a worker process runs."""
     return job_of(pickled_job).do(task, WORKERS_FILE, content)
 
 
 @lru_cache(maxsize=1)
-def job_of(pickled_job: bytes) -> Job:
+def job_of(pickled_job: bytes) -> ReadingJob:
     threadpool_limits(1)  # the other cores have pages of their own
     cv2.setNumThreads(1)
     return pickle.loads(pickled_job)

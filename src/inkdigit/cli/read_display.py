@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from inkdigit.batches import Observer, Summary
+from inkdigit.batches import BatchObserver, Summary
 from inkdigit.cli.console import complain, messages, note, show, show_json
 from inkdigit.escaping import printable
 from inkdigit.reading import Page, Table
@@ -18,7 +18,7 @@ from inkdigit.spreadsheets.entries import rows_in
 MOST_ABSENT = 100  # that are named on the screen
 
 
-class ReadingDisplay(Observer):
+class ReadingDisplay(BatchObserver):
     """Moves a progress bar, and prints each page unless a spreadsheet is to hold it."""
 
     def __init__(self, out: Path | None, as_json: bool) -> None:

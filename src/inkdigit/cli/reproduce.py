@@ -160,7 +160,7 @@ def show_result(result: Result, as_json: bool) -> None:
         note(line)
 
 
-def show_table(content: report.Table) -> None:
+def show_table(content: report.ReportTable) -> None:
     table = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(content.headings):
         table.add_column(heading, justify="right" if index else "left", overflow="fold")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from inkdigit.data.dataset import Dataset, Examples, Label
-from inkdigit.data.formats.table import Table, trained_order
+from inkdigit.data.formats.table import DataTable, trained_order
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.inference.columns import split_table
 from inkdigit.data.inference.labels import indexed, is_labelled
@@ -18,7 +18,7 @@ from inkdigit.errors import InkdigitError, naming, require
 NAME = "the data"  # in messages, where a file would have its path
 
 
-def table_of(given: Any) -> Table | None:
+def table_of(given: Any) -> DataTable | None:
     """From a data frame, an Arrow table, a record array or a dictionary; or one row of those."""
     if hasattr(given, "column_names"):
         named = [*zip(given.column_names, given.columns, strict=True)]
@@ -30,7 +30,7 @@ def table_of(given: Any) -> Table | None:
         return None
     columns = [np.atleast_1d(column) for _, column in named]
     require(len({len(column) for column in columns}) == 1, f"{NAME} needs columns of one length")
-    return Table(columns, tuple(str(name).strip() for name, _ in named))
+    return DataTable(columns, tuple(str(name).strip() for name, _ in named))
 
 
 def by_name(given: Any, spec: InputSpec) -> Any:
@@ -61,7 +61,7 @@ def with_columns(dataset: Dataset, features: tuple[str, ...]) -> Dataset:
     return replace(dataset, train=examples, features=features).noting(*notes)
 
 
-def is_unnamed(table: Table, spec: InputSpec) -> bool:
+def is_unnamed(table: DataTable, spec: InputSpec) -> bool:
     """pandas numbers the columns that it has no names for."""
     return all(map(str.isdecimal, table.names)) and not set(table.names) & set(spec.features)
 

@@ -17,7 +17,7 @@ from inkdigit.data.images.pixels import spread
 from inkdigit.data.outliers import Outliers
 from inkdigit.errors import require
 from inkdigit.estimator import targets, translation
-from inkdigit.estimator.fitted import CHECKS, Predictor, flat
+from inkdigit.estimator.fitted import CHECKS, FittedClassifier, flat
 from inkdigit.estimator.watching import Memory, Pace, Watcher
 from inkdigit.models import TrainingRecord
 from inkdigit.nn import Array
@@ -25,7 +25,7 @@ from inkdigit.training import Trainer
 
 
 @dataclass(repr=False, eq=False)
-class Classifier(Predictor):
+class Classifier(FittedClassifier):
     """A neural network for any numeric table, or for images.
 
     It takes MLPClassifier's parameters, with the same meanings, and these besides:

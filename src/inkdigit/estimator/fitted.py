@@ -27,7 +27,7 @@ FEW_ACTIVATIONS = 50_000  # NumPy works out so many before the kernels would be 
 CHECKS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32, np.uint8]}
 
 
-class Predictor(ClassifierMixin, BaseEstimator):
+class FittedClassifier(ClassifierMixin, BaseEstimator):
     """`coefs_` and `intercepts_` are plain lists. The network follows any change to them."""
 
     threads: int | None

@@ -8,12 +8,12 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.experiments import datasets, sections
 from inkdigit.experiments.experiment import Experiment
-from inkdigit.experiments.lab import Lab, Run
+from inkdigit.experiments.lab import Lab, LabRun
 from inkdigit.experiments.results import Findings
 from inkdigit.experiments.weights import PRETRAINED, load_weights
 from inkdigit.experiments.worked_example import backprop_by_hand
 from inkdigit.models import Model
-from inkdigit.report import Section, Table, charts, model_report
+from inkdigit.report import ReportTable, Section, charts, model_report
 from inkdigit.training import Recipe, Settings
 
 RECIPE = Recipe(
@@ -71,7 +71,7 @@ def gradient_error(lambda_: float) -> float:
 
 
 def explain(
-    lab: Lab, run: Run, given: Model | None, measured: dict[str, float]
+    lab: Lab, run: LabRun, given: Model | None, measured: dict[str, float]
 ) -> Iterator[Section]:
     """The original's twelve steps."""
     yield sections.the_data(lab, "1. Load the data")
@@ -92,7 +92,7 @@ def explain(
         "4. The regularised cost",
         "Large weights are charged for: lambda times the sum of their squares, over twice the "
         "number of examples. Biases go free.",
-        [Table(("Lambda", "Cost"), [(n, f"{lab.cost(tried, n):.6f}") for n in (0, 1, 3)])],
+        [ReportTable(("Lambda", "Cost"), [(n, f"{lab.cost(tried, n):.6f}") for n in (0, 1, 3)])],
     )
     yield sigmoid_gradient()
     yield Section(
@@ -137,7 +137,7 @@ def explain(
         "12. Classify the training set",
         "A high accuracy here partly means that the examples were memorised. A larger lambda, or "
         "fewer iterations, narrows the gap to the test accuracy at the top of this page.",
-        [Table(("Weights", f"Cost at lambda {lab.lambda_:g}", "Accuracy"), rows)],
+        [ReportTable(("Weights", f"Cost at lambda {lab.lambda_:g}", "Accuracy"), rows)],
     )
 
 
@@ -154,7 +154,7 @@ def sigmoid_gradient() -> Section:
         "It is g(z) (1 - g(z)): a quarter at 0, and nearly nothing far from it, where a unit "
         "hardly learns.",
         [
-            Table(
+            ReportTable(
                 ("z", *(f"{p:g}" for p in points)), [("Gradient", *(f"{s:.6f}" for s in slopes))]
             ),
             charts.lines("sigmoid", "The sigmoid and its gradient", "z", "Value", series),

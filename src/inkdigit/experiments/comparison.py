@@ -10,7 +10,7 @@ from inkdigit import training
 from inkdigit.data import Dataset
 from inkdigit.errors import DivergedError, require
 from inkdigit.experiments.options import StageObserver
-from inkdigit.report import Figure, Table, charts
+from inkdigit.report import Figure, ReportTable, charts
 from inkdigit.report.page import rendered
 from inkdigit.training import Changes, History, Observer
 from inkdigit.training.divergence import chance_notice
@@ -37,7 +37,7 @@ class Comparison:
         """By value, for each seed that did not diverge."""
         return {name: [t.accuracy for t in runs if t] for name, runs in self.trials.items()}
 
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         rows = []
         for name, trials in self.trials.items():
             scores, ended = self.accuracies[name], [trial.history for trial in trials if trial]
@@ -49,7 +49,7 @@ class Comparison:
                 cells = [*map("{:.2%}".format, shares), f"{seconds:.1f}"]
             rows.append((name, *cells, f"{len(scores)} of {len(trials)}"))
         headings = "Hold-out", "Lowest", "Highest", "Train", "Seconds", "Finished"
-        return Table((self.setting, *headings), rows)
+        return ReportTable((self.setting, *headings), rows)
 
     def chart(self) -> Figure:
         """Each seed's accuracy beside each value, and the mean learning curves."""

@@ -14,7 +14,7 @@ from inkdigit.data import Examples
 from inkdigit.errors import InkdigitError
 from inkdigit.experiments import datasets, sections
 from inkdigit.experiments.experiment import Experiment
-from inkdigit.experiments.lab import Lab, Run
+from inkdigit.experiments.lab import Lab, LabRun
 from inkdigit.experiments.results import Findings
 from inkdigit.report import Section, charts, model_report, networks
 from inkdigit.training import Recipe, Settings
@@ -41,7 +41,7 @@ def measure(lab: Lab) -> Findings:
     return Findings(run.model, measured, partial(explain, lab, run, test), titles=titles)
 
 
-def explain(lab: Lab, run: Run, test: Examples) -> Iterator[Section]:
+def explain(lab: Lab, run: LabRun, test: Examples) -> Iterator[Section]:
     yield sections.the_data(lab)
     count = len(run.model.network.parameters)
     yield Section(

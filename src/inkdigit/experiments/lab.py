@@ -24,7 +24,7 @@ from inkdigit.training.scoring import score
 StoppingRule = Callable[[Model, Array], float]
 
 
-class Run(NamedTuple):
+class LabRun(NamedTuple):
     model: Model
     history: History
 
@@ -100,7 +100,7 @@ class Lab:
         *,
         one_class: int | None = None,
         rule: StoppingRule | None = None,
-    ) -> Run:
+    ) -> LabRun:
         """Train a new network on `train`; with `one_class`, to tell that class from the rest."""
         require(np.ptp(self.train.answers), f"{self.dataset.name}: has only one class to train on")
         check_classes(self.dataset)
@@ -122,7 +122,7 @@ class Lab:
         history = trainer.fit(train, sets)
         self.train_seconds += history.train_seconds
         self.interrupted |= history.interrupted
-        return Run(recorder.with_curves(model, history), history)
+        return LabRun(recorder.with_curves(model, history), history)
 
     def prepared(self, model: Model, examples: Examples) -> Dataset:
         return model.fitted(replace(self.dataset, train=examples, test=None))

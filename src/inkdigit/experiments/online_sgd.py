@@ -18,7 +18,7 @@ from inkdigit.experiments.experiment import TRAINING, Experiment
 from inkdigit.experiments.lab import Lab
 from inkdigit.experiments.results import Findings
 from inkdigit.models import Model
-from inkdigit.report import Section, Table, charts, model_report
+from inkdigit.report import ReportTable, Section, charts, model_report
 from inkdigit.training import Recipe, Settings
 
 RECIPE = Recipe(
@@ -160,7 +160,7 @@ def the_error(model: Model, rule: ErrorPlateau) -> Iterator[Section]:
         "halving the threshold takes about twice the epochs.",
         [
             charts.lines("stopping", "The stopping rule", "Epoch", "Move", series, log=True),
-            Table(("Threshold", "Epochs", "Published", "Test accuracy", "Published"), rows),
+            ReportTable(("Threshold", "Epochs", "Published", "Test accuracy", "Published"), rows),
         ],
     )
 

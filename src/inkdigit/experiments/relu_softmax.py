@@ -13,11 +13,11 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.experiments import datasets, sections
 from inkdigit.experiments.experiment import Experiment
-from inkdigit.experiments.lab import Lab, Run
+from inkdigit.experiments.lab import Lab, LabRun
 from inkdigit.experiments.results import Findings, in_words
 from inkdigit.models import Model
 from inkdigit.nn.losses import one_hot
-from inkdigit.report import Section, Table, charts, model_report, networks
+from inkdigit.report import ReportTable, Section, charts, model_report, networks
 from inkdigit.training import Recipe, Settings
 
 RECIPE = Recipe(
@@ -91,9 +91,9 @@ def workings(lab: Lab, model: Model) -> Iterator[Section]:
     logits, _ = network.forward(one.inputs)
     softmax, target = nn.SoftmaxCrossEntropy().probabilities(logits), one_hot(one.answers, logits)
 
-    def table(rows: dict[str, nn.Array]) -> Table:
+    def table(rows: dict[str, nn.Array]) -> ReportTable:
         cells = [(name, *(f"{x:z.2f}" for x in row[0])) for name, row in rows.items()]
-        return Table(("Class", *map(str, model.classes)), cells)
+        return ReportTable(("Class", *map(str, model.classes)), cells)
 
     yield Section(
         "Softmax",
@@ -110,7 +110,7 @@ def workings(lab: Lab, model: Model) -> Iterator[Section]:
     )
 
 
-def explain(lab: Lab, runs: dict[str, Run], scores: Scores) -> Iterator[Section]:
+def explain(lab: Lab, runs: dict[str, LabRun], scores: Scores) -> Iterator[Section]:
     yield sections.the_data(lab)
     yield from workings(lab, next(iter(runs.values())).model)
     series = {}
@@ -129,7 +129,7 @@ def explain(lab: Lab, runs: dict[str, Run], scores: Scores) -> Iterator[Section]
         "He's start scales them to the number of inputs, and does better with no other change.",
         [
             charts.lines("accuracy", title, "Step", "Accuracy (%)", series),
-            Table(("Run", "Train accuracy", "Test accuracy"), rows),
+            ReportTable(("Run", "Train accuracy", "Test accuracy"), rows),
         ],
     )
     trains = {name: score["train_accuracy"] for name, score in scores.items()}

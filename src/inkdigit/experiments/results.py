@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from inkdigit.models import Model
-from inkdigit.report import Section, Table, write_page
+from inkdigit.report import ReportTable, Section, write_page
 from inkdigit.report.page import PAGE
 
 WORDS = {"mnist": "MNIST", "he": "He start:", "l2": "at lambda", "holdout": "hold-out"}
@@ -34,7 +34,7 @@ class Result:
     interrupted: bool
     titles: Mapping[str, str] = field(default_factory=dict)
 
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         """Measured beside published figures."""
         tested = self.measured.get("test_accuracy"), self.measured.get("mnist_test_accuracy")
         is_repeat = tested[0] == tested[1]
@@ -43,7 +43,7 @@ class Result:
             for name in self.measured
             if not (is_repeat and name == "mnist_test_accuracy")
         ]
-        return Table(
+        return ReportTable(
             ("Figure", "Unfinished" if self.interrupted else "Measured", "Published"), rows
         )
 
@@ -59,7 +59,7 @@ class Result:
         )
 
 
-def summary_table(results: Sequence[Result]) -> Table:
+def summary_table(results: Sequence[Result]) -> ReportTable:
     headings = "Experiment", "Train", "Published", "Test", "Published", "MNIST test", "Seconds"
     rows = [
         (
@@ -71,7 +71,7 @@ def summary_table(results: Sequence[Result]) -> Table:
         )
         for result in results
     ]
-    return Table(headings, rows, [f"{result.experiment}/{PAGE}" for result in results])
+    return ReportTable(headings, rows, [f"{result.experiment}/{PAGE}" for result in results])
 
 
 def write_summary(folder: Path, results: Sequence[Result], *, overwrite: bool = False) -> Path:

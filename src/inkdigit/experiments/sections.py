@@ -7,7 +7,7 @@ import numpy as np
 from inkdigit.data import Examples
 from inkdigit.experiments.lab import Lab
 from inkdigit.models import Model
-from inkdigit.report import Section, Table, charts, pictures
+from inkdigit.report import ReportTable, Section, charts, pictures
 
 
 def the_data(lab: Lab, title: str = "The data") -> Section:
@@ -37,7 +37,7 @@ def side_by_side(lab: Lab, regression: Model, network: Model) -> Section:
         "hidden layer lets it combine strokes, so it can accept several ways of writing one. "
         "The chart is for the training examples.",
         [
-            Table(("Method", "Parameters", "Train accuracy", "Test accuracy"), rows),
+            ReportTable(("Method", "Parameters", "Train accuracy", "Test accuracy"), rows),
             charts.per_class("two-methods", per_class),
         ],
     )

@@ -15,9 +15,9 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.experiments import datasets, sections
 from inkdigit.experiments.experiment import Experiment
-from inkdigit.experiments.lab import Lab, Run
+from inkdigit.experiments.lab import Lab, LabRun
 from inkdigit.experiments.results import Findings
-from inkdigit.report import Section, Table, charts
+from inkdigit.report import ReportTable, Section, charts
 from inkdigit.training import Changes, Recipe, Settings
 from inkdigit.training.recipes import named
 
@@ -67,7 +67,7 @@ LADDER = {
     ),
 }
 
-Rungs = dict[str, tuple[Recipe, Run, dict[str, float]]]
+Rungs = dict[str, tuple[Recipe, LabRun, dict[str, float]]]
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ def explain(lab: Lab, rungs: Rungs) -> Iterator[Section]:
         "All the rungs",
         "Early stopping keeps the weights of the epoch with the lowest hold-out loss. The test "
         "set is only watched: nothing is chosen on it.",
-        [Table(("Rung", "Epoch kept", "Train", "Hold-out", "Test"), rows)],
+        [ReportTable(("Rung", "Epoch kept", "Train", "Hold-out", "Test"), rows)],
     )
 
 

@@ -42,7 +42,7 @@ SIGMOID_DERIVATIVE: Source = nn.Sigmoid.forward, "return"
 UPDATE: Source = nn.SGD.update, "network.parameters"
 
 
-class Line(NamedTuple):
+class WorkedLine(NamedTuple):
     formula: str
     values: ArrayLike  # of its left side
     source: Source
@@ -116,7 +116,7 @@ def steps(network: nn.Network, x: nn.Array, labels: nn.Array, rate: float) -> It
         "The update",
         "Each parameter moves against its gradient, by the gradient times the learning rate "
         f"η = {rate:g}. In the code, the direction is the gradient.",
-        *(Line(f"{s} ← {s} − η × d{s}", p.value, UPDATE) for s, p in parameters.items()),
+        *(WorkedLine(f"{s} ← {s} − η × d{s}", p.value, UPDATE) for s, p in parameters.items()),
     )
     *lines, loss = forward(network, x, labels)
     symbols.fade("dW", "db", "dV", "dc")
@@ -129,15 +129,17 @@ def steps(network: nn.Network, x: nn.Array, labels: nn.Array, rate: float) -> It
     )
 
 
-def forward(network: nn.Network, x: nn.Array, labels: nn.Array) -> list[Line]:
+def forward(network: nn.Network, x: nn.Array, labels: nn.Array) -> list[WorkedLine]:
     z, h, u = network.activations(x)
     right, wrong = SUBSCRIPTS[labels[0]], SUBSCRIPTS[1 - labels[0]]
     return [
-        Line("zⱼ = x₁ × W₁ⱼ + x₂ × W₂ⱼ + bⱼ", z, SUMS),
-        Line("hⱼ = 1 / (1 + exp(−zⱼ))", h, SIGMOID),
-        Line("uⱼ = h₁ × V₁ⱼ + h₂ × V₂ⱼ + cⱼ", u, SUMS),
-        Line("pⱼ = 1 / (1 + exp(−uⱼ))", sigmoid(u), SIGMOID),
-        Line(f"L = −ln(p{right}) − ln(1 − p{wrong})", network.loss.measure(u, labels)[0], LOSS),
+        WorkedLine("zⱼ = x₁ × W₁ⱼ + x₂ × W₂ⱼ + bⱼ", z, SUMS),
+        WorkedLine("hⱼ = 1 / (1 + exp(−zⱼ))", h, SIGMOID),
+        WorkedLine("uⱼ = h₁ × V₁ⱼ + h₂ × V₂ⱼ + cⱼ", u, SUMS),
+        WorkedLine("pⱼ = 1 / (1 + exp(−uⱼ))", sigmoid(u), SIGMOID),
+        WorkedLine(
+            f"L = −ln(p{right}) − ln(1 − p{wrong})", network.loss.measure(u, labels)[0], LOSS
+        ),
     ]
 
 
@@ -159,30 +161,30 @@ def backward(
         "A d before a name means the derivative of the loss with respect to it. For a unit's sum "
         "that is its error term, which books call δ. At an output, the derivatives of the "
         "logarithm and the sigmoid cancel, and leave the probability less its target.",
-        Line("duⱼ = pⱼ − tⱼ", du, LOSS_DERIVATIVE),
+        WorkedLine("duⱼ = pⱼ − tⱼ", du, LOSS_DERIVATIVE),
     )
     yield symbols.step(
         "Back: the output layer's gradients",
         "A weight's gradient is the activation at its start times the error term at its end. A "
         "bias is a weight on an input of 1. In a layer's code, x is its input and dy is the "
         "derivative for its output: here they are h and du.",
-        Line("dVᵢⱼ = hᵢ × duⱼ", dV, WEIGHT_GRADIENT),
-        Line("dcⱼ = duⱼ", dc, BIAS_GRADIENT),
+        WorkedLine("dVᵢⱼ = hᵢ × duⱼ", dV, WEIGHT_GRADIENT),
+        WorkedLine("dcⱼ = duⱼ", dc, BIAS_GRADIENT),
     )
     yield symbols.step(
         "Back: the hidden units' error terms",
         "A hidden unit reaches the loss through both outputs, so it gets the error term of each, "
         "times the weight between them. That is then multiplied by the slope of its sigmoid, "
         "which is h × (1 − h).",
-        Line("dhᵢ = du₁ × Vᵢ₁ + du₂ × Vᵢ₂", dh, INPUT_DERIVATIVE),
-        Line("dzᵢ = dhᵢ × hᵢ × (1 − hᵢ)", dz, SIGMOID_DERIVATIVE),
+        WorkedLine("dhᵢ = du₁ × Vᵢ₁ + du₂ × Vᵢ₂", dh, INPUT_DERIVATIVE),
+        WorkedLine("dzᵢ = dhᵢ × hᵢ × (1 − hᵢ)", dz, SIGMOID_DERIVATIVE),
     )
     yield symbols.step(
         "Back: the hidden layer's gradients",
         "The rule is the same as for the output layer, and so is the code. A deeper network would "
         "only repeat the last two steps for each further layer.",
-        Line("dWᵢⱼ = xᵢ × dzⱼ", dW, WEIGHT_GRADIENT),
-        Line("dbⱼ = dzⱼ", db, BIAS_GRADIENT),
+        WorkedLine("dWᵢⱼ = xᵢ × dzⱼ", dW, WEIGHT_GRADIENT),
+        WorkedLine("dbⱼ = dzⱼ", db, BIAS_GRADIENT),
     )
 
 
@@ -207,7 +209,7 @@ class SymbolTable:
         ]
         return Step(title, text, (), workings, diagram(self.shown, ()))
 
-    def step(self, title: str, text: str, *lines: Line) -> Step:
+    def step(self, title: str, text: str, *lines: WorkedLine) -> Step:
         workings = []
         for formula, values, _ in lines:
             left, _sign, right = formula.split(" ", 2)

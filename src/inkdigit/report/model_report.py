@@ -10,7 +10,7 @@ from inkdigit.data import Dataset
 from inkdigit.models import Evaluation, Model
 from inkdigit.nn import Array
 from inkdigit.report import charts, pictures
-from inkdigit.report.page import Figure, Section, Table, check_folder, write_page
+from inkdigit.report.page import Figure, ReportTable, Section, check_folder, write_page
 
 MISTAKES = 30
 
@@ -81,7 +81,7 @@ def per_class(evaluation: Evaluation) -> Section:
     )
     parts = (
         charts.per_class("per-class", series, "Score"),
-        Table(("Class", "Examples", "Precision", "Recall"), rows),
+        ReportTable(("Class", "Examples", "Precision", "Recall"), rows),
     )
     return Section("Precision and recall", text, parts)
 
@@ -98,7 +98,7 @@ def mistakes(inputs: Array, evaluation: Evaluation) -> Section:
 
 def examples(
     name: str, title: str, inputs: Array, evaluation: Evaluation, rows: Array
-) -> Figure | Table:
+) -> Figure | ReportTable:
     """Predictions beside labels: as pictures, or as a table if the inputs are not images."""
     if inputs.ndim == 4:
         return pictures.predictions(name, title, inputs, evaluation, rows)
@@ -108,7 +108,7 @@ def examples(
         (n + 1, names[labels[n]], evaluation.predicted_label(n), f"{confidences[n]:.1%}")
         for n in rows
     ]
-    return Table(("Example", "Label", "Prediction", "Confidence"), cells)
+    return ReportTable(("Example", "Label", "Prediction", "Confidence"), cells)
 
 
 def weights(model: Model, title: str = "What the first layer looks for") -> Iterator[Section]:

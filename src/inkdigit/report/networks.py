@@ -8,15 +8,15 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.report.canvas import BLUE, GREY, canvas, finished
-from inkdigit.report.page import Figure, Table
+from inkdigit.report.page import Figure, ReportTable
 
 MOST_DRAWN = 10  # units in a layer; of more, the middle ones are left out
 
 
-def layer_table(network: nn.Network) -> Table:
+def layer_table(network: nn.Network) -> ReportTable:
     rows = [("Input", sides(network.input_shape), ""), *layer_rows(network.layers, network.shapes)]
     total = "Total", "", f"{len(network.parameters):,}"
-    return Table(("Layer", "Output shape", "Parameters"), [*rows, total])
+    return ReportTable(("Layer", "Output shape", "Parameters"), [*rows, total])
 
 
 def layer_rows(

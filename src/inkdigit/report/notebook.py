@@ -12,12 +12,12 @@ from inkdigit.data.formats.table import listed
 from inkdigit.models import Evaluation, Model
 from inkdigit.report import charts, model_report
 from inkdigit.report.networks import layer_table
-from inkdigit.report.page import Figure, Table, rendered
+from inkdigit.report.page import Figure, ReportTable, rendered
 from inkdigit.report.samples import sample_grid
 from inkdigit.report.steps import Step
 from inkdigit.training import History
 
-Parts = Iterator[str | Figure | Table | Step]
+Parts = Iterator[str | Figure | ReportTable | Step]
 ROWS, COLUMNS = 5, 10  # of a table that are shown
 MOST_CLASSES = 30
 
@@ -80,12 +80,12 @@ def dataset_parts(dataset: Dataset) -> Parts:
         cells = [
             (label, *map("{:g}".format, row)) for label, row in zip(labels, rows, strict=False)
         ]
-        yield Table(("Label", *names), cells)
+        yield ReportTable(("Label", *names), cells)
     if counts := facts["class_counts"]:
         tallies = [
             (name.title(), *(f"{n:,}" for n in row[:MOST_CLASSES])) for name, row in counts.items()
         ]
-        yield Table(("Class", *map(str, dataset.classes[:MOST_CLASSES])), tallies)
+        yield ReportTable(("Class", *map(str, dataset.classes[:MOST_CLASSES])), tallies)
     if len(dataset.classes) > MOST_CLASSES:
         yield f"Further classes: {listed(dataset.classes[MOST_CLASSES:])}"
 
@@ -108,4 +108,4 @@ def evaluation_parts(evaluation: Evaluation) -> Parts:
     yield charts.confusion("confusion", "Confusion matrix", evaluation)
     if evaluation.inputs is not None:
         worst = model_report.mistakes(evaluation.inputs, evaluation)
-        yield from (part for part in worst.parts if isinstance(part, Figure | Table))
+        yield from (part for part in worst.parts if isinstance(part, Figure | ReportTable))

@@ -22,7 +22,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     headings: Sequence[str]
     rows: Sequence[Sequence[object]]
     links: Sequence[str] = ()  # if given, where each row's first cell leads
@@ -46,7 +46,7 @@ class Stepper:
 class Section:
     title: str
     text: str
-    parts: Sequence[Figure | Table | Stepper | Step] = ()
+    parts: Sequence[Figure | ReportTable | Stepper | Step] = ()
 
 
 def check_folder(folder: str | Path, *, overwrite: bool = False) -> None:

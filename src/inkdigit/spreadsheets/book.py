@@ -14,7 +14,7 @@ from inkdigit.spreadsheets.entries import Entry
 from inkdigit.spreadsheets.formulas import as_typed
 from inkdigit.spreadsheets.ledger import Ledger
 from inkdigit.spreadsheets.values import format_of
-from inkdigit.spreadsheets.worksheets import DOUBTFUL, PLACE, Sheet, Style, width_of
+from inkdigit.spreadsheets.worksheets import DOUBTFUL, PLACE, Style, Worksheet, width_of
 
 MAX_LABELS = 5_000  # pictures of headers and names; they stay in memory, here and in Excel
 LABEL_HEIGHT = 36  # pixels
@@ -24,7 +24,10 @@ IN_WORDS = {"": "empty", NOT_A_NUMBER: "words (#)"}
 class Book:
     def __init__(self, workbook: Workbook, scratch: Path, headings: list[str]) -> None:
         columns = [(storable(heading), width_of(heading)) for heading in headings]
-        self.numbers, self.doubts = Sheet(workbook, "Numbers", columns), Doubts(workbook, scratch)
+        self.numbers, self.doubts = (
+            Worksheet(workbook, "Numbers", columns),
+            Doubts(workbook, scratch),
+        )
         self.ledger, self.scratch, self.labels = Ledger(workbook), scratch, 0
         self.sheet, self.row = self.numbers, ""  # that are being written
 

@@ -14,8 +14,8 @@ from inkdigit.reading.placing import Correction
 from inkdigit.reading.quantities import NUMBER
 from inkdigit.reading.results import NOT_A_NUMBER
 from inkdigit.spreadsheets import doubts, ledger, typed
-from inkdigit.spreadsheets.ledger import Line
-from inkdigit.spreadsheets.typed import GONE, Row, Typed, text_of
+from inkdigit.spreadsheets.ledger import LedgerLine
+from inkdigit.spreadsheets.typed import GONE, Typed, TypedRow, text_of
 
 FEWEST_SHIFTED = 5  # sure numbers of a column; if most differ too, a slip is likelier than typing
 SHIFTED = "was changed with most of its column, which may have been moved or sorted alone"
@@ -79,14 +79,14 @@ class Checked:
         return not self.strays and facts(self) <= facts(other)
 
 
-def lines_of(sheet: object) -> Iterator[Line]:
+def lines_of(sheet: object) -> Iterator[LedgerLine]:
     for row in typed.by_heading(sheet):
-        line = Line(*(text_of(row[name]) for name in Line._fields))
+        line = LedgerLine(*(text_of(row[name]) for name in LedgerLine._fields))
         if line.page:
             yield line
 
 
-def compared(rows: Iterable[Row], lines: Iterable[Line]) -> Checked:
+def compared(rows: Iterable[TypedRow], lines: Iterable[LedgerLine]) -> Checked:
     by_place = defaultdict(list)
     for row in rows:
         by_place[row.file, row.page, row.place].append(row)
@@ -94,7 +94,7 @@ def compared(rows: Iterable[Row], lines: Iterable[Line]) -> Checked:
     known, seen = {line.heading for line in lines}, set[tuple[str, int]]()
     checked, sure, changed = Checked(), Counter[str](), Counter[str]()
     found: dict[tuple[Source, str], Correction] = {}
-    changes: list[tuple[Line, Correction]] = []
+    changes: list[tuple[LedgerLine, Correction]] = []
     for line in lines:
         if line.checked:
             carried = Correction(line.text, corners_of(line), line.read, line.doubt, not line.doubt)
@@ -130,17 +130,17 @@ def compared(rows: Iterable[Row], lines: Iterable[Line]) -> Checked:
     return checked
 
 
-def source_of(line: Line) -> Source:
+def source_of(line: LedgerLine) -> Source:
     digest, _, page = line.digest.partition(" ")
     return Source(line.file, int(page or line.page), digest)
 
 
-def corners_of(line: Line) -> tuple[tuple[int, int], ...]:
+def corners_of(line: LedgerLine) -> tuple[tuple[int, int], ...]:
     numbers = list(map(int, line.corners.split()))
     return tuple(zip(numbers[::2], numbers[1::2], strict=True))
 
 
-def column_of(line: Line, headings: list[str], known: set[str]) -> int | None:
+def column_of(line: LedgerLine, headings: list[str], known: set[str]) -> int | None:
     """By its heading, as columns may have been put in or taken out. None if it has gone."""
     column = int(line.column) - 1
     if line.heading in headings and line.heading:
@@ -149,7 +149,7 @@ def column_of(line: Line, headings: list[str], known: set[str]) -> int | None:
     return column if is_renamed or not line.heading else None
 
 
-def correction_of(line: Line, cell: Typed) -> Correction | None:
+def correction_of(line: LedgerLine, cell: Typed) -> Correction | None:
     if cell.value is GONE:
         return None
     text = text_of(cell.value)
@@ -164,7 +164,7 @@ def correction_of(line: Line, cell: Typed) -> Correction | None:
     return replace(own, text=line.text, is_kept=True) if cell.is_confirmed else None
 
 
-def presumed(rows: Iterable[Row]) -> Checked:
+def presumed(rows: Iterable[TypedRow]) -> Checked:
     """A workbook of 0.3.0 does not say what was read, so any of its values may have been typed."""
     checked = Checked()
     for row in rows:

@@ -8,7 +8,7 @@ from xlsxwriter import Workbook
 
 from inkdigit.spreadsheets.entries import CROP_SIZE
 from inkdigit.spreadsheets.formulas import literal
-from inkdigit.spreadsheets.worksheets import DOUBTFUL, LINK, PLACE, REMARK, USUAL_WIDTH, Sheet
+from inkdigit.spreadsheets.worksheets import DOUBTFUL, LINK, PLACE, REMARK, USUAL_WIDTH, Worksheet
 
 MAX_LISTED = 50_000  # each is looked up by a formula, and Excel takes no more than 65,530 links
 MAX_PICTURES = 5_000  # they stay in memory, here and in Excel; further cells are only listed
@@ -69,7 +69,7 @@ class Doubts:
     """They wait in a database on disk, which sorts them, so that memory stays flat."""
 
     def __init__(self, workbook: Workbook, scratch: Path) -> None:
-        self.sheet, self.scratch, self.count = Sheet(workbook, TITLE, COLUMNS), scratch, 0
+        self.sheet, self.scratch, self.count = Worksheet(workbook, TITLE, COLUMNS), scratch, 0
         self.sheet.part.set_column(len(COLUMNS) - 2, len(COLUMNS) - 1, None, None, {"hidden": True})
         self.sheet.part.ignore_errors({"number_stored_as_text": f"B2:E{MAX_LISTED + 1}"})
         self.store = sqlite3.connect("")  # a temporary file

@@ -18,7 +18,7 @@ from inkdigit.spreadsheets.worksheets import (
     PLACE,
     REMARK,
     USUAL_WIDTH,
-    Sheet,
+    Worksheet,
     width_of,
 )
 
@@ -51,7 +51,7 @@ class FormBook(Book):
         super().finish()
         if findings := list(self.attendance.findings()):
             columns = [("Field", 110), ("Who", 260), ("Sheets", 400)]
-            sheet = Sheet(self.workbook, "Absent or repeated", columns)
+            sheet = Worksheet(self.workbook, "Absent or repeated", columns)
             for name, text, titles in findings:
                 sheet.next_row()
                 for column, fact in enumerate((name, text, "; ".join(titles) or "no sheet")):
@@ -123,7 +123,7 @@ class FormBook(Book):
 
 def write_list(workbook: Workbook, title: str, field: str, rule: Constraint) -> str:
     headings = [field, *rule.headings]
-    sheet = Sheet(workbook, title, [(storable(each), 2 * USUAL_WIDTH) for each in headings])
+    sheet = Worksheet(workbook, title, [(storable(each), 2 * USUAL_WIDTH) for each in headings])
     for choice, details in rule.choices.rows.items() if rule.choices else ():
         sheet.next_row()
         for column, text in enumerate((choice, *details)):

@@ -7,13 +7,13 @@ from xlsxwriter import Workbook
 from inkdigit.escaping import storable
 from inkdigit.reading import Number
 from inkdigit.spreadsheets.entries import Entry
-from inkdigit.spreadsheets.worksheets import PLACE, Sheet
+from inkdigit.spreadsheets.worksheets import PLACE, Worksheet
 
 TITLE = "As read"
 WIDTHS = {"file": 220, "corners": 260, "doubt": 220}  # pixels
 
 
-class Line(NamedTuple):
+class LedgerLine(NamedTuple):
     """Its fields are the sheet's headings, so they are part of the workbook's format."""
 
     file: str
@@ -32,7 +32,9 @@ class Line(NamedTuple):
 
 class Ledger:
     def __init__(self, workbook: Workbook) -> None:
-        self.sheet = Sheet(workbook, TITLE, [(name, WIDTHS.get(name, 80)) for name in Line._fields])
+        self.sheet = Worksheet(
+            workbook, TITLE, [(name, WIDTHS.get(name, 80)) for name in LedgerLine._fields]
+        )
 
     def add(
         self, entry: Entry, row: str, column: int | None, heading: str, cell: Number | str

@@ -9,8 +9,8 @@ from inkdigit.escaping import storable
 from inkdigit.spreadsheets.book import Book
 from inkdigit.spreadsheets.entries import Entry
 from inkdigit.spreadsheets.formulas import literal
-from inkdigit.spreadsheets.tidy import PLACE_HEADINGS, Part, Row, Tidier
-from inkdigit.spreadsheets.worksheets import HEADING, REMARK, RULED, Sheet, width_of
+from inkdigit.spreadsheets.tidy import PLACE_HEADINGS, TablePart, Tidier, TidyRow
+from inkdigit.spreadsheets.worksheets import HEADING, REMARK, RULED, Worksheet, width_of
 
 HEADINGS = [heading.capitalize() for heading in PLACE_HEADINGS]
 NOTE, FIRST = len(HEADINGS) - 1, len(HEADINGS)  # columns
@@ -24,8 +24,10 @@ class TableBook(Book):
         self.waiting: list[Entry] = []  # pages with nothing on them, until the header is written
 
     @cached_property
-    def others(self) -> Sheet:
-        return Sheet(self.numbers.workbook, OTHERS, [(each, width_of(each)) for each in HEADINGS])
+    def others(self) -> Worksheet:
+        return Worksheet(
+            self.numbers.workbook, OTHERS, [(each, width_of(each)) for each in HEADINGS]
+        )
 
     def add(self, entry: Entry) -> None:
         if not entry.blocks:
@@ -38,7 +40,7 @@ class TableBook(Book):
             self.sheet = self.others if self.tidier.count and not part.table else self.numbers
             for cell in (c for row in part.header for c in row if c.read_as is not None):
                 self.ledger.add(entry, "", None, "", cell)
-            upper = [Row(n, cells, True) for n, cells in enumerate(part.header[:-1], 1)]
+            upper = [TidyRow(n, cells, True) for n, cells in enumerate(part.header[:-1], 1)]
             for row in upper * part.is_new + part.rows:
                 self.begin_row(entry, part.table, row.number)
                 self.put_note(entry, remark, row.is_heading)
@@ -62,7 +64,7 @@ class TableBook(Book):
         if remark:
             self.doubts.add(self.doubt_at(NOTE, entry, remark))
 
-    def put_header(self, entry: Entry, part: Part) -> None:
+    def put_header(self, entry: Entry, part: TablePart) -> None:
         self.sheet, headings = self.numbers, [*HEADINGS, *map(storable, part.headings)]
         if self.sheet.row:
             self.sheet.next_row()
@@ -78,7 +80,7 @@ class TableBook(Book):
             if picture := entry.crops.get(cell.box):
                 self.put_label(column, picture, beside=width_of(headings[column]))
 
-    def put_row(self, entry: Entry, part: Part, row: Row) -> None:
+    def put_row(self, entry: Entry, part: TablePart, row: TidyRow) -> None:
         """What a list says of an id follows the row, for as long as the id is not corrected."""
         for index, cell in enumerate(row.cells):
             heading = part.headings[index]

@@ -11,7 +11,7 @@ PLACE_HEADINGS = "file", "page", "table", "row", "note"
 DOUBTS_HEADING = "doubts"
 
 
-class Row(NamedTuple):
+class TidyRow(NamedTuple):
     number: int  # on paper, in its table or among the page's other lines
     cells: Sequence[Number]
     is_heading: bool = False  # it is one, but holds a number or a doubt, which must not be dropped
@@ -23,12 +23,12 @@ class Row(NamedTuple):
         return [(i, text) for i, c in cells if isinstance(c, Cell) for _, text in c.details]
 
 
-class Part(NamedTuple):
+class TablePart(NamedTuple):
     """What one page has of a table, or the numbers that are in none."""
 
     table: int | None
     headings: list[str]  # of its cells, and then of their details
-    rows: list[Row]
+    rows: list[TidyRow]
     header: Sequence[Sequence[Cell]] = ()  # the rows on paper that the headings replace
     is_new: bool = False
 
@@ -37,12 +37,12 @@ class Tidier:
     def __init__(self) -> None:
         self.count, self.last = 0, list[str]()
 
-    def parts_of(self, entry: Entry) -> Iterator[Part]:
+    def parts_of(self, entry: Entry) -> Iterator[TablePart]:
         for index, table in enumerate(entry.page.tables or ()):
             if is_new := index > 0 or not self.goes_on(table):
                 self.count, self.last = self.count + 1, table.headings
             body = table.body
-            rows = [Row(n, row, n <= table.headers) for n, row in body.items()]
+            rows = [TidyRow(n, row, n <= table.headers) for n, row in body.items()]
             listed = [
                 heading
                 for cell in rows[-1].cells
@@ -51,10 +51,10 @@ class Tidier:
             ]
             headings = distinct([*self.last, *listed], (*PLACE_HEADINGS, DOUBTS_HEADING))
             header = [row for n, row in enumerate(table.rows, 1) if n not in body]
-            yield Part(self.count, headings, rows, header, is_new)
+            yield TablePart(self.count, headings, rows, header, is_new)
         if lines := entry.page.outside_tables:
             numbers = [str(n + 1) for n in range(max(map(len, lines)))]
-            yield Part(None, numbers, [Row(n, line) for n, line in enumerate(lines, 1)])
+            yield TablePart(None, numbers, [TidyRow(n, line) for n, line in enumerate(lines, 1)])
 
     def goes_on(self, table: Table) -> bool:
         """It is as wide as the last, and has no heading that says otherwise."""

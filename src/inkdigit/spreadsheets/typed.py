@@ -26,7 +26,7 @@ class Typed(NamedTuple):
     is_formula: bool = False
 
 
-class Row(NamedTuple):
+class TypedRow(NamedTuple):
     where: str  # for a message
     file: str
     page: str
@@ -67,7 +67,7 @@ def by_heading(sheet: Any) -> Iterator[dict[str, Any]]:
     return (defaultdict(lambda: None, zip(headings, row, strict=False)) for row in rows)
 
 
-def rows_of(values: Any, formulas: Any) -> Iterator[Row]:
+def rows_of(values: Any, formulas: Any) -> Iterator[TypedRow]:
     """From one workbook, opened both ways. Formulas are never worked out."""
     listed = {
         row[doubts.KEY]: Typed(row[doubts.TYPED], True, bool(text_of(row[doubts.CONFIRMED])))
@@ -94,7 +94,7 @@ def rows_of(values: Any, formulas: Any) -> Iterator[Row]:
             place = ", ".join(facts.get(name, "") for name in ("table", "row")).strip(", ")
             found = enumerate(map(typed, line, cells))
             kept = {c: each for c, each in found if c not in own.values()}
-            yield Row(
+            yield TypedRow(
                 f"{sheet.title}, row {number}", facts["file"], facts["page"], place, headings, kept
             )
 

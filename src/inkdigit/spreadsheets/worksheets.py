@@ -24,7 +24,7 @@ def width_of(text: str) -> int:
     return min(8 * len(text) + 16, 360)
 
 
-class Sheet:
+class Worksheet:
     def __init__(self, workbook: Workbook, name: str, columns: list[tuple[str, int]]) -> None:
         """`columns` has each heading, with its width in pixels."""
         self.workbook, self.name, self.columns = workbook, name, columns

@@ -17,12 +17,12 @@ from inkdigit.reading.training.fine_tuning import FEWEST
 from inkdigit.spreadsheets import WRITERS, Entry
 from inkdigit.spreadsheets.entries import crop
 from inkdigit.spreadsheets.examples import is_example
-from inkdigit.web.review import Sheet, with_twins
+from inkdigit.web.review import StoredSheet, with_twins
 
 CROPS_FOLDER = "checked-crops"
 
 
-class SheetWithCrops(Sheet):
+class SheetWithCrops(StoredSheet):
     digest: str = ""  # of its file
     crops: tuple[tuple[Box, Base64Bytes], ...] = ()  # of the cells that a workbook shows
 
@@ -31,7 +31,7 @@ class SheetWithCrops(Sheet):
         return Entry(self.corrected(reader).page, crops, self.error, self.digest)
 
 
-class Example(BaseModel):
+class CheckedCrop(BaseModel):
     text: str
     crop: Base64Bytes
 
@@ -53,7 +53,7 @@ def spreadsheet(sheets: Sequence[SheetWithCrops], suffix: str, reader: Reader) -
     return file.getvalue()
 
 
-def crops_folder(examples: Sequence[Example]) -> dict[str, bytes]:
+def crops_folder(examples: Sequence[CheckedCrop]) -> dict[str, bytes]:
     """The files that `fine-tune` takes. Names follow content, so that folders can be merged."""
     require(examples, "no numbers are checked yet; confirm or correct some first")
     files, rows, seen = {}, [("file", "text")], Counter[str]()
@@ -68,7 +68,7 @@ def crops_folder(examples: Sequence[Example]) -> dict[str, bytes]:
     return {"labels.csv": labels.getvalue().encode()} | files
 
 
-def enough_to_learn(examples: Sequence[Example]) -> list[Example]:
+def enough_to_learn(examples: Sequence[CheckedCrop]) -> list[CheckedCrop]:
     """Fine-tuning takes a set that is mostly blank for one that was left unlabelled."""
     numbers = [each for each in examples if each.text]
     chosen = numbers + [each for each in examples if not each.text][: len(numbers) // 2]
@@ -79,7 +79,7 @@ def enough_to_learn(examples: Sequence[Example]) -> list[Example]:
     return chosen
 
 
-def crops_zip(examples: Sequence[Example]) -> bytes:
+def crops_zip(examples: Sequence[CheckedCrop]) -> bytes:
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         for name, content in crops_folder(examples).items():
             archive.writestr(f"{CROPS_FOLDER}/{name}", content)

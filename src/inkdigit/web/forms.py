@@ -35,7 +35,7 @@ class NamedField(BaseModel):
     name: Name
 
 
-class Draft(BaseModel):
+class FormRequest(BaseModel):
     name: Name
     picture: Name | list[Name]
     page: int = 1

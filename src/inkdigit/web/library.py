@@ -18,7 +18,7 @@ SHIPPED = Path(__file__).with_name("digits.safetensors")
 MAX_UPLOADS = 8  # then the oldest makes way; its owner still has the file
 
 
-class Entry(NamedTuple):
+class NamedModel(NamedTuple):
     name: str
     model: Model
 
@@ -54,8 +54,8 @@ class Library:
         return key
 
 
-def opened(path: Path, name: str) -> Entry:
+def opened(path: Path, name: str) -> NamedModel:
     model = models.load(path)
     with naming(path):
         check_drawable(model)
-    return Entry(name, model)
+    return NamedModel(name, model)

@@ -23,7 +23,7 @@ SUMMARIES = {
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     """A preset or an experiment, by name, with changes. None changes nothing."""
 
     __pydantic_config__: ClassVar = {"extra": "forbid"}  # a misspelt setting must not pass unseen

@@ -19,7 +19,7 @@ from inkdigit.web.records import StoredCorrection, StoredPage
 Json = dict[str, Any]
 
 
-class Sheet(BaseModel):
+class StoredSheet(BaseModel):
     """One sheet of a picture, as it was read before any check, or why it was not."""
 
     title: str = ""
@@ -44,7 +44,7 @@ def with_twins(rows: Iterable[Row]) -> Iterator[Row]:
     return ((replace(entry, page=seen.marked(entry.page, title)), title) for entry, title in rows)
 
 
-def arranged(sheets: Sequence[Sheet], form: Form | None) -> list[Json]:
+def arranged(sheets: Sequence[StoredSheet], form: Form | None) -> list[Json]:
     """For each row, the indices of its `sheets`, and of an earlier photo that it is a `twin` of."""
     rows = ((Entry(each.page, error=each.error), str(i)) for i, each in enumerate(sheets))
     return [
@@ -54,7 +54,7 @@ def arranged(sheets: Sequence[Sheet], form: Form | None) -> list[Json]:
     ]
 
 
-def view_of(sheets: Sequence[Sheet], reader: Reader) -> Json:
+def view_of(sheets: Sequence[StoredSheet], reader: Reader) -> Json:
     """One row. A cell is as in `read --json`, with what it takes to show it and to correct it."""
     require(sheets, "a row needs a sheet")
     parts = [sheet.corrected(reader) for sheet in sheets]

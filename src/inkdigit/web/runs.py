@@ -10,7 +10,7 @@ from loky import cpu_count
 from inkdigit.errors import naming, require
 from inkdigit.models.engines import DEFAULT_THREADS
 from inkdigit.web.jobs import Job, News
-from inkdigit.web.plans import Plan
+from inkdigit.web.plans import RunPlan
 from inkdigit.web.worker import follow
 
 MAX_RUNS = 20
@@ -45,7 +45,7 @@ class Runs:
         found = (self[key].summary() for key in keys)
         return sorted((s for s in found if s.get("format") == FORMAT), key=lambda s: s["number"])
 
-    def start(self, plan: Plan) -> Run:
+    def start(self, plan: RunPlan) -> Run:
         plan.check()
         earlier = self.summaries()
         is_busy = any(summary["state"] == "running" for summary in earlier)

@@ -9,7 +9,7 @@ from inkdigit.reading.decision.column_options import parse_columns
 from inkdigit.reading.lists import read_choices
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.words import engine
-from inkdigit.web.forms import Draft
+from inkdigit.web.forms import FormRequest
 from inkdigit.web.uploads import File, all_on_disk, on_disk
 
 DEFAULT = "default"  # the key of the settings that a page starts with
@@ -22,7 +22,7 @@ class UnknownSetupError(Exception):
 
 
 class Setup(BaseModel):
-    form: Draft | None = None
+    form: FormRequest | None = None
     patterns: Annotated[list[str], Field(max_length=MAX_PATTERNS)] = []
     choices: File | None = None
     columns: Annotated[list[str], Field(max_length=MAX_COLUMNS)] = []  # as --column takes them

@@ -11,10 +11,10 @@ from inkdigit.training.divergence import chance_notice
 from inkdigit.training.runs import recipe_for
 from inkdigit.web.jobs import News, Reporter
 from inkdigit.web.monitor import Monitor, view_of
-from inkdigit.web.plans import Plan
+from inkdigit.web.plans import RunPlan
 
 
-def follow(reporter: Reporter, plan: Plan, threads: int) -> News:
+def follow(reporter: Reporter, plan: RunPlan, threads: int) -> News:
     """The run's score is what `inkdigit evaluate` gives for its model."""
     monitor = Monitor(reporter.tell, reporter.should_stop)
     with warnings.catch_warnings(action="ignore", category=ChanceWarning):  # the page says it
@@ -31,7 +31,7 @@ def follow(reporter: Reporter, plan: Plan, threads: int) -> News:
     }
 
 
-def train(plan: Plan, threads: int, monitor: Monitor) -> tuple[Model, News]:
+def train(plan: RunPlan, threads: int, monitor: Monitor) -> tuple[Model, News]:
     """What `inkdigit train` does."""
     dataset = datasets.mnist()
     recipe = recipe_for(dataset, plan.name, plan.changes)
@@ -41,7 +41,7 @@ def train(plan: Plan, threads: int, monitor: Monitor) -> tuple[Model, News]:
     return recorder.with_curves(model, history), {}
 
 
-def reproduce(plan: Plan, threads: int, monitor: Monitor) -> tuple[Model, News]:
+def reproduce(plan: RunPlan, threads: int, monitor: Monitor) -> tuple[Model, News]:
     """What `inkdigit reproduce` does. Every figure is one that the command prints."""
     experiment = EXPERIMENTS[plan.name]
     result = experiment.run(Options(plan.changes), threads=threads, observer=monitor)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from inkdigit.data.formats.delimited import blocks, parse, tidied
-from inkdigit.data.formats.table import Table
+from inkdigit.data.formats.table import DataTable
 from inkdigit.errors import InkdigitError, require
 from inkdigit.files.text import Line, filled_lines
 
@@ -22,7 +22,7 @@ def is_arff(file: IO[bytes]) -> bool:
     return next((x for x in lines if x and x[:1] != b"%"), b"").lower().startswith(b"@relation")
 
 
-def read_arff(text: IO[str]) -> Table:
+def read_arff(text: IO[str]) -> DataTable:
     lines = ((n, line.strip()) for n, line in filled_lines(text, []) if line.lstrip()[0] != "%")
     names, zeros, nominal = [], list[str](), []
     for _, line in lines:

@@ -11,7 +11,7 @@ import numpy as np
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.blocks import BlockParser
 from inkdigit.data.formats.sources import check_size, head
-from inkdigit.data.formats.table import LABEL_NAMES, MISSING, Table, is_number, listed, narrowed
+from inkdigit.data.formats.table import LABEL_NAMES, MISSING, DataTable, is_number, listed, narrowed
 from inkdigit.errors import require
 from inkdigit.files.text import (
     SAMPLE_LINES,
@@ -32,7 +32,7 @@ def is_text(file: IO[bytes]) -> bool:
     return b"\0" not in start or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
 
 
-def read_delimited(text: IO[str]) -> Table:
+def read_delimited(text: IO[str]) -> DataTable:
     empty_lines: list[int] = []
     lines = filled_lines(text, empty_lines)
     sample = list(islice(lines, SAMPLE_LINES))
@@ -52,7 +52,9 @@ def read_delimited(text: IO[str]) -> Table:
     return tidied(table)
 
 
-def parse(rows: Iterable[list[Line]], separator: str, width: int, names: tuple[str, ...]) -> Table:
+def parse(
+    rows: Iterable[list[Line]], separator: str, width: int, names: tuple[str, ...]
+) -> DataTable:
     parser = BlockParser(separator, width)
     pieces: list[list[Array]] = [[] for _ in range(width)]
     numbers = []
@@ -62,10 +64,10 @@ def parse(rows: Iterable[list[Line]], separator: str, width: int, names: tuple[s
             piece.append(column)
     require(numbers, "has a header but no rows of numbers")
     columns = [np.concatenate(pieces.pop(0)) for _ in range(width)]
-    return Table(columns, names, np.concatenate(numbers))
+    return DataTable(columns, names, np.concatenate(numbers))
 
 
-def tidied(table: Table) -> Table:
+def tidied(table: DataTable) -> DataTable:
     """Without the empty columns that a trailing separator leaves, and with 007 as a number too."""
     names = table.names
     kept = [i for i, c in enumerate(table.columns) if c.dtype != object or (c != "").any()]

@@ -11,7 +11,7 @@ import numpy as np
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.delimited import blocks
 from inkdigit.data.formats.sources import check_size, head
-from inkdigit.data.formats.table import Table, narrowed
+from inkdigit.data.formats.table import DataTable, narrowed
 from inkdigit.data.images.pixels import SMALLEST_SIDE, is_smooth, spread
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.errors import InkdigitError, require
@@ -27,7 +27,7 @@ SIDES_TRIED = 4  # an image's last rows may be blank in every example, and so ne
 
 
 @dataclass
-class SparseTable(Table):
+class SparseTable(DataTable):
     """Column n + 1 holds index n. The file says neither where indices start nor where they end."""
 
     highest: int = 0

@@ -6,13 +6,13 @@ import numpy as np
 
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.sources import check_size
-from inkdigit.data.formats.table import Table, narrowed
+from inkdigit.data.formats.table import DataTable, narrowed
 from inkdigit.errors import InkdigitError, needs_extra, require
 
 CELLS_A_BATCH = 8_000_000
 
 
-def read_parquet(file: IO[bytes]) -> Table:
+def read_parquet(file: IO[bytes]) -> DataTable:
     with needs_extra("parquet", "a Parquet file"):
         import pyarrow.parquet
 
@@ -28,7 +28,9 @@ def read_parquet(file: IO[bytes]) -> Table:
         [as_array(name, column) for name, column in zip(names, batch.columns, strict=True)]
         for batch in parquet.iter_batches(size, use_threads=False)
     ]
-    table = Table([np.concatenate(pieces) for pieces in zip(*batches, strict=True)], tuple(names))
+    table = DataTable(
+        [np.concatenate(pieces) for pieces in zip(*batches, strict=True)], tuple(names)
+    )
     index_names = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
     table.index = {names.index(name) for name in index_names if name in names}
     return table

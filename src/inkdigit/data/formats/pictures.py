@@ -14,7 +14,7 @@ from PIL import Image
 
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.sources import InputFile, check_size
-from inkdigit.data.formats.table import Table
+from inkdigit.data.formats.table import DataTable
 from inkdigit.data.images.fitting import fit_each, framed
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.options import ReadOptions
@@ -66,7 +66,7 @@ def read_pictures(
     return images
 
 
-def decode_pictures(table: Table, options: ReadOptions, like: InputSpec | None) -> None:
+def decode_pictures(table: DataTable, options: ReadOptions, like: InputSpec | None) -> None:
     """Turn each column whose cells are picture files into images."""
     for index, column in enumerate(table.columns):
         if isinstance(column[0], bytes) and b"\0" in column[0]:

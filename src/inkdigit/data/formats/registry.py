@@ -14,14 +14,14 @@ from inkdigit.data.formats.matlab import is_mat, read_mat
 from inkdigit.data.formats.parquet import read_parquet
 from inkdigit.data.formats.pictures import decode_pictures
 from inkdigit.data.formats.sources import PICKLE, PYTORCH, InputFile, head
-from inkdigit.data.formats.table import Table
+from inkdigit.data.formats.table import DataTable
 from inkdigit.data.formats.workbook import read_workbook
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.options import ReadOptions
 from inkdigit.errors import InkdigitError, require
 from inkdigit.files.text import decoded
 
-Contents = dict[str, Array | Table]  # by name; a file's only content has the name ""
+Contents = dict[str, Array | DataTable]  # by name; a file's only content has the name ""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Format:
     name: str
     endings: str  # by which its files are picked out in a folder
     recognises: Callable[[IO[bytes]], bool]  # it leaves the file at its start
-    read: Callable[[Any], Array | Table | Mapping[str, Array | Table]]
+    read: Callable[[Any], Array | DataTable | Mapping[str, Array | DataTable]]
     is_text: bool = False  # then `read` is given text, and else bytes
 
 
@@ -67,7 +67,7 @@ def read_contents(entry: InputFile, options: ReadOptions, like: InputSpec | None
         found = format_of(entry, file)
         with decoded(file) if found.is_text else nullcontext(file) as source:
             content = found.read(source)
-        if isinstance(content, Table):
+        if isinstance(content, DataTable):
             decode_pictures(content, options, like)
     if found.read is read_idx and "labels" in entry.path.name:
         content = first_column(content)

@@ -26,7 +26,7 @@ CODE = re.compile(r"0\d+|\d{16,}")
 
 
 @dataclass
-class Table:
+class DataTable:
     columns: list[Array]  # numbers, or objects where a column has any text
     names: tuple[str, ...] = ()  # none without a header
     lines: Array | None = None  # in a text file, each row's line number

@@ -8,11 +8,11 @@ from typing import IO, Any
 
 from inkdigit.data.formats.delimited import read_delimited
 from inkdigit.data.formats.sources import check_size
-from inkdigit.data.formats.table import Table, is_number
+from inkdigit.data.formats.table import DataTable, is_number
 from inkdigit.errors import naming, require
 
 
-def read_workbook(file: IO[bytes]) -> dict[str, Table]:
+def read_workbook(file: IO[bytes]) -> dict[str, DataTable]:
     """The visible sheets that hold numbers, by name; a lone one has the name ""."""
     from openpyxl import load_workbook
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from inkdigit.data.dataset import Array
 from inkdigit.data.formats.registry import Contents
-from inkdigit.data.formats.table import LABEL_NAMES, Table, listed
+from inkdigit.data.formats.table import LABEL_NAMES, DataTable, listed
 from inkdigit.data.images.pixels import is_smooth, spread, square_side
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.inference.columns import Part, split_table
@@ -97,18 +97,18 @@ def is_label_name(name: str) -> bool:
 
 def input_names(group: Contents, options: ReadOptions) -> list[str]:
     names = [name for name, content in group.items() if can_be_inputs(content) or not name]
-    is_column = any(isinstance(c, Table) and options.images in c.names for c in group.values())
+    is_column = any(isinstance(c, DataTable) and options.images in c.names for c in group.values())
     if options.images and any(group) and not is_column:
         return matching(names, options.images)
     names = [name for name in names if not is_label_name(name) and name != options.labels]
     if len(names) > 1:
-        names = [n for n in names if isinstance(c := group[n], Table) or not is_one_hot(c)]
+        names = [n for n in names if isinstance(c := group[n], DataTable) or not is_one_hot(c)]
         names = [n for n in names if any(map(INPUT_WORD.fullmatch, words(n)))] or names
     return names
 
 
-def can_be_inputs(content: Array | Table) -> bool:
-    if isinstance(content, Table):
+def can_be_inputs(content: Array | DataTable) -> bool:
+    if isinstance(content, DataTable):
         return len(content.columns) > 1 or content.columns[0].ndim > 1
     return content.dtype.kind in "biuf" and content.size > max(content.shape, default=1)
 
@@ -118,7 +118,7 @@ def joined_classes(contents: Contents) -> Contents:
     groups: dict[str, dict[int, Array]] = defaultdict(dict)
     for name, content in contents.items():
         match = CLASS_MATRIX.fullmatch(name.lower())
-        if match and not isinstance(content, Table) and content.ndim > 1:
+        if match and not isinstance(content, DataTable) and content.ndim > 1:
             groups[match[1]][int(match[2])] = content
     if not groups or any(map(is_label_name, contents)) or min(map(len, groups.values())) < 2:
         return contents
@@ -134,7 +134,7 @@ def joined_classes(contents: Contents) -> Contents:
 
 
 def make_part(
-    content: Array | Table,
+    content: Array | DataTable,
     labels: Array | None,
     options: ReadOptions,
     like: InputSpec | None,
@@ -142,12 +142,12 @@ def make_part(
 ) -> Part:
     if labels is not None:
         options = replace(options, labels="none")
-    if not isinstance(content, Table):
+    if not isinstance(content, DataTable):
         content = examples_first(content, labels, like)
-    if isinstance(content, Table):
+    if isinstance(content, DataTable):
         part = split_table(content, options, like, notes)
     elif content.ndim == 2 and (options.ignore or (labels is None and options.wants_labels)):
-        part = split_table(Table(list(content.T)), options, like, notes)
+        part = split_table(DataTable(list(content.T)), options, like, notes)
     else:
         require(
             labels is not None or not (options.labels and options.wants_labels),
@@ -166,25 +166,27 @@ def make_part(
     return replace(part, labels=labels)
 
 
-def label_name(inputs: Array | Table, others: Contents, options: ReadOptions) -> str | None:
+def label_name(inputs: Array | DataTable, others: Contents, options: ReadOptions) -> str | None:
     if options.labels:
         names = matching(list(others), options.labels) if options.wants_labels else []
     else:
         names = [name for name in others if is_label_name(name)]
-        if not names and not isinstance(inputs, Table):
-            arrays = {n: c for n, c in others.items() if not isinstance(c, Table) and c.size > 1}
+        if not names and not isinstance(inputs, DataTable):
+            arrays = {
+                n: c for n, c in others.items() if not isinstance(c, DataTable) and c.size > 1
+            }
             names = [n for n, c in arrays.items() if c.size in c.shape or is_one_hot(c)]
             names = [n for n in names if len(others) == 1 or max(arrays[n].shape) in inputs.shape]
-    if len(names) > 1 and not isinstance(inputs, Table):  # the classes' names, say, are too few
-        sizes = {n: (len(c),) if isinstance(c := others[n], Table) else c.shape for n in names}
+    if len(names) > 1 and not isinstance(inputs, DataTable):  # the classes' names, say, are too few
+        sizes = {n: (len(c),) if isinstance(c := others[n], DataTable) else c.shape for n in names}
         names = [n for n in names if max(sizes[n], default=0) in inputs.shape] or names
     require(len(names) <= 1, f"the labels could be any of {listed(names)}; choose with --labels")
     return names[0] if names else None
 
 
-def labels_in(name: str, content: Array | Table) -> Array:
+def labels_in(name: str, content: Array | DataTable) -> Array:
     with naming(name):
-        if not isinstance(content, Table):
+        if not isinstance(content, DataTable):
             return cleaned(content)
         named = [i for i, n in enumerate(content.names) if is_label_name(n)]
         if len(named) == 1 or len(content.columns) == 1:

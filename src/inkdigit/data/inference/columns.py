@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from inkdigit.data.dataset import Array
-from inkdigit.data.formats.table import LABEL_NAMES, Table, is_number, is_whole, trained_order
+from inkdigit.data.formats.table import LABEL_NAMES, DataTable, is_number, is_whole, trained_order
 from inkdigit.data.images.pixels import looks_like_images, spread, square_side
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.inference.labels import cleaned
@@ -33,7 +33,7 @@ class Part:
 
 
 def split_table(
-    table: Table, options: ReadOptions, like: InputSpec | None, notes: list[str]
+    table: DataTable, options: ReadOptions, like: InputSpec | None, notes: list[str]
 ) -> Part:
     notes += table.notes
     ignored = set(map(table.find, options.ignore))
@@ -76,7 +76,7 @@ def split_table(
     return Part(inputs.reshape(-1, *grid) if grid else inputs, labels, features, row_names)
 
 
-def columns_named(table: Table, said: str) -> list[int]:
+def columns_named(table: DataTable, said: str) -> list[int]:
     """One column, or a run of them such as 257-266."""
     run = None if said in table.names else re.fullmatch(r"(\d+)-(\d+)", said)
     first, last = map(table.find, run.groups() if run else (said, said))
@@ -85,7 +85,7 @@ def columns_named(table: Table, said: str) -> list[int]:
 
 
 def label_columns(
-    table: Table,
+    table: DataTable,
     rest: list[int],
     said: list[int],
     options: ReadOptions,
@@ -105,7 +105,7 @@ def label_columns(
     return [] if label is None else [label]
 
 
-def labels_from(table: Table, chosen: list[int], notes: list[str]) -> Array | None:
+def labels_from(table: DataTable, chosen: list[int], notes: list[str]) -> Array | None:
     if len(chosen) < 2:
         notes += [f"The labels are in {table.title(i)}." for i in chosen]
         return cleaned(table.as_written(chosen[0]), table.place) if chosen else None
@@ -122,15 +122,15 @@ def labels_from(table: Table, chosen: list[int], notes: list[str]) -> Array | No
     return cleaned(np.array(names, object)[indices])
 
 
-def is_named_index(table: Table, index: int) -> bool:
+def is_named_index(table: DataTable, index: int) -> bool:
     return index in table.index and not table.names[index].startswith("__index")
 
 
-def name_of(table: Table, index: int) -> str:
+def name_of(table: DataTable, index: int) -> str:
     return table.names[index].casefold() if table.names else "?"
 
 
-def is_id(table: Table, index: int) -> bool:
+def is_id(table: DataTable, index: int) -> bool:
     column = table.columns[index]
     if index in table.index:
         return not any(name_of(table, index) in names for names in LABEL_NAMES)
@@ -144,7 +144,11 @@ def is_id(table: Table, index: int) -> bool:
 
 
 def find_label(
-    table: Table, rest: list[int], options: ReadOptions, like: InputSpec | None, has_inputs: bool
+    table: DataTable,
+    rest: list[int],
+    options: ReadOptions,
+    like: InputSpec | None,
+    has_inputs: bool,
 ) -> int | None:
     if like and like.features and table.names:
         known = {name.casefold() for name in like.features}
@@ -188,7 +192,7 @@ def find_label(
     return None
 
 
-def label_at_edge(table: Table, rest: list[int]) -> int | None:
+def label_at_edge(table: DataTable, rest: list[int]) -> int | None:
     """With one column too many for the inputs, it is the first or last, if only one can be it."""
     counts = {}
     for edge, neighbour in (rest[0], rest[1]), (rest[-1], rest[-2]):
@@ -226,7 +230,7 @@ def is_text(column: Array) -> bool:
     )
 
 
-def ambiguous(table: Table, candidates: list[int]) -> InkdigitError:
+def ambiguous(table: DataTable, candidates: list[int]) -> InkdigitError:
     titles = [table.title(index) for index in candidates]
     choices = " or ".join(titles if len(titles) <= 4 else [*titles[:2], "...", titles[-1]])
     return InkdigitError(

@@ -12,7 +12,7 @@ from inkdigit.data.formats.libsvm import widen
 from inkdigit.data.formats.pictures import is_picture
 from inkdigit.data.formats.registry import FORMATS, PICKLES, Contents, read_contents
 from inkdigit.data.formats.sources import InputFile, check_size, entries, unzipped
-from inkdigit.data.formats.table import Table
+from inkdigit.data.formats.table import DataTable
 from inkdigit.data.images.spec import InputSpec
 from inkdigit.data.inference.arrays import find_parts, split_named
 from inkdigit.data.inference.columns import Part
@@ -68,7 +68,7 @@ def gather(
                 outer = "" if is_alone else SHARD.sub("", stem)
                 name = [outer, short_name(member) if len(members) > 1 else "", inner]
                 add(contents, ":".join(filter(None, name)), content)
-                arrays = content.columns if isinstance(content, Table) else [content]
+                arrays = content.columns if isinstance(content, DataTable) else [content]
                 size += sum(array.nbytes for array in arrays)
                 check_size(size)
     widen(contents, like, notes)
@@ -112,16 +112,16 @@ def label_file(path: Path, options: ReadOptions) -> Path | None:
     return next(filter(Path.is_file, map(path.with_name, names)), None)
 
 
-def add(contents: Contents, name: str, content: Array | Table) -> None:
+def add(contents: Contents, name: str, content: Array | DataTable) -> None:
     """Shards of one table have the same name here, and are joined."""
     earlier = contents.get(name)
-    if isinstance(earlier, Table) and isinstance(content, Table):
+    if isinstance(earlier, DataTable) and isinstance(content, DataTable):
         shapes = [[column.shape[1:] for column in table.columns] for table in (earlier, content)]
         require(
             earlier.names == content.names and shapes[0] == shapes[1], f"the parts of {name} differ"
         )
         pairs = zip(earlier.columns, content.columns, strict=True)
-        content = Table([np.concatenate(pair) for pair in pairs], content.names)
+        content = DataTable([np.concatenate(pair) for pair in pairs], content.names)
         content.index, content.pictures = earlier.index, earlier.pictures
     else:
         require(earlier is None, f"holds more than one {name!r}")

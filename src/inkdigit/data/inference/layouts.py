@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from inkdigit.data.formats.table import Table
+from inkdigit.data.formats.table import DataTable
 from inkdigit.data.images.pixels import SMALLEST_SIDE, spread, square_side
 
 NUMBER = re.compile(r"\d+")
@@ -18,7 +18,7 @@ MOST_ONE_HOT = 300  # columns
 
 
 def in_named_order(
-    table: Table, columns: list[int], notes: list[str]
+    table: DataTable, columns: list[int], notes: list[str]
 ) -> tuple[list[int], tuple[int, ...]]:
     """Pixel columns in the order that their names give, and the image's shape if they give it.
 
@@ -40,7 +40,9 @@ def in_named_order(
     return ordered, grid
 
 
-def one_hot_columns(table: Table, columns: list[int], shape: tuple[int, ...] | None) -> list[int]:
+def one_hot_columns(
+    table: DataTable, columns: list[int], shape: tuple[int, ...] | None
+) -> list[int]:
     """A run at either end with a single 1 in each row, if it must be the labels.
 
     Features are coded that way too, so the run must be named as labels are, or leave just the

@@ -41,7 +41,7 @@ class Product(NamedTuple):
     bias: Array | None = None
 
 
-class Task(NamedTuple):
+class PackedProduct(NamedTuple):
     """A `Product`, as the kernel takes it."""
 
     c: Sequence[Operand]
@@ -65,14 +65,14 @@ def matmul(plan: Recording, products: Sequence[Product]) -> None:
     plan.call(multiply, parts=len(tasks), tasks=tasks)
 
 
-def task_of(plan: Recording, product: Product) -> Task:
+def task_of(plan: Recording, product: Product) -> PackedProduct:
     c, a, b, bias = product
     (height, depth), width = a.shape, b.shape[1]
     sparse = plan.processor.sparse_tile(width)
     across = min(width, sparse.width)
     dense = plan.processor.dense_tile(across)
     sparse_cost = SKIPPING_COST * max(sparse.vectors, IN_FLIGHT)
-    return Task(
+    return PackedProduct(
         c=c.operand(),
         a=a.operand(),
         b=b.operand(),
@@ -90,7 +90,7 @@ def task_of(plan: Recording, product: Product) -> Task:
 
 
 @Kernel
-def multiply(part: int, parts: int, tasks: Sequence[Task]) -> None:
+def multiply(part: int, parts: int, tasks: Sequence[PackedProduct]) -> None:
     """For WIDE of the depth at a time, a panel of b is copied to where it stays in the cache."""
     task = tasks[part]
     c, a, b, height, panel_width = task.c[0], task.a[0], task.b[0], task.height, task.panel_width

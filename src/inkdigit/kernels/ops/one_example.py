@@ -21,7 +21,7 @@ from inkdigit.kernels.vectors import (
 )
 
 
-class Layer(NamedTuple):
+class PaddedLayer(NamedTuple):
     """The biases follow the weights as one more row."""
 
     inputs: int
@@ -31,7 +31,7 @@ class Layer(NamedTuple):
 
 
 @helper
-def dense_forward(y: Floats, x: Floats, weights: Floats, layer: Layer, nonzero: Ints) -> None:
+def dense_forward(y: Floats, x: Floats, weights: Floats, layer: PaddedLayer, nonzero: Ints) -> None:
     """y = x @ W + b. `nonzero` gets the count of such inputs, and then their indices."""
     inputs, width, W, count = layer.inputs, layer.width, at(weights, layer.offset), 0
     for k in range(0, inputs, WIDE):
@@ -75,7 +75,7 @@ def activate(y: Floats, slope: Floats, curve: Curve, width: int) -> None:
 
 @helper
 def dense_backward(
-    earlier: Floats, slope: Floats, step: Floats, weights: Floats, layer: Layer
+    earlier: Floats, slope: Floats, step: Floats, weights: Floats, layer: PaddedLayer
 ) -> None:
     """The chain rule: the step of the layer before is slope * (W @ step)."""
     width, W = layer.width, at(weights, layer.offset)
@@ -87,7 +87,7 @@ def dense_backward(
 
 
 @helper
-def update(weights: Floats, step: Floats, x: Floats, layer: Layer, nonzero: Ints) -> None:
+def update(weights: Floats, step: Floats, x: Floats, layer: PaddedLayer, nonzero: Ints) -> None:
     """W -= outer(x, step) and b -= step."""
     inputs, width, W, count = layer.inputs, layer.width, at(weights, layer.offset), nonzero[0]
     whole = width // WIDE * WIDE

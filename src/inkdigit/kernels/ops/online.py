@@ -12,7 +12,13 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.kernels.ops.activations import ACTIVATIONS, Curve, curve_of
 from inkdigit.kernels.ops.losses import Criterion, criterion_of, has_kernel, measure_some
-from inkdigit.kernels.ops.one_example import Layer, activate, dense_backward, dense_forward, update
+from inkdigit.kernels.ops.one_example import (
+    PaddedLayer,
+    activate,
+    dense_backward,
+    dense_forward,
+    update,
+)
 from inkdigit.kernels.runtime.arguments import Floats, Ints, Words
 from inkdigit.kernels.runtime.compiler import Kernel
 from inkdigit.kernels.runtime.plan import Plan, buffer
@@ -23,9 +29,9 @@ from inkdigit.nn import Array
 ONLINE_STEPS = 2048  # in a call, as each is so short
 
 
-class Stack(NamedTuple):
+class PaddedStack(NamedTuple):
     weights: Floats
-    layers: Sequence[Layer]
+    layers: Sequence[PaddedLayer]
     curves: Sequence[Curve]  # the activation after each layer but the last
     criterion: Sequence[Criterion]
     scaling: Floats  # each input's scale, and then each one's shift
@@ -82,9 +88,9 @@ class DenseStack:
         has_biases = [layer.biases is not None for layer in dense]
         scales = [np.broadcast_to(n, network.input_shape) for n in (scaling.scale, scaling.shift)]
         room = int(max(inputs[0], *widths)) // WIDE * WIDE + 2 * WIDE
-        stack = Stack(
+        stack = PaddedStack(
             weights=weights,
-            layers=list(map(Layer, inputs, widths, has_biases, offsets)),
+            layers=list(map(PaddedLayer, inputs, widths, has_biases, offsets)),
             curves=[Curve(0, 0, 0) if type(a) is nn.ReLU else curve_of(a) for a in layers[1::2]],
             criterion=[criterion_of(network.loss, units[-1])],
             scaling=np.ascontiguousarray(scales, np.float32),
@@ -118,7 +124,9 @@ class DenseStack:
 
 
 @Kernel
-def step_through(part: int, parts: int, stack: Sequence[Stack], steps: Sequence[Steps]) -> None:
+def step_through(
+    part: int, parts: int, stack: Sequence[PaddedStack], steps: Sequence[Steps]
+) -> None:
     weights, layers, curves, criterion, scale, work, nonzero, room, depth = stack[0]
     given, labels, rates, logits, losses = steps[0]
     start, examples, has_bytes = given[0], given[1], given[2]

@@ -36,7 +36,7 @@ AHEAD = 2  # examples that are on their way from memory
 ROOM = 64  # rows for each thread. Most are spare, as a core fetches ahead into what follows
 
 
-class Job(NamedTuple):
+class Problem(NamedTuple):
     """Weights and their gradients have a row for each class. A bias weighs one more input, of 1."""
 
     start: Words  # the address of the examples
@@ -72,7 +72,7 @@ class Regression:
         width = (inputs // WIDE + 1) * WIDE
         rooms = buffer(threads.size, ROOM, width)
         rooms[..., inputs], self.gradients = 1, rooms[:, :2]
-        self.job = Job(
+        self.job = Problem(
             start=buffer(1, dtype=np.int64),
             scale=cast(float, scaling.scale),
             shift=cast(float, scaling.shift),
@@ -107,7 +107,7 @@ class Regression:
 def regression_kernel(dtype: np.dtype) -> Kernel:
     element = dtype.type
 
-    def regress(part: int, parts: int, jobs: Sequence[Job]) -> None:
+    def regress(part: int, parts: int, jobs: Sequence[Problem]) -> None:
         job = jobs[0]
         width, examples = job.width, pointer_to(job.start[0], element)
         gradient = at(job.rooms, part * ROOM * width)
@@ -128,7 +128,7 @@ def regression_kernel(dtype: np.dtype) -> Kernel:
 
 
 @helper
-def forward(z: Floats, x: Floats, examples: Array, count: int, jobs: Sequence[Job]) -> None:
+def forward(z: Floats, x: Floats, examples: Array, count: int, jobs: Sequence[Problem]) -> None:
     """Set x to the scaled examples, and z to their logits."""
     job = jobs[0]
     inputs, width, weights, last = job.inputs, job.width, job.weights, job.width - WIDE

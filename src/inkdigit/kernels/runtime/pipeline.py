@@ -34,7 +34,7 @@ PASSES = (
 class Pipeline(CompilerBase):
     def define_pipelines(self) -> list[PassManager]:
         state, manager = self.state, PassManager("kernel")
-        state.library = Library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library = KernelLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
         for each in PASSES:
             manager.add_pass(each)
@@ -42,7 +42,7 @@ class Pipeline(CompilerBase):
         return [manager]
 
 
-class Library(JITCodeLibrary):
+class KernelLibrary(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 

@@ -23,7 +23,7 @@ def routes() -> APIRouter:
         return forms.opened(files)
 
     @router.post("/faults")
-    def faults(draft: forms.Draft) -> dict[str, str]:
+    def faults(draft: forms.FormRequest) -> dict[str, str]:
         """A form in the making often has one, so it is an answer and not a refusal."""
         try:
             warnings = draft.form().warnings
@@ -32,7 +32,7 @@ def routes() -> APIRouter:
         return {"error": warnings[0]} if warnings else {}
 
     @router.post("/form.zip")
-    def save(draft: forms.Draft) -> Response:
+    def save(draft: forms.FormRequest) -> Response:
         return attachment(draft.zipped(), "form.zip")
 
     return router

@@ -7,13 +7,13 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Base64Bytes, BaseModel, Field
 
 from inkdigit.errors import InkdigitError
-from inkdigit.web.downloads import Example, crops_folder, enough_to_learn
+from inkdigit.web.downloads import CheckedCrop, crops_folder, enough_to_learn
 from inkdigit.web.learning import Learning
 from inkdigit.web.routes import attachment
 
 
 class Corrections(BaseModel):
-    examples: list[Example]
+    examples: list[CheckedCrop]
     model: Base64Bytes | None = None  # to start from
     epochs: Annotated[int, Field(ge=1, le=1000)] | None = None
 

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from inkdigit.web import downloads
-from inkdigit.web.review import Sheet, arranged, view_of
+from inkdigit.web.review import StoredSheet, arranged, view_of
 from inkdigit.web.routes import DESK, FileName, attachment
 from inkdigit.web.setups import Setup, Setups
 from inkdigit.web.sheets import MAX_PAGES, Again, read_upload
@@ -49,11 +49,11 @@ def routes(setups: Setups) -> APIRouter:
         return JSONResponse(DESK.submit(page.read, setups[key]).result())
 
     @router.post("/setups/{key}/rows")
-    def rows(key: str, sheets: list[Sheet]) -> Response:
+    def rows(key: str, sheets: list[StoredSheet]) -> Response:
         return JSONResponse(arranged(sheets, setups[key].form))
 
     @router.post("/setups/{key}/view")
-    def view(key: str, sheets: list[Sheet]) -> Response:
+    def view(key: str, sheets: list[StoredSheet]) -> Response:
         return JSONResponse(view_of(sheets, setups[key]))
 
     @router.post("/digest")
@@ -69,7 +69,7 @@ def routes(setups: Setups) -> APIRouter:
         return attachment(content, f"numbers.{kind}")
 
     @router.post("/checked-crops.zip")
-    def crops(examples: list[downloads.Example]) -> Response:
+    def crops(examples: list[downloads.CheckedCrop]) -> Response:
         return attachment(downloads.crops_zip(examples), "checked-crops.zip")
 
     return router

@@ -28,7 +28,7 @@ def routes(runs: Runs) -> APIRouter:
         return runs.summaries()
 
     @router.post("/runs")
-    async def start(plan: plans.Plan) -> dict[str, Any]:
+    async def start(plan: plans.RunPlan) -> dict[str, Any]:
         return runs.start(plan).summary()
 
     @router.get("/runs/{key}/view")
