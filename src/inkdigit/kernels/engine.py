@@ -11,6 +11,7 @@ from inkdigit.kernels.ops.online import ONLINE_STEPS, DenseStack, is_dense_stack
 from inkdigit.kernels.ops.optimisers import can_fuse, update
 from inkdigit.kernels.ops.regression import MOST_SUMMED, Regression, is_regression
 from inkdigit.kernels.passes import Pass
+from inkdigit.kernels.precompiling import second_compiler
 from inkdigit.kernels.processors import Processor, host
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.runtime.threads import ThreadPool
@@ -52,7 +53,9 @@ class TunedEngine(Engine):
             rule: Rule | None = None,
         ) -> Pass:
             plan = recording(steps, training=label_shape is not None)
-            return Pass(plan, network, examples, element.type, label_shape, rule)
+            arguments = network, examples, element.type, label_shape, rule
+            with second_compiler(plan, *arguments):
+                return Pass(plan, *arguments)
 
         @lru_cache(1)
         def update_for(rule: Rule) -> tuple[Recording, Callable[[Array, int], None]]:

@@ -38,6 +38,7 @@ class ThreadPool:
     def __init__(self, size: int, on_compile: Callable[[], None]) -> None:
         self.size = size
         self.on_compile = on_compile
+        self.on_next_compile: list[Callable[[], None]] = []
         self.slots = np.zeros(size * SLOT, np.int64)
         self.workers: dict[int, threading.Thread] = {}
         self.has_compiled = False
@@ -69,6 +70,8 @@ class ThreadPool:
         if not self.has_compiled:
             self.has_compiled = True
             self.on_compile()
+        while self.on_next_compile:
+            self.on_next_compile.pop()()
 
 
 @Kernel
