@@ -12,7 +12,7 @@ from inkdigit import data, training
 from inkdigit.training import PRESETS, Changes
 
 HELD_OUT = 0.25
-GATE = 0.996  # the usual accuracy, less three times its spread over seeds
+GATE = 0.996  # 60 errors, where a sound run makes 40 to 50
 
 
 def main() -> None:
