@@ -6,7 +6,7 @@ from PIL import Image
 from inkdigit import read
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Box, Form
-from inkdigit.reading.forms import Duplicates, Field
+from inkdigit.reading.forms import Duplicates, Field, strokes
 
 FIRST = ["041737", "7", "9", "10", "6", "32"]
 
@@ -80,11 +80,30 @@ def test_a_slash_is_no_number_and_a_faint_point_is_kept(form, draw):
     assert (cells["q1"].marked_text, cells["q2"].text) == ("#", "7.5")
 
 
-def test_a_tail_from_the_next_box_is_no_minus_but_a_minus_is(form, draw):
+@pytest.mark.parametrize("cell_height", [20, 30, 36, 48])
+def test_a_tail_is_no_minus_and_an_empty_comb_is_empty(form, draw, monkeypatch, cell_height):
+    """At any zoom. The quiz's `min = 0` is left out, as it counts against every minus."""
+    monkeypatch.setattr(strokes, "CELL_HEIGHT", cell_height)
     sheet = draw(("2", 130, 405), ("6", 222, 405), ("-6", 360, 405))
     cv2.line(sheet, (150, 416), (214, 408), 50, 2)
-    cells = cells_of(read(sheet, form=Form(form.picture, form.fields)))
-    assert (cells["q2"].text, cells["q3"].text) == ("6", "-6")
+    fields = {name: Field(field.box) for name, field in form.fields.items()}
+    cells = cells_of(read(sheet, form=Form(form.picture, fields)))
+    assert (cells["student"].marked_text, cells["q2"].text, cells["q3"].text) == ("", "6", "-6")
+
+
+def test_small_writing_in_large_boxes_is_read(benchmarks):
+    from sheets import printed, stamp
+
+    page, rng, texts = np.zeros((1600, 1200), np.float32), np.random.default_rng(0), []
+    stamp(page, printed("Harvest of the week, in crates, by orchard and by day", 36), 100, 90)
+    boxes = [Box(100 + 330 * column, 200 + 300 * row, 330, 300) for row, column in np.ndindex(3, 3)]
+    for box in boxes:
+        cv2.rectangle(page, box, 0.9, 2)
+    form = Form((240 * (1 - page)).astype(np.uint8), {str(box): Field(box) for box in boxes})
+    for box in boxes:
+        texts.append(str(rng.integers(20, 900)))
+        stamp(page, 0.8 * printed(texts[-1], 34), box.x + 120, box.y + 140)
+    assert read((240 * (1 - page)).astype(np.uint8), form=form).text.split() == texts
 
 
 def test_a_bare_upright_stroke_is_never_a_sure_blank(form, draw):

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection.maps import PAPER_LEVEL, STRIDE, contrast_of
 from inkdigit.reading.forms.ink import INK_THRESHOLD, TOLERANCE, best_match, grown, opened, slices
 from inkdigit.reading.forms.ruling import BORDER_SHARE
 from inkdigit.reading.forms.template import Template
@@ -35,19 +34,6 @@ def is_original(ink: Array, template: Template) -> bool:
     """With nothing new in its cells, it may be the very sheet that the form's picture shows."""
     is_new = cv2.subtract(cv2.blur(ink, (3, 3)), grown(template.ink, 5, 5)) > INK_THRESHOLD
     return bool(np.count_nonzero(is_new & template.in_cells) < LEAST_WRITING)
-
-
-def new_ink(grey: Array, template: Template, shape: tuple[int, ...]) -> Array:
-    """A map of ink where the form has none. The finder may take a tall 1 for a rule."""
-    small = cv2.resize(grey, [STRIDE * side for side in shape[::-1]], interpolation=cv2.INTER_AREA)
-    ink = grown(PAPER_LEVEL - np.minimum(contrast_of(small), PAPER_LEVEL), 1, 1)[::STRIDE, ::STRIDE]
-    # A filled picture's writing must hide nothing, and words that this sheet shares are gone.
-    is_word = np.zeros(template.ink.shape, bool)
-    for box, _ in template.words:
-        is_word[slices(box)] = True
-    fixed = template.ink * ~(is_word & template.in_cells & ~template.ruling.on_rules)
-    printed = cv2.resize(grown(fixed, 2 * TOLERANCE, 2 * TOLERANCE), shape[::-1])
-    return ink * (printed < INK_THRESHOLD)
 
 
 def is_in_place(box: Box, ink: Array, template: Template) -> bool:

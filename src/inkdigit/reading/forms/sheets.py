@@ -20,7 +20,7 @@ from inkdigit.reading.forms.form import Form
 from inkdigit.reading.forms.hints import read_with_print
 from inkdigit.reading.forms.ink import text_box
 from inkdigit.reading.forms.printing import is_original, shared_print
-from inkdigit.reading.forms.strokes import by_strokes, has_stroke, has_tail, unsigned, writing_on
+from inkdigit.reading.forms.strokes import has_stroke, has_tail, unsigned, writing_on
 from inkdigit.reading.forms.ticks import MAYBE_PRINT, decide_ticks, may_hide_mark
 from inkdigit.reading.layout.fields import lay_out_fields
 from inkdigit.reading.pages import Trace, cell_of
@@ -68,7 +68,6 @@ def trace_of(
     teeth = {at: ink_in_teeth(sheet, box, form.teeth[at], pen) for at, box in boxes.items()}
     lay_out = partial(lay_out_fields, cells, teeth=list(teeth.values()))
     trace = Trace.of(sheet, lay_out, recogniser, model)
-    evidence = by_strokes(trace, pen, recogniser)
     regions = zip(boxes, trace.layout.regions, strict=True)
     owned = {place: [each.box for each in region.segments] for place, region in regions}
     with_print = read_with_print(
@@ -81,7 +80,7 @@ def trace_of(
     return FormTrace(
         trace.sheet,
         trace.layout,
-        evidence,
+        trace.evidence,
         laid,
         pen,
         darkness,

@@ -8,6 +8,7 @@ import numpy as np
 
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.links import Link
+from inkdigit.reading.detection.text import around
 from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.linking import cut_at, is_gap, linked
 from inkdigit.reading.layout.regions import Layout, joined_up, regions_of
@@ -16,6 +17,7 @@ from inkdigit.reading.layout.thresholds import (
     LEAST_OWNED,
     MOSTLY_OWNED,
     RUNNER_UP_RATIO,
+    WIDEST_DIGIT,
 )
 
 OVER_ITS_BOX = "runs over its box"
@@ -66,9 +68,13 @@ def lay_out_fields(
 
 def as_one(boxes: Sequence[TextBox], teeth: Sequence[TextBox | None]) -> list[TextBox]:
     """The digits of one field, however far apart they stand."""
-    firm = [box for box in boxes if not box.is_faint]
-    if boxes and teeth:  # with any digits that the finder passed over
-        return [replace(joined_up([*(firm or boxes), *filter(None, teeth)]), whole=1.0)]
-    if len(in_lines(firm)) == 1 and all(box.is_number for box in firm):
+    firm, inks = [box for box in boxes if not box.is_faint], [*filter(None, teeth)]
+    if boxes and teeth:  # the finder may pass over a digit, or frame the comb and not its digits
+        whole = replace(joined_up([*(firm or boxes), *inks]), whole=1.0)
+        level = around(inks or [whole])
+        return [replace(whole, top=level.top, bottom=level.bottom)]
+    # A 0 that stands alone is often first read as a letter.
+    are_digits = all(box.is_number or box.width < WIDEST_DIGIT * box.height for box in firm)
+    if len(in_lines(firm)) == 1 and are_digits:
         return [joined_up(firm), *(box for box in boxes if box.is_faint)]
     return list(boxes)

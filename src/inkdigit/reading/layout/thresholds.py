@@ -75,6 +75,7 @@ MOSTLY_OWNED = 0.45  # and for that to be certain,
 RUNNER_UP_RATIO = 0.6  # unless another cell has this much as well, against it
 # The least probability that digits which touch a field's number are a part of it.
 LEAST_CONTINUATION = 0.6
+WIDEST_DIGIT = 1.5  # of its height, for the box of one digit
 TOOTH_RIM = 0.15  # of the side of a box for one digit, where its rules may lie
 
 # Digits that stand apart
