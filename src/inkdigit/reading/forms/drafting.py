@@ -30,7 +30,7 @@ checks = []  # such as ["f1 + f2 == f3", "sum(f4) <= 100"]
 
 
 @dataclass(frozen=True)
-class Draft:
+class ProposedForm:
     fields: dict[str, Field]
     labelled: Path  # the picture that shows them
     sheets: int  # that it was made from
@@ -45,7 +45,7 @@ def is_beside_form(path: Path) -> bool:
 
 def write_form(
     pictures: Sequence[Path], out: Path, *, words: bool = False, overwrite: bool = False
-) -> Draft:
+) -> ProposedForm:
     """From the pages of these files: one sheet, blank or filled, or better, several filled ones."""
     require(out.suffix.lower() == ".toml", f"{out}: the name must end in .toml")
     labelled, flat = (out.with_name(out.stem + end) for end in (LABELLED, FLAT))
@@ -72,7 +72,7 @@ def write_form(
         draft.write_text(as_toml(relative, page + 1, proposal.fields), encoding="utf-8")
     misfits = [sheets[index] for index in proposal.misfits]
     names = [f"{path}" + f", page {page + 1}" * (page > 0) for path, page in misfits]
-    return Draft(proposal.fields, labelled, len(sheets) - len(misfits), names)
+    return ProposedForm(proposal.fields, labelled, len(sheets) - len(misfits), names)
 
 
 def count_pages(path: Path) -> int:

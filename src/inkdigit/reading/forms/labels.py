@@ -34,7 +34,7 @@ OTHER_CORRELATION = 0.38
 
 
 @dataclass(frozen=True)
-class Label:
+class PrintedLabel:
     box: Box
     ink: Array = field(compare=False)
     is_printed: bool  # surely, so that other print in its place is a doubt
@@ -72,7 +72,7 @@ def print_of(small: Array) -> Array:
 
 
 @lru_cache(maxsize=32)
-def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
+def labels_of(template: Template, finder: Finder) -> dict[Place, set[PrintedLabel]]:
     """For each cell, the nearest text beside it and above it."""
     small = resized(template.frame, 1 / SHRINK)
     ink, in_frame = print_of(small), template.in_frame(template.in_cells)
@@ -84,13 +84,13 @@ def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
         own = ink[place]
         if own.size and own.std() > LEAST_DEVIATION and in_cells[place].mean() < 0.5:
             box = Box(place[1].start, place[0].start, *own.shape[::-1])
-            texts.append(Label(box, own, text.printed > PRINT_PROBABILITY))
+            texts.append(PrintedLabel(box, own, text.printed > PRINT_PROBABILITY))
     usual = np.median([text.ink.std() for text in texts if text.is_printed] or 0)
     texts = [text for text in texts if text.is_printed or text.ink.std() > LEAST_DARKNESS * usual]
     headings = {text: replace(text, is_heading=True) for text in texts}
     rows, columns = template.window
 
-    def around(cell: Box) -> Iterator[Label]:
+    def around(cell: Box) -> Iterator[PrintedLabel]:
         x, y, width, height = np.add(cell, (columns.start, rows.start, 0, 0)) // SHRINK
         is_free, before, after, above = ~in_cells[:y, x + width // 2], [], [], []
         for text in texts:
@@ -112,7 +112,7 @@ def labels_of(template: Template, finder: Finder) -> dict[Place, set[Label]]:
     return {place: set(around(cell)) for place, cell in template.boxes.items()}
 
 
-def mislabelled(labels: dict[Place, set[Label]], grey: Array, places: Array) -> list[Place]:
+def mislabelled(labels: dict[Place, set[PrintedLabel]], grey: Array, places: Array) -> list[Place]:
     """The cells whose label is elsewhere on this sheet, or has given way to other print.
 
     The rows of a list may have other names on each sheet, so there only a move counts.

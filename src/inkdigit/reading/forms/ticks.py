@@ -35,7 +35,7 @@ SEVERAL_MARKS = "has more than one box marked"
 MAYBE_PRINT = "has a mark that the form's picture has too"
 
 
-class Mark(NamedTuple):
+class TickMark(NamedTuple):
     darkness: float = 0.0
     is_whole: bool = False  # it is long enough, and is no neighbour's
 
@@ -59,7 +59,7 @@ def decide_ticks(sheet: LaidSheet, fields: Mapping[str, Field]) -> dict[Place, D
     return {place: decided(marks, float(plain)) for place, marks in found.items()}
 
 
-def decided(marks: dict[str, Mark], plain: float) -> Decision:
+def decided(marks: dict[str, TickMark], plain: float) -> Decision:
     marks = {text: mark for text, mark in marks.items() if mark.darkness}
     if not marks:
         return Decision()
@@ -70,7 +70,7 @@ def decided(marks: dict[str, Mark], plain: float) -> Decision:
     return Decision(max(weights, key=weights.__getitem__), 1.0, doubts, hypotheses)
 
 
-def mark_in(box: Box, sheet: LaidSheet) -> Mark:
+def mark_in(box: Box, sheet: LaidSheet) -> TickMark:
     side = min(box.width, box.height)
     rows, columns = near = slices(box, side // 2)
     new = new_ink(sheet.grey[near], sheet.template.frame[sheet.template.window][near], side)
@@ -84,7 +84,7 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
     weights = np.exp(-((x - x.round()) ** 2 + (y - y.round()) ** 2) / (2 * MIDDLE**2))
     # A stroke that crosses the printed box is still one stroke.
     count, strokes = cv2.connectedComponents(grown((new > FAINT_MARK).astype(np.uint8), 6, 6))
-    found = [Mark()]
+    found = [TickMark()]
     for is_own in ((strokes == n) & (new > FAINT_MARK) for n in range(1, count)):
         width, length = np.sort(cv2.boundingRect((is_own & inside).astype(np.uint8))[2:]) / side
         share = np.average(inside[is_own], weights=weights[is_own])
@@ -93,7 +93,7 @@ def mark_in(box: Box, sheet: LaidSheet) -> Mark:
         is_edge = width < SPECK and by_print[is_own].mean() > OWN_SHARE
         is_mark = dark >= CLEAR_MARK or (is_fine[is_own].mean() > OWN_SHARE and not is_edge)
         if share > STRAY_SHARE and length > SPECK and is_mark:
-            found.append(Mark(dark, bool(share >= OWN_SHARE and length >= STROKE)))
+            found.append(TickMark(dark, bool(share >= OWN_SHARE and length >= STROKE)))
     return max(found, key=lambda mark: (mark.is_whole, mark.darkness))
 
 
