@@ -1,27 +1,35 @@
 """The places to write in on a flat form: its ruled boxes, and its lines to write on."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress, pairwise
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection import RulingLine
-from inkdigit.reading.forms.ink import INK_THRESHOLD, TOLERANCE, grown, level_rules, opened, slices
+from inkdigit.reading.forms.ink import (
+    INK_THRESHOLD,
+    TOLERANCE,
+    blobs_in,
+    grown,
+    level_rules,
+    opened,
+    slices,
+)
 from inkdigit.reading.forms.ruling import WIDEST_TOOTH, Ruling
 from inkdigit.reading.results import Box
 
 # In pixels of the frame
 REACH = 8  # by which a rule is lengthened, to close its corners and its gaps
 SHORTEST_RUN = 21  # of a rule, at a stretch; the edge of a stamp or a watermark is more broken
-LONGEST_GAP = 151  # in a rule
 SMALLEST_BOX = 16
 TALLEST_BOX = 300  # a taller one is a frame, or is for prose
 SHORTEST_LINE = 80  # to write on
 
 MOST_OVERLAP = 0.2  # of either of two places, that may lie in the other
 LEAST_INKED_SHARE = 0.6  # the share of a line that has ink, if the finder did not imagine it
+PALEST_RULE = 0.4  # of the darkness of the form's usual rules
 FEWEST_IN_TABLE = 3  # boxes in a column
 LEAST_FILL = 0.8  # the share of its bounds that a box fills
 EDGE_TOLERANCE = 0.25  # of the shorter side: how far the edges of neighbours may miss each other
@@ -37,12 +45,10 @@ def overlaps(box: Box, others: Sequence[Box] | Array) -> Array:
     return (ends - starts).clip(0).prod(axis=1) / max(box.width * box.height, 1)
 
 
-def is_clear_of(box: Box, others: Sequence[Box]) -> bool:
-    touched = compress(others, shares := overlaps(box, others))
-    return bool(
-        shares.max(initial=0) < MOST_OVERLAP
-        and all(overlaps(b, [box]) < MOST_OVERLAP for b in touched)
-    )
+def is_clear_of(box: Box, others: Sequence[Box] | Array) -> bool:
+    others, area = np.reshape(others, (-1, 4)), box.width * box.height
+    smaller = np.minimum(others[:, 2:].prod(axis=1), area)
+    return bool((overlaps(box, others) * area < MOST_OVERLAP * smaller).all())
 
 
 def around(boxes: Sequence[Box]) -> Box:
@@ -60,10 +66,16 @@ def rules_in(ink: Array, lines: list[RulingLine], texts: list[Box], length: int)
     return rules
 
 
-def mended(rules: Array, ink: Array) -> Array:
-    """Where a pen has crossed a level rule, it is no thin line, but it still has ink."""
-    bridged = cv2.morphologyEx(grown(rules, 1, 0), cv2.MORPH_CLOSE, np.ones((1, LONGEST_GAP)))
-    return rules | ((bridged > 0) & (grown(ink, 1, 0) > INK_THRESHOLD // 2))
+def without_watermark(ruling: Ruling, ink: Array) -> Ruling:
+    """A pale upright line is a rule only if it runs from one rule to another, as a divider does."""
+    usual = np.percentile(ink[ruling.level > 0] if ruling.level.any() else 0, 75)
+    upright, near, ink = ruling.upright.copy(), grown(ruling.level, REACH, REACH), grown(ink, 0, 2)
+    _, lines, stats, _ = cv2.connectedComponentsWithStats(upright)
+    for number, box in enumerate(stats[1:, :4].tolist(), 1):
+        is_own = lines[at := slices(Box(*box))] == number
+        if np.median((ink[at] * is_own).max(axis=1)) < PALEST_RULE * usual:
+            upright[at][is_own] = near[at][[0, -1]].any(axis=1).all()
+    return Ruling(ruling.level, upright, [])
 
 
 def strip_of(line: RulingLine) -> Box:
@@ -107,6 +119,16 @@ def writing_lines(lines: list[RulingLine], boxes: list[Box], height: float) -> I
             yield Box(*map(round, (start, level - ABOVE_LINE * own, end - start, own)))
 
 
+def between_labels(line: Box, labels: Sequence[Box]) -> Iterator[Box]:
+    """One line may run on under the next label, as in "Name .... Date ...."."""
+    is_free = np.ones((1, line.width), bool)
+    for x, y, width, height in labels:
+        if line.y < y + height / 2 < line.y + ABOVE_LINE * line.height:
+            is_free[slices(Box(x - line.x, 0, width, 1))] = False
+    parts = (part for part in blobs_in(is_free) if part.width >= SHORTEST_LINE)
+    return (line._replace(x=line.x + part.x, width=part.width) for part in parts)
+
+
 def with_room(core: Box, others: Sequence[Box], height: int) -> Box:
     """Made this high, but no further than halfway to the boxes above and below it."""
     x, top, width, _ = core
@@ -134,7 +156,8 @@ def columns_of(boxes: Sequence[Box], gap: float = 0) -> list[list[Box]]:
     """`gap` is a share of a box's height."""
     columns: list[list[Box]] = []
     for box in sorted(boxes, key=lambda box: box.y):
-        fitting = (column for column in columns if is_above(column[-1], box, gap * box.height))
+        near = (column for column in columns if abs(column[-1].x - box.x) < box.width)
+        fitting = (column for column in near if is_above(column[-1], box, gap * box.height))
         if own := next(fitting, None):
             own.append(box)
         else:
@@ -146,19 +169,18 @@ def rows_of(boxes: Sequence[Box], gap: float = 0) -> list[list[Box]]:
     return [[*map(transposed, row)] for row in columns_of([*map(transposed, boxes)], gap)]
 
 
-def without_strays(boxes: list[Box]) -> list[Box]:
+def without_strays(boxes: list[Box], ruling: Ruling) -> list[Box]:
     """Where 1s or a crease have cut a row or two of a column into pieces, those are one box."""
-    columns = columns_of(boxes)
+    columns, near = columns_of(boxes), grown(ruling.level | ruling.upright, REACH, REACH)
     pieces = [box for column in columns if len(column) < FEWEST_IN_TABLE for box in column]
     whole = [box for column in columns if len(column) >= FEWEST_IN_TABLE for box in column]
-    for box in whole:  # which grows as it goes
-        for slot in box._replace(y=box.y - box.height), box._replace(y=box.y + box.height):
-            row = [piece for piece in pieces if slot.holds(piece)]
-            if row and np.abs(np.subtract(around(row), slot)).max() < 2 * EDGE_TOLERANCE * min(
-                box[2:]
-            ):
-                pieces = [piece for piece in pieces if piece not in row]
-                whole.append(around(row))
+    ends = [(own[i], step) for own in columns if own[0] in whole for i, step in ((0, -1), (-1, 1))]
+    for box, step in ends:  # which grows as it goes
+        slot = box._replace(y=box.y + step * box.height)
+        if is_framed(slot, near) and overlaps(slot, whole).sum() < MOST_OVERLAP:
+            pieces = [piece for piece in pieces if not slot.holds(piece)]
+            whole.append(slot)
+            ends.append((slot, step))
     lone = {column[0] for column in columns if len(column) == 1}
     for row in rows_of(pieces + whole, WIDEST_GAP):  # likewise for one of a row of digit boxes
         for pair in (pair for pair in pairwise(row) if {*pair} <= lone & {*pieces}):
@@ -167,6 +189,12 @@ def without_strays(boxes: list[Box]) -> list[Box]:
             if alike and alike.isdisjoint(pair) and both.width < WIDEST_TOOTH * both.height:
                 pieces = [piece for piece in pieces if piece not in pair] + [both]
     return pieces + whole
+
+
+def is_framed(box: Box, on_rules: Array) -> bool:
+    own = on_rules[slices(box)]
+    is_inside = own.shape == (box.height, box.width)
+    return is_inside and min(*own[[0, -1]].mean(axis=1), *own[:, [0, -1]].mean(axis=0)) > LEAST_FILL
 
 
 def combs_among(boxes: Sequence[Box], ruling: Ruling) -> list[list[Box]]:

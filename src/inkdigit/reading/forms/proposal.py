@@ -11,10 +11,10 @@ from PIL import Image
 
 from inkdigit.reading.decision import Constraint
 from inkdigit.reading.detection import Finder
-from inkdigit.reading.forms.boxes import around, columns_of, is_clear_of, rows_of
+from inkdigit.reading.forms.boxes import around, columns_of, is_clear_of, overlaps, rows_of
 from inkdigit.reading.forms.fields import SMALLEST, Field
 from inkdigit.reading.forms.ink import frame_scale, slices
-from inkdigit.reading.forms.stack import Stack
+from inkdigit.reading.forms.stack import SheetStack
 from inkdigit.reading.forms.usage import FEWEST_ROWS, Usage
 from inkdigit.reading.recognition import Recogniser
 from inkdigit.reading.results import Box
@@ -24,8 +24,8 @@ Run = list[Box]  # the rows of one field
 
 # Of a box's height: how far it may be from where the form's file would put it.
 PLACE_TOLERANCE = 0.25
-# The share of numbers under which a field is for words; one of words gives no number.
-LEAST_NUMBER_SHARE = 0.3
+ALL_NUMBERS = 0.7  # the share of numbers from which a box is no part of the words beside it
+FEWEST_SPELLED = 3  # rows that end in words, before those are taken to spell out their numbers
 NAME_WORDS = 4  # of a label, that go into a name
 
 
@@ -39,15 +39,15 @@ class Proposal:
 
 def propose_fields(images: Sequence[Image.Image], *, words: bool = False) -> Proposal:
     """With `words`, each field is named after the labels beside and above it."""
-    stack = Stack.of(images, Finder.load(), Recogniser.load())
+    stack = SheetStack.of(images, Finder.load(), Recogniser.load())
     usage, scale = Usage(stack), frame_scale(stack.picture.size)
     runs = [run for column in columns_of(usage.wanted()) for run in runs_of(column)]
     fields, seen = dict[str, Field](), Counter[str]()
-    for run in in_reading_order(list(with_words_joined(runs, usage))):
+    for run in in_reading_order(without_spellings([*with_words_joined(runs, usage)], usage)):
         corners = (np.array(around(run).corners[::2]) / scale).round().clip(0, stack.picture.size)
         box = Box(*map(int, (*corners[0], *np.ptp(corners, axis=0))))
         teeth = max(usage.places.get(each, 1) for each in run)
-        taken = [each for field in fields.values() for each in field.boxes]
+        taken = np.array([each for field in fields.values() for each in field.boxes])
         is_apart = all(is_clear_of(each, taken) for each in Field(box, len(run)).boxes)
         if min(box.width / teeth, box.height / len(run)) < SMALLEST or not is_apart:
             continue
@@ -61,22 +61,32 @@ def propose_fields(images: Sequence[Image.Image], *, words: bool = False) -> Pro
 
 def holds_words(boxes: list[Box], usage: Usage) -> bool:
     """Marks are no numbers either, but a name needs a wide box."""
-    share = usage.share_of_numbers(*boxes)
-    return share is not None and share < LEAST_NUMBER_SHARE and boxes[0].width > 2 * boxes[0].height
+    return usage.holds_words(*boxes) and boxes[0].width > 2 * boxes[0].height
 
 
 def with_words_joined(runs: list[Run], usage: Usage) -> Iterator[Run]:
     """Words that run on through several boxes are one field."""
     yield from (run for run in runs if len(run) > 1)
     for row in rows_of([run[0] for run in runs if len(run) == 1]):
-        for _, group in groupby(
-            row, lambda box: (usage.share_of_numbers(box) or 0) > 1 - LEAST_NUMBER_SHARE
-        ):
+        for _, group in groupby(row, lambda box: (usage.share_of_numbers(box) or 0) > ALL_NUMBERS):
             boxes = list(group)
             yield from [[around(boxes)]] if holds_words(boxes, usage) else ([b] for b in boxes)
 
 
-def name_of(run: Run, printed: list[Box], stack: Stack) -> str:
+def without_spellings(runs: list[Run], usage: Usage) -> list[Run]:
+    """Words after the last number of several rows spell it out, or are remarks on it."""
+    words = [run for run in runs if holds_words(run, usage)]
+    numbers = [around(run) for run in runs if run not in words]
+
+    def is_last(box: Box) -> bool:
+        beside = (n.x for n in numbers if overlaps(box._replace(x=n.x, width=1), [n]) > 0.5)
+        return max(beside, default=box.x) < box.x
+
+    last = [run for run in words if is_last(around(run))]
+    return [run for run in runs if run not in last or sum(map(len, last)) < FEWEST_SPELLED]
+
+
+def name_of(run: Run, printed: list[Box], stack: SheetStack) -> str:
     """From the label above it, and for a single box, the one before it; "" if there is none."""
     x, y, width, height = run[0]
     above = [b for b in printed if x < b.x < b.x + b.width < x + width and 0 < y - b.y < 3 * height]

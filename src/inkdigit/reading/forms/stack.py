@@ -10,51 +10,40 @@ import numpy as np
 from PIL import Image
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection import Finder, Sheet, TextBox, detect
+from inkdigit.reading.detection import Finder, Sheet, TextBox
 from inkdigit.reading.detection.pyramid import Survey, scaled
 from inkdigit.reading.detection.sheet import sheet_of
-from inkdigit.reading.forms.features import consensus
-from inkdigit.reading.forms.flow import pixel_grid
+from inkdigit.reading.forms.alignment import aligned
 from inkdigit.reading.forms.ink import (
     INK_THRESHOLD,
     TOLERANCE,
     best_match,
     blobs_in,
     darkness,
-    frame_scale,
     grown,
     level_rules,
     paper_of,
     slices,
     upright_rules,
 )
-from inkdigit.reading.forms.registration import (
-    LEAST_LIKENESS,
-    Photo,
-    in_view,
-    laid_out,
-    register,
-)
 from inkdigit.reading.forms.ruling import SHORTEST_RULE, SHORTEST_UPRIGHT
-from inkdigit.reading.geometry import corners_of, resized
+from inkdigit.reading.forms.strokes import seen_to_scale
 from inkdigit.reading.recognition import Recogniser
 
 Item = TypeVar("Item")
 
 MOST_SHEETS = 9  # more of them cost time, and seldom show another field
-FEATURES_TO_RANK = 600  # features of each sheet, by which the best one is picked
-MOST_SKEW = 0.005  # of its longer side: a sheet whose rules run off by less is used as it is
-MARGIN = 0.04  # of its size, around the print of a flat copy
 FIRST_ZOOM = 0.45  # of the frame, at which usual handwriting suits the finder
 PRINT_TOLERANCE = 2  # pixels of the frame by which the print of two sheets may miss each other
 LEAST_RULED_SHARE = 0.65  # of the sheets show a rule; fewer have a stroke in the very same place
 SAME_WORD = 0.75  # the correlation that print keeps from sheet to sheet, and one number does not
 LEAST_PRINT_DARKNESS = 0.5  # of its darkness on one sheet, that print keeps on the others
+PEN_THRESHOLD = 45  # the darkness, out of 255, under which writing may show through from the back
 PRINT_OVERLAP = 0.95  # of a stroke; handwriting overlaps in less, even where the digit is the same
 
 
 @dataclass(frozen=True)
-class Stack:
+class SheetStack:
     """But for the picture, all is in the frame that forms are read in."""
 
     picture: Image.Image  # the best sheet, upright and flat; with others, less its handwriting
@@ -65,13 +54,16 @@ class Stack:
     misfits: list[int]  # the indices of the sheets of some other form
 
     @staticmethod
-    def of(images: Sequence[Image.Image], finder: Finder, recogniser: Recogniser) -> "Stack":
-        picture, source, frames, misfits = aligned(images, finder, recogniser)
+    def of(images: Sequence[Image.Image], finder: Finder, recogniser: Recogniser) -> "SheetStack":
+        picture, frames, misfits = aligned(images, finder, recogniser)
         greys = list(map(grey_of, frames))
         if len(frames) == 1:
+            source = next((n for n, image in enumerate(images) if image is picture), None)
             sheet = seen(finder, darkest(frames[0]))
             ink = darkness(darkest(frames[0]))
-            return Stack(picture, source, ink, sheet, [handwriting(sheet, recogniser)], misfits)
+            return SheetStack(
+                picture, source, ink, sheet, [handwriting(sheet, recogniser)], misfits
+            )
         inks = list(map(darkness, greys))
         # Each sheet's print is grown, so that it covers that of the others.
         wide = [
@@ -85,46 +77,21 @@ class Stack:
             inks[0], 2 * SHORTEST_RULE
         )
         ruled = np.maximum(ruled, inks[0] * grown(own_rules, 1, 1))
-        is_print = print_among(inks, frames_in(ruled))
+        is_print = print_among(inks, on_rules := frames_in(ruled))
         blank = np.where(is_print[..., None], frames[0], paper_of(frames[0]))
         printed = grown(inks[0] * is_print, TOLERANCE, TOLERANCE)
-        writing = [
-            [t for t in handwriting(seen(finder, grey), recogniser) if is_new(t, ink, printed)]
-            for grey, ink in zip(greys, inks, strict=True)
-        ]
+        by_rules, writing = grown(on_rules.view(np.uint8), TOLERANCE, TOLERANCE) > 0, []
+        for grey, ink in zip(greys, inks, strict=True):
+            texts = handwriting(seen_to_scale(finder, grey, FIRST_ZOOM), recogniser)
+            writing.append([text for text in texts if is_new(text, ink, printed, by_rules)])
         picture = Image.fromarray(blank).resize(picture.size, Image.Resampling.LANCZOS)
-        return Stack(picture, None, ruled, seen(finder, darkest(blank)), writing, misfits)
+        return SheetStack(picture, None, ruled, seen(finder, darkest(blank)), writing, misfits)
 
 
 def sample_of(sheets: Sequence[Item]) -> list[Item]:
     """From all through the stack."""
     count = min(len(sheets), MOST_SHEETS)
     return [sheets[n * len(sheets) // count] for n in range(count)]
-
-
-def aligned(
-    images: Sequence[Image.Image], finder: Finder, recogniser: Recogniser
-) -> tuple[Image.Image, int | None, list[Array], list[int]]:
-    """The best sheet and its source, each sheet in its frame with it first, and the misfits."""
-    photos = [Photo(np.asarray(image.convert("L"))) for image in images]
-    best = most_typical(photos)
-    # One sheet is taken as upright, since a blank has no numbers to show which way is up.
-    turns = None if len(images) > 1 else 0
-    picture = flattened(images[best], detect(photos[best].grey, finder, recogniser, turns))
-    own = resized(np.asarray(picture.convert("RGB")), frame_scale(picture.size))
-    flat, frames, misfits = Photo(np.asarray(picture.convert("L"))), [own], []
-    for index in (index for index in range(len(images)) if index != best):
-        found = register(flat.coarse, np.ones(flat.coarse.ink.shape, "f4"), photos[index])
-        if found and found[0].fit >= LEAST_LIKENESS:
-            frames.append(laid_over(images[index], found[0].places(own.shape[:2]), own))
-        else:
-            misfits.append(index)
-    return picture, best if picture is images[best] else None, frames, misfits
-
-
-def laid_over(image: Image.Image, places: Array, beyond: Array) -> Array:
-    colour = np.asarray(image.convert("RGB"))
-    return np.where(in_view(places, colour.shape)[..., None], laid_out(colour, places), beyond)
 
 
 def frames_in(ink: Array) -> Array:
@@ -153,13 +120,15 @@ def print_among(inks: list[Array], on_rules: Array) -> Array:
     return (grown(is_pen, TOLERANCE, TOLERANCE) == 0) | on_rules | (is_ink > is_pen)
 
 
-def is_new(text: TextBox, ink: Array, printed: Array) -> bool:
-    """Whether much of its ink is far darker than the form's print there."""
-    own, under = ink[text.pixels(1)], printed[text.pixels(1)]
-    is_ink = own > 1.5 * INK_THRESHOLD
-    return bool(
-        (is_ink & (under < LEAST_PRINT_DARKNESS * own)).sum() > max(is_ink.sum() / 2, text.height)
-    )
+def is_new(text: TextBox, ink: Array, printed: Array, by_rules: Array) -> bool:
+    """Whether most of its ink is far darker than the form's print there.
+
+    Ink by a rule has no say, or all that is written in a low row would be print.
+    """
+    own, under = ink[at := text.pixels(1)], printed[at]
+    is_ink = (own > PEN_THRESHOLD) & ~by_rules[at]
+    new = np.count_nonzero(is_ink & (under < LEAST_PRINT_DARKNESS * own))
+    return bool(new > max(is_ink.sum() / 2, text.height))
 
 
 def grey_of(colour: Array) -> Array:
@@ -191,35 +160,3 @@ def handwriting(sheet: Sheet, recogniser: Recogniser) -> list[TextBox]:
         replace(scaled(box, sheet.to_picture[0, 0]), numeric=1 - own.no_number, text=own.best[0])
         for box, own in zip(boxes, recogniser.read(sheet.crops(boxes)), strict=True)
     ]
-
-
-def most_typical(photos: list[Photo]) -> int:
-    """The sheet that shares most features with the rest is sharp, whole and of their form."""
-    shared = np.zeros(len(photos))
-    for pair in combinations(range(len(photos)), 2):
-        one, other = (photos[index].coarse.features.only(slice(FEATURES_TO_RANK)) for index in pair)
-        if agreed := consensus(one, other):
-            shared[list(pair)] += len(agreed.agreeing)
-    return int(shared.argmax())
-
-
-def flattened(image: Image.Image, sheet: Sheet) -> Image.Image:
-    """Its print and its rules, upright and flat. It is the image itself if they already are."""
-    firm = [box.corners() for box in sheet.boxes if not box.is_faint]
-    if not firm:
-        return image
-    across = [[(start, y), (end, y)] for y, start, end, _ in sheet.horizontal]
-    down = [[(x, start), (x, end)] for x, start, end, _ in sheet.vertical]
-    ends = [sheet.in_picture(np.reshape(own, (-1, 2, 2)).astype(float)) for own in (across, down)]
-    skews = [*np.ptp(ends[0][..., 1], axis=1), *np.ptp(ends[1][..., 0], axis=1)]
-    if not sheet.turns and np.percentile(skews or [0], 80) < MOST_SKEW * max(image.size):
-        return image
-    points = np.vstack([*firm, *across])
-    low, size = points.min(axis=0), np.ptp(points, axis=0)
-    corners = sheet.in_picture(corners_of(*low, *low + size))
-    zoom = np.linalg.norm(corners[2] - corners[0]) / np.linalg.norm(size)
-    low, size = low - MARGIN * size.max(), size + 2 * MARGIN * size.max()
-    coarse = sheet.in_picture((pixel_grid((128, 128)) + 0.5) / 128 * size + low)
-    places = cv2.resize(coarse.astype("f4"), (zoom * size).round().astype(int))
-    paper = np.median(np.asarray(image.convert("RGB"))[::9, ::9], axis=(0, 1)).astype(np.uint8)
-    return Image.fromarray(laid_over(image, places, paper))

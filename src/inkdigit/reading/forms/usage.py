@@ -16,11 +16,11 @@ from inkdigit.reading.forms.boxes import (
     MOST_OVERLAP,
     TALLEST_BOX,
     around,
+    between_labels,
     columns_of,
     combs_among,
     drawn,
     is_clear_of,
-    mended,
     overlaps,
     rows_of,
     ruled_boxes,
@@ -28,11 +28,12 @@ from inkdigit.reading.forms.boxes import (
     transposed,
     with_room,
     without_strays,
+    without_watermark,
     writing_lines,
 )
 from inkdigit.reading.forms.ink import blobs_in, grown, slices, upright_rules
 from inkdigit.reading.forms.ruling import SHORTEST_RULE, SHORTEST_UPRIGHT, Ruling
-from inkdigit.reading.forms.stack import Stack
+from inkdigit.reading.forms.stack import SheetStack
 from inkdigit.reading.results import Box
 
 FEWEST_ROWS = 9  # a shorter column is more often a few different things than a list
@@ -47,6 +48,8 @@ USUAL_HEIGHT = 40  # pixels of the frame, for writing where there is none to mea
 NAME_WIDTH = 6  # heights of the writing, across a place with no box that has a name in it
 # The most, of the numbers in a comb, that people write all in one of its boxes.
 MOST_IN_ONE_BOX = 0.5
+PLAIN_NUMBER = 0.9  # the probability from which writing is a number, and no scrawled word
+LEAST_NUMBER_SHARE = 0.15  # of the writing in a field; with fewer, it is for words
 NARROWEST = 0.75  # heights of the writing; a narrower box that is not used is a gap between two
 
 
@@ -57,7 +60,7 @@ def box_of(text: TextBox) -> Box:
 class Usage:
     """All is in the frame. `places` are where one could write, each with its count of teeth."""
 
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: SheetStack) -> None:
         self.sheets, zoom = len(stack.writing), float(stack.sheet.to_picture[0, 0])
         self.fewest = max(LEAST_FILLED_SHARE * self.sheets, 2)  # that have writing in a usual place
         self.texts = [(n, text) for n, own in enumerate(stack.writing) for text in own]
@@ -72,23 +75,23 @@ class Usage:
             [*map(transposed, texts)],
             SHORTEST_UPRIGHT,
         )
-        ruling = Ruling(
-            mended(rules_in(ink, level, texts, SHORTEST_RULE), ink), cv2.transpose(upright), []
-        )
-        boxes = without_strays(ruled_boxes(ruling))
+        ruling = Ruling(rules_in(ink, level, texts, SHORTEST_RULE), cv2.transpose(upright), [])
+        ruling = without_watermark(ruling, ink)
+        boxes = without_strays(ruled_boxes(ruling), ruling)
         for box in self.numbered_headings(boxes, texts):
             is_kept = ~self.are_in(box)
             self.texts, self.written = [*compress(self.texts, is_kept)], self.written[is_kept]
-        missed = (
-            box
-            for box in ruling.with_phrases(ink).phrases
-            if overlaps(box, texts).sum() < MOST_OVERLAP
-        )
-        marks = *texts, *missed
-        self.print = [box for box in marks if not overlaps(box, self.written).any()]
+        found = np.reshape(texts, (-1, 4))
+        phrases = ruling.with_phrases(ink).phrases
+        marks = texts + [box for box in phrases if overlaps(box, found).sum() < MOST_OVERLAP]
+        self.print = [box for box in marks if (overlaps(box, self.written) < MOST_OVERLAP).all()]
+        self.printed = np.reshape(self.print, (-1, 4))
 
         lines = [
-            *filter(self.is_for_writing, writing_lines(level, boxes, LINE_HEIGHT * self.height))
+            part
+            for line in writing_lines(level, boxes, LINE_HEIGHT * self.height)
+            for part in between_labels(line, self.print)
+            if self.is_for_writing(part, line)
         ]
         free = [box for column in columns_of(boxes) for box in self.free_in(column)]
         # A frame round labels and their lines is no field.
@@ -134,12 +137,15 @@ class Usage:
                 yield from tops
 
     def holds_print(self, box: Box) -> bool:
-        own = [text for text in self.print if box.holds(text)]
-        middle = box.x + box.width / 2
-        return bool(own) and (
-            around(own).width > LEAST_LABEL_SHARE * box.width
-            or any(abs(t.x + t.width / 2 - middle) < box.width / 8 + t.width / 2 for t in own)
+        """A heading may run on over the next box."""
+        x, y, width, height = self.printed.T
+        left, right = (np.clip(side - box.x, 0, box.width) for side in (x, x + width))
+        is_in = (abs(y + height / 2 - box.y - box.height / 2) < box.height / 2) & (
+            right - left > np.minimum(width / 2, LEAST_LABEL_SHARE * box.width)
         )
+        left, right = left[is_in] / box.width, right[is_in] / box.width
+        is_central = ((left < 5 / 8) & (right > 3 / 8)).any()
+        return bool(is_in.any() and (right.max() - left.min() > LEAST_LABEL_SHARE or is_central))
 
     def holds_list(self, box: Box) -> bool:
         """Whether most sheets that use it have numbers under one another there."""
@@ -175,19 +181,20 @@ class Usage:
             return column[column.index(free[0]) : column.index(free[-1]) + 1]
         return free if self.sheets > 1 or 3 * len(free) > len(column) else []
 
-    def is_for_writing(self, line: Box) -> bool:
-        """Sheets show it. On one alone, such a line follows a label, and has no print on it."""
+    def is_for_writing(self, part: Box, line: Box) -> bool:
+        """Sheets show it. On one alone, such a line follows a label."""
         if self.sheets > 1:
-            return bool(self.writing_in(line))
+            return self.is_usual(part) or self.count_numbers(part) > 0
         before = Box(line.x - 3 * line.height, line.y, 3 * line.height, line.height)
-        return bool(overlaps(before, self.print).any()) and not self.holds_print(line)
+        return bool(overlaps(before, self.printed).any())
 
     def unruled(self, taken: list[Box], upright: Array) -> Iterator[Box]:
         """Where many sheets have writing, though no box or line says that they should."""
         cores = np.zeros((self.sheets, *upright.shape), bool)
+        places = np.reshape(taken, (-1, 4))
         for sheet, text in self.texts:
             x, y, width, height = box = box_of(text)
-            if overlaps(box, taken).sum() < 0.5:
+            if overlaps(box, places).sum() < 0.5:
                 reach = height * min(self.sheets, 2)  # each writer starts somewhere else
                 core = Box(x - reach, y + height // 4, width + 2 * reach, height // 2)
                 cores[sheet][slices(core)] = True
@@ -226,6 +233,14 @@ class Usage:
             if len(column) >= FEWEST_ROWS or self.share_written(column) * len(column) > 2:
                 fellows |= dict.fromkeys(column, column)
         return [box for box in places if self.writing_in(*fellows[box])]
+
+    def count_numbers(self, *boxes: Box) -> int:
+        return sum(text.numeric > PLAIN_NUMBER for _, text in self.writing_in(*boxes))
+
+    def holds_words(self, *boxes: Box) -> bool:
+        """Numbers in a field of words are lost, so a few of them outweigh many a "nil"."""
+        written = len(self.writing_in(*boxes))
+        return self.count_numbers(*boxes) < LEAST_NUMBER_SHARE * written
 
     def share_of_numbers(self, *boxes: Box) -> float | None:
         texts = self.writing_in(*boxes)
