@@ -164,13 +164,14 @@ def residual(plan: Recording, x: Array, layer: nn.Residual) -> tuple[Array, Back
     """Some tuned layers work in place, so they get copies of what the skip still needs."""
     needs_dx, pending = plan.needs_dx, deque(zip(layer.layers, layer.shapes[1:], strict=True))
     spares_x = bool(pending) and type(pending[0][0]) in (nn.Convolution, nn.MaxPool)
+    spares_y = bool(pending) and type(pending[-1][0]) in (nn.Convolution, nn.Upsample)
     y, inner_backward = record_all(plan, x if spares_x else copied(plan, x), pending)
 
     def backward(dy: Array) -> Array:
-        dx = inner_backward(copied(plan, dy))
+        dx = inner_backward(dy if spares_y else copied(plan, dy))
         return added(plan, dy, dx) if needs_dx else x
 
-    return added(plan, x, y), backward
+    return added(plan, x, y if spares_y or not plan.training else copied(plan, y)), backward
 
 
 def record_convolution(

@@ -25,9 +25,9 @@ from inkdigit.nn.segmentation import FULL, IGNORED
 
 
 def added(plan: Plan, a: Array, b: Array) -> Array:
-    y = buffer(*a.shape)
-    plan.call(add, y=y, a=a, b=b, size=a.size)
-    return y
+    """It is written over b."""
+    plan.call(add, y=b, a=a, size=a.size)
+    return b
 
 
 def copied(plan: Plan, x: Array) -> Array:
@@ -37,10 +37,10 @@ def copied(plan: Plan, x: Array) -> Array:
 
 
 @Kernel
-def add(part: int, parts: int, y: Floats, a: Floats, b: Floats, size: int) -> None:
+def add(part: int, parts: int, y: Floats, a: Floats, size: int) -> None:
     first, end = share(size, part, parts, LANES)
     for i in range(first, end, LANES):
-        store(y, i, load(a, i) + load(b, i))
+        store(y, i, load(a, i) + load(y, i))
 
 
 def upsample(plan: Plan, x: Array, layer: nn.Upsample) -> tuple[Array, Backward]:
