@@ -9,7 +9,7 @@ from inkdigit.kernels.runtime.compiler import Kernel, share
 from inkdigit.kernels.vectors import at, pointer_to, prefetch
 from inkdigit.nn.memory import CACHE_LINE
 
-AHEAD = 12  # examples that are on their way from memory, as a shuffled order cannot be guessed
+AHEAD = 4  # examples that are on their way from memory, as a shuffled order cannot be guessed
 MOST_FETCHED = 1024  # numbers of each; by then the processor has seen that the rest follow
 
 
