@@ -295,7 +295,8 @@ def main():
         inputs = Inputs(Path(folder), options.seed, exits)
         for (title, peer, sizes), jobs in FEATURES.items():
             if not options.words or any(word in title for word in options.words):
-                cells = [cell(size, *map(seconds, jobs(inputs, size))) for size in sizes]
+                # The large input comes first, as the reader loads its kernels only for a long job.
+                cells = [cell(n, *map(seconds, jobs(inputs, n))) for n in sizes[::-1]][::-1]
                 print(f"| {title} | {peer} | {' | '.join([*cells, ' | | '][:2])} |", flush=True)
 
 
