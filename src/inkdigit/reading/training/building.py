@@ -29,7 +29,6 @@ from inkdigit.training import Observer
 
 FINDER, RECOGNISER, CONFIDENCE = "finder.safetensors", "reader.safetensors", "confidence.json"
 FIRST_STAGE = "first-stage.safetensors"
-FAINT_POINTS = 0.6  # the share of writers who make them, in the second stage
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Recipe:
     finder_epochs: int = 180
     patches: int = runs.PATCHES
     recogniser_epochs: int = 450
-    faint_point_epochs: int = 36
+    hard_case_epochs: int = 260
     rows: int = runs.ROWS
     held_out_pages: int = 150
     held_out_crops: int = 2_000
@@ -60,16 +59,14 @@ class Build:
         self.save(runs.train_finder(sources, run, self.recipe.patches), FINDER)
 
     def recogniser(self, sources: Sources) -> None:
-        """A curriculum: plain points first, and then those that a photo barely shows."""
+        """A curriculum: plain writing first, and then hard cases among it."""
         recipe = self.recipe
         if not (self.folder / FIRST_STAGE).exists():
             run = self.run("recogniser", recipe.recogniser_epochs)
             self.save(runs.train_recogniser(sources, run, recipe.rows), FIRST_STAGE)
-        run = replace(self.run("faint-points", recipe.faint_point_epochs), seed=recipe.seed + 1)
-        sources, start = (
-            replace(sources, faint_points=FAINT_POINTS),
-            models.load(self.folder / FIRST_STAGE),
-        )
+        run = replace(self.run("hard-cases", recipe.hard_case_epochs), seed=recipe.seed + 1)
+        sources = replace(sources, has_hard_cases=True)
+        start = models.load(self.folder / FIRST_STAGE)
         self.save(runs.train_recogniser(sources, run, recipe.rows, start), RECOGNISER)
 
     def confidence(self, held_out: Sources) -> None:

@@ -23,7 +23,7 @@ from inkdigit.reading.training.synthesis.crops import make_crops
 from inkdigit.reading.training.synthesis.patches import PATCH, make_patch
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
-from inkdigit.reading.training.synthesis.variation import framed
+from inkdigit.reading.training.synthesis.variation import HARD_FRAMES, framed
 from inkdigit.training import Checkpoint, Observer, Settings, Trainer
 from inkdigit.training.snapshots import AverageWeights
 
@@ -31,6 +31,7 @@ from inkdigit.training.snapshots import AverageWeights
 PATCH_SHOWINGS, CROP_SHOWINGS = 4, 3
 PATCHES, ROWS = 1_280, 3_200  # examples in an epoch
 CROPS_A_ROW = 3.6  # a few more than fit, so that no row is shown twice in an epoch
+RATE, RESTART_RATE = 0.006, 0.003  # the peaks, from random weights and from trained ones
 T = TypeVar("T")
 
 
@@ -86,7 +87,7 @@ def train_finder(sources: Sources, run: TrainingRun, patches: int = PATCHES) -> 
         return Examples(pictures[..., None], targets)
 
     network = networks.finder_network(PATCH, run.seed)
-    record = run.fit(network, 0.006, 8, examples)
+    record = run.fit(network, RATE, 8, examples)
     return Model(network, tuple(each.name.lower() for each in Map), record)
 
 
@@ -100,10 +101,10 @@ def train_recogniser(
     def examples(epoch: int) -> Examples:
         rng, crops = Rng(f"{run.seed} {epoch} frames"), shown(epoch)
         rng.shuffle(crops)
-        full = packed(framed(crop, rng) for crop in crops)
+        full = packed(framed(c, rng, is_hard=sources.is_hard(rng, HARD_FRAMES)) for c in crops)
         return full[np.arange(rows) % len(full)]
 
     network = start.network if start else networks.recogniser_network(run.seed)
     return Model(
-        network, tuple(ALPHABET), run.fit(network, 0.001 if start else 0.006, 50, examples)
+        network, tuple(ALPHABET), run.fit(network, RESTART_RATE if start else RATE, 50, examples)
     )

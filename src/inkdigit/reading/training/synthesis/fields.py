@@ -18,6 +18,9 @@ LONE_HANDS = HANDS | {"outlines": 5, "european": 4, "photographed": 2, "print": 
 WIDEST = 9  # times the height
 OVERPRINTED = 0.1  # the share of fields that have pale print or a stamp under their writing
 STAMP = 128, 256  # pixels, of the canvas that such print is set on
+# Hard cases, as shares of the fields.
+SMALL_MARKS = 0.2  # of those that may hold any notation
+STAMPED = 0.04  # under a stamp that is as dark as the pen
 
 
 @dataclass(frozen=True)
@@ -149,6 +152,8 @@ def written(sources: Sources, name: str, rng: Rng) -> Ink:
     writer = Writer(sources, rng, hand, scene.least_mark)
     count = rng.randint(*scene.tokens)
     entries = [texts.text(rng, scene.longest, scene.words, scene.others) for _ in range(count)]
+    if count and scene.others and sources.is_hard(rng, SMALL_MARKS):
+        entries[0] = texts.with_small_marks(rng)
     tokens = [token for text in entries for token in texts.entry(text, rng, scene.decorated)]
     pitch = rng.uniform(0.8, 2) if rng.maybe(scene.boxes) else 0
     if pitch:
@@ -216,6 +221,8 @@ def on_paper(ink: Ink, scene: Scene, sources: Sources, rng: Rng) -> Labelled:
         layers.append(paper.stray_stroke(shape, ink.box, ink.pen_width, rng))
     if rng.maybe(OVERPRINTED):
         layers.append(overprint(shape, height, sources, rng))
+    if sources.is_hard(rng, STAMPED):
+        layers.append(stamp(shape, height, sources, rng) * boldness**0.5)
     if rng.maybe(scene.security_print):
         layers.append(paper.security_print(shape, rng) * rng.uniform(0.08, 0.5) * boldness)
     if rng.maybe(0.12 if ink.text else 0.6):
@@ -228,17 +235,36 @@ def on_paper(ink: Ink, scene: Scene, sources: Sources, rng: Rng) -> Labelled:
 def overprint(shape: tuple[int, ...], height: float, sources: Sources, rng: Rng) -> Array:
     """A watermark, the words of a stamp, or the other side of the sheet showing through."""
     writer = Writer(sources, rng, rng.choice(["print", "pen"]), 0.2)
-    face = np.zeros(STAMP, np.uint8)
     scale, is_stamp = height * rng.uniform(0.35, 1.1), writer.is_print and rng.maybe(0.5)
+    layer = scattered(shape, writer, scale, 1 if is_stamp else 0.5, rng)
+    darkness = rng.uniform(0.15, 0.6) if is_stamp else rng.uniform(0.05, 0.22)
+    return (layer if writer.is_print else layer[:, ::-1]) * np.float32(darkness / 255)
+
+
+def stamp(shape: tuple[int, ...], height: float, sources: Sources, rng: Rng) -> Array:
+    """A part of a round stamp: its rim, and some of its words."""
+    writer, scale = Writer(sources, rng, "print", 0.2), height * rng.uniform(0.4, 0.8)
+    layer = scattered(shape, writer, scale, 1, rng) * np.uint8(rng.maybe(0.7))
+    radius, angle = height * rng.uniform(1.5, 4), rng.uniform(0, 2 * np.pi)
+    crossing = np.array([rng.uniform(0, shape[1]), rng.uniform(0, shape[0])])
+    centre = (crossing + radius * np.array([np.cos(angle), np.sin(angle)])).astype(int).tolist()
+    for rim in radius, radius + height * rng.choice([0, 0.2, 0.8]):
+        cv2.circle(layer, centre, int(rim), (255,), rng.randint(1, 4), cv2.LINE_AA)
+    return paper.unevenly_pressed(layer, rng) * rng.uniform(0.3, 0.85)
+
+
+def scattered(
+    shape: tuple[int, ...], writer: Writer, scale: float, words: float, rng: Rng
+) -> Array:
+    """A few lines, anywhere on a canvas of bytes. Print lies at an angle."""
+    face = np.zeros(STAMP, np.uint8)
     for y in np.arange(0, STAMP[0] - scale, scale * rng.uniform(1.5, 3))[:3]:
-        tokens = [texts.Token(texts.text(rng, 4, 1 if is_stamp else 0.5, 0)) for _ in range(2)]
+        tokens = [texts.Token(texts.text(rng, 4, words, 0)) for _ in range(2)]
         paper.draw(face, writer.write(tokens), scale, np.array([rng.uniform(0, 40), y]), rng)
     angle = rng.choice([-1, 1]) * rng.uniform(6, 90) if writer.is_print else 0
     matrix = cv2.getRotationMatrix2D((50, 40), angle, 1)
     matrix[:, 2] += np.array([rng.uniform(0, shape[1]) - 50, rng.uniform(0, shape[0]) - 40])
-    layer = cv2.blur(cv2.warpAffine(face, matrix, shape[::-1]), (rng.randint(1, 3),) * 2)
-    darkness = rng.uniform(0.15, 0.6) if is_stamp else rng.uniform(0.05, 0.22)
-    return (layer if writer.is_print else layer[:, ::-1]) * np.float32(darkness / 255)
+    return cv2.blur(cv2.warpAffine(face, matrix, shape[::-1]), (rng.randint(1, 3),) * 2)
 
 
 def add_neighbour(

@@ -93,11 +93,11 @@ class Sources:
     numbers: Sequence[Labelled] = ()  # and those that are cut close
     words: Sequence[Labelled] = ()
     boxes: Sequence[Sequence[Labelled]] = ()  # real digits in their boxes, by sheet
-    faint_points: float = 0.0  # the share of writers whose pen barely touches for a point
+    has_hard_cases: bool = False  # which a recogniser is shown once it reads the plain ones
 
-    def has_faint_points(self, rng: Rng) -> bool:
-        """For one writer. With a share of 0 it draws no number, so other pictures stay the same."""
-        return self.faint_points > 0 and rng.maybe(self.faint_points)
+    def is_hard(self, rng: Rng, share: float) -> bool:
+        """Whether to make one of a kind of hard case, which has this share if there are any."""
+        return self.has_hard_cases and rng.maybe(share)
 
 
 def load_sources(packs: Packs, fonts: Path) -> Sources:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.geometry import resized
+from inkdigit.reading.geometry import corners_of, resized
 from inkdigit.reading.recognition.notation import END
 from inkdigit.reading.training.packing import Labelled
 from inkdigit.reading.training.real import ink_of
@@ -13,10 +13,11 @@ from inkdigit.reading.training.synthesis.fields import SCENES, on_paper, placed
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.reading.training.synthesis.variation import bent
-from inkdigit.reading.training.synthesis.writers import Writing
+from inkdigit.reading.training.synthesis.writers import FAINT_POINTS, Writing
 
 HEIGHT = 40  # pixels, of a spliced digit
 SLIM = 0.3  # of its height; a narrower digit needs room to be told from its neighbours
+REWRITTEN = 0.6  # the share of real digits that are changed, in hard cases: there are few of them
 
 
 def spliced(sources: Sources, rng: Rng) -> Labelled:
@@ -29,6 +30,7 @@ def spliced(sources: Sources, rng: Rng) -> Labelled:
     for character in text:
         if character.isdigit():
             ink = rng.choice(own.get(character) or pool[character])
+            ink = rewritten(ink, rng) if sources.is_hard(rng, REWRITTEN) else ink
             height = HEIGHT * np.exp(rng.gauss(0, 0.08))
             ink = resized(ink, min(height / len(ink), 1.4 * HEIGHT / ink.shape[1]))
             room = 0.12 * HEIGHT * (ink.shape[1] < SLIM * len(ink))
@@ -38,7 +40,7 @@ def spliced(sources: Sources, rng: Rng) -> Labelled:
             width = ink.shape[1] + 2 * room
         else:
             glyph, x = marks.mark(character, rng), x + max(0.08 - spacing, 0) * HEIGHT
-            is_faint = sources.has_faint_points(rng)
+            is_faint = sources.is_hard(rng, FAINT_POINTS)
             writing = Writing([glyph], rng.uniform(0.06, 0.12) / (1 + is_faint), [], [], is_faint)
             paper.draw(canvas, writing, HEIGHT, np.array([x, HEIGHT / 2]), rng)
             width = (glyph.points[:, 0].max() + max(0.08 - spacing, 0)) * HEIGHT
@@ -48,6 +50,20 @@ def spliced(sources: Sources, rng: Rng) -> Labelled:
     spans.append((left + width, left + width + 0.4 * HEIGHT))
     image = canvas[top : top + height, left : left + width]
     return in_a_field(image, text + END, np.array(spans) - left, sources, rng)
+
+
+def rewritten(ink: Array, rng: Rng) -> Array:
+    """A digit at another angle and width, with a larger or a smaller head."""
+    height, width = ink.shape
+    corners = corners_of(0, 0, width, height)
+    x, y = (corners - (width / 2, height / 2)).T
+    flare = np.exp(rng.gauss(0, 0.14) + rng.gauss(0, 0.12) * np.sign(y))
+    moved = np.stack([x * flare + rng.gauss(0, 0.12) * y, y + rng.gauss(0, 0.12) * x], axis=1)
+    moved = (moved - moved.min(axis=0)) * HEIGHT / height
+    matrix = cv2.getPerspectiveTransform(np.float32(corners), np.float32(moved))
+    ink = cv2.warpPerspective(ink, matrix, (moved.max(axis=0) + 1).astype(int).tolist())
+    left, top, width, height = cv2.boundingRect((ink >= ink.max() // 4).view(np.uint8))
+    return ink[top : top + height, left : left + width]
 
 
 def real_number(sources: Sources, rng: Rng) -> Labelled:

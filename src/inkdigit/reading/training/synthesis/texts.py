@@ -150,6 +150,14 @@ def with_sign(rng: Rng) -> str:
     return rng.choice(["-", "-", "+", ""]) + whole + "." + digits(rng.randint(1, 2), rng)
 
 
+def with_small_marks(rng: Rng) -> str:
+    """Marks that change a number's value though they are easily missed, and those that do not."""
+    short, point = digits(rng.randint(1, 2), rng), rng.choice("..,")
+    decimal = digits(rng.randint(1, 3), rng) + point + short
+    closed = digits(rng.randint(1, 4), rng) + marks.FILLER
+    return rng.choice([*["." + short] * 3, *[decimal] * 4, closed, closed, raised_cents(rng)])
+
+
 def added(rng: Rng) -> str:
     return f"{quantity(rng, 2)}+{quantity(rng, 2)}"
 

@@ -11,6 +11,7 @@ from inkdigit.reading.training.synthesis import paper
 from inkdigit.reading.training.synthesis.rng import Rng
 
 MOST_SLOPE = 0.12  # heights by which the ends of a line rise or fall
+HARD_FRAMES, HARD_SPREAD = 0.4, 1.7  # the share of hard cases, and how many times more they vary
 
 
 def bent(picture: Array, rng: Rng) -> Array:
@@ -42,8 +43,9 @@ def augmented(crop: Labelled, rng: Rng) -> Labelled:
     return crop._replace(picture=paper.photograph(layers, rng.triangular(0.3, 1.3, 0.3), rng))
 
 
-def framed(crop: Labelled, rng: Rng) -> Labelled:
+def framed(crop: Labelled, rng: Rng, *, is_hard: bool = False) -> Labelled:
     """Cut about as the reader would cut it, with any margin, slant and width."""
+    spread = HARD_SPREAD if is_hard else 1
     size = np.tile(crop.picture.shape[::-1], 2)
     box = crop.box * size
     tall, is_roomy = box[3] - box[1], rng.maybe(0.1)
@@ -51,12 +53,12 @@ def framed(crop: Labelled, rng: Rng) -> Labelled:
         rng.uniform(0.3, 1.5) if rng.maybe(0.4) else rng.gauss(MARGIN_BESIDE, 0.12) for _ in "lr"
     )
     top, bottom = (
-        rng.uniform(0.2, 0.7) if is_roomy else rng.gauss(MARGIN_ABOVE, 0.11) for _ in "tb"
+        rng.uniform(0.2, 0.7) if is_roomy else rng.gauss(MARGIN_ABOVE, 0.11 * spread) for _ in "tb"
     )
     margins = np.maximum([left, top, right, bottom], [0.03, -0.08, 0.03, -0.08])
     frame = (box + tall * margins * (-1, -1, 1, 1)).clip(0, size)
     width, height = np.maximum(frame[2:] - frame[:2], 2)
-    stretch, slant = np.exp(rng.gauss(0.05, 0.14)), rng.gauss(0, 0.1)
+    stretch, slant = np.exp(rng.gauss(0.05, 0.14 * spread)), rng.gauss(0, 0.1 * spread)
     slope = rng.uniform(-MOST_SLOPE, MOST_SLOPE) * tall / max(width, tall)
     shape = np.array([max(round(width * stretch), 2), round(height)])
     linear = np.array([[width / shape[0], slant], [slope, 1]])
@@ -65,5 +67,6 @@ def framed(crop: Labelled, rng: Rng) -> Labelled:
     picture = cv2.warpAffine(
         crop.picture, matrix, shape.tolist(), None, flags, cv2.BORDER_REPLICATE
     )
+    picture = bent(picture, rng) if is_hard else picture
     spans = None if crop.spans is None else (crop.spans * size[0] - frame[0]) / width
     return Labelled(picture, crop.text, spans)

@@ -38,6 +38,11 @@ LETTER_WIDTH = 0.7
 LEAST_HEIGHT = 0.7  # the box of a dash or of small letters is still this tall
 WIDE_GAP = 0.8  # what stands further apart than this is two pieces, though it be one number
 DEEPEST_KERN = 0.35  # how far one glyph may reach over or under the next
+# Hard cases, as shares of the writers.
+FAINT_POINTS = 0.55  # whose pen barely touches for a point
+CROWDED_MARKS = 0.2  # who leave no room for a point or a comma
+LARGE_COMMAS = 0.15  # whose commas are nearly as long as a 1
+BROAD_PENS = 0.07  # whose loops fill up, as a small hand's do in a photo
 
 
 @dataclass
@@ -107,7 +112,11 @@ class Writer:
         sizes = np.exp(rng.arrays.normal(0, unevenness, (10, 2))).clip(0.62, (1.5, 1.25))
         self.proportions = dict(zip(string.digits, sizes, strict=True))
         self.looseness = rng.uniform(0.3, 0.75) if rng.maybe(0.13) and not self.is_print else 0.14
-        self.has_faint_points = sources.has_faint_points(rng)
+        self.has_faint_points = sources.is_hard(rng, FAINT_POINTS)
+        self.crowds_marks = sources.is_hard(rng, CROWDED_MARKS) and not self.is_print
+        self.comma_size = rng.uniform(1.2, 1.7) if sources.is_hard(rng, LARGE_COMMAS) else 1
+        if sources.is_hard(rng, BROAD_PENS):
+            self.pen_width = rng.uniform(0.13, 0.21) * min(self.stretch, 1)
 
     def write(self, tokens: list[Token], pitch: float = 0) -> Writing:
         """With a pitch, each character goes in a box of that width."""
@@ -215,6 +224,9 @@ class Writer:
 
     def _mark(self, character: str) -> Glyph:
         glyph = marks.mark(character, self.rng)
+        if character == "," and self.comma_size > 1:  # it grows downwards
+            top = glyph.points.min(axis=0)
+            glyph.points[:] = top + (glyph.points - top) * self.comma_size
         is_lost = np.ptp(glyph.points, axis=0).sum() + 2 * self.pen_width < self.least_mark
         return self._mark(character) if is_lost else glyph
 
@@ -227,6 +239,8 @@ class Writer:
             return self.rng.uniform(0.3, 1.6)
         if character == "½":
             return max(gap, 0) + self.rng.uniform(-0.05, 0.45)
+        if self.crowds_marks and {*pair} & {*".,"}:
+            return self.rng.uniform(-0.22 if "," in pair else -0.04, 0.06) + self.pen_width / 2
         if not pair.isascii() or not pair.isalnum():
             squeeze = 0.1 if "," in pair else 0.3 if "/" in pair else -0.03  # these tuck under
             clear = max(gap * 0.8, self.pen_width)
