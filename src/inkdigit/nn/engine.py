@@ -45,7 +45,7 @@ class Engine:
 
     def logits(self, x: Array) -> Array:
         size = max(PREDICTION_FLOATS // activations(self.network), 1)
-        return np.concatenate([self.network.forward(x[chunk])[0] for chunk in slices(len(x), size)])
+        return np.concatenate([self.network.predict(x[chunk]) for chunk in slices(len(x), size)])
 
     def backpropagate(
         self, x: Array, labels: Array, shares: Array, rng: Generator

@@ -49,6 +49,10 @@ class Layer(ABC):
         training, and is None while predicting.
         """
 
+    def predict(self, x: Array) -> Array:
+        """The output alone, so that what `backward` would need is freed at once."""
+        return self.forward(x, None)[0]
+
     @property
     def parameters(self) -> dict[str, Parameter]:
         return {name: part for name, part in vars(self).items() if isinstance(part, Parameter)}
@@ -61,6 +65,12 @@ def chain(layers: Sequence[Layer], x: Array, rng: Generator | None) -> tuple[Arr
         x, backward = layer.forward(x, rng)
         backwards.append(backward)
     return x, lambda dy: chain_rule(backwards, dy)
+
+
+def predicted(layers: Sequence[Layer], x: Array) -> Array:
+    for layer in layers:
+        x = layer.predict(x)
+    return x
 
 
 def chain_rule(backwards: Sequence[Backward], dy: Array) -> Array:

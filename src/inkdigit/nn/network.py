@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from inkdigit.display import Displayed
 from inkdigit.errors import require
-from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic, chain
+from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic, chain, predicted
 from inkdigit.nn.losses import Loss, SoftmaxCrossEntropy
 from inkdigit.nn.memory import aligned_zeros
 from inkdigit.nn.segmentation import Residual
@@ -59,11 +59,15 @@ class Network(Displayed):
         """The logits for a batch, and the function that carries their derivative back."""
         return chain(self.layers, self._batch(x), rng)
 
+    def predict(self, x: Array) -> Array:
+        """The logits alone, in less memory."""
+        return predicted(self.layers, self._batch(x))
+
     def activations(self, x: Array) -> list[Array]:
         """Each layer's output for a batch, as when predicting. The last is the logits."""
         outputs = [self._batch(x)]
         for layer in self.layers:
-            outputs.append(layer.forward(outputs[-1], None)[0])
+            outputs.append(layer.predict(outputs[-1]))
         return outputs[1:]
 
     def backpropagate(

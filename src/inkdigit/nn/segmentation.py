@@ -9,7 +9,7 @@ from numpy.random import Generator
 from inkdigit.errors import require
 from inkdigit.nn.activations import sigmoid
 from inkdigit.nn.convolution import Pair, pair
-from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, chain
+from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, chain, predicted
 from inkdigit.nn.losses import Loss
 
 FULL, IGNORED = 254, 255  # as labels of a pixel: a target of 1, and no target at all
@@ -34,6 +34,9 @@ class Residual(Layer):
     def forward(self, x: Array, rng: Generator | None) -> tuple[Array, Backward]:
         y, backward = chain(self.layers, x, rng)
         return x + y, lambda dy: dy + backward(dy)
+
+    def predict(self, x: Array) -> Array:
+        return x + predicted(self.layers, x)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
