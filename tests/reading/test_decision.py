@@ -49,11 +49,18 @@ def cell(hypotheses, doubts=()):
         ("# 0 7 0 # 0 34 # 4 8", {"0": 0.99}, "0"),
         ("# # 34 58 61", {"27": 0.95}, "27"),  # headings say nothing of what is under them
         ("12.1", {"125": 1.0}, "125"),
+        (".26 .98 .15 .82", {"58": 0.6, ".58": 0.4}, ".58"),
+        (".26 .98 .15 .82", {"58": 1.0}, "58?"),
     ],
 )
 def test_a_column_settles_or_raises_a_doubt_and_never_overrules_clear_ink(others, own, expected):
     column = [[evidence(each)] for each in (*others.split(), own)]
     assert marked(decide_column(column, BELIEVING)[-1]) == expected
+
+
+def test_cells_that_are_all_unclear_in_one_way_do_not_settle_one_another():
+    column = [[evidence({text: 0.6, f".{text}": 0.4})] for text in ("26", "98", "15", "82", "58")]
+    assert all(marked(each).endswith("?") for each in decide_column(column, BELIEVING))
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,13 @@ def test_a_number_that_reads_both_ways_up_is_taken_as_it_comes(paper):
     ]
 
 
+@pytest.mark.parametrize("turned", [0, 180])
+def test_a_page_is_upright_though_most_of_its_numbers_read_both_ways(paper, turned):
+    rows = [["0", "8", "0", "0"]] * 7 + [["votes", "34", "57", "total"]]
+    sheet = paper().write_rows(rows, 20, 20)
+    assert read(np.rot90(sheet.image, turned // 90)).turned == turned
+
+
 def test_light_writing_beside_dark_writing(paper):
     sheet = paper().write_rows(ROWS)
     sheet.pen.rectangle((60, 380, 840, 470), 30)

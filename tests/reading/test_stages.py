@@ -12,10 +12,13 @@ from PIL import Image
 from inkdigit.reading import Box, Reader
 from inkdigit.reading.decision import Confidence
 from inkdigit.reading.detection import RulingLine, Sheet, TextBox, detect
+from inkdigit.reading.detection.dewarping import Straightening
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.maps import STRIDE, Map, core_of, from_height
-from inkdigit.reading.detection.text import WORDS
+from inkdigit.reading.detection.text import WORDS, suppressed
+from inkdigit.reading.detection.thresholds import PAPER_WEIGHT
 from inkdigit.reading.layout import lay_out
+from inkdigit.reading.layout.aligned import aligned_grids
 from inkdigit.reading.layout.fields import lay_out_fields
 from inkdigit.reading.recognition import Reading
 
@@ -95,6 +98,22 @@ def test_a_sheet_that_looks_like_one_shape_from_far_off_does_not_hide_its_writin
     assert len(detect(picture_of(bars, (600, 600)), Fooled(), ShadeRecogniser()).boxes) == 9
 
 
+@pytest.mark.parametrize(("inked_rows", "count"), [(slice(2, 20), 1), (slice(2, 34), 2)])
+def test_a_box_with_no_ink_of_its_own_is_suppressed(inked_rows, count):
+    weights = np.full((40, 20), PAPER_WEIGHT)
+    weights[inked_rows, 4:16] += 1
+    boxes = [TextBox(2, 2, 18, 20), TextBox(2, 14, 18, 34)]
+    assert suppressed(boxes, weights, 1) == boxes[:count]
+
+
+@pytest.mark.parametrize("fold", [150, 250, 330])
+def test_rules_that_kink_at_a_fold_come_out_level(fold):
+    x = np.arange(0, 500, 10.0)
+    curves = [np.column_stack([x, y + 0.25 * abs(x - fold)]) for y in range(0, 300, 25)]
+    straightening = Straightening.of([(curve, 1.0) for curve in curves], 17)
+    assert max(np.ptp(curve[:, 1] + straightening.shift(curve)) for curve in curves) < 17 / 3
+
+
 def test_a_blank_picture_is_an_empty_sheet():
     assert detect(picture_of([], (500, 400)), BarFinder(), ShadeRecogniser()).boxes == []
 
@@ -163,6 +182,16 @@ RULES = {"xs": range(100, 221, 40), "ys": range(100, 221, 40)}
 )
 def test_digits_are_joined_or_parted_or_doubted(rules, link, expected):
     assert texts_in(lay_out(sheet_of(DIGITS, link, **rules))) == ([expected], [])
+
+
+def test_a_number_in_a_heading_does_not_join_two_unruled_tables():
+    def box(text, column, y):
+        return TextBox(100 * column, y, 100 * column + 40, y + 17, text=text)
+
+    levels = [*range(0, 120, 30), *range(210, 330, 30)]
+    numbers = [box("12", column, y) for y in levels for column in range(3)]
+    grids = aligned_grids([*numbers, box("2", 0, 150), box(WORDS, 1, 150)], 17)
+    assert [grid.shape for grid in grids] == [(4, 3), (4, 3)]
 
 
 def test_a_heading_over_all_the_boxes_joins_them():

@@ -50,7 +50,7 @@ def contexts_of(
 ) -> list[tuple[float, Peers]]:
     """For each cell, the share of numbers among the others, and those numbers."""
     own = [[pair for each in cell for pair in votes_of(each, model)] for cell in cells]
-    peers = Peers.of(pair for pairs in own for pair in pairs)
+    peers = Peers.of([pair for pairs in own for pair in pairs])
     return list(zip(shares_of_numbers(cells, model, prior), map(peers.without, own), strict=True))
 
 

@@ -5,9 +5,10 @@ and those are what a user most needs to see.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from inkdigit.reading.decision.thresholds import (
     DOMINANT_SHARE,
@@ -15,6 +16,8 @@ from inkdigit.reading.decision.thresholds import (
     LENGTH_PSEUDOCOUNT,
     NOTATION_PSEUDOCOUNT,
 )
+
+Key = TypeVar("Key")
 
 
 def notation_of(text: str) -> str:
@@ -33,45 +36,45 @@ class Peers:
     """The other numbers of a column. Each reading counts by its probability, so that cells which
     are all unclear in one way do not settle one another."""
 
-    notations: Counter[str]
-    lengths: Counter[int]
+    notations: dict[str, float]
+    lengths: dict[int, float]
 
     @staticmethod
-    def of(readings: Iterable[tuple[str, float]]) -> "Peers":
-        peers = Peers(Counter(), Counter())
-        for text, probability in readings:
-            peers.notations[notation_of(text)] += probability  # type: ignore[assignment]
-            peers.lengths[length_of(text)] += probability  # type: ignore[assignment]
-        return peers
+    def of(readings: Sequence[tuple[str, float]]) -> "Peers":
+        return Peers({}, {}).plus(readings)
 
-    def without(self, readings: Iterable[tuple[str, float]]) -> "Peers":
-        own = Peers.of(readings)
-        return Peers(self.notations - own.notations, self.lengths - own.lengths)
+    def plus(self, readings: Sequence[tuple[str, float]]) -> "Peers":
+        notations, lengths = defaultdict(float, self.notations), defaultdict(float, self.lengths)
+        for text, probability in readings:
+            notations[notation_of(text)] += probability
+            lengths[length_of(text)] += probability
+        return Peers(notations, lengths)
+
+    def without(self, readings: Sequence[tuple[str, float]]) -> "Peers":
+        return self.plus([(text, -probability) for text, probability in readings])
+
+    @property
+    def count(self) -> int:
+        return round(sum(self.notations.values()))
 
     def prior(self, text: str) -> float:
-        if round(self.notations.total()) < FEWEST_PEERS:
+        if self.count < FEWEST_PEERS:
             return 1.0
-        prior = (self.notations[notation_of(text)] + NOTATION_PSEUDOCOUNT) / (
-            most(self.notations) + NOTATION_PSEUDOCOUNT
-        )
-        return (
-            prior
-            * (self.lengths[length_of(text)] + LENGTH_PSEUDOCOUNT)
-            / (most(self.lengths) + LENGTH_PSEUDOCOUNT)
-        )
+        notation = against_most(self.notations, notation_of(text), NOTATION_PSEUDOCOUNT)
+        return notation * against_most(self.lengths, length_of(text), LENGTH_PSEUDOCOUNT)
 
     def is_outlier(self, text: str) -> bool:
         """Whether a lost or a stray mark would explain it."""
-        if (numbers := round(self.notations.total())) < FEWEST_PEERS:
+        if self.count < FEWEST_PEERS:
             return False
-        is_new_length = self.lengths[length_of(text)] < 0.5
+        is_new_length = self.lengths.get(length_of(text), 0) < 0.5
+        share = self.notations.get(notation_of(text), 0) / self.count
         if notation_of(text):
-            is_rare = self.notations[notation_of(text)] <= (1 - DOMINANT_SHARE) / 2 * numbers
-            return is_rare and (is_new_length or most(self.notations) >= DOMINANT_SHARE * numbers)
-        lacks_point = self.notations[""] <= (1 - DOMINANT_SHARE) * numbers
-        usual = self.lengths.most_common(1)[0][0]
-        return length_of(text) > usual and (lacks_point or is_new_length)
+            has_rule = max(self.notations.values()) >= DOMINANT_SHARE * self.count
+            return share <= (1 - DOMINANT_SHARE) / 2 and (is_new_length or has_rule)
+        usual = max(self.lengths, key=self.lengths.__getitem__)
+        return length_of(text) > usual and (share <= 1 - DOMINANT_SHARE or is_new_length)
 
 
-def most(counts: Counter) -> int:
-    return max(counts.values(), default=0)
+def against_most(counts: dict[Key, float], key: Key, pseudocount: float) -> float:
+    return (counts.get(key, 0) + pseudocount) / (max(counts.values()) + pseudocount)

@@ -1,4 +1,4 @@
-"""Undoing perspective and curl, so that rules and lines of writing run straight."""
+"""Undoing perspective, curl and folds, so that rules and lines of writing run straight."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -23,15 +23,19 @@ from inkdigit.reading.detection.thresholds import (
 )
 
 DEGREE_ALONG, DEGREE_ACROSS = 4, 3  # the degrees of the polynomial, along the lines and across them
-STIFFNESS = (
-    0.25 * 2.0 ** np.add.outer(np.arange(DEGREE_ALONG), np.arange(DEGREE_ACROSS + 1)).ravel()
+# Where the lines may also kink, as at a fold or a book's spine, from -1 to 1 along them.
+FOLDS = np.linspace(-0.8, 0.8, 17)
+FOLD_STIFFNESS = 8.0  # several rules must agree on a kink; one wandering line is not enough
+STIFFNESS = np.outer(
+    np.append(0.25 * 2.0 ** np.arange(DEGREE_ALONG), np.full(len(FOLDS), FOLD_STIFFNESS)),
+    2.0 ** np.arange(DEGREE_ACROSS + 1),
 )
 GRID_STEP = 8  # pixels of a map between the points at which the warp is worked out
 
 
 @dataclass(frozen=True)
 class Straightening:
-    """A smooth shift in y that makes some curves level."""
+    """A shift in y that makes some curves level."""
 
     low: Array  # the corners of the region where the curves are
     high: Array
@@ -45,27 +49,29 @@ class Straightening:
         points = np.concatenate([curve for curve, _ in curves])
         low, high = points.min(axis=0) - height, points.max(axis=0) + height
         sizes = np.array([len(curve) for curve, _ in curves])
-        table = np.column_stack([terms(points, low, high), -points[:, 1]])
+        along, across = terms(points, low, high)
+        products = (along[:, :, None] * across[:, None]).reshape(-1, STIFFNESS.size)
+        table = np.column_stack([products, -points[:, 1]])
         means = np.add.reduceat(table, np.cumsum(sizes) - sizes) / sizes[:, None]
         table -= means.repeat(sizes, axis=0)  # a curve may lie at any level
         a, b = table[:, :-1], table[:, -1]
         weights = prior = np.repeat([weight for _, weight in curves], sizes) ** 2
         for tolerance in np.geomspace(8, 1, 7) * FIT_TOLERANCE * height:
-            normal = a.T @ (a * weights[:, None]) + np.diag((STIFFNESS / height) ** 2)
+            normal = a.T @ (a * weights[:, None]) + np.diag((STIFFNESS.ravel() / height) ** 2)
             coefficients = np.linalg.solve(normal, a.T @ (b * weights))
             weights = prior / (1 + ((a @ coefficients - b) / tolerance) ** 2)
-        return Straightening(low, high, coefficients)
+        return Straightening(low, high, coefficients.reshape(STIFFNESS.shape))
 
     def shift(self, points: Array) -> Array:
-        return terms(points, self.low, self.high) @ self.coefficients
+        along, across = terms(points, self.low, self.high)
+        return np.einsum("ij,ij->i", along @ self.coefficients, across)
 
 
-def terms(points: Array, low: Array, high: Array) -> Array:
+def terms(points: Array, low: Array, high: Array) -> tuple[Array, Array]:
     """Beyond the region the shift stays as it is at its edge, since a polynomial would run wild."""
     x, y = ((points.clip(low, high) - (low + high) / 2) / (high - low).max() * 2).T
-    along = np.vander(x, DEGREE_ALONG + 1, True)[:, 1:]
-    across = np.vander(y, DEGREE_ACROSS + 1, True)
-    return (along[:, :, None] * across[:, None]).reshape(-1, len(STIFFNESS))
+    along = np.vander(x, DEGREE_ALONG + 1, True)[:, 1:], abs(x[:, None] - FOLDS) - abs(FOLDS)
+    return np.hstack(along), np.vander(y, DEGREE_ACROSS + 1, True)
 
 
 @dataclass(frozen=True)

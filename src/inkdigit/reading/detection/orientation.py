@@ -13,8 +13,9 @@ from inkdigit.reading.detection.sheet import Sheet, sheet_of
 from inkdigit.reading.detection.text import TextBox
 from inkdigit.reading.detection.thresholds import (
     FAINT_THRESHOLD,
+    FIRST_SAMPLE,
+    FULL_SAMPLE,
     MAYBE_SIDEWAYS,
-    SAMPLE_SIZE,
     SHORT_LENGTH,
     SMALLEST_LEVEL,
     TALLEST_CROP,
@@ -36,7 +37,7 @@ def detect(grey: Array, finder: Finder, recogniser: Recogniser, turns: int | Non
     # A 6 upside down is a 9, so a lone number is taken as it comes.
     if seen.level and length < SHORT_LENGTH:
         return given
-    crops = given.crops(sample_of(given))
+    crops = sample_of(given, FIRST_SAMPLE)
     favour = UPRIGHT_PRIOR_IF_SHORT if length < SHORT_LENGTH else UPRIGHT_PRIOR
     score = favour * recogniser.legibility(crops)
     upside_down = recogniser.legibility([np.rot90(crop, 2) for crop in crops])
@@ -44,8 +45,9 @@ def detect(grey: Array, finder: Finder, recogniser: Recogniser, turns: int | Non
         return given
     # The finder frames upright writing best, so each turn is judged on a sheet of its own.
     sheets = [given, *(turned(grey, finder, recogniser, quarters) for quarters in (1, 2, 3))]
-    scores = [score, *(recogniser.legibility(each.crops(sample_of(each))) for each in sheets[1:])]
-    return sheets[np.argmax(np.multiply(scores, [2 - seen.sideways, 1 + seen.sideways] * 2))]
+    scores = [recogniser.legibility(sample_of(each, FULL_SAMPLE)) for each in sheets]
+    level, sideways = 2 - seen.sideways, 1 + seen.sideways
+    return sheets[np.argmax(np.multiply(scores, [favour * level, sideways, level, sideways]))]
 
 
 def turned(grey: Array, finder: Finder, recogniser: Recogniser, turns: int) -> Sheet:
@@ -68,7 +70,7 @@ def whole_picture(grey: Array) -> Sheet:
     return Sheet(grey, ink, [box] if SMALLEST_LEVEL <= height <= TALLEST_CROP else [])
 
 
-def sample_of(sheet: Sheet) -> list[TextBox]:
-    """The boxes that look most like numbers."""
+def sample_of(sheet: Sheet, size: int) -> list[Array]:
+    """Crops of the boxes that look most like numbers."""
     firm = (box for box in sheet.boxes if not box.is_faint)
-    return sorted(firm, key=lambda box: -box.numeric)[:SAMPLE_SIZE]
+    return sheet.crops(sorted(firm, key=lambda box: -box.numeric)[:size])

@@ -63,7 +63,7 @@ def survey(finder: Finder, recogniser: Recogniser, grey: Array) -> Survey:
         ):
             del merits[box]  # it is a whole sheet, seen from far off
     ranked = sorted(merits, key=merits.__getitem__, reverse=True)
-    if not (boxes := suppressed(ranked, found[0].maps.shape[1:], STRIDE / found[0].zoom)):
+    if not (boxes := suppressed(ranked, np.ones(found[0].maps.shape[1:]), STRIDE / found[0].zoom)):
         return Survey([])
     best = max(found, key=lambda level: sum(merits[box] for box in boxes if sources[box] is level))
     sideways = float(best.maps[Map.SIDEWAYS][best.maps[Map.TEXT] > MAP_THRESHOLD].mean() / 255)

@@ -26,6 +26,7 @@ from inkdigit.reading.detection.thresholds import (
     MOST_TEXTURE_STRENGTH,
     PALEST_INK,
     PALEST_TEXT,
+    PAPER_WEIGHT,
     SMALLEST_INK,
 )
 from inkdigit.reading.geometry import corners_of, mapped, resized
@@ -112,7 +113,8 @@ def sheet_of(finder: Finder, grey: Array, seen: Survey, *, is_flat: bool = False
         *others,
         *(box for box in own if box.is_faint),
     ]
-    boxes = with_ink(suppressed(ranked, ink.shape, STRIDE), sheet)
+    is_ink = ink > PALEST_INK * replace(sheet, boxes=ranked).darkness
+    boxes = with_ink(suppressed(ranked, is_ink + np.float32(PAPER_WEIGHT), STRIDE), sheet)
     if is_texture(boxes) and not is_flat:
         return sheet
     return replace(

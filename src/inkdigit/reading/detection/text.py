@@ -134,19 +134,17 @@ def boxes_in(maps: Array, *, with_faint: bool = True) -> list[TextBox]:
     return [box_of(maps, x, y) for x, y in cores]
 
 
-def suppressed(boxes: Iterable[TextBox], shape: Sequence[int], scale: float) -> list[TextBox]:
-    """Non-maximum suppression. The best come first, and are marked on a map of this shape."""
-    owners, areas, kept = np.zeros(shape, np.int32), [np.inf], []
+def suppressed(boxes: Iterable[TextBox], weights: Array, scale: float) -> list[TextBox]:
+    """Non-maximum suppression. The best come first, and a map says how much each pixel counts."""
+    owners, areas, kept = np.zeros(weights.shape, np.int32), [np.inf], []
     for box in boxes:
         if not (place := owners[box.pixels(scale)]).size:
             continue
-        others, shared = (
-            np.unique(place[place > 0], return_counts=True) if place.any() else ((), ())
-        )
-        covers = any(n > MOST_OVERLAP * areas[i] for i, n in zip(others, shared, strict=True))
-        if sum(shared) < MOST_OVERLAP * place.size and not covers:
+        shared = np.bincount(place.ravel(), weights[box.pixels(scale)].ravel())
+        covers = any(shared[i] > MOST_OVERLAP * areas[i] for i in np.flatnonzero(shared))
+        if shared[1:].sum() < MOST_OVERLAP * shared.sum() and not covers:
             place[:] = len(areas)
-            areas.append(place.size)
+            areas.append(shared.sum())
             kept.append(box)
     return kept
 

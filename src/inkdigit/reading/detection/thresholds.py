@@ -8,6 +8,7 @@ LEAST_LINE_COVER = 0.7  # of a core's height, by a line that parts it
 LEAST_PART = 0.33  # heights; less of a core than this across a line is a stroke that overshoots
 LEAST_SLOPED_WIDTH = 2.5  # heights; a shorter core shows its writer's wobble, not a slope
 MOST_OVERLAP = 0.5  # the share of a box that, if it lies in stronger ones, makes it theirs
+PAPER_WEIGHT = 0.05  # of a blank pixel in that share, against one of ink
 
 # Links
 WIDEST_GAP = 3.5  # heights; no form sets the digits of one number further apart
@@ -38,7 +39,8 @@ MOST_TILT = 42  # degrees of tilt
 SLIGHT_SLOPE = 0.07  # a slope, of about 4 degrees
 MAYBE_SIDEWAYS = 0.25  # the finder's probability from which every turn is tried
 UPRIGHT_RATIO = 2  # as it is, unless a page reads this many times better than upside down
-SAMPLE_SIZE = 24  # boxes that are read in each turn
+# Boxes that are read to see that a page is upright, and to turn it: the first may all be zeros.
+FIRST_SAMPLE, FULL_SAMPLE = 24, 64
 UPRIGHT_PRIOR = 1.4  # times better that a page must read once turned, as most come upright
 # Heights of writing in all, and the same for so little.
 SHORT_LENGTH, UPRIGHT_PRIOR_IF_SHORT = 8, 2.5

@@ -79,14 +79,20 @@ class Recogniser:
         return list(map(decode, self.frames(crops)))
 
     def legibility(self, crops: Sequence[Array]) -> float:
-        """The telling digits that are read with confidence, over the doubt about each symbol."""
-        digits, doubts = DIGIT_PSEUDOCOUNT, []
+        """The telling digits that are read with confidence, over the doubt about each symbol.
+
+        Words count too: upside down, they are neither clearly numbers nor clearly not.
+        """
+        digits, clear, doubts = DIGIT_PSEUDOCOUNT, DIGIT_PSEUDOCOUNT, []
         for frames in self.frames(crops):
-            text, probability = decode(frames).best
+            reading = decode(frames)
+            text, probability = reading.best
+            clear += max(probability, reading.no_number) ** 3
             digits += probability**3 * min(sum(map(text.count, ASYMMETRIC_DIGITS)), MOST_DIGITS)
             symbols = max((frames[:, BLANK] < 0.5).sum(), 1)
             doubts.append(-np.log(frames.max(axis=1)).sum() / symbols)
-        return digits / (float(np.mean(doubts or [1])) + DOUBT_PSEUDOCOUNT)
+        clear /= len(crops) + 2 * DIGIT_PSEUDOCOUNT
+        return digits * clear / (float(np.mean(doubts or [1])) + DOUBT_PSEUDOCOUNT)
 
     def frames(self, crops: Sequence[Array]) -> list[Array]:
         """For each crop, probabilities as (frames, ALPHABET). Crops are read side by side."""
