@@ -58,6 +58,13 @@ def test_a_column_settles_or_raises_a_doubt_and_never_overrules_clear_ink(others
     assert marked(decide_column(column, BELIEVING)[-1]) == expected
 
 
+@pytest.mark.parametrize(("numeric", "expected"), [(0.9, "#?"), (0.1, "#")])
+def test_letters_are_doubted_where_the_finder_sees_a_number(numeric, expected):
+    column = [[evidence(each)] for each in ("12", "#", "34", "#")]
+    column.append([evidence("#", numeric=numeric)])
+    assert marked(decide_column(column, BELIEVING)[-1]) == expected
+
+
 def test_cells_that_are_all_unclear_in_one_way_do_not_settle_one_another():
     column = [[evidence({text: 0.6, f".{text}": 0.4})] for text in ("26", "98", "15", "82", "58")]
     assert all(marked(each).endswith("?") for each in decide_column(column, BELIEVING))

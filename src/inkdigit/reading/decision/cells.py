@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from math import prod
 
 from inkdigit.reading.decision.columns import Peers
-from inkdigit.reading.decision.confidence import Confidence, Evidence
+from inkdigit.reading.decision.confidence import Confidence, Evidence, logit
 from inkdigit.reading.decision.thresholds import (
     CLEAR_THRESHOLD,
-    DOMINANT_SHARE,
+    LEAST_NUMBER_LOGIT,
     LEAST_TO_BE_SURE,
     NUMBER_THRESHOLD,
     PEER_THRESHOLD,
@@ -92,14 +92,14 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     ]
     nothing_else = prod(1 - kind for _, kind in others)
     if kinds[likeliest] < NUMBER_THRESHOLD:
-        is_written = any(
-            each.reading.spelling.strip("., ") and not each.box.is_faint for each in cell
+        written = [e for e in cell if e.reading.spelling.strip("., ") and not e.box.is_faint]
+        # Some hands, units and stamps make the recogniser take digits for letters.
+        is_odd = any(
+            logit(e.box.numeric) + logit(column) > LEAST_NUMBER_LOGIT
+            for e in written
+            if e.reading.has_letters and not e.box.is_printed
         )
-        # Some hands write digits that both networks take for letters.
-        is_odd = column > DOMINANT_SHARE and any(
-            e.reading.has_letters and not e.box.is_printed for e in cell
-        )
-        text, confidence = NOT_A_NUMBER * is_written, (1 - kinds[likeliest]) * nothing_else
+        text, confidence = NOT_A_NUMBER * bool(written), (1 - kinds[likeliest]) * nothing_else
         return Decision(
             text, confidence, (MAYBE_NUMBER,) * (confidence < SURE or is_odd), hypotheses
         )
