@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading.training.building import Build, Recipe, checksums
+from inkdigit.reading.training.building import Build, ReaderRecipe, checksums
 from inkdigit.reading.training.real import Packs
 from inkdigit.reading.training.synthesis.sources import load_sources
 from inkdigit.training import Observer
@@ -34,7 +34,7 @@ def main():
     cv2.setNumThreads(1)
     packs = Packs(options.data, held_out=options.step == "confidence")
     try:
-        build = Build(options.folder, Recipe(), checksums(packs), Log)
+        build = Build(options.folder, ReaderRecipe(), checksums(packs), Log)
         getattr(build, options.step)(load_sources(packs, options.fonts))
     except InkdigitError as error:
         parser.exit(1, f"{error}\n")

@@ -168,7 +168,7 @@ def measure_some(
             derivative = p - target
             if kind == SQUARED:
                 loss += derivative * derivative * 0.5
-                derivative *= p * (1 - p)
+                derivative *= small / ((1 + small) * (1 + small))  # p(1 - p) would cancel
             else:
                 loss += where(z > 0, z, 0) - target * z + log1p(small)
         store(columns, k * LANES, where(absolute(derivative) <= NEGLIGIBLE, 0, derivative))

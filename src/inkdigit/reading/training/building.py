@@ -32,7 +32,7 @@ FIRST_STAGE = "first-stage.safetensors"
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ReaderRecipe:
     """The defaults are those of the shipped reader."""
 
     seed: int = 0
@@ -50,7 +50,7 @@ class Build:
     """Its folder holds the checkpoints, and each file as it is finished."""
 
     folder: Path
-    recipe: Recipe
+    recipe: ReaderRecipe
     data: dict[str, str]  # the SHA-256 sum of each file of real handwriting
     observer: Callable[[str, int], Observer] = lambda name, epochs: Observer()
 

@@ -22,7 +22,7 @@ from inkdigit.reading.training.packing import Labelled
 from inkdigit.reading.training.synthesis.camera import photograph
 from inkdigit.reading.training.synthesis.desks import desk
 from inkdigit.reading.training.synthesis.layouts import lay_out
-from inkdigit.reading.training.synthesis.page import Page
+from inkdigit.reading.training.synthesis.page import GeneratedPage
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.training import Observer, Settings, Trainer
@@ -60,7 +60,7 @@ def crop_sample(reader: Reader, crop: Labelled) -> Sample:
 
 def page_sample(reader: Reader, sources: Sources, rng: Rng) -> Sample:
     height = rng.uniform(14, 28)
-    page = Page(sources, rng, int(PAGE_SIDE * height), height)
+    page = GeneratedPage(sources, rng, int(PAGE_SIDE * height), height)
     lay_out(page)
     picture, is_page = photograph(page, desks=0.3)
     owners = np.full(picture.shape, -1)

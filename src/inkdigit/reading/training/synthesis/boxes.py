@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from inkdigit.reading.training.synthesis import marks, texts
-from inkdigit.reading.training.synthesis.page import Page, RuleStyle
+from inkdigit.reading.training.synthesis.page import GeneratedPage, RuleStyle
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Boxes:
 
     def draw(
         self,
-        page: Page,
+        page: GeneratedPage,
         left: float,
         top: float,
         pitch: float,
@@ -66,7 +66,7 @@ class Boxes:
             page.write([texts.Token(text)], start, y, self.width, 0, self.pitch)
 
 
-def any_boxes(page: Page, is_by_hand: bool) -> Boxes:
+def any_boxes(page: GeneratedPage, is_by_hand: bool) -> Boxes:
     rng = page.rng
     dividers = (
         "none" if is_by_hand else rng.weighted(rules=4, faint=3, teeth=1.5, apart=1.2, none=2)
@@ -83,7 +83,7 @@ def any_boxes(page: Page, is_by_hand: bool) -> Boxes:
     )
 
 
-def rule_style(page: Page, is_by_hand: bool) -> RuleStyle:
+def rule_style(page: GeneratedPage, is_by_hand: bool) -> RuleStyle:
     rng = page.rng
     if is_by_hand:
         width = max(round(page.writer.pen_width * page.height - 0.9), 1)

@@ -10,11 +10,11 @@ from inkdigit.nn import Array
 from inkdigit.reading.training.synthesis import paper
 from inkdigit.reading.training.synthesis.desks import desk, sheet_on_desk
 from inkdigit.reading.training.synthesis.marks import curve_through
-from inkdigit.reading.training.synthesis.page import Page, printed
+from inkdigit.reading.training.synthesis.page import GeneratedPage, printed
 from inkdigit.reading.training.synthesis.rng import Rng
 
 
-def photograph(page: Page, *, desks: float) -> tuple[Array, Array]:
+def photograph(page: GeneratedPage, *, desks: float) -> tuple[Array, Array]:
     """The grey photo, and a mask of where it shows the page. `desks` is how often some does not."""
     rng, shape = page.rng, (page.side, page.side)
 
@@ -66,7 +66,7 @@ def lighting(shape: tuple[int, int], rng: Rng) -> Array:
     return light
 
 
-def blemishes(page: Page) -> list[Array]:
+def blemishes(page: GeneratedPage) -> list[Array]:
     """Layers of darkness that are neither writing nor rules."""
     rng, side, layers = page.rng, page.side, list[Array]()
     shape = side, side
@@ -95,7 +95,7 @@ def blemishes(page: Page) -> list[Array]:
     return layers
 
 
-def speckle(page: Page) -> Array:
+def speckle(page: GeneratedPage) -> Array:
     """The dust of a worn copier."""
     rng = page.rng
     count = int(page.side / rng.uniform(1, min(1 + page.height / 8, 3.5)))
@@ -103,7 +103,7 @@ def speckle(page: Page) -> Array:
     return cv2.resize(dots.astype(np.float32), (page.side, page.side))
 
 
-def logos(page: Page) -> Array:
+def logos(page: GeneratedPage) -> Array:
     """An emblem that is repeated faintly all over a form, at times with a word or a year."""
     rng, side = page.rng, min(int(page.height * page.rng.uniform(2, 6)), page.side)
     emblem = np.clip(paper.noise((side, side), rng.choice([4, 8, 16]), rng) * 3, 0, 1)
@@ -116,17 +116,17 @@ def logos(page: Page) -> Array:
     return np.tile(emblem, (page.side // side + 1,) * 2)[: page.side, : page.side]
 
 
-def somewhere(page: Page) -> tuple[int, int]:
+def somewhere(page: GeneratedPage) -> tuple[int, int]:
     return page.rng.randrange(page.side), page.rng.randrange(page.side)
 
 
-def crease(canvas: Array, page: Page) -> float:
+def crease(canvas: Array, page: GeneratedPage) -> float:
     cv2.line(canvas, somewhere(page), somewhere(page), (255,), page.rng.randint(1, 5))
     canvas[:] = cv2.blur(canvas, (page.rng.randint(3, 9),) * 2)
     return page.rng.uniform(0.1, 0.5)
 
 
-def stamp(canvas: Array, page: Page) -> float:
+def stamp(canvas: Array, page: GeneratedPage) -> float:
     """Round or oblong, with words across it, and pressed down at any angle."""
     rng, middle = page.rng, page.side // 2
     radius, width = int(page.height * rng.uniform(2.5, 7)), rng.randint(1, 1 + int(page.height / 9))
@@ -154,14 +154,14 @@ def stamp(canvas: Array, page: Page) -> float:
     return rng.uniform(0.15, 0.85)
 
 
-def signature(canvas: Array, page: Page) -> float:
+def signature(canvas: Array, page: GeneratedPage) -> float:
     steps = page.rng.arrays.normal(0, 1.8 * page.height, (page.rng.randint(3, 10), 2))
     curve = curve_through(somewhere(page) + steps).points
     cv2.polylines(canvas, [curve.astype(np.int32)], False, (255,), 1, cv2.LINE_AA)
     return page.rng.uniform(0.5, 1)
 
 
-def watermark(canvas: Array, page: Page) -> float:
+def watermark(canvas: Array, page: GeneratedPage) -> float:
     ink = printed(page.rng.choice(["COPY", "SAMPLE", "draft"]), page.font, int(4 * page.height))
     matrix = cv2.getRotationMatrix2D((0, 0), page.rng.uniform(15, 60), 1)
     matrix[:, 2] = somewhere(page)
@@ -169,7 +169,7 @@ def watermark(canvas: Array, page: Page) -> float:
     return page.rng.uniform(0.06, 0.25)
 
 
-def clear_place(page: Page, reach: int) -> tuple[int, int] | None:
+def clear_place(page: GeneratedPage, reach: int) -> tuple[int, int] | None:
     x, y = somewhere(page)
     centres = [page.corners(entry.box) for entry in page.entries]
     is_taken = any(
@@ -178,14 +178,14 @@ def clear_place(page: Page, reach: int) -> tuple[int, int] | None:
     return None if is_taken else (x, y)
 
 
-def hole(canvas: Array, page: Page) -> float:
+def hole(canvas: Array, page: GeneratedPage) -> float:
     radius = int(page.height * page.rng.uniform(0.15, 2))
     if place := clear_place(page, radius):
         cv2.circle(canvas, place, radius, (255,), -1, cv2.LINE_AA)
     return page.rng.uniform(0.4, 1)
 
 
-def barcode(canvas: Array, page: Page) -> float:
+def barcode(canvas: Array, page: GeneratedPage) -> float:
     rng, reach = page.rng, int(page.height * page.rng.uniform(1, 2.5))
     if place := clear_place(page, reach):
         bits = rng.arrays.integers(0, 2, rng.choice([(1, 40), (21, 21)]), np.uint8) * 255

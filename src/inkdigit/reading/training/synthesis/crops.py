@@ -15,7 +15,7 @@ from inkdigit.reading.training.synthesis.camera import photograph
 from inkdigit.reading.training.synthesis.desks import on_desk
 from inkdigit.reading.training.synthesis.fields import make_field
 from inkdigit.reading.training.synthesis.layouts import lay_out
-from inkdigit.reading.training.synthesis.page import Page, PlacedText
+from inkdigit.reading.training.synthesis.page import GeneratedPage, PlacedText
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.reading.training.synthesis.variation import augmented
@@ -64,7 +64,7 @@ def real_cell(sources: Sources, rng: Rng) -> Labelled:
 def page_crops(sources: Sources, rng: Rng) -> Iterator[Labelled]:
     """The entries of one page, and a few of its empty cells."""
     height = np.exp(rng.triangular(2.55, 3.5, 3.2))
-    page = Page(sources, rng, int(height * 18), height)
+    page = GeneratedPage(sources, rng, int(height * 18), height)
     lay_out(page)
     if not page.entries:
         return
@@ -78,7 +78,7 @@ def page_crops(sources: Sources, rng: Rng) -> Iterator[Labelled]:
 
 
 def crop_of(
-    page: Page, picture: Array, ink: Array, entry: PlacedText, boxes: Array
+    page: GeneratedPage, picture: Array, ink: Array, entry: PlacedText, boxes: Array
 ) -> Iterator[Labelled]:
     own, height = entry.box, entry.box[3] - entry.box[1]
     frame = own + height * ROOM

@@ -9,7 +9,7 @@ import numpy as np
 
 from inkdigit.reading.training.synthesis import texts
 from inkdigit.reading.training.synthesis.boxes import Boxes, any_boxes, rule_style
-from inkdigit.reading.training.synthesis.page import Page, PlacedText, RuleStyle
+from inkdigit.reading.training.synthesis.page import GeneratedPage, PlacedText, RuleStyle
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.texts import Token
 
@@ -27,7 +27,7 @@ class ColumnStyle:
     is_ringed: bool = False
 
 
-def lay_out(page: Page) -> None:
+def lay_out(page: GeneratedPage) -> None:
     rng, size, height = page.rng, page.size, page.height
     square = notebook(page) if rng.maybe(0.3) else 0
     kind = rng.weighted(table=7.5, prose=1.5, scattered=1.1, puzzle=0.45, blank=0.2)
@@ -56,7 +56,7 @@ def lay_out(page: Page) -> None:
                 x += height * gap * rng.uniform(0.85, 1.2)
 
 
-def puzzle(page: Page) -> None:
+def puzzle(page: GeneratedPage) -> None:
     """A grid of lone digits, with print and handwriting of about one size mixed in it."""
     rng, pitch = page.rng, page.height * page.rng.uniform(1.35, 2.4)
     page.print_height = page.height * rng.uniform(0.75, 1.2)
@@ -78,7 +78,7 @@ def puzzle(page: Page) -> None:
             page.write([Token(texts.digits(1, rng))], x, y, 0.8 * pitch, rng.gauss(0.5, 0.12))
 
 
-def notebook(page: Page) -> float:
+def notebook(page: GeneratedPage) -> float:
     """Squared, dotted or lined paper. Gives the distance between its lines."""
     rng, is_squared = page.rng, page.rng.maybe(0.7)
     pitch = page.height * (rng.uniform(0.6, 2) if is_squared else rng.uniform(1.25, 2.6))
@@ -106,7 +106,7 @@ def heading(rng: Rng) -> str:
     return str(rng.randint(1, 18)) if rng.maybe(0.25) else phrase(rng)
 
 
-def column(page: Page, is_by_hand: bool, longest: int) -> ColumnStyle:
+def column(page: GeneratedPage, is_by_hand: bool, longest: int) -> ColumnStyle:
     rng = page.rng
     printed = 0 if is_by_hand else 1
     kind = rng.weighted(
@@ -150,7 +150,7 @@ def column(page: Page, is_by_hand: bool, longest: int) -> ColumnStyle:
 
 
 def table(
-    page: Page, left: float, top: float, right: float, bottom: float, square: float
+    page: GeneratedPage, left: float, top: float, right: float, bottom: float, square: float
 ) -> tuple[float, float]:
     """Gives its right and bottom edges."""
     rng, height = page.rng, page.height
@@ -224,7 +224,7 @@ def table(
     return xs[-1], ys[-1]
 
 
-def shading(page: Page, xs: list[float], ys: list[float], headers: int) -> None:
+def shading(page: GeneratedPage, xs: list[float], ys: list[float], headers: int) -> None:
     rng = page.rng
     light = rng.choice([rng.uniform(0.05, 0.55), rng.uniform(0.5, 0.92)])
     rows, columns, cells = (rng.choice([0, 0, 0, 0, 0, 0, share]) for share in (0.4, 0.3, 0.35))
@@ -237,7 +237,7 @@ def shading(page: Page, xs: list[float], ys: list[float], headers: int) -> None:
 
 
 def cell(
-    page: Page,
+    page: GeneratedPage,
     column: ColumnStyle,
     left: float,
     top: float,
@@ -273,7 +273,7 @@ def cell(
         page.blanks.append(PlacedText(box, "", np.zeros((0, 2))))
 
 
-def prose(page: Page, left: float, top: float, right: float, bottom: float) -> None:
+def prose(page: GeneratedPage, left: float, top: float, right: float, bottom: float) -> None:
     """Lines of print, lines of handwriting, and printed labels with a line or a box to fill."""
     rng, height, y = page.rng, page.height, top
     kind, leading = rng.choice(["print", "hand", "form", "form"]), rng.triangular(1.35, 3.2, 1.4)
@@ -300,7 +300,7 @@ def prose(page: Page, left: float, top: float, right: float, bottom: float) -> N
         kind = rng.choice([kind, kind, kind, kind, "print", "hand", "form"])
 
 
-def blank(page: Page, left: float, right: float, y: float, pitch: float) -> None:
+def blank(page: GeneratedPage, left: float, right: float, y: float, pitch: float) -> None:
     style, half = rule_style(page, False), min(pitch / 2 - 2, 0.9 * page.height)
     if page.rng.maybe(0.6):
         page.rule(y + page.rng.uniform(0.25, 0.65) * page.height, left, right, style, upright=False)

@@ -51,7 +51,7 @@ class RuleStyle:
     is_divider: bool = False  # between the digits of one number
 
 
-class Page:
+class GeneratedPage:
     """Things are drawn on the flat page, which is larger than what the camera sees of it."""
 
     def __init__(self, sources: Sources, rng: Rng, side: int, height: float) -> None:

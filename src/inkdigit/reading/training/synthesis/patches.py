@@ -15,7 +15,7 @@ from inkdigit.reading.training.synthesis.camera import photograph
 from inkdigit.reading.training.synthesis.desks import on_desk
 from inkdigit.reading.training.synthesis.fields import make_field
 from inkdigit.reading.training.synthesis.layouts import lay_out
-from inkdigit.reading.training.synthesis.page import Page, PlacedText
+from inkdigit.reading.training.synthesis.page import GeneratedPage, PlacedText
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
 
@@ -40,7 +40,7 @@ def any_height(rng: Rng) -> float:
 
 
 def page_patch(sources: Sources, rng: Rng) -> tuple[Array, Array]:
-    page = Page(sources, rng, PATCH, any_height(rng))
+    page = GeneratedPage(sources, rng, PATCH, any_height(rng))
     lay_out(page)
     picture, is_page = photograph(page, desks=0.2)
     is_negative, (turns,) = rng.maybe(NEGATIVES), rng.choices(range(4), TURNS)
@@ -63,7 +63,7 @@ def fixed(points: Array, stride: int) -> list[Array]:
     return [(((points + 0.5) / stride - 0.5) * 2**paper.FRACTION_BITS).astype(np.int32)]
 
 
-def draw_rules(targets: Array, page: Page, is_sideways: int) -> None:
+def draw_rules(targets: Array, page: GeneratedPage, is_sideways: int) -> None:
     lines = np.zeros((2, PATCH, PATCH), np.uint8)
 
     def draw(canvas: Array, curve: Array, stride: int, value: bool, width: int) -> None:
@@ -179,6 +179,6 @@ def any_card(sources: Sources, rng: Rng) -> Labelled:
 
 def distant_page(sources: Sources, rng: Rng) -> Labelled:
     """Too far off for its writing to show."""
-    page = Page(sources, rng, PATCH, rng.uniform(11, 16))
+    page = GeneratedPage(sources, rng, PATCH, rng.uniform(11, 16))
     lay_out(page)
     return Labelled(resized(photograph(page, desks=0)[0], rng.uniform(0.1, 0.24)), "")

@@ -60,7 +60,7 @@ def rewritten(ink: Array, rng: Rng) -> Array:
     flare = np.exp(rng.gauss(0, 0.14) + rng.gauss(0, 0.12) * np.sign(y))
     moved = np.stack([x * flare + rng.gauss(0, 0.12) * y, y + rng.gauss(0, 0.12) * x], axis=1)
     moved = (moved - moved.min(axis=0)) * HEIGHT / height
-    matrix = cv2.getPerspectiveTransform(np.float32(corners), np.float32(moved))
+    matrix = cv2.getPerspectiveTransform(corners.astype(np.float32), moved.astype(np.float32))
     ink = cv2.warpPerspective(ink, matrix, (moved.max(axis=0) + 1).astype(int).tolist())
     left, top, width, height = cv2.boundingRect((ink >= ink.max() // 4).view(np.uint8))
     return ink[top : top + height, left : left + width]
