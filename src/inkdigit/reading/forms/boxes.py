@@ -201,6 +201,10 @@ def combs_among(boxes: Sequence[Box], ruling: Ruling) -> list[list[Box]]:
     """Each box is in one: with the other boxes of its number, or alone."""
     combs: list[list[Box]] = []
     for row in rows_of(boxes, WIDEST_GAP):
+        # Where most boxes have a heading, the others' headings were only missed.
+        if 2 * sum(ruling.has_heading(box, after.x) for box, after in pairwise(row)) > len(row):
+            combs += [[box] for box in row]
+            continue
         combs.append(row[:1])
         gaps = [after.x - before.x - before.width for before, after in pairwise(row)]
         for box, gap in zip(row[1:], gaps, strict=True):

@@ -43,6 +43,7 @@ LEAST_LABEL_SHARE = 0.35
 LEAST_FILLED_SHARE = 0.4
 # The share of its boxes by which a row of headings is fuller than the rows below.
 HEADING_LEAD = 0.25
+LEAST_FREE_SHARE = 0.8  # of a row's boxes, if it is no row of headings
 LINE_HEIGHT = 2.0  # heights of the writing, for a field with no box
 USUAL_HEIGHT = 40  # pixels of the frame, for writing where there is none to measure
 NAME_WIDTH = 6  # heights of the writing, across a place with no box that has a name in it
@@ -93,7 +94,7 @@ class Usage:
             for part in between_labels(line, self.print)
             if self.is_for_writing(part, line)
         ]
-        free = [box for column in columns_of(boxes) for box in self.free_in(column)]
+        free = [box for column in columns_of(boxes) for box in self.free_in(column, boxes)]
         # A frame round labels and their lines is no field.
         free = [box for box in free if not (self.holds_print(box) and any(map(box.holds, lines)))]
         free = [box for box in free if not self.holds_list(box)]
@@ -172,14 +173,20 @@ class Usage:
         has_room = min(box[2:]) > NARROWEST * self.height or bool(self.writing_in(box))
         return self.is_usual(box) or (has_room and not self.holds_print(box))
 
-    def free_in(self, column: list[Box]) -> list[Box]:
+    def free_in(self, column: list[Box], boxes: list[Box]) -> list[Box]:
         """Without its labels. In a long list, a stamp or neat writing may pass for one."""
         free = list(filter(self.is_free, column))
         if len(column) < FEWEST_ROWS or not free:
             return free
-        if 2 * len(free) > len(column):
-            return column[column.index(free[0]) : column.index(free[-1]) + 1]
-        return free if self.sheets > 1 or 3 * len(free) > len(column) else []
+        if 2 * len(free) <= len(column):
+            return free if self.sheets > 1 or 3 * len(free) > len(column) else []
+
+        def is_in_list(end: Box) -> bool:
+            row = [box for box in boxes if abs(box.y - end.y) < end.height / 2]
+            return end in free or fmean(map(self.is_free, row)) > LEAST_FREE_SHARE
+
+        start = 0 if is_in_list(column[0]) else column.index(free[0])
+        return column[start : None if is_in_list(column[-1]) else column.index(free[-1]) + 1]
 
     def is_for_writing(self, part: Box, line: Box) -> bool:
         """Sheets show it. On one alone, such a line follows a label."""
