@@ -83,7 +83,7 @@ def test_photographed_marks_are_read_and_a_correction_is_never_sure_and_wrong(be
     found = outcomes(range(4))
     assert not any(found[kind, False, True] for kind in KINDS)
     assert found["struck out", True, True] == found["none", True, True] == 0
-    assert sum(found[kind, True, True] for kind in KINDS) >= 22  # of 28
+    assert sum(found[kind, True, True] for kind in KINDS) >= 24  # of 28
 
 
 def test_the_marks_of_a_filled_picture_hide_none_and_add_none(draw, load):

@@ -71,3 +71,17 @@ def test_numbers_that_are_spelled_out_are_not_proposed(samples):
     paths = sorted((samples / "evaluate/misses/forms/count-boxes-small/sheets").iterdir())
     fields = propose_fields([*map(Image.open, paths)]).fields.values()
     assert sum(field.rule.digits == 3 for field in fields) >= max(15, 0.6 * len(fields))
+
+
+@pytest.mark.parametrize("name", ["dense-blank.png", "dense-filled.png"])
+def test_one_sheet_of_a_thousand_cells_gives_its_columns_whole(samples, name):
+    fields = propose_fields([Image.open(samples / "evaluate/misses/set-ups" / name)]).fields
+    assert [(field.rows, field.rule.digits) for field in fields.values()] == [(40, None)] * 25
+
+
+def test_a_creased_stack_is_read_with_its_unedited_proposal(samples, benchmarks):
+    from forms import score_stack
+
+    score = score_stack(samples / "evaluate/forms/creased-tally", with_proposal=True)
+    assert score["unedited"] >= 0.72 * score["numbers"]
+    assert score["others_proposed"] <= score["fields"] / 2

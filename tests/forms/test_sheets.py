@@ -168,7 +168,7 @@ def test_the_boxes_of_real_forms_are_still_proposed(samples, benchmarks):
     from forms import score_proposal
 
     score = score_proposal(samples / "evaluate" / "forms" / "exam-cover")
-    assert score["found"] >= 0.9 * score["boxes"]
+    assert score["found"] >= 0.95 * score["boxes"]
 
 
 def test_real_sheets_are_still_read_well(samples, benchmarks):
@@ -176,6 +176,6 @@ def test_real_sheets_are_still_read_well(samples, benchmarks):
 
     scores = [score_stack(samples / "evaluate" / "forms" / stack, first=1) for stack in STACKS]
     total = sum(scores[1:], scores[0])
-    assert total["right"] >= 0.85 * total["numbers"]
-    assert total["right and sure"] >= 0.5 * total["numbers"]
+    assert total["right"] >= 0.88 * total["numbers"]
+    assert total["right and sure"] >= 0.65 * total["numbers"]
     assert total["sure"] - total["right and sure"] <= 1
