@@ -158,5 +158,5 @@ def handwriting(sheet: Sheet, recogniser: Recogniser) -> list[TextBox]:
     boxes = [box for box in sheet.boxes if not box.is_printed and not box.is_faint]
     return [
         replace(scaled(box, sheet.to_picture[0, 0]), numeric=1 - own.no_number, text=own.best[0])
-        for box, own in zip(boxes, recogniser.read_once(sheet.crops(boxes)), strict=True)
+        for box, own in zip(boxes, recogniser.read(sheet.crops(boxes)), strict=True)
     ]
