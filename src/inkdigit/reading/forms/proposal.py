@@ -24,6 +24,9 @@ Run = list[Box]  # the rows of one field
 
 # Of a box's height: how far it may be from where the form's file would put it.
 PLACE_TOLERANCE = 0.25
+# Of a field's writing. Numbers in a field of words are lost, so a few outweigh many a "nil".
+LEAST_NUMBER_SHARE = 0.15
+MOST_MISREAD = 0.3  # the share of small, scrawled words that are read as numbers
 ALL_NUMBERS = 0.7  # the share of numbers from which a box is no part of the words beside it
 FEWEST_SPELLED = 3  # rows that end in words, before those are taken to spell out their numbers
 NAME_WORDS = 4  # of a label, that go into a name
@@ -41,9 +44,10 @@ def propose_fields(images: Sequence[Image.Image], *, words: bool = False) -> Pro
     """With `words`, each field is named after the labels beside and above it."""
     stack = SheetStack.of(images, Finder.load(), Recogniser.load())
     usage, scale = Usage(stack), frame_scale(stack.picture.size)
-    runs = [run for column in columns_of(usage.wanted()) for run in runs_of(column)]
+    columns = without_spellings(columns_of(usage.wanted()), usage)
+    runs = [run for column in columns for run in runs_of(column)]
     fields, seen = dict[str, Field](), Counter[str]()
-    for run in in_reading_order(without_spellings([*with_words_joined(runs, usage)], usage)):
+    for run in in_reading_order(list(with_words_joined(runs, usage))):
         corners = (np.array(around(run).corners[::2]) / scale).round().clip(0, stack.picture.size)
         box = Box(*map(int, (*corners[0], *np.ptp(corners, axis=0))))
         teeth = max(usage.places.get(each, 1) for each in run)
@@ -59,9 +63,10 @@ def propose_fields(images: Sequence[Image.Image], *, words: bool = False) -> Pro
     return Proposal(fields, stack.picture, stack.source, stack.misfits)
 
 
-def holds_words(boxes: list[Box], usage: Usage) -> bool:
-    """Marks are no numbers either, but a name needs a wide box."""
-    return usage.holds_words(*boxes) and boxes[0].width > 2 * boxes[0].height
+def holds_words(boxes: list[Box], usage: Usage, share: float = LEAST_NUMBER_SHARE) -> bool:
+    """With under this share of numbers. Marks are none either, but a name needs a wide box."""
+    is_wide = boxes[0].width > 2 * boxes[0].height
+    return is_wide and usage.count_numbers(*boxes) < share * len(usage.writing_in(*boxes))
 
 
 def with_words_joined(runs: list[Run], usage: Usage) -> Iterator[Run]:
@@ -73,17 +78,17 @@ def with_words_joined(runs: list[Run], usage: Usage) -> Iterator[Run]:
             yield from [[around(boxes)]] if holds_words(boxes, usage) else ([b] for b in boxes)
 
 
-def without_spellings(runs: list[Run], usage: Usage) -> list[Run]:
+def without_spellings(columns: list[Run], usage: Usage) -> list[Run]:
     """Words after the last number of several rows spell it out, or are remarks on it."""
-    words = [run for run in runs if holds_words(run, usage)]
-    numbers = [around(run) for run in runs if run not in words]
+    words = [own for own in columns if holds_words(own, usage, MOST_MISREAD)]
+    numbers = [around(own) for own in columns if own not in words]
 
     def is_last(box: Box) -> bool:
-        beside = (n.x for n in numbers if overlaps(box._replace(x=n.x, width=1), [n]) > 0.5)
+        beside = (n.x for n in numbers if overlaps(box._replace(x=n.x, width=1), [n]).any())
         return max(beside, default=box.x) < box.x
 
-    last = [run for run in words if is_last(around(run))]
-    return [run for run in runs if run not in last or sum(map(len, last)) < FEWEST_SPELLED]
+    last = [own for own in words if is_last(around(own))]
+    return [own for own in columns if own not in last or sum(map(len, last)) < FEWEST_SPELLED]
 
 
 def name_of(run: Run, printed: list[Box], stack: SheetStack) -> str:

@@ -50,7 +50,6 @@ NAME_WIDTH = 6  # heights of the writing, across a place with no box that has a 
 # The most, of the numbers in a comb, that people write all in one of its boxes.
 MOST_IN_ONE_BOX = 0.5
 PLAIN_NUMBER = 0.9  # the probability from which writing is a number, and no scrawled word
-LEAST_NUMBER_SHARE = 0.15  # of the writing in a field; with fewer, it is for words
 NARROWEST = 0.75  # heights of the writing; a narrower box that is not used is a gap between two
 
 
@@ -243,11 +242,6 @@ class Usage:
 
     def count_numbers(self, *boxes: Box) -> int:
         return sum(text.numeric > PLAIN_NUMBER for _, text in self.writing_in(*boxes))
-
-    def holds_words(self, *boxes: Box) -> bool:
-        """Numbers in a field of words are lost, so a few of them outweigh many a "nil"."""
-        written = len(self.writing_in(*boxes))
-        return self.count_numbers(*boxes) < LEAST_NUMBER_SHARE * written
 
     def share_of_numbers(self, *boxes: Box) -> float | None:
         texts = self.writing_in(*boxes)
