@@ -1,13 +1,14 @@
 """The places to write in on a flat form: its ruled boxes, and its lines to write on."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import cv2
 import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.detection import RulingLine
+from inkdigit.reading.forms.fields import divided
 from inkdigit.reading.forms.ink import (
     INK_THRESHOLD,
     TOLERANCE,
@@ -171,7 +172,8 @@ def rows_of(boxes: Sequence[Box], gap: float = 0) -> list[list[Box]]:
 
 def without_strays(boxes: list[Box], ruling: Ruling) -> list[Box]:
     """Where 1s or a crease have cut a row or two of a column into pieces, those are one box."""
-    columns, near = columns_of(boxes), grown(ruling.level | ruling.upright, REACH, REACH)
+    near = grown(ruling.level | ruling.upright, REACH, REACH)
+    columns = columns_of(bridged(boxes, near))
     pieces = [box for column in columns if len(column) < FEWEST_IN_TABLE for box in column]
     whole = [box for column in columns if len(column) >= FEWEST_IN_TABLE for box in column]
     ends = [(own[i], step) for own in columns if own[0] in whole for i, step in ((0, -1), (-1, 1))]
@@ -189,6 +191,19 @@ def without_strays(boxes: list[Box], ruling: Ruling) -> list[Box]:
             if alike and alike.isdisjoint(pair) and both.width < WIDEST_TOOTH * both.height:
                 pieces = [piece for piece in pieces if piece not in pair] + [both]
     return pieces + whole
+
+
+def bridged(boxes: list[Box], on_rules: Array) -> list[Box]:
+    """A column that resumes further down is whole, whatever cuts the rows between."""
+    lists = [column for column in columns_of(boxes) if len(column) >= FEWEST_IN_TABLE]
+    for (*_, last), (first, *_) in permutations(lists, 2):
+        gap = last._replace(y=last.y + last.height, height=first.y - last.y - last.height)
+        count = round(gap.height / last.height)
+        if count > 0 and is_above(last, first, gap.height):
+            rows = divided(gap, count, is_across=False)
+            if all(is_framed(row, on_rules) for row in rows):
+                boxes = [box for box in boxes if not gap.holds(box)] + rows
+    return boxes
 
 
 def is_framed(box: Box, on_rules: Array) -> bool:
