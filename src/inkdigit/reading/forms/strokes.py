@@ -17,7 +17,7 @@ from inkdigit.reading.recognition.decoding import mixed
 from inkdigit.reading.results import Box
 
 # Pixels, at which a usual cell is first shown to the finder. Too large costs less than too small.
-CELL_HEIGHT = 38
+CELL_HEIGHT = 42
 TALLEST_CELL = 160  # pixels of the frame; people write no larger in a taller one
 MOST_SIZE_RATIO = 1.4  # of the writing there to what suits the finder, or it is shown again
 FAINTEST_PEN = 15  # out of 255; the grain of paper is paler
