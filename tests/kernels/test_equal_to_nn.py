@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from inkdigit import nn
@@ -249,6 +249,7 @@ def test_activations_over_their_whole_range(activation):
 
 
 @given(losses, st.sampled_from([2, 17, 1000]), st.sampled_from([0.1, 5, 300]), threads, seeds)
+@example(nn.SquaredError(), 2, 300, 1, 885)
 def test_losses_over_their_whole_range(loss, classes, spread, threads, seed):
     x, shares = random_inputs(seed, 37, classes) * np.float32(spread), np.ones(37)
     labels = np.random.default_rng(seed).integers(classes, size=len(x))
