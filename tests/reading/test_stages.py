@@ -1,5 +1,6 @@
 """Detection and layout with fake networks. Writing is a grey bar, whose shade is its number."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
@@ -17,9 +18,11 @@ from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.maps import STRIDE, Map, core_of, from_height
 from inkdigit.reading.detection.text import WORDS, suppressed
 from inkdigit.reading.detection.thresholds import PAPER_WEIGHT
-from inkdigit.reading.layout import lay_out
+from inkdigit.reading.layout import Grid, lay_out
 from inkdigit.reading.layout.aligned import aligned_grids
+from inkdigit.reading.layout.crossings import without_false_rules
 from inkdigit.reading.layout.fields import lay_out_fields
+from inkdigit.reading.layout.ruled import Frame
 from inkdigit.reading.recognition import Reading
 
 PAPER, SHADES = 250, range(10, 100, 10)
@@ -192,6 +195,21 @@ def test_a_number_in_a_heading_does_not_join_two_unruled_tables():
     numbers = [box("12", column, y) for y in levels for column in range(3)]
     grids = aligned_grids([*numbers, box("2", 0, 150), box(WORDS, 1, 150)], 17)
     assert [grid.shape for grid in grids] == [(4, 3), (4, 3)]
+
+
+def test_an_open_last_row_belongs_to_its_table_though_the_rules_stop_short():
+    sheet = sheet_of(DIGITS, xs=RULES["xs"], ys=[90, 130, 170])
+    sheet = replace(sheet, vertical=[line._replace(end=186) for line in sheet.vertical])
+    assert texts_in(lay_out(sheet)) == ([[list(row) for row in DIGITS]], [])
+
+
+def test_a_row_without_columns_undoes_no_column_rule():
+    frame = Frame([0, 50, 100], [*range(0, 101, 20)], np.ones((5, 3), bool), np.ones(6, bool))
+    frame.is_ruled[2:, 1] = False
+    formulas = [TextBox(20, y, 80, y + 10, text="1+10") for y in (45, 65, 85)]
+    marks = [TextBox(20, 5, 30, 15, text="5"), TextBox(70, 5, 80, 15, text="3")]
+    grid = Grid.of(frame.xs, frame.ys, marks + formulas)
+    assert without_false_rules(frame, grid).xs == frame.xs
 
 
 def test_a_heading_over_all_the_boxes_joins_them():

@@ -21,7 +21,14 @@ from inkdigit.reading.layout.thresholds import (
 
 def without_false_rules(frame: Frame, grid: Grid) -> Frame:
     """Strokes that line up, fillers and lines to write on run through most of what they part."""
-    found = [each for each in grid.boxes if each.is_number]
+    # What runs along a row that has no columns, such as a formula, says nothing of their rules.
+    has_columns = frame.is_ruled[:, 1:-1].any(axis=1)
+    found = [
+        each
+        for (row, _), cell in grid.cells.items()
+        for each in cell
+        if each.is_number and has_columns[row]
+    ]
     x, width = np.reshape([(e.x, e.width) for e in found], (-1, 2)).T
     columns = [
         is_rule(

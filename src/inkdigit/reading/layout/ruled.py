@@ -101,6 +101,16 @@ def with_open_sides(
     ]
 
 
+def with_room(edges: list[float], levels: list[float]) -> list[float]:
+    """A hand stops its lines short, so an open row or column is nearly as wide as the others."""
+    (first, *inner, last), usual = edges, NEARLY_ALL * median(np.diff(levels).tolist() or [0])
+    return [
+        first if first in levels else min(first, edges[1] - usual),
+        *inner,
+        last if last in levels else max(last, edges[-2] + usual),
+    ]
+
+
 def frames_of(
     across: list[list[RulingLine]], down: list[list[RulingLine]], height: float
 ) -> Iterator[Frame]:
@@ -125,7 +135,8 @@ def frames_of(
         drawn = {down[c][0].level: covered(down[c], edges[:-1], edges[1:]) > 0.5 for c in columns}
         open_side = np.zeros(len(edges) - 1, bool)
         is_whole = np.array([shares.get(y, 0) > LEAST_MAIN_RULE for y in edges])
-        yield Frame(xs, edges.tolist(), np.array([drawn.get(x, open_side) for x in xs]).T, is_whole)
+        is_drawn = np.array([drawn.get(x, open_side) for x in xs]).T
+        yield Frame(with_room(xs, levels), with_room(edges.tolist(), [*shares]), is_drawn, is_whole)
 
 
 def sections(
