@@ -20,7 +20,7 @@ from inkdigit.reading.forms.form import Form
 from inkdigit.reading.forms.hints import read_with_print
 from inkdigit.reading.forms.ink import text_box
 from inkdigit.reading.forms.printing import is_original, shared_print
-from inkdigit.reading.forms.strokes import has_stroke, has_tail, unsigned, writing_on
+from inkdigit.reading.forms.strokes import by_strokes, has_stroke, has_tail, unsigned, writing_on
 from inkdigit.reading.forms.ticks import MAYBE_PRINT, decide_ticks, may_hide_mark
 from inkdigit.reading.layout.fields import lay_out_fields
 from inkdigit.reading.pages import Trace, cell_of
@@ -80,7 +80,7 @@ def trace_of(
     return FormTrace(
         trace.sheet,
         trace.layout,
-        trace.evidence,
+        by_strokes(trace, pen, recogniser),
         laid,
         pen,
         darkness,
