@@ -131,7 +131,10 @@ def work(pickled_job: bytes, task: PageTask, content: bytes | None = None) -> Ou
 def job_of(pickled_job: bytes) -> ReadingJob:
     threadpool_limits(1)  # the other cores have pages of their own
     cv2.setNumThreads(1)
-    return pickle.loads(pickled_job)
+    job: ReadingJob = pickle.loads(pickled_job)
+    for network in job.reader.finder, job.reader.recogniser:
+        network.predictor.patience = 0  # a job with workers is long enough to pay for the kernels
+    return job
 
 
 def forget() -> None:
