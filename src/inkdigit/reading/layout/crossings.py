@@ -22,7 +22,7 @@ from inkdigit.reading.layout.thresholds import (
 def without_false_rules(frame: Frame, grid: Grid) -> Frame:
     """Strokes that line up, fillers and lines to write on run through most of what they part."""
     # What runs along a row that has no columns, such as a formula, says nothing of their rules.
-    has_columns = frame.is_ruled[:, 1:-1].any(axis=1)
+    has_columns = [is_ruled[1:-1].any() for is_ruled in frame.is_ruled]
     found = [
         each
         for (row, _), cell in grid.cells.items()
