@@ -38,6 +38,19 @@ def test_every_situation(figures_of):
     assert figures["right"] >= 0.98
 
 
+def test_rarer_notation_has_no_sure_error(figures_of):
+    figures, _ = figures_of("misses/situations")
+    assert figures["right"] >= 0.93
+    assert figures["precision of sure"] == 1
+
+
+def test_the_readmes_sample(benchmarks):
+    from make_sample import FOLDER, ROWS
+
+    (table,) = read(FOLDER / "sample.jpg", table=True).tables
+    assert [list(row) for row in table.texts[1:]] == ROWS
+
+
 @pytest.mark.parametrize(
     ("name", "least_right", "least_sure"),
     [

@@ -22,6 +22,7 @@ from inkdigit.reading.layout import Grid, lay_out
 from inkdigit.reading.layout.aligned import aligned_grids
 from inkdigit.reading.layout.crossings import without_false_rules
 from inkdigit.reading.layout.fields import lay_out_fields
+from inkdigit.reading.layout.parts import with_parts_joined
 from inkdigit.reading.layout.ruled import Frame
 from inkdigit.reading.recognition import Reading
 
@@ -210,6 +211,13 @@ def test_a_row_without_columns_undoes_no_column_rule():
     marks = [TextBox(20, 5, 30, 15, text="5"), TextBox(70, 5, 80, 15, text="3")]
     grid = Grid.of(frame.xs, frame.ys, marks + formulas)
     assert without_false_rules(frame, grid).xs == frame.xs
+
+
+def test_cells_that_scraps_of_rules_enclose_stay_in_the_table_around_them():
+    boxes = [TextBox(x, y, x + 30, y + 15) for x in (10, 110) for y in range(0, 140, 20)]
+    main = Grid.of([0, 100, 200], [*range(0, 141, 20)], boxes[5:])
+    (whole,) = with_parts_joined([Grid.of([5, 90], [0, 40, 100], boxes[:5]), main], 15)
+    assert whole == Grid.of(main.xs, main.ys, boxes)
 
 
 def test_a_heading_over_all_the_boxes_joins_them():

@@ -5,7 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from inkdigit.reading.layout.grid import Grid
+from inkdigit.reading.detection import TextBox
+from inkdigit.reading.layout.grid import Grid, Place
 from inkdigit.reading.layout.thresholds import (
     FEWEST_SHARED,
     MOST_ROW_MISMATCH,
@@ -17,9 +18,23 @@ from inkdigit.reading.layout.thresholds import (
 def with_parts_joined(grids: list[Grid], height: float) -> list[Grid]:
     for main, part in permutations(grids, 2):
         if main.shape[0] >= part.shape[0] and continues(main, part, height):
-            others = [grid for grid in grids if grid is not main and grid is not part]
-            return with_parts_joined([*others, joined(main, part)], height)
+            whole = joined(main, part)
+        elif cells := gaps_filled(main, part):
+            whole = Grid(main.xs, main.ys, main.cells | cells)
+        else:
+            continue
+        others = [grid for grid in grids if grid is not main and grid is not part]
+        return with_parts_joined([*others, whole], height)
     return grids
+
+
+def gaps_filled(main: Grid, part: Grid) -> dict[Place, list[TextBox]]:
+    """The main table's empty cells that hold the part's writing, if each piece has one to itself.
+
+    Scraps of squared paper may rule off a few cells, which would else be given as empty.
+    """
+    cells = Grid.of(main.xs, main.ys, part.boxes).cells
+    return cells if len(cells.keys() - main.cells.keys()) == len(part.boxes) else {}
 
 
 def continues(main: Grid, part: Grid, height: float) -> bool:
