@@ -81,14 +81,10 @@ def workings(lab: Lab, model: Model) -> Iterator[Section]:
         "ReLU",
         "ReLU(z) = max(0, z). Without such a bend, any number of layers would add up to one linear "
         "function. Its slope is 1 or 0, so an error passes back only through units that are on.",
-        [
-            charts.lines(
-                "relu", "ReLU", "z", "ReLU(z)", {"ReLU": (z, nn.ReLU().forward(z, None)[0])}
-            )
-        ],
+        [charts.lines("relu", "ReLU", "z", "ReLU(z)", {"ReLU": (z, nn.ReLU().predict(z))})],
     )
     one = lab.train[:1]
-    logits, _ = network.forward(one.inputs)
+    logits = network.predict(one.inputs)
     softmax, target = nn.SoftmaxCrossEntropy().probabilities(logits), one_hot(one.answers, logits)
 
     def table(rows: dict[str, nn.Array]) -> ReportTable:

@@ -33,7 +33,7 @@ def table_scaling(examples: Examples) -> list[nn.Layer]:
         return [standardiser(examples)]
     table = outliers.winsorised()
     rescale = standardiser(replace(examples, inputs=table))
-    ends, _ = rescale.forward(np.array([table.min(axis=0), table.max(axis=0)], float), None)
+    ends = rescale.predict(np.array([table.min(axis=0), table.max(axis=0)], float))
     return [rescale, nn.Clip(HEADROOM * float(np.abs(ends).max()))]
 
 

@@ -163,14 +163,13 @@ def measure_some(
             derivative = exp(z - top) / total - target
             loss += target * (top - z)
         else:
-            small = exp(0 - absolute(z))
-            p = where(z > 0, 1, small) / (1 + small)
+            p, small = sigmoid(z)
             derivative = p - target
             if kind == SQUARED:
                 loss += derivative * derivative * 0.5
                 derivative *= small / ((1 + small) * (1 + small))  # p(1 - p) would cancel
             else:
-                loss += where(z > 0, z, 0) - target * z + log1p(small)
+                loss += sigmoid_cross_entropy(z, target, small)
         store(columns, k * LANES, where(absolute(derivative) <= NEGLIGIBLE, 0, derivative))
 
     store_first(losses, 0, loss, count)
@@ -180,6 +179,18 @@ def measure_some(
     for k in range(classes):
         for n in range(count):
             dlogits[n * classes + k] = shares[n] * columns[k * LANES + n]
+
+
+@helper
+def sigmoid(z: Floats) -> tuple[Floats, Floats]:
+    """It also gives exp(-|z|), from which its loss and its slope follow without overflow."""
+    small = exp(0 - absolute(z))
+    return where(z > 0, 1, small) / (1 + small), small
+
+
+@helper
+def sigmoid_cross_entropy(z: Floats, target: Floats, small: Floats) -> Floats:
+    return where(z > 0, z, 0) - target * z + log1p(small)
 
 
 @helper

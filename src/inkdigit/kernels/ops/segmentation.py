@@ -4,7 +4,12 @@ import numpy as np
 
 from inkdigit import nn
 from inkdigit.kernels.ops.im2col import copy, pixels_of
-from inkdigit.kernels.ops.losses import NEGLIGIBLE, Outcomes, exp, log1p
+from inkdigit.kernels.ops.losses import (
+    NEGLIGIBLE,
+    Outcomes,
+    sigmoid,
+    sigmoid_cross_entropy,
+)
 from inkdigit.kernels.ops.pooling import pools_of
 from inkdigit.kernels.runtime.arguments import Floats, Ints
 from inkdigit.kernels.runtime.compiler import Kernel, share
@@ -112,11 +117,11 @@ def measure_pixels(
             total = filled(load(lanes, 0), 0.0)
             for i in range(start, min(start + channels * LANES, stop), LANES):
                 z, label = load(logits, i), 1.0 * load(labels, i)
-                target, small = label * (1 / FULL), exp(0 - absolute(z))
+                target, (p, small) = label * (1 / FULL), sigmoid(z)
                 weight = where(label != IGNORED, load(weights, i - start), 0)
-                each = weight * (where(z > 0, z, 0) - target * z + log1p(small))
+                each = weight * sigmoid_cross_entropy(z, target, small)
                 total += where(stop - i > load(lanes, 0), each, 0)
-                error = where(z > 0, 1, small) / (1 + small) - target
+                error = p - target
                 error = where(absolute(error) <= NEGLIGIBLE, 0, error)
                 store_first(dlogits, i, shares[n] * weight * error, stop - i)
             loss += added_up(total)
