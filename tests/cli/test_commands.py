@@ -129,3 +129,9 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numba", "scipy", "matplotlib", "pandas", "pyarrow", "sklearn", "cv2"}
+
+
+def test_a_short_run_learns_and_reports_its_precision(inkdigit):
+    (result,) = inkdigit.json("train", "--model", "mlp", "--epochs", 1)
+    assert result["test_accuracy"] > 0.95
+    assert result["precision"] == "float32"
