@@ -102,7 +102,7 @@ def test_a_reader_from_0_2_0_still_reads(paper):
 
 
 def test_the_whole_reader_is_built_from_nothing(sources, paper, tmp_path):
-    recipe = building.ReaderRecipe(7, 6, 16, 6, 2, 64, held_out_pages=10, held_out_crops=150)
+    recipe = building.ReaderRecipe(7, 6, 16, 6, 64, held_out_pages=10, held_out_crops=150)
     build = building.Build(tmp_path, recipe, {"pack.zip": "its sum"})
     for step in build.finder, build.recogniser:
         step(sources)

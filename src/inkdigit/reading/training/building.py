@@ -28,7 +28,6 @@ from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.training import Observer
 
 FINDER, RECOGNISER, CONFIDENCE = "finder.safetensors", "reader.safetensors", "confidence.json"
-FIRST_STAGE = "first-stage.safetensors"
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,9 @@ class ReaderRecipe:
     """The defaults are those of the shipped reader."""
 
     seed: int = 0
-    finder_epochs: int = 180
+    finder_epochs: int = 200
     patches: int = runs.PATCHES
-    recogniser_epochs: int = 450
-    hard_case_epochs: int = 260
+    recogniser_epochs: int = 175
     rows: int = runs.ROWS
     held_out_pages: int = 150
     held_out_crops: int = 2_000
@@ -59,15 +57,8 @@ class Build:
         self.save(runs.train_finder(sources, run, self.recipe.patches), FINDER)
 
     def recogniser(self, sources: Sources) -> None:
-        """A curriculum: plain writing first, and then hard cases among it."""
-        recipe = self.recipe
-        if not (self.folder / FIRST_STAGE).exists():
-            run = self.run("recogniser", recipe.recogniser_epochs)
-            self.save(runs.train_recogniser(sources, run, recipe.rows), FIRST_STAGE)
-        run = replace(self.run("hard-cases", recipe.hard_case_epochs), seed=recipe.seed + 1)
-        sources = replace(sources, has_hard_cases=True)
-        start = models.load(self.folder / FIRST_STAGE)
-        self.save(runs.train_recogniser(sources, run, recipe.rows, start), RECOGNISER)
+        run = self.run("recogniser", self.recipe.recogniser_epochs)
+        self.save(runs.train_recogniser(sources, run, self.recipe.rows), RECOGNISER)
 
     def confidence(self, held_out: Sources) -> None:
         """Calibrates the recogniser, and then fits the confidence of the whole reader."""

@@ -4,10 +4,10 @@ Both runs are seeded. If the checkpoint exists, a run goes on from it, and ends 
 """
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,20 +19,19 @@ from inkdigit.reading.detection.maps import Map
 from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.training import networks
 from inkdigit.reading.training.packing import packed
+from inkdigit.reading.training.prefetching import prefetched
 from inkdigit.reading.training.synthesis.crops import make_crops
 from inkdigit.reading.training.synthesis.patches import PATCH, make_patch
 from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.sources import Sources
-from inkdigit.reading.training.synthesis.variation import HARD_FRAMES, framed
+from inkdigit.reading.training.synthesis.variation import framed
 from inkdigit.training import Checkpoint, Observer, Settings, Trainer
 from inkdigit.training.snapshots import AverageWeights
 
-# A picture costs more to make than to learn from, so each is shown in several epochs.
-PATCH_SHOWINGS, CROP_SHOWINGS = 4, 3
-PATCHES, ROWS = 1_280, 3_200  # examples in an epoch
-CROPS_A_ROW = 3.6  # a few more than fit, so that no row is shown twice in an epoch
-RATE, RESTART_RATE = 0.006, 0.003  # the peaks, from random weights and from trained ones
-T = TypeVar("T")
+SHOWINGS = 5  # of each picture, as it costs more to make than to learn from
+PATCHES, ROWS = 1_280, 12_800  # examples in an epoch
+CROPS_A_ROW = 3.55  # a few more than fit, so that no row is shown twice in an epoch
+RATE = 0.006  # at its peak
 
 
 @dataclass(frozen=True)
@@ -44,25 +43,22 @@ class TrainingRun:
     observer: Observer | None = None
 
     def fit(
-        self, network: nn.Network, rate: float, batch_size: int, examples: Callable[[int], Examples]
+        self, network: nn.Network, batch_size: int, make: Callable[[Rng], Examples], passes: int = 1
     ) -> TrainingRecord:
+        """`make` gives new examples, which then serve for this many epochs."""
         optimiser, schedule = nn.Muon(weight_decay=0.04), nn.OneCycle(0.02)
-        settings = Settings(optimiser, rate, schedule, self.epochs, batch_size, seed=self.seed)
+        settings = Settings(optimiser, RATE, schedule, self.epochs, batch_size, seed=self.seed)
         trainer = Trainer(network, settings, threads=self.threads, observer=self.observer)
         checkpoint = Checkpoint(self.checkpoint)
         checkpoint.restore(trainer)
-        for epoch in range(len(trainer.history.epochs), self.epochs):
-            trainer.fit_epoch(examples(epoch))
-            checkpoint.save_if_due(trainer)
-        settle_statistics(trainer, examples(self.epochs))
+        epochs = range(len(trainer.history.epochs), self.epochs + 1)
+        seeds = [f"{self.seed} {epoch // passes}" for epoch in epochs]
+        with closing(prefetched(make, seeds)) as made:
+            for _ in epochs[:-1]:
+                trainer.fit_epoch(next(made))
+                checkpoint.save_if_due(trainer)
+            settle_statistics(trainer, next(made))
         return TrainingRecord(describe(settings))
-
-    def replayed(self, make: Callable[[Rng], list[T]], showings: int) -> Callable[[int], list[T]]:
-        """For each epoch, some new pictures and those of the last few epochs."""
-        made = lru_cache(showings)(lambda epoch: make(Rng(f"{self.seed} {epoch}")))
-        return lambda epoch: [
-            p for each in range(epoch + 1 - showings, epoch + 1) for p in made(each)
-        ]
 
 
 def settle_statistics(trainer: Trainer, examples: Examples) -> None:
@@ -76,35 +72,27 @@ def settle_statistics(trainer: Trainer, examples: Examples) -> None:
     average.restore()
 
 
+def finder_examples(sources: Sources, patches: int, rng: Rng) -> Examples:
+    made = (make_patch(sources, rng) for _ in range(patches))
+    pictures, targets = map(np.stack, zip(*made, strict=True))
+    return Examples(pictures[..., None], targets)
+
+
+def recogniser_examples(sources: Sources, rows: int, rng: Rng) -> Examples:
+    """Each showing of a crop is framed anew."""
+    crops = make_crops(sources, rng, round(rows * CROPS_A_ROW / SHOWINGS)) * SHOWINGS
+    rng.shuffle(crops)
+    full = packed(framed(crop, rng) for crop in crops)
+    return full[np.arange(rows) % len(full)]
+
+
 def train_finder(sources: Sources, run: TrainingRun, patches: int = PATCHES) -> Model:
-    count = -(-patches // PATCH_SHOWINGS)
-    shown = run.replayed(
-        lambda rng: [make_patch(sources, rng) for _ in range(count)], PATCH_SHOWINGS
-    )
-
-    def examples(epoch: int) -> Examples:
-        pictures, targets = map(np.stack, zip(*shown(epoch), strict=True))
-        return Examples(pictures[..., None], targets)
-
     network = networks.finder_network(PATCH, run.seed)
-    record = run.fit(network, RATE, 8, examples)
+    record = run.fit(network, 8, partial(finder_examples, sources, patches), SHOWINGS)
     return Model(network, tuple(each.name.lower() for each in Map), record)
 
 
-def train_recogniser(
-    sources: Sources, run: TrainingRun, rows: int = ROWS, start: Model | None = None
-) -> Model:
-    """From random weights, or else on from `start` at a lower rate."""
-    count = round(rows * CROPS_A_ROW / CROP_SHOWINGS)
-    shown = run.replayed(lambda rng: make_crops(sources, rng, count), CROP_SHOWINGS)
-
-    def examples(epoch: int) -> Examples:
-        rng, crops = Rng(f"{run.seed} {epoch} frames"), shown(epoch)
-        rng.shuffle(crops)
-        full = packed(framed(c, rng, is_hard=sources.is_hard(rng, HARD_FRAMES)) for c in crops)
-        return full[np.arange(rows) % len(full)]
-
-    network = start.network if start else networks.recogniser_network(run.seed)
-    return Model(
-        network, tuple(ALPHABET), run.fit(network, RESTART_RATE if start else RATE, 50, examples)
-    )
+def train_recogniser(sources: Sources, run: TrainingRun, rows: int = ROWS) -> Model:
+    network = networks.recogniser_network(run.seed)
+    record = run.fit(network, 50, partial(recogniser_examples, sources, rows))
+    return Model(network, tuple(ALPHABET), record)

@@ -86,7 +86,7 @@ def blemishes(page: GeneratedPage) -> list[Array]:
     for _ in range(rng.choice([0, 0, 0, 1, 1, 2])):
         canvas = np.zeros(shape, np.uint8)
         draw = rng.choice(
-            [crease, crease, stamp, stamp, stamp, signature, watermark, hole, barcode]
+            [crease, crease, stamp, stamp, stamp, signature, watermark, hole, barcode, binding]
         )
         darkness = draw(canvas, page)
         layers.append(
@@ -169,13 +169,14 @@ def watermark(canvas: Array, page: GeneratedPage) -> float:
     return page.rng.uniform(0.06, 0.25)
 
 
+def is_clear(page: GeneratedPage, x: int, y: int, reach: int) -> bool:
+    taken = (page.corners(entry.box) for entry in page.entries)
+    return not any(((c.min(0) - reach < (x, y)) & (c.max(0) + reach > (x, y))).all() for c in taken)
+
+
 def clear_place(page: GeneratedPage, reach: int) -> tuple[int, int] | None:
-    x, y = somewhere(page)
-    centres = [page.corners(entry.box) for entry in page.entries]
-    is_taken = any(
-        (c.min(0) - reach < (x, y)).all() and (c.max(0) + reach > (x, y)).all() for c in centres
-    )
-    return None if is_taken else (x, y)
+    place = somewhere(page)
+    return place if is_clear(page, *place, reach) else None
 
 
 def hole(canvas: Array, page: GeneratedPage) -> float:
@@ -183,6 +184,20 @@ def hole(canvas: Array, page: GeneratedPage) -> float:
     if place := clear_place(page, radius):
         cv2.circle(canvas, place, radius, (255,), -1, cv2.LINE_AA)
     return page.rng.uniform(0.4, 1)
+
+
+def binding(canvas: Array, page: GeneratedPage) -> float:
+    """The holes and the wire of a spiral, down the side of the writing."""
+    rng, size = page.rng, page.height * page.rng.uniform(0.15, 0.5)
+    if place := clear_place(page, int(3 * size)):
+        pitch, lean, reach = size * rng.uniform(3, 6), rng.gauss(0, 0.05), rng.uniform(0, 4) * size
+        for y in np.arange(place[1] % pitch, page.side, pitch):
+            x = int(place[0] + lean * (y - place[1]))
+            if is_clear(page, x, int(y), int(size + reach)):
+                cv2.circle(canvas, (x, int(y)), int(size), (255,), rng.choice([-1, -1, 1]))
+                wire = (x - reach / 2, y), (reach + 1, size), rng.gauss(20, 10)
+                cv2.ellipse(canvas, wire, (255,), 1 + int(size / 4), cv2.LINE_AA)
+    return rng.uniform(0.4, 1)
 
 
 def barcode(canvas: Array, page: GeneratedPage) -> float:

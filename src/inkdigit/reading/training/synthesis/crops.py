@@ -25,7 +25,7 @@ DESK_SHARE = 0.03  # of the others, the share whose margins show a desk
 LOWEST_ENTRY = 9.5  # pixels; what is lower on a page teaches nothing
 ROOM = np.array([-1.5, -0.55, 1.5, 0.55])  # heights around an entry, that its crop may take in
 CLOSE = np.array([-0.2, -0.2, 0.2, 0.2])  # and those within which it must be legible
-LEAST_LIKENESS = 0.35  # a correlation with its bare ink; below it, an entry is lost in its ground
+LEAST_LIKENESS = 0.4  # a correlation with its bare ink; below it, an entry is lost in its ground
 MOST_OF_NEIGHBOUR = 0.22  # heights of a neighbour that may show; a whole digit would need a label
 
 

@@ -18,9 +18,7 @@ LONE_HANDS = HANDS | {"outlines": 5, "european": 4, "photographed": 2, "print": 
 WIDEST = 9  # times the height
 OVERPRINTED = 0.1  # the share of fields that have pale print or a stamp under their writing
 STAMP = 128, 256  # pixels, of the canvas that such print is set on
-# Hard cases, as shares of the fields.
-SMALL_MARKS = 0.2  # of those that may hold any notation
-STAMPED = 0.04  # under a stamp that is as dark as the pen
+STAMPED = 0.05  # the share of fields under a stamp that is as dark as the pen
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,8 @@ SCENES = {
         (-0.03, 0.5),
         (0.008, 0.055),
         5,
-        words=0.05,
-        others=0.33,
+        words=0.06,
+        others=0.44,
         decorated=0.22,
         boxes=0.07,
         least_mark=0.15,
@@ -152,12 +150,10 @@ def written(sources: Sources, name: str, rng: Rng) -> Ink:
     writer = Writer(sources, rng, hand, scene.least_mark)
     count = rng.randint(*scene.tokens)
     entries = [texts.text(rng, scene.longest, scene.words, scene.others) for _ in range(count)]
-    if count and scene.others and sources.is_hard(rng, SMALL_MARKS):
-        entries[0] = texts.with_small_marks(rng)
     tokens = [token for text in entries for token in texts.entry(text, rng, scene.decorated)]
     pitch = rng.uniform(0.8, 2) if rng.maybe(scene.boxes) else 0
     if pitch:
-        filler = rng.choice([marks.CROSS, marks.CROSS, marks.BLOT]) * rng.choice([0, 0, 0, 1, 2])
+        filler = rng.choice([marks.CROSS, marks.BLOT]) * rng.choice([0, 0, 0, 1, 2])
         tokens = [texts.Token(filler + texts.digits(rng.randint(1, 4), rng))]
     writing = writer.write(tokens or [texts.Token("00")], pitch)  # even nothing needs a size
 
@@ -221,7 +217,7 @@ def on_paper(ink: Ink, scene: Scene, sources: Sources, rng: Rng) -> Labelled:
         layers.append(paper.stray_stroke(shape, ink.box, ink.pen_width, rng))
     if rng.maybe(OVERPRINTED):
         layers.append(overprint(shape, height, sources, rng))
-    if sources.is_hard(rng, STAMPED):
+    if rng.maybe(STAMPED):
         layers.append(stamp(shape, height, sources, rng) * boldness**0.5)
     if rng.maybe(scene.security_print):
         layers.append(paper.security_print(shape, rng) * rng.uniform(0.08, 0.5) * boldness)
@@ -243,8 +239,8 @@ def overprint(shape: tuple[int, ...], height: float, sources: Sources, rng: Rng)
 
 def stamp(shape: tuple[int, ...], height: float, sources: Sources, rng: Rng) -> Array:
     """A part of a round stamp: its rim, and some of its words."""
-    writer, scale = Writer(sources, rng, "print", 0.2), height * rng.uniform(0.4, 0.8)
-    layer = scattered(shape, writer, scale, 1, rng) * np.uint8(rng.maybe(0.7))
+    writer, scale = Writer(sources, rng, "print", 0.2), height * rng.uniform(0.4, 0.9)
+    layer = scattered(shape, writer, scale, 1, rng) * np.uint8(rng.maybe(0.8))
     radius, angle = height * rng.uniform(1.5, 4), rng.uniform(0, 2 * np.pi)
     crossing = np.array([rng.uniform(0, shape[1]), rng.uniform(0, shape[0])])
     centre = (crossing + radius * np.array([np.cos(angle), np.sin(angle)])).astype(int).tolist()
@@ -261,7 +257,7 @@ def scattered(
     for y in np.arange(0, STAMP[0] - scale, scale * rng.uniform(1.5, 3))[:3]:
         tokens = [texts.Token(texts.text(rng, 4, words, 0)) for _ in range(2)]
         paper.draw(face, writer.write(tokens), scale, np.array([rng.uniform(0, 40), y]), rng)
-    angle = rng.choice([-1, 1]) * rng.uniform(6, 90) if writer.is_print else 0
+    angle = rng.choice([-1, 1]) * rng.triangular(6, 90, 6) if writer.is_print else 0
     matrix = cv2.getRotationMatrix2D((50, 40), angle, 1)
     matrix[:, 2] += np.array([rng.uniform(0, shape[1]) - 50, rng.uniform(0, shape[0]) - 40])
     return cv2.blur(cv2.warpAffine(face, matrix, shape[::-1]), (rng.randint(1, 3),) * 2)

@@ -115,6 +115,7 @@ def column(page: GeneratedPage, is_by_hand: bool, longest: int) -> ColumnStyle:
         any=1.5,
         notation=2.5,
         words=2,
+        answers=1,
         labels=1.5 * printed,
         figures=2 * printed,
         letters=0.4,
@@ -131,6 +132,8 @@ def column(page: GeneratedPage, is_by_hand: bool, longest: int) -> ColumnStyle:
 
     kinds = {"any": lambda rng: texts.number(rng, longest), "words": texts.word, "labels": phrase}
     kinds["letters"] = lambda rng: rng.choice(texts.LONE_LETTERS)
+    answers = [rng.choice([texts.word, texts.not_a_number])(rng).upper() for _ in range(2)]
+    kinds["answers"] = lambda rng: rng.choice(answers)
     text = texts.notation(rng) if kind == "notation" else kinds.get(kind, number)
     is_printed = kind in ("labels", "figures")
     length = max(len(text(rng)) for _ in range(3)) + 0.7 * (text is texts.half_mark)

@@ -22,7 +22,11 @@ MIDDLE = 0.35, 0.65, 0.5
 MARKS = {
     ".": Mark(("44 55", "44 45 55 54", "45 54", "44 46 65 43 45"), (0.15, 0.75), (0.3, 1.1, 0.95)),
     ",": Mark(("50 45 29", "40 52 46 19", "40 49", "60 29"), (0.22, 0.75), (0.7, 1.2, 1.0)),
-    "-": Mark(("05 45 95", "05 44 94", "04 55 94", "07 45 92"), (0.3, 0.9), (0.35, 0.95, 0.5)),
+    "-": Mark(
+        ("05 45 95", "05 44 94", "04 55 94", "07 45 92", "05 45 95", "06 34 65 94"),
+        (0.3, 0.9),
+        (0.35, 0.95, 0.5),
+    ),
     "=": Mark(
         ("03 53 93|06 56 96", "13 82|06 95", "32 52|37 57", "13 72|72 16|16 86"),
         (0.3, 0.7),
@@ -150,7 +154,7 @@ def mark(character: str, rng: Rng) -> Glyph:
 def blot(rng: Rng) -> Glyph:
     """A digit's place that is filled in, so that nothing can be added."""
     angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
-    radii = rng.uniform(0.3, 0.55) * (1 + rng.arrays.normal(0, 0.07, (12, 1)))
+    radii = rng.uniform(0.3, 0.65) * (1 + rng.arrays.normal(0, 0.07, (12, 1)))
     return Glyph.of([radii * np.stack([np.cos(angles), np.sin(angles)], 1) + 0.5], is_outline=True)
 
 

@@ -77,15 +77,16 @@ class GeneratedPage:
         self.dark = rng.choice([0.35, 0.35, 0.6])  # a ground with less light takes light writing
         self.has_boxes = rng.maybe(0.22)  # its tables have a place for each digit
         self.has_real_ink = bool(sources.numbers) and rng.maybe(0.12)
+        self.unevenness = rng.choice([0.08, 0.08, 0.2])  # of the sizes of its entries
         self.writer = self.new_writer()
 
     def new_writer(self) -> Writer:
         writer = Writer(self.sources, self.rng, self.rng.weighted(**HANDS | {"print": 0}), 0.15)
-        writer.stretch = min(writer.stretch, 1.3)
+        writer.stretch = min(writer.stretch, 1.6)
         if self.rng.maybe(0.35):  # a 1 that is a bare stroke is the easiest digit to lose
             writer.habits["1"] = self.sources.pen["1"][0]
-        if self.rng.maybe(0.15):
-            writer.spacing = self.rng.uniform(0.3, 0.65)
+        if self.rng.maybe(0.2):
+            writer.spacing = self.rng.uniform(0.3, 0.8)
         return writer
 
     def sag(self, x: Array | float) -> Any:
@@ -117,7 +118,7 @@ class GeneratedPage:
         pitch: float = 0,
     ) -> float:
         """By hand, centred on y and squeezed into the room. Gives where the writing ends."""
-        size = self.height * np.exp(self.rng.gauss(0, 0.08))
+        size = self.height * np.exp(self.rng.gauss(0, self.unevenness))
         text = tokens[0].text
         if text.isalpha() and len(text) > 1 and self.sources.words and self.rng.maybe(0.4):
             return self.real_ink(

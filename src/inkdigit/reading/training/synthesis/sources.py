@@ -35,7 +35,6 @@ from inkdigit.reading.training.synthesis.glyphs import (
     recorded_glyph,
     traced,
 )
-from inkdigit.reading.training.synthesis.rng import Rng
 from inkdigit.reading.training.synthesis.texts import SCRIPTS
 
 # Patterns of file names, as Debian's font packages install them.
@@ -71,7 +70,6 @@ HANDWRITING_FONTS = (
 )
 # Photos that scikit-image ships, all in the public domain or CC0, as what a sheet may lie on.
 PHOTOS = "astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass", "gravel", "rocket"
-MOST_TRACED = 25_000  # of MNIST's digits; the rest are shown as they are
 
 
 @dataclass(frozen=True)
@@ -93,11 +91,6 @@ class Sources:
     numbers: Sequence[Labelled] = ()  # and those that are cut close
     words: Sequence[Labelled] = ()
     boxes: Sequence[Sequence[Labelled]] = ()  # real digits in their boxes, by sheet
-    has_hard_cases: bool = False  # which a recogniser is shown once it reads the plain ones
-
-    def is_hard(self, rng: Rng, share: float) -> bool:
-        """Whether to make one of a kind of hard case, which has this share if there are any."""
-        return self.has_hard_cases and rng.maybe(share)
 
 
 def load_sources(packs: Packs, fonts: Path) -> Sources:
@@ -129,15 +122,14 @@ def load_sources(packs: Packs, fonts: Path) -> Sources:
         "french": merged(writers),
         "boxed": harvested(boxes),
     }
-    american = inks_of(mnist[:MOST_TRACED])
     printed = font_files(*PRINT_FONTS)
     script_fonts = {letters: font_files(pattern)[0] for letters, pattern in SCRIPTS.items()}
     return Sources(
         pen=pen_glyphs(np.random.default_rng(0)),
         hands={
-            "american": traced(american),
-            "outlines": traced(american, as_outline=True),
-            "european": traced(inks["european"] or american),
+            "american": traced(inks["american"]),
+            "outlines": traced(inks["american"], as_outline=True),
+            "european": traced(inks["european"] or inks["american"]),
             "french": traced(inks["french"]),
             "photographed": traced(
                 merged([inks_of(photographed + packs.digits("hwd1000.npz")), inks["boxed"]])

@@ -17,7 +17,7 @@ from inkdigit.reading.training.synthesis.writers import FAINT_POINTS, Writing
 
 HEIGHT = 40  # pixels, of a spliced digit
 SLIM = 0.3  # of its height; a narrower digit needs room to be told from its neighbours
-REWRITTEN = 0.6  # the share of real digits that are changed, in hard cases: there are few of them
+REWRITTEN = 0.5  # the share of real digits that are changed, as there are few of them
 
 
 def spliced(sources: Sources, rng: Rng) -> Labelled:
@@ -30,7 +30,7 @@ def spliced(sources: Sources, rng: Rng) -> Labelled:
     for character in text:
         if character.isdigit():
             ink = rng.choice(own.get(character) or pool[character])
-            ink = rewritten(ink, rng) if sources.is_hard(rng, REWRITTEN) else ink
+            ink = rewritten(ink, rng) if rng.maybe(REWRITTEN) else ink
             height = HEIGHT * np.exp(rng.gauss(0, 0.08))
             ink = resized(ink, min(height / len(ink), 1.4 * HEIGHT / ink.shape[1]))
             room = 0.12 * HEIGHT * (ink.shape[1] < SLIM * len(ink))
@@ -40,7 +40,7 @@ def spliced(sources: Sources, rng: Rng) -> Labelled:
             width = ink.shape[1] + 2 * room
         else:
             glyph, x = marks.mark(character, rng), x + max(0.08 - spacing, 0) * HEIGHT
-            is_faint = sources.is_hard(rng, FAINT_POINTS)
+            is_faint = rng.maybe(FAINT_POINTS)
             writing = Writing([glyph], rng.uniform(0.06, 0.12) / (1 + is_faint), [], [], is_faint)
             paper.draw(canvas, writing, HEIGHT, np.array([x, HEIGHT / 2]), rng)
             width = (glyph.points[:, 0].max() + max(0.08 - spacing, 0)) * HEIGHT

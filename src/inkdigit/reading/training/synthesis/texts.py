@@ -11,6 +11,7 @@ from inkdigit.reading.training.synthesis.rng import Rng
 
 THIN_GAP, SCRIBBLE = "'", "~"
 COMMON_LETTERS = "eeeeettaaaooiinnssrrhhlldcumfpgwybvkxjqzé"
+CAPITALS = "ABCDEFGHKLMNPRSTUVWXY"
 # Letters that are like digits are rarer, so that a round shape alone is still most likely a 0.
 LONE_LETTERS = "ABCDEFGHJKLMNPRSSTTUVWYabcdefhkmnprstuvwy#&@" * 2 + "OooZzgq"
 # Some letters of other scripts, and the file of a font that has them.
@@ -26,9 +27,9 @@ SHORT_WORDS = (
     "no NO No so is SO ok OK yes nil NIL Nil na NA n/a N/A abs AB Ab do to of in on off ZERO Zero "
     "zero ONE one TWO six SIX TEN ten lost Total SOS ISO oil log bog Sol los ll- II III IV VI ss "
     "cero uno dos tres seis ocho null nul NE NW SE SW SSW N.E. S.W. do. No. "
-    "Sl. Qty Rs. kg cm (a) (b)"
+    "Sl. Qty Rs. kg cm (a) (b) THREE FOUR FIVE SEVEN EIGHT NINE NONE ABSENT TOTAL CERO"
 )
-ENDINGS = [".", ".", ".", ".", "-", ".-", ".-", "=", ".=", ",", "/-", "/="]
+ENDINGS = [".", ".", ".", ".", "-", ".-", ".-", "=", ".=", ",", "/-", "/=", "-"]
 UNITS = ["kg", "cm", "cm", "mm", "m", "V", "mV", "ml", "h", "mA", "μA", "A", "Hz", "k", "ms"]
 NOT_NUMBERS = [
     *marks.TICK * 4,
@@ -162,6 +163,12 @@ def added(rng: Rng) -> str:
     return f"{quantity(rng, 2)}+{quantity(rng, 2)}"
 
 
+def code(rng: Rng) -> str:
+    """Letters and digits that name something, or a count times a size."""
+    letters, count = "".join(rng.choices(CAPITALS, k=rng.randint(1, 3))), digits(1, rng)
+    return rng.choice([letters, letters + "-", count + "x"]) + digits(rng.randint(1, 3), rng)
+
+
 def with_mark(rng: Rng) -> str:
     """Ticked off, or after the filler that keeps others from adding digits."""
     core, filler = number(rng, 3), rng.choice([marks.CROSS, marks.BLOT]) * rng.randint(1, 2)
@@ -176,7 +183,7 @@ def word(rng: Rng) -> str:
         pools = {"letter": LONE_LETTERS, "scribble": SCRIBBLE, "short": SHORT_WORDS.split()}
         return rng.choice(pools[kind])
     letters = "".join(rng.choices(COMMON_LETTERS, k=rng.randint(2, 7)))
-    return rng.choice([letters, letters, letters.title(), letters.upper().replace("É", "E")])
+    return rng.choice([letters, letters.title(), letters.upper().replace("É", "E")])
 
 
 def not_a_number(rng: Rng) -> str:
@@ -184,12 +191,13 @@ def not_a_number(rng: Rng) -> str:
 
 
 NOTATIONS: dict[Callable[[Rng], str], float] = {
-    half_mark: 8,
+    half_mark: 9,
+    with_small_marks: 8,
     out_of: 2.5,
     time: 1.5,
     date: 2.6,
     signed: 2.5,
-    with_unit: 2,
+    with_unit: 3,
     with_mark: 3.5,
     not_a_number: 5,
     bracketed: 1.5,
@@ -197,8 +205,9 @@ NOTATIONS: dict[Callable[[Rng], str], float] = {
     with_error: 0.9,
     power: 1.2,
     raised_cents: 1.3,
-    with_sign: 2.5,
-    added: 0.4,
+    with_sign: 3,
+    added: 0.7,
+    code: 0.6,
 }
 
 

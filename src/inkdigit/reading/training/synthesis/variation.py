@@ -11,7 +11,7 @@ from inkdigit.reading.training.synthesis import paper
 from inkdigit.reading.training.synthesis.rng import Rng
 
 MOST_SLOPE = 0.12  # heights by which the ends of a line rise or fall
-HARD_FRAMES, HARD_SPREAD = 0.4, 1.7  # the share of hard cases, and how many times more they vary
+ODD_FRAMES, ODD_SPREAD = 0.3, 1.7  # the share of frames that vary more, and how many times more
 
 
 def bent(picture: Array, rng: Rng) -> Array:
@@ -43,14 +43,15 @@ def augmented(crop: Labelled, rng: Rng) -> Labelled:
     return crop._replace(picture=paper.photograph(layers, rng.triangular(0.3, 1.3, 0.3), rng))
 
 
-def framed(crop: Labelled, rng: Rng, *, is_hard: bool = False) -> Labelled:
+def framed(crop: Labelled, rng: Rng) -> Labelled:
     """Cut about as the reader would cut it, with any margin, slant and width."""
-    spread = HARD_SPREAD if is_hard else 1
+    is_odd = rng.maybe(ODD_FRAMES)
+    spread = ODD_SPREAD if is_odd else 1
     size = np.tile(crop.picture.shape[::-1], 2)
     box = crop.box * size
     tall, is_roomy = box[3] - box[1], rng.maybe(0.1)
     left, right = (
-        rng.uniform(0.3, 1.5) if rng.maybe(0.4) else rng.gauss(MARGIN_BESIDE, 0.12) for _ in "lr"
+        rng.uniform(0, 1.4) if rng.maybe(0.4) else rng.gauss(MARGIN_BESIDE, 0.12) for _ in "lr"
     )
     top, bottom = (
         rng.uniform(0.2, 0.7) if is_roomy else rng.gauss(MARGIN_ABOVE, 0.11 * spread) for _ in "tb"
@@ -67,6 +68,6 @@ def framed(crop: Labelled, rng: Rng, *, is_hard: bool = False) -> Labelled:
     picture = cv2.warpAffine(
         crop.picture, matrix, shape.tolist(), None, flags, cv2.BORDER_REPLICATE
     )
-    picture = bent(picture, rng) if is_hard else picture
+    picture = bent(picture, rng) if is_odd else picture
     spans = None if crop.spans is None else (crop.spans * size[0] - frame[0]) / width
     return Labelled(picture, crop.text, spans)

@@ -38,11 +38,14 @@ LETTER_WIDTH = 0.7
 LEAST_HEIGHT = 0.7  # the box of a dash or of small letters is still this tall
 WIDE_GAP = 0.8  # what stands further apart than this is two pieces, though it be one number
 DEEPEST_KERN = 0.35  # how far one glyph may reach over or under the next
-# Hard cases, as shares of the writers.
-FAINT_POINTS = 0.55  # whose pen barely touches for a point
-CROWDED_MARKS = 0.2  # who leave no room for a point or a comma
-LARGE_COMMAS = 0.15  # whose commas are nearly as long as a 1
-BROAD_PENS = 0.07  # whose loops fill up, as a small hand's do in a photo
+PINCH_REACH = 0.45  # about the size of a loop
+# Shares of the writers.
+FAINT_POINTS = 0.45  # whose pen barely touches for a point
+RAISED_POINTS = 0.08  # who set a point at half height
+CROWDED_MARKS = 0.15  # who leave no room for a point or a comma
+LARGE_COMMAS = 0.12  # whose commas are nearly as long as a 1
+BROAD_PENS = 0.05  # whose loops fill up
+SMALL_HANDS = 0.07  # whose digits are squat and far apart, and thick for their size
 
 
 @dataclass
@@ -108,15 +111,19 @@ class Writer:
         has_small_zeros = rng.maybe(0.35) and not self.is_print
         self.zero_height = rng.uniform(0.45, 0.9) if has_small_zeros else 1
         # Some hands give each digit a width and a height of its own, or stand marks well apart.
-        unevenness = 0.2 * (rng.maybe(0.3) and not self.is_print)
+        is_small = rng.maybe(SMALL_HANDS) and not is_as_drawn
+        unevenness = 0.2 * (is_small or (rng.maybe(0.3) and not self.is_print))
         sizes = np.exp(rng.arrays.normal(0, unevenness, (10, 2))).clip(0.62, (1.5, 1.25))
         self.proportions = dict(zip(string.digits, sizes, strict=True))
         self.looseness = rng.uniform(0.3, 0.75) if rng.maybe(0.13) and not self.is_print else 0.14
-        self.has_faint_points = sources.is_hard(rng, FAINT_POINTS)
-        self.crowds_marks = sources.is_hard(rng, CROWDED_MARKS) and not self.is_print
-        self.comma_size = rng.uniform(1.2, 1.7) if sources.is_hard(rng, LARGE_COMMAS) else 1
-        if sources.is_hard(rng, BROAD_PENS):
-            self.pen_width = rng.uniform(0.13, 0.21) * min(self.stretch, 1)
+        self.has_faint_points, self.raises_points = map(rng.maybe, [FAINT_POINTS, RAISED_POINTS])
+        self.crowds_marks = rng.maybe(CROWDED_MARKS) and not self.is_print and not is_small
+        self.comma_size = rng.uniform(1.2, 1.7) if rng.maybe(LARGE_COMMAS) else 1
+        if is_small:
+            self.stretch, self.spacing = rng.uniform(1.1, 1.7), rng.uniform(0.15, 0.6)
+            self.looseness = rng.uniform(0.14, 0.6)
+        if is_small or rng.maybe(BROAD_PENS):
+            self.pen_width = rng.uniform(0.12, 0.21) * min(self.stretch, 1)
 
     def write(self, tokens: list[Token], pitch: float = 0) -> Writing:
         """With a pitch, each character goes in a box of that width."""
@@ -184,7 +191,7 @@ class Writer:
             if character in marks.MARKS or character == marks.BLOT:
                 return self._mark(character)
         glyph = rng.choice(self._habit(character))
-        x, y = (glyph.points - (0.3, 0.5)).T
+        x, y = (pinched(glyph.points, shake, rng) - (0.3, 0.5)).T
         terms = np.stack([x, y, x * x, x * y, y * y - 0.1, y * (y * y - 0.25)], axis=1)
         bend = rng.arrays.normal(0, 0.075 * shake, (6, 2)) * BENDING
         bend[:2] += [[self.stretch, 0], [0, 1]]
@@ -227,6 +234,8 @@ class Writer:
         if character == "," and self.comma_size > 1:  # it grows downwards
             top = glyph.points.min(axis=0)
             glyph.points[:] = top + (glyph.points - top) * self.comma_size
+        if character == "." and self.raises_points:
+            glyph.points[:, 1] += self.rng.uniform(0.25, 0.65) - glyph.points[:, 1].mean()
         is_lost = np.ptp(glyph.points, axis=0).sum() + 2 * self.pen_width < self.least_mark
         return self._mark(character) if is_lost else glyph
 
@@ -245,8 +254,8 @@ class Writer:
             squeeze = 0.1 if "," in pair else 0.3 if "/" in pair else -0.03  # these tuck under
             clear = max(gap * 0.8, self.pen_width)
             return clear + self.rng.uniform(-squeeze * self.shakiness, self.looseness)
-        if pair.isalpha():
-            return gap / 2 if not self.is_print else gap * 0.7
+        if pair.isalpha():  # block capitals stand as far apart as digits
+            return gap * 0.7 if self.is_print else max(gap, 0.1) if pair.isupper() else gap / 2
         if pair == "00" and self.joins:
             return min(gap, self.rng.uniform(-0.14, 0.12))
         if "1" in pair:
@@ -284,6 +293,13 @@ class Writer:
                 middle = (start + end) / 2 + (0, rng.uniform(-0.03, 0.16))
                 trails.append(Glyph(spline(3) @ np.array([start, middle, end]), (9,), False))
         return trails
+
+
+def pinched(points: Array, shake: float, rng: Rng) -> Array:
+    """With one part shrunk or swollen, as a loop is tiny in one hand and large in the next."""
+    offsets = points - (rng.uniform(0, 0.6), rng.uniform(0.1, 0.9))
+    nearness = np.exp(-(offsets**2).sum(axis=1, keepdims=True) / PINCH_REACH**2)
+    return points + offsets * nearness * shake * rng.uniform(-0.6, 0.6)
 
 
 def symbols_of(row: list[tuple[str, Glyph]], is_struck: bool) -> list[Symbol]:
