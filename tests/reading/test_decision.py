@@ -65,6 +65,16 @@ def test_letters_are_doubted_where_the_finder_sees_a_number(numeric, expected):
     assert marked(decide_column(column, BELIEVING)[-1]) == expected
 
 
+@pytest.mark.parametrize(
+    ("others", "whole", "expected"),
+    [("312 587", 1.0, "460"), ("31 58 27", 1.0, "460?"), ("312 587 274", 0.6, "460?")],
+)
+def test_only_whole_numbers_of_its_shape_show_that_a_number_is_whole(others, whole, expected):
+    column = [[evidence(text, whole=whole)] for text in others.split()]
+    *_, last = decide_column([*column, [evidence("460", whole=0.6)]], BELIEVING)
+    assert marked(last) == expected
+
+
 def test_cells_that_are_all_unclear_in_one_way_do_not_settle_one_another():
     column = [[evidence({text: 0.6, f".{text}": 0.4})] for text in ("26", "98", "15", "82", "58")]
     assert all(marked(each).endswith("?") for each in decide_column(column, BELIEVING))

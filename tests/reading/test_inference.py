@@ -12,7 +12,8 @@ from inkdigit.reading.recognition import Recogniser
 
 @pytest.mark.parametrize("patience", [0, 10**9], ids=["kernels", "numpy"])
 @pytest.mark.parametrize(("load", "shape"), [(Finder.load, (64, 96)), (Recogniser.load, (32, 64))])
-def test_a_predictor_gives_what_its_network_gives(load, shape, patience):
+def test_a_predictor_gives_what_its_network_gives(load, shape, patience, monkeypatch):
+    monkeypatch.setattr(Predictor, "uses_kernels", False)
     shipped = load().predictor.network
     plain = nn.Network(shipped.layers, (*shape, 1), dtype=np.float64)
     plain.parameters[:], plain.statistics[:] = shipped.parameters, shipped.statistics
@@ -22,6 +23,7 @@ def test_a_predictor_gives_what_its_network_gives(load, shape, patience):
     for _ in range(2):  # the second call keeps the first one's work on the weights
         logits = predictor.logits(image)
         np.testing.assert_allclose(logits, expected, atol=1e-3 * np.abs(expected).max())
+    assert Predictor.uses_kernels == (patience == 0)
 
 
 @pytest.mark.parametrize("length", [1, 64, 65, 415, 416, 417, 768, 769, 2001])

@@ -10,12 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from inkdigit.reading import Box, Reader
+from inkdigit.reading import Box, Reader, detection
 from inkdigit.reading.decision import Confidence
 from inkdigit.reading.detection import RulingLine, Sheet, TextBox, detect
 from inkdigit.reading.detection.dewarping import Straightening
 from inkdigit.reading.detection.links import Link
-from inkdigit.reading.detection.maps import STRIDE, Map, core_of, from_height
+from inkdigit.reading.detection.maps import STRIDE, WORKING_HEIGHT, Map, core_of, from_height
+from inkdigit.reading.detection.pyramid import Survey
 from inkdigit.reading.detection.text import WORDS, suppressed
 from inkdigit.reading.detection.thresholds import PAPER_WEIGHT
 from inkdigit.reading.layout import Grid, lay_out
@@ -89,6 +90,12 @@ def test_one_number_is_found_at_any_scale(height, side):
 def test_huge_and_small_writing_are_found_together():
     small = [(60 + 90 * column, 700, 14, 30) for column in range(4)]
     assert read(picture_of([(100, 100, 300, 70), *small], (1000, 800))).text == "7\n3 3 3 3"
+
+
+def test_writing_whose_size_is_misjudged_is_looked_at_again():
+    grey = picture_of([(60 + 90 * column, 100, 9, 30) for column in range(4)], (500, 200))
+    sheet = detection.sheet.sheet_of(BarFinder(), grey, Survey([], zoom=1.0))
+    assert len(sheet.boxes) == 4 and sheet.height == pytest.approx(WORKING_HEIGHT, rel=0.1)
 
 
 def test_a_sheet_that_looks_like_one_shape_from_far_off_does_not_hide_its_writing():

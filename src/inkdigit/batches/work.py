@@ -21,6 +21,7 @@ from inkdigit.reading import Page, Reader, open_pages
 from inkdigit.reading.corrections import corrected
 from inkdigit.reading.debugging import read_in_stages
 from inkdigit.reading.forms.fit import MisfitError
+from inkdigit.reading.inference import Predictor
 from inkdigit.reading.overlay import draw_overlay, draw_refusal
 from inkdigit.reading.placing import Correction
 from inkdigit.spreadsheets import Entry
@@ -131,9 +132,8 @@ def work(pickled_job: bytes, task: PageTask, content: bytes | None = None) -> Ou
 def job_of(pickled_job: bytes) -> ReadingJob:
     threadpool_limits(1)  # the other cores have pages of their own
     cv2.setNumThreads(1)
+    Predictor.uses_kernels = True  # a job with workers is long enough to pay for them
     job: ReadingJob = pickle.loads(pickled_job)
-    for network in job.reader.finder, job.reader.recogniser:
-        network.predictor.patience = 0  # a job with workers is long enough to pay for the kernels
     return job
 
 

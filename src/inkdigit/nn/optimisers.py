@@ -67,13 +67,19 @@ class Adam(Optimiser):
         )
 
     def update(self, network: Network, state: Array, rate: float, step: int) -> None:
-        (m, v), g = state, network.gradient
+        self.move(network, self.direction(network.gradient, state, step), rate)
+
+    def direction(self, g: Array, state: Array, step: int) -> Array:
+        m, v = state
         m[:] = self.beta1 * m + (1 - self.beta1) * g
         v[:] = self.beta2 * v + (1 - self.beta2) * g**2
         # Both averages start at 0, so early on they are too small by a known factor.
         mean, mean_square = m / (1 - self.beta1**step), v / (1 - self.beta2**step)
+        return mean / (np.sqrt(mean_square) + self.epsilon)
+
+    def move(self, network: Network, direction: Array, rate: float) -> None:
         network.parameters[: network.penalised] *= 1 - rate * self.weight_decay
-        network.parameters -= rate * mean / (np.sqrt(mean_square) + self.epsilon)
+        network.parameters -= rate * direction
 
 
 @dataclass(frozen=True)
@@ -94,16 +100,13 @@ class Muon(Optimiser):
         return Adam(self.momentum, 0.99, weight_decay=self.weight_decay)
 
     def update(self, network: Network, state: Array, rate: float, step: int) -> None:
+        direction = self.adam.direction(network.gradient, state, step)
+        ahead = self.momentum * state[0] + (1 - self.momentum) * network.gradient
         matrices = network.matrices
-        before = [weights.value.copy() for weights in matrices]
-        self.adam.update(network, state, rate, step)
-        for weights, value, mean in zip(matrices, before, views(state[0], matrices), strict=True):
-            ahead = self.momentum * mean + (1 - self.momentum) * weights.gradient
-            direction = orthogonal(ahead.reshape(-1, weights.shape[-1]))
-            direction *= ADAMS_STEP * max(direction.shape) ** 0.5
-            weights.value[:] = value - rate * (
-                self.weight_decay * value + direction.reshape(value.shape)
-            )
+        for own, momentum in zip(views(direction, matrices), views(ahead, matrices), strict=True):
+            matrix = orthogonal(momentum.reshape(-1, own.shape[-1]))
+            own[:] = ADAMS_STEP * max(matrix.shape) ** 0.5 * matrix.reshape(own.shape)
+        self.adam.move(network, direction, rate)
 
 
 def orthogonal(matrix: Array) -> Array:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from copy import deepcopy
 from functools import lru_cache
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -19,8 +20,11 @@ MOST_SHAPES = 12  # each holds buffers of its own
 class Predictor:
     """Starts in plain NumPy, so that nobody waits for a compiler to read one picture.
 
-    After `patience` calls, the job is long enough to pay for loading the kernels.
+    After `patience` calls, the job is long enough to pay for loading the kernels. Every predictor
+    of the process then uses them.
     """
+
+    uses_kernels: ClassVar[bool] = False
 
     def __init__(self, network: nn.Network, patience: int) -> None:
         self.network, self.patience = network, patience
@@ -31,19 +35,18 @@ class Predictor:
     def logits(self, image: Array) -> Array:
         """`image` is (height, width) bytes. Callers keep to a few shapes."""
         with self.lock:
-            if self.patience == 0:
-                self.engine.cache_clear()
             self.patience -= 1
-            return self.engine(image.shape).logits(image[None, :, :, None])[0]
+            Predictor.uses_kernels |= self.patience < 0
+            return self.engine(image.shape, self.uses_kernels).logits(image[None, :, :, None])[0]
 
-    def _engine(self, shape: nn.Shape) -> Engine:
+    def _engine(self, shape: nn.Shape, uses_kernels: bool) -> Engine:
         network = nn.Network(self.layers, (*shape, 1), self.network.loss)
         for layer, source in zip(network.layers, self.layers, strict=True):
             for name, array in layer.parameters.items():
                 array.value[...] = source.parameters[name].value
         # A worker that shares the machine says so by limiting OpenCV's threads.
         threads = int(np.clip(cv2.getNumThreads(), 1, DEFAULT_THREADS))
-        engine = engine_for(network, threads) if self.patience < 0 else Engine(network)
+        engine = engine_for(network, threads) if uses_kernels else Engine(network)
         engine.is_frozen = True
         return engine
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import prod
 
-from inkdigit.reading.decision.columns import Peers
+from inkdigit.reading.decision.columns import Peers, Vote
 from inkdigit.reading.decision.confidence import Confidence, Evidence, logit
 from inkdigit.reading.decision.thresholds import (
     CLEAR_THRESHOLD,
@@ -54,13 +54,14 @@ def contexts_of(
     return list(zip(shares_of_numbers(cells, model, prior), map(peers.without, own), strict=True))
 
 
-def votes_of(evidence: Evidence, model: Confidence) -> list[tuple[str, float]]:
+def votes_of(evidence: Evidence, model: Confidence) -> list[Vote]:
     """The likelier numbers that it may be, if it is legible, with shares that add up to 1."""
     reading = evidence.reading
     if model.of_number(evidence) * reading.best[1] <= PEER_THRESHOLD:
         return []
     likely = {t: p for t, p in reading.hypotheses.items() if p > LEAST_TO_BE_SURE and is_number(t)}
-    return [(text, p / sum(likely.values())) for text, p in likely.items()]
+    is_whole = evidence.box.whole >= WHOLE_THRESHOLD
+    return [Vote(text, p / sum(likely.values()), is_whole) for text, p in likely.items()]
 
 
 def shares_of_numbers(
@@ -116,7 +117,7 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     is_changed = text != reading.best[0] and reading.best[1] >= SURE
     causes = {
         FAINT: box.is_faint,
-        PART: box.whole < WHOLE_THRESHOLD,
+        PART: wholeness(box, text, peers) < WHOLE_THRESHOLD,
         OUTLIER: is_changed or peers.is_outlier(text),
         BESIDE_WORDS: any(e.reading.has_letters and not e.box.is_printed for e, _ in others),
         AFTER_DASH: any(e.reading.spelling.strip() == "-" and e.box.x < box.x for e, _ in others),
@@ -124,6 +125,10 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     doubts = (*box.doubts, *reading.doubts, *(why for why, holds in causes.items() if holds))
     hypotheses = {each: p * nothing_else for each, p in hypotheses.items()}
     return Decision(text, confidence * nothing_else, doubts, hypotheses, ((text, box),))
+
+
+def wholeness(box: TextBox, text: str, peers: Peers) -> float:
+    return 1.0 if peers.shows_whole(text) else box.whole
 
 
 def among_numbers(evidence: Evidence, peers: Peers) -> Hypotheses:
@@ -140,7 +145,7 @@ def weighed(evidence: Evidence, kind: float, model: Confidence, peers: Peers) ->
     """Calibrated. What the best number loses goes to no named reading, so no rule wins it back."""
     numbers = among_numbers(evidence, peers)
     best, probability = best_number(numbers)
-    right = model.of_text(evidence, probability)
+    right = model.of_text(evidence, probability, wholeness(evidence.box, best, peers))
     rest = min((1 - right) / max(1 - probability, ROUNDING), right / max(probability, ROUNDING), 1)
     found = {text: kind * (right if text == best else p * rest) for text, p in numbers.items()}
     return found | {NOT_A_NUMBER: 1 - kind}

@@ -8,10 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from inkdigit.reading.decision.thresholds import (
     DOMINANT_SHARE,
+    FEWEST_ALIKE,
     FEWEST_PEERS,
     LENGTH_PSEUDOCOUNT,
     NOTATION_PSEUDOCOUNT,
@@ -31,6 +32,12 @@ def length_of(text: str) -> int:
     return len(re.split(r"\D", text.lstrip("<>+-"))[0]) or 1
 
 
+class Vote(NamedTuple):
+    text: str
+    probability: float
+    is_whole: bool  # plainly one number, and all of it
+
+
 @dataclass(frozen=True)
 class Peers:
     """The other numbers of a column. Each reading counts by its probability, so that cells which
@@ -38,20 +45,24 @@ class Peers:
 
     notations: dict[str, float]
     lengths: dict[int, float]
+    wholes: dict[tuple[str, int], float]  # by both
 
     @staticmethod
-    def of(readings: Sequence[tuple[str, float]]) -> "Peers":
-        return Peers({}, {}).plus(readings)
+    def of(votes: Sequence[Vote]) -> "Peers":
+        return Peers({}, {}, {}).plus(votes)
 
-    def plus(self, readings: Sequence[tuple[str, float]]) -> "Peers":
+    def plus(self, votes: Sequence[Vote]) -> "Peers":
         notations, lengths = defaultdict(float, self.notations), defaultdict(float, self.lengths)
-        for text, probability in readings:
-            notations[notation_of(text)] += probability
-            lengths[length_of(text)] += probability
-        return Peers(notations, lengths)
+        wholes = defaultdict(float, self.wholes)
+        for text, probability, is_whole in votes:
+            notation, length = notation_of(text), length_of(text)
+            notations[notation] += probability
+            lengths[length] += probability
+            wholes[notation, length] += probability * is_whole
+        return Peers(notations, lengths, wholes)
 
-    def without(self, readings: Sequence[tuple[str, float]]) -> "Peers":
-        return self.plus([(text, -probability) for text, probability in readings])
+    def without(self, votes: Sequence[Vote]) -> "Peers":
+        return self.plus([vote._replace(probability=-vote.probability) for vote in votes])
 
     @property
     def count(self) -> int:
@@ -62,6 +73,10 @@ class Peers:
             return 1.0
         notation = against_most(self.notations, notation_of(text), NOTATION_PSEUDOCOUNT)
         return notation * against_most(self.lengths, length_of(text), LENGTH_PSEUDOCOUNT)
+
+    def shows_whole(self, text: str) -> bool:
+        """A part of a number, or two in one, would not have the shape of the whole ones."""
+        return round(self.wholes.get((notation_of(text), length_of(text)), 0)) >= FEWEST_ALIKE
 
     def is_outlier(self, text: str) -> bool:
         """Whether a lost or a stray mark would explain it."""

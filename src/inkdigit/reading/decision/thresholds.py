@@ -10,6 +10,7 @@ WHOLE_THRESHOLD = 0.85
 
 # Columns
 FEWEST_PEERS = 3  # other cells of a column, before it is evidence
+FEWEST_ALIKE = 2  # whole numbers of one shape, which show that a third is whole too
 PEER_THRESHOLD = 0.4  # the probability from which a cell is evidence for the others
 DOMINANT_SHARE = 0.8  # the share of a column from which a notation is its rule
 CLEAR_THRESHOLD = 0.98  # ink this certain is not changed by its column

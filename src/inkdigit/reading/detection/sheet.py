@@ -12,7 +12,7 @@ from inkdigit.reading.detection.dewarping import Warp
 from inkdigit.reading.detection.finder import Finder
 from inkdigit.reading.detection.links import Link, links_in
 from inkdigit.reading.detection.maps import PAPER_LEVEL, STRIDE, WORKING_HEIGHT, Map, contrast_of
-from inkdigit.reading.detection.pyramid import Level, Survey, crop_of, usual_height
+from inkdigit.reading.detection.pyramid import Level, Survey, crop_of, usual_height, zoom_for
 from inkdigit.reading.detection.ruling import RulingLine, drop_squared_paper, lines_in
 from inkdigit.reading.detection.text import TextBox, boxes_in, suppressed
 from inkdigit.reading.detection.thresholds import (
@@ -24,6 +24,8 @@ from inkdigit.reading.detection.thresholds import (
     MAP_THRESHOLD,
     MOST_PIXELS,
     MOST_TEXTURE_STRENGTH,
+    MOST_ZOOM,
+    MOST_ZOOM_ERROR,
     PALEST_INK,
     PALEST_TEXT,
     PAPER_WEIGHT,
@@ -94,9 +96,14 @@ class Sheet:
 
 
 def sheet_of(finder: Finder, grey: Array, seen: Survey, *, is_flat: bool = False) -> Sheet:
+    """At the survey's zoom, or at a better one if the writing proves much smaller or larger."""
     angle = 0 if is_flat else seen.tilt
     maps, to_picture = look(finder, grey, seen.level or seen.zoom, angle)
-    firm = boxes_in(maps, with_faint=False)
+    if (firm := boxes_in(maps, with_faint=False)) and not seen.level:
+        better = min(seen.zoom * zoom_for(firm), MOST_ZOOM)
+        if not 1 / MOST_ZOOM_ERROR < better / seen.zoom < MOST_ZOOM_ERROR:
+            maps, to_picture = look(finder, grey, better, angle)
+            firm = boxes_in(maps, with_faint=False)
     height = usual_height(firm) if firm else WORKING_HEIGHT
     warp = Warp() if is_flat else Warp.of(maps, firm, height)
     maps = warp.flattened(maps)

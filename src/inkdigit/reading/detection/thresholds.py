@@ -28,6 +28,7 @@ BASE_MERIT = 0.25  # the merit of a box that reads as no number, against 1 more 
 NESTED_HEIGHT_SHARE = 0.2
 NESTED_MERIT_RATIO = 3  # times its own merit, by such writing, from which a box is dropped
 MOST_ZOOM = 3.0  # enlarging further shows nothing new
+MOST_ZOOM_ERROR = 1.4  # times; if the writing is further off the working height, look again
 LEAST_PRINT_HEIGHT = 8.5  # pixels; print is kept this tall, however large the handwriting beside it
 MOST_PRINT_ZOOM = 1.6  # times that a page is enlarged for that
 SAME_SIZE_RATIO = 1.3  # boxes whose heights differ by less are no rivals from different levels

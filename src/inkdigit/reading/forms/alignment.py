@@ -46,7 +46,7 @@ def aligned(
     for index, photo in others.items():
         found = register(flat.coarse, np.ones(flat.coarse.ink.shape, "f4"), photo)
         if found and found[0].fit >= LEAST_LIKENESS:
-            frames.append(laid_over(images[index], found[0].places(own.shape[:2]), own))
+            frames.append(warped(images[index], found[0].places(own.shape[:2]), own))
         else:
             misfits.append(index)
     return picture, frames, misfits
@@ -102,7 +102,7 @@ def flattened(image: Image.Image, sheet: Sheet, shared: Array) -> Image.Image:
     coarse = sheet.in_picture(np.dstack(np.meshgrid(across[:, 0], down[:, 1])))
     places = cv2.resize(coarse.astype("f4"), (zoom * (size + 2 * margin)).round().astype(int))
     paper = np.median(np.asarray(image.convert("RGB"))[::9, ::9], axis=(0, 1)).astype(np.uint8)
-    return Image.fromarray(laid_over(image, places, paper))
+    return Image.fromarray(warped(image, places, paper))
 
 
 def is_level(sheet: Sheet, tolerance: float) -> bool:
@@ -114,6 +114,7 @@ def is_level(sheet: Sheet, tolerance: float) -> bool:
     return not sheet.turns and bool(np.percentile(skews or [0], 80) < tolerance)
 
 
-def laid_over(image: Image.Image, places: Array, beyond: Array) -> Array:
+def warped(image: Image.Image, places: Array, beyond: Array) -> Array:
+    """In colour, with `beyond` where the places lie outside the image."""
     colour = np.asarray(image.convert("RGB"))
     return np.where(in_view(places, colour.shape)[..., None], laid_out(colour, places), beyond)

@@ -27,7 +27,6 @@ from inkdigit.reading.forms.ink import (
     upright_rules,
 )
 from inkdigit.reading.forms.ruling import SHORTEST_RULE, SHORTEST_UPRIGHT
-from inkdigit.reading.forms.strokes import seen_to_scale
 from inkdigit.reading.recognition import Recogniser
 
 Item = TypeVar("Item")
@@ -82,7 +81,7 @@ class SheetStack:
         printed = grown(inks[0] * is_print, TOLERANCE, TOLERANCE)
         by_rules, writing = grown(on_rules.view(np.uint8), TOLERANCE, TOLERANCE) > 0, []
         for grey, ink in zip(greys, inks, strict=True):
-            texts = handwriting(seen_to_scale(finder, grey, FIRST_ZOOM), recogniser)
+            texts = handwriting(seen(finder, grey), recogniser)
             writing.append([text for text in texts if is_new(text, ink, printed, by_rules)])
         picture = Image.fromarray(blank).resize(picture.size, Image.Resampling.LANCZOS)
         return SheetStack(picture, None, ruled, seen(finder, darkest(blank)), writing, misfits)

@@ -8,10 +8,8 @@ import numpy as np
 from inkdigit.nn import Array
 from inkdigit.reading.decision import Evidence
 from inkdigit.reading.detection import Finder, Sheet, TextBox
-from inkdigit.reading.detection.maps import WORKING_HEIGHT
 from inkdigit.reading.detection.pyramid import Survey, crop_of, scaled
 from inkdigit.reading.detection.sheet import sheet_of
-from inkdigit.reading.detection.thresholds import MOST_ZOOM
 from inkdigit.reading.forms.fit import LaidSheet
 from inkdigit.reading.forms.ink import EDGE_DARKNESS, INK_THRESHOLD, grown, paper_of, slices
 from inkdigit.reading.geometry import corners_of
@@ -25,7 +23,6 @@ from inkdigit.reading.results import Box
 # Pixels, at which a usual cell is first shown to the finder. Too large costs less than too small.
 CELL_HEIGHT = 42
 TALLEST_CELL = 160  # pixels of the frame; people write no larger in a taller one
-MOST_SIZE_RATIO = 1.4  # of the writing there to what suits the finder, or it is shown again
 FAINTEST_PEN = 15  # out of 255; the grain of paper is paler
 USUAL_DARKNESS = 120  # of writing, where there is none to measure
 # The share of a stroke that lies in a text box, if it is a part of that text.
@@ -46,7 +43,7 @@ def writing_on(laid: LaidSheet, is_print: Array, pen: Array, finder: Finder) -> 
     sides = [min(*box[2:], TALLEST_CELL) for box in template.boxes.values()]
     zoom = CELL_HEIGHT / float(np.median(sides or TALLEST_CELL))
     unprinted = np.where(is_print, paper_of(laid.grey), laid.grey)
-    sheet = seen_to_scale(finder, unprinted, zoom)
+    sheet = sheet_of(finder, unprinted, Survey([], zoom), is_flat=True)
     scale = 1 / sheet.to_picture[0, 0]
 
     def is_near(box: TextBox) -> bool:
@@ -60,14 +57,6 @@ def writing_on(laid: LaidSheet, is_print: Array, pen: Array, finder: Finder) -> 
     near = {box: own for box, own in near.items() if own > STAMP_DARKNESS * dark}
     links = [link for link in sheet.links if link.before in near and link.after in near]
     return replace(sheet, boxes=list(near), links=links), dark
-
-
-def seen_to_scale(finder: Finder, frame: Array, zoom: float) -> Sheet:
-    """At this zoom, or again at a better one if the writing proves much smaller or larger."""
-    sheet = sheet_of(finder, frame, Survey([], zoom), is_flat=True)
-    if 1 / MOST_SIZE_RATIO < (ratio := WORKING_HEIGHT / sheet.height) < MOST_SIZE_RATIO:
-        return sheet
-    return sheet_of(finder, frame, Survey([], min(ratio * zoom, MOST_ZOOM)), is_flat=True)
 
 
 def by_strokes(trace: Trace, pen: Array, recogniser: Recogniser) -> dict[TextBox, Evidence]:

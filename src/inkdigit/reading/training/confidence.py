@@ -11,7 +11,7 @@ from inkdigit.data import Examples
 from inkdigit.nn import Array
 from inkdigit.nn.activations import sigmoid
 from inkdigit.reading.decision import Confidence, Evidence
-from inkdigit.reading.decision.cells import among_numbers, contexts_of
+from inkdigit.reading.decision.cells import among_numbers, contexts_of, wholeness
 from inkdigit.reading.decision.confidence import Signals, kind_signals, text_signals
 from inkdigit.reading.reader import Reader
 from inkdigit.reading.recognition.decoding import best_number
@@ -110,7 +110,8 @@ def outcomes(
                 for each in (each for each in cell if each in truths and each.reading.best[0]):
                     text, probability = best_number(among_numbers(each, peers))
                     is_right = text.replace(",", ".") == truths[each]
-                    signals = kind_signals(each, share), text_signals(each, probability)
+                    whole = wholeness(each.box, text, peers)
+                    signals = kind_signals(each, share), text_signals(each, probability, whole)
                     yield signals[0], is_number(truths[each]), signals[1], is_right
 
 
