@@ -1,7 +1,9 @@
 """A table is found in parts where a fold divides it, or where only some of its rules show."""
 
+from collections import Counter
+from collections.abc import Collection
 from itertools import pairwise, permutations
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
@@ -26,6 +28,27 @@ def with_parts_joined(grids: list[Grid], height: float) -> list[Grid]:
         others = [grid for grid in grids if grid is not main and grid is not part]
         return with_parts_joined([*others, whole], height)
     return grids
+
+
+def with_next_rows(grid: Grid, free: Collection[TextBox]) -> Grid:
+    """A table goes on past its last rule for as long as the lines there are filled as it is."""
+    rows = Counter(row for (row, _), cell in grid.cells.items() if any(map(is_entry, cell)))
+    pitch, ys = float(np.median(np.diff(grid.ys))), [*grid.ys]
+
+    def is_filled(top: float, bottom: float) -> bool:
+        cells = Grid.of(grid.xs, [top, bottom], filter(is_entry, free)).cells
+        return len(cells) > median(rows.values()) / 2
+
+    while rows[0] and is_filled(ys[0] - pitch, ys[0]):
+        ys.insert(0, ys[0] - pitch)
+    above = len(ys) - len(grid.ys)
+    while rows[grid.shape[0] - 1] and is_filled(ys[-1], ys[-1] + pitch):
+        ys.append(ys[-1] + pitch)
+    return Grid(grid.xs, ys, {(r + above, c): cell for (r, c), cell in grid.cells.items()})
+
+
+def is_entry(box: TextBox) -> bool:
+    return box.is_number and not box.is_printed
 
 
 def gaps_filled(main: Grid, part: Grid) -> dict[Place, list[TextBox]]:

@@ -15,7 +15,7 @@ from inkdigit.reading.layout.crossings import (
 )
 from inkdigit.reading.layout.grid import Grid, Place
 from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows
-from inkdigit.reading.layout.parts import with_parts_joined
+from inkdigit.reading.layout.parts import with_next_rows, with_parts_joined
 from inkdigit.reading.layout.ruled import Frame, find_frames
 from inkdigit.reading.layout.thresholds import (
     FEWEST_IN_LIST,
@@ -55,7 +55,7 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
         grids.append(grid)
         for box in grid.boxes:
             del free[box]
-    grids = with_parts_joined(grids, sheet.height)
+    grids = [with_next_rows(grid, free) for grid in with_parts_joined(grids, sheet.height)]
     for grid in grids:  # or its cell would be given as empty
         for place, boxes in Grid.of(grid.xs, grid.ys, free).cells.items():
             grid.cells.setdefault(place, []).extend(boxes)
