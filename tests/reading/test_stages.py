@@ -227,6 +227,13 @@ def test_cells_that_scraps_of_rules_enclose_stay_in_the_table_around_them():
     assert whole == Grid.of(main.xs, main.ys, boxes)
 
 
+@pytest.mark.parametrize(("last", "count"), [("908", 3), ("9", 2)], ids=["a row", "a stray"])
+def test_a_table_goes_on_past_its_last_rule(last, count):
+    sheet = sheet_of([*DIGITS[:2], last], xs=RULES["xs"], ys=RULES["ys"][:3])
+    (table,), _ = texts_in(lay_out(sheet))
+    assert table == [list(row) for row in DIGITS[:count]]
+
+
 def test_a_heading_over_all_the_boxes_joins_them():
     (table,), _ = texts_in(lay_out(sheet_of(DIGITS, 0.5, **RULES, headings=[(135, 185)])))
     assert table == [[row] for row in DIGITS]
