@@ -234,6 +234,12 @@ def test_a_table_goes_on_past_its_last_rule(last, count):
     assert table == [list(row) for row in DIGITS[:count]]
 
 
+def test_rules_that_run_on_past_a_table_make_no_empty_row():
+    sheet = sheet_of(DIGITS, **RULES)
+    sheet = replace(sheet, vertical=[line._replace(start=50) for line in sheet.vertical])
+    assert texts_in(lay_out(sheet)) == ([[list(row) for row in DIGITS]], [])
+
+
 def test_a_heading_over_all_the_boxes_joins_them():
     (table,), _ = texts_in(lay_out(sheet_of(DIGITS, 0.5, **RULES, headings=[(135, 185)])))
     assert table == [[row] for row in DIGITS]

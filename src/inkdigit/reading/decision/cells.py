@@ -117,7 +117,7 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     is_changed = text != reading.best[0] and reading.best[1] >= SURE
     causes = {
         FAINT: box.is_faint,
-        PART: wholeness(box, text, peers) < WHOLE_THRESHOLD,
+        PART: box.whole < WHOLE_THRESHOLD and not peers.shows_whole(text),
         OUTLIER: is_changed or peers.is_outlier(text),
         BESIDE_WORDS: any(e.reading.has_letters and not e.box.is_printed for e, _ in others),
         AFTER_DASH: any(e.reading.spelling.strip() == "-" and e.box.x < box.x for e, _ in others),
@@ -125,10 +125,6 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     doubts = (*box.doubts, *reading.doubts, *(why for why, holds in causes.items() if holds))
     hypotheses = {each: p * nothing_else for each, p in hypotheses.items()}
     return Decision(text, confidence * nothing_else, doubts, hypotheses, ((text, box),))
-
-
-def wholeness(box: TextBox, text: str, peers: Peers) -> float:
-    return 1.0 if peers.shows_whole(text) else box.whole
 
 
 def among_numbers(evidence: Evidence, peers: Peers) -> Hypotheses:
@@ -145,7 +141,7 @@ def weighed(evidence: Evidence, kind: float, model: Confidence, peers: Peers) ->
     """Calibrated. What the best number loses goes to no named reading, so no rule wins it back."""
     numbers = among_numbers(evidence, peers)
     best, probability = best_number(numbers)
-    right = model.of_text(evidence, probability, wholeness(evidence.box, best, peers))
+    right = model.of_text(evidence, probability)
     rest = min((1 - right) / max(1 - probability, ROUNDING), right / max(probability, ROUNDING), 1)
     found = {text: kind * (right if text == best else p * rest) for text, p in numbers.items()}
     return found | {NOT_A_NUMBER: 1 - kind}

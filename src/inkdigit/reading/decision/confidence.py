@@ -46,8 +46,8 @@ def kind_signals(evidence: Evidence, column: float) -> Signals:
     }
 
 
-def text_signals(evidence: Evidence, probability: float, whole: float) -> Signals:
-    """The probabilities of its best number, and that this is whole, once its column has spoken."""
+def text_signals(evidence: Evidence, probability: float) -> Signals:
+    """`probability` is that of its best number among all numbers, once its column has spoken."""
     box, reading = evidence
     numbers = max(1 - reading.no_number, 1 - MOST_PROBABILITY)
     return {
@@ -55,8 +55,6 @@ def text_signals(evidence: Evidence, probability: float, whole: float) -> Signal
         "margin": logit(probability),
         "recogniser": math.log(numbers),
         "strength": math.log(box.strength),
-        "whole": math.log(whole),
-        "printed": box.printed,
     }
 
 
@@ -76,8 +74,8 @@ class Confidence:
             return 0.0
         return predicted(self.kind, kind_signals(evidence, column))
 
-    def of_text(self, evidence: Evidence, probability: float, whole: float) -> float:
-        return predicted(self.text, text_signals(evidence, probability, whole))
+    def of_text(self, evidence: Evidence, probability: float) -> float:
+        return predicted(self.text, text_signals(evidence, probability))
 
 
 def predicted(weights: Mapping[str, float], signals: Signals) -> float:

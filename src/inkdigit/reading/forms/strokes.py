@@ -63,8 +63,7 @@ def by_strokes(trace: Trace, pen: Array, recogniser: Recogniser) -> dict[TextBox
     """What is unsettled is read again, in a crop that fits its strokes and not the finder's box."""
     sheet, crops = trace.sheet, {}
     for box, frame in trace.layout.segments:
-        reading = trace.evidence[box].reading
-        if max(reading.best[1], reading.no_number) >= ENOUGH_FOR_ONE_VIEW:
+        if trace.evidence[box].reading.certainty >= ENOUGH_FOR_ONE_VIEW:
             continue
         if strokes := strokes_of(scaled(box, sheet.to_picture[0, 0]), pen):
             (x, y, width, height), xs = strokes, sheet.in_picture(frame)[:, 0]

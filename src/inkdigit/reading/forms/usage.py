@@ -102,7 +102,9 @@ class Usage:
         teeth = [*free, *constant, *self.open_teeth(boxes)]
         wide = [box for own in columns_of(teeth) if self.takes_numbers(own) for box in own]
         narrow = [box for box in teeth if box not in wide]
-        combs = combs_among(narrow, replace(ruling, phrases=self.print)) + [[box] for box in wide]
+        # What shows in a place for writing is a filler or a trace of ink, and heads no column.
+        labels = [text for text in self.print if not any(box.holds(text) for box in free)]
+        combs = combs_among(narrow, replace(ruling, phrases=labels)) + [[box] for box in wide]
         self.places = {around(own): len(own) for own in combs if not {*own}.isdisjoint(free)}
         for box in (
             *lines,

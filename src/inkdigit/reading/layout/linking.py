@@ -12,6 +12,7 @@ import numpy as np
 from inkdigit.reading.detection import RulingLine, Sheet, TextBox
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.text import DASH, around
+from inkdigit.reading.geometry import SLACK
 from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.thresholds import (
     BOX_ODDS_RATIO,
@@ -93,7 +94,7 @@ def by_column(sheet: Sheet) -> Sheet:
                     dividers[line]
                     if is_gap(link)
                     else TOUCHING_LINK
-                    if link.after.left < link.before.right
+                    if link.after.left - link.before.right < SLACK * link.before.height
                     else min(link.probability, TOUCHING_LINK)
                 )
     links = [link._replace(probability=settled.get(link, link.probability)) for link in sheet.links]
@@ -150,7 +151,7 @@ def headings_of_figures(links: list[Link]) -> set[Link]:
     found = {
         link
         for link in links
-        if all(b.is_number for b in link[:2]) and any(b.printed > LEAST_PRINTED for b in link[:2])
+        if all(b.is_number for b in link[:2]) and fmean(b.printed for b in link[:2]) > LEAST_PRINTED
     }
     following = {link.before: link for link in links}
     for box in (box for box in following if box.text == "1"):

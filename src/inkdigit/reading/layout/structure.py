@@ -67,6 +67,7 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
 def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
     """Less the empty rows and columns that nobody could write in, and empty open sides."""
     rows, columns = ({place[axis] for place in grid.cells} for axis in (0, 1))
+    open_ends = [end for end in (0, -1) if not frame.is_whole[end]]
     open_sides = [side for side in (0, -1) if not frame.is_ruled[:, side].any()]
 
     def kept(edges: list[float], used: set[int], dropped: list[int]) -> list[int]:
@@ -75,7 +76,7 @@ def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
         is_roomy[dropped] = False
         return [index for index in range(len(sizes)) if index in used or is_roomy[index]]
 
-    down, across = kept(grid.ys, rows, []), kept(grid.xs, columns, open_sides)
+    down, across = kept(grid.ys, rows, open_ends), kept(grid.xs, columns, open_sides)
     cells = {
         (bisect(down, r) - 1, bisect(across, c) - 1): cell for (r, c), cell in grid.cells.items()
     }

@@ -48,6 +48,10 @@ class Reading:
         return self.hypotheses.get(NOT_A_NUMBER, 0) + self.hypotheses.get("", 0)
 
     @property
+    def certainty(self) -> float:
+        return max(self.best[1], self.no_number)
+
+    @property
     def has_letters(self) -> bool:
         return LETTER in self.spelling
 

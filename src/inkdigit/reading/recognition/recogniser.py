@@ -63,7 +63,7 @@ class Recogniser:
         readings = self.read_once(crops)
         views = [[reading] for reading in readings]
         for view_of, enough in (widened, ENOUGH_FOR_ONE_VIEW), (trimmed, ENOUGH_FOR_TWO_VIEWS):
-            unclear = [i for i, r in enumerate(readings) if max(r.best[1], r.no_number) < enough]
+            unclear = [i for i, r in enumerate(readings) if r.certainty < enough]
             again = self.read_once([view_of(crops[i]) for i in unclear])
             for i, reading in zip(unclear, again, strict=True):
                 views[i].append(reading)
@@ -87,7 +87,7 @@ class Recogniser:
         for frames in self.frames(crops):
             reading = decode(frames)
             text, probability = reading.best
-            clear += max(probability, reading.no_number) ** 3
+            clear += reading.certainty**3
             digits += probability**3 * min(sum(map(text.count, ASYMMETRIC_DIGITS)), MOST_DIGITS)
             symbols = max((frames[:, BLANK] < 0.5).sum(), 1)
             doubts.append(-np.log(frames.max(axis=1)).sum() / symbols)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from math import ceil
 from pathlib import Path
 
 from inkdigit import models
@@ -28,6 +29,7 @@ from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.training import Observer
 
 FINDER, RECOGNISER, CONFIDENCE = "finder.safetensors", "reader.safetensors", "confidence.json"
+FIRST_STAGE = "first-stage.safetensors"
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,13 @@ class Build:
         self.save(runs.train_finder(sources, run, self.recipe.patches), FINDER)
 
     def recogniser(self, sources: Sources) -> None:
-        run = self.run("recogniser", self.recipe.recogniser_epochs)
-        self.save(runs.train_recogniser(sources, run, self.recipe.rows), RECOGNISER)
+        epochs, rows = self.recipe.recogniser_epochs, self.recipe.rows
+        if not (self.folder / FIRST_STAGE).exists():
+            run = self.run("recogniser", epochs)
+            self.save(runs.train_recogniser(sources, run, rows), FIRST_STAGE)
+        model = models.load(self.folder / FIRST_STAGE)
+        run = self.run("real-ink", ceil(runs.LAST_SHARE * epochs))
+        self.save(runs.finished_on_real_ink(model, sources, run, rows), RECOGNISER)
 
     def confidence(self, held_out: Sources) -> None:
         """Calibrates the recogniser, and then fits the confidence of the whole reader."""

@@ -11,7 +11,7 @@ from inkdigit.data import Examples
 from inkdigit.nn import Array
 from inkdigit.nn.activations import sigmoid
 from inkdigit.reading.decision import Confidence, Evidence
-from inkdigit.reading.decision.cells import among_numbers, contexts_of, wholeness
+from inkdigit.reading.decision.cells import among_numbers, contexts_of
 from inkdigit.reading.decision.confidence import Signals, kind_signals, text_signals
 from inkdigit.reading.reader import Reader
 from inkdigit.reading.recognition.decoding import best_number
@@ -30,7 +30,6 @@ from inkdigit.training import Observer, Settings, Trainer
 PAGE_SIDE = 24  # heights of the writing
 LEAST_OVERLAP = 0.3  # the share of a box that true writing must cover, for the box to be of it
 WHOLE_WIDTH_SHARE = 0.8  # and of that writing's width, for the box to be of all of it
-GENERATED_STEP = 4  # generated ink is misread unlike real ink, so only one in this many counts
 LABEL_NOISE = 0.015  # about the share of the clearest held-out readings that their labels deny
 ROUNDS, L2 = 8, 1e-3
 START = Confidence({"recogniser": 1.0}, {"margin": 1.0})  # for the columns of the first round
@@ -110,8 +109,7 @@ def outcomes(
                 for each in (each for each in cell if each in truths and each.reading.best[0]):
                     text, probability = best_number(among_numbers(each, peers))
                     is_right = text.replace(",", ".") == truths[each]
-                    whole = wholeness(each.box, text, peers)
-                    signals = kind_signals(each, share), text_signals(each, probability, whole)
+                    signals = kind_signals(each, share), text_signals(each, probability)
                     yield signals[0], is_number(truths[each]), signals[1], is_right
 
 
@@ -121,8 +119,8 @@ def fit_confidence(crops: Sequence[Sample], pages: Sequence[Sample]) -> Confiden
     for _ in range(2):
         real, made_up = list(outcomes(crops, model)), list(outcomes(pages, model))
         kinds = [(signals, is_a_number) for signals, is_a_number, *_ in real + made_up]
-        rows = real + made_up[::GENERATED_STEP]
-        texts = [(signals, is_right) for _, is_a_number, signals, is_right in rows if is_a_number]
+        # Generated ink is misread unlike real ink, and is often illegible.
+        texts = [(signals, is_right) for _, is_a_number, signals, is_right in real if is_a_number]
         model = Confidence(regression(kinds), regression(texts))
     return model
 

@@ -5,7 +5,7 @@ Both runs are seeded. If the checkpoint exists, a run goes on from it, and ends 
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +32,9 @@ SHOWINGS = 5  # of each picture, as it costs more to make than to learn from
 PATCHES, ROWS = 1_280, 12_800  # examples in an epoch
 CROPS_A_ROW = 3.55  # a few more than fit, so that no row is shown twice in an epoch
 RATE = 0.006  # at its peak
+# The recogniser ends on mostly real ink, to learn which shapes are usual: for this share of its
+# epochs again, at this rate, and with the generated ink scaled by this.
+LAST_SHARE, LAST_RATE, LAST_GENERATED = 0.02, 0.0004, 0.2
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,14 @@ class TrainingRun:
     seed: int = 0
     threads: int | None = None
     observer: Observer | None = None
+    rate: float = RATE
 
     def fit(
         self, network: nn.Network, batch_size: int, make: Callable[[Rng], Examples], passes: int = 1
     ) -> TrainingRecord:
         """`make` gives new examples, which then serve for this many epochs."""
         optimiser, schedule = nn.Muon(weight_decay=0.04), nn.OneCycle(0.02)
-        settings = Settings(optimiser, RATE, schedule, self.epochs, batch_size, seed=self.seed)
+        settings = Settings(optimiser, self.rate, schedule, self.epochs, batch_size, seed=self.seed)
         trainer = Trainer(network, settings, threads=self.threads, observer=self.observer)
         checkpoint = Checkpoint(self.checkpoint)
         checkpoint.restore(trainer)
@@ -78,9 +82,9 @@ def finder_examples(sources: Sources, patches: int, rng: Rng) -> Examples:
     return Examples(pictures[..., None], targets)
 
 
-def recogniser_examples(sources: Sources, rows: int, rng: Rng) -> Examples:
+def recogniser_examples(sources: Sources, rows: int, generated: float, rng: Rng) -> Examples:
     """Each showing of a crop is framed anew."""
-    crops = make_crops(sources, rng, round(rows * CROPS_A_ROW / SHOWINGS)) * SHOWINGS
+    crops = make_crops(sources, rng, round(rows * CROPS_A_ROW / SHOWINGS), generated) * SHOWINGS
     rng.shuffle(crops)
     full = packed(framed(crop, rng) for crop in crops)
     return full[np.arange(rows) % len(full)]
@@ -94,5 +98,11 @@ def train_finder(sources: Sources, run: TrainingRun, patches: int = PATCHES) -> 
 
 def train_recogniser(sources: Sources, run: TrainingRun, rows: int = ROWS) -> Model:
     network = networks.recogniser_network(run.seed)
-    record = run.fit(network, 50, partial(recogniser_examples, sources, rows))
+    record = run.fit(network, 50, partial(recogniser_examples, sources, rows, 1))
     return Model(network, tuple(ALPHABET), record)
+
+
+def finished_on_real_ink(model: Model, sources: Sources, run: TrainingRun, rows: int) -> Model:
+    make = partial(recogniser_examples, sources, rows, LAST_GENERATED)
+    replace(run, seed=run.seed + 1, rate=LAST_RATE).fit(model.network, 50, make)
+    return model

@@ -29,13 +29,16 @@ LEAST_LIKENESS = 0.4  # a correlation with its bare ink; below it, an entry is l
 MOST_OF_NEIGHBOUR = 0.22  # heights of a neighbour that may show; a whole digit would need a label
 
 
-def make_crops(sources: Sources, rng: Rng, count: int) -> list[Labelled]:
-    """Each has room around its writing, so that it can be framed in several ways."""
+def make_crops(sources: Sources, rng: Rng, count: int, generated: float = 1) -> list[Labelled]:
+    """Each has room around its writing, so that it can be framed in several ways.
+
+    `generated` scales how much of the ink is not real.
+    """
     crops: list[Labelled] = []
-    while len(crops) < PAGE_SHARE * count:
+    while len(crops) < generated * PAGE_SHARE * count:
         crops += page_crops(sources, rng)
     makers = {
-        make_field: 36,
+        make_field: 36 * generated,
         splicing.spliced: 15,
         splicing.scanned_digit: 9,
         splicing.real_number: 6 * bool(sources.numbers),
