@@ -18,7 +18,7 @@ from inkdigit.reading.decision.thresholds import (
 from inkdigit.reading.detection import TextBox
 from inkdigit.reading.recognition import Hypotheses
 from inkdigit.reading.recognition.decoding import SEVERAL, best_number
-from inkdigit.reading.recognition.notation import BESIDE_WORDS
+from inkdigit.reading.recognition.notation import BESIDE_WORDS, MARK
 from inkdigit.reading.results import MAX_HEADERS, NOT_A_NUMBER, SURE, is_number
 
 PART = "may be a part of a longer number, or several numbers"
@@ -120,7 +120,10 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
         PART: box.whole < WHOLE_THRESHOLD and not peers.shows_whole(text),
         OUTLIER: is_changed or peers.is_outlier(text),
         BESIDE_WORDS: any(e.reading.has_letters and not e.box.is_printed for e, _ in others),
-        AFTER_DASH: any(e.reading.spelling.strip() == "-" and e.box.x < box.x for e, _ in others),
+        # With no digit beside it to show its size, a dash may pass for another mark.
+        AFTER_DASH: any(
+            e.reading.spelling.strip() in ("-", MARK) and e.box.x < box.x for e, _ in others
+        ),
     }
     doubts = (*box.doubts, *reading.doubts, *(why for why, holds in causes.items() if holds))
     hypotheses = {each: p * nothing_else for each, p in hypotheses.items()}
