@@ -38,10 +38,9 @@ class TableBook(Book):
                 self.put_header(entry, part)
             self.put_waiting()
             self.sheet = self.others if self.tidier.count and not part.table else self.numbers
-            for cell in (c for row in part.header for c in row if c.read_as is not None):
+            for cell in (c for row in part.header for c in row.cells if c.read_as is not None):
                 self.ledger.add(entry, "", None, "", cell)
-            upper = [TidyRow(n, cells, True) for n, cells in enumerate(part.header[:-1], 1)]
-            for row in upper * part.is_new + part.rows:
+            for row in [*part.header[:-1]] * part.is_new + part.rows:
                 self.begin_row(entry, part.table, row.number)
                 self.put_note(entry, remark, row.is_heading)
                 self.put_row(entry, part, row)
@@ -76,7 +75,7 @@ class TableBook(Book):
                 column, heading, HEADING | {"align": "left" if column < FIRST else "right"}
             )
             self.sheet.widen(column, width_of(heading))
-        for column, cell in enumerate(part.header[-1] if part.header else (), FIRST):
+        for column, cell in enumerate(part.header[-1].cells if part.header else (), FIRST):
             if picture := entry.crops.get(cell.box):
                 self.put_label(column, picture, beside=width_of(headings[column]))
 

@@ -29,7 +29,7 @@ class TablePart(NamedTuple):
     table: int | None
     headings: list[str]  # of its cells, and then of their details
     rows: list[TidyRow]
-    header: Sequence[Sequence[Cell]] = ()  # the rows on paper that the headings replace
+    header: Sequence[TidyRow] = ()  # the rows on paper that the headings replace
     is_new: bool = False
 
 
@@ -50,7 +50,7 @@ class Tidier:
                 for heading, _ in cell.details
             ]
             headings = distinct([*self.last, *listed], (*PLACE_HEADINGS, DOUBTS_HEADING))
-            header = [row for n, row in enumerate(table.rows, 1) if n not in body]
+            header = [TidyRow(n, row, True) for n, row in enumerate(table.rows, 1) if n not in body]
             yield TablePart(self.count, headings, rows, header, is_new)
         if lines := entry.page.outside_tables:
             numbers = [str(n + 1) for n in range(max(map(len, lines)))]
