@@ -1,5 +1,5 @@
-"""The shipped reader's figures on a quick sample of the real sets. Each floor is a few points
-under what it scores on that sample, so that a worse reader fails and another processor does not."""
+"""The shipped reader's figures on a quick sample of the real sets. Each floor is at or just under
+what it scores on that sample, so that a worse reader fails."""
 
 import pytest
 

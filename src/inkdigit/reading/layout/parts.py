@@ -34,10 +34,10 @@ def with_next_rows(grid: Grid, free: Collection[TextBox]) -> Grid:
     """A table goes on past its last rule for as long as the lines there are filled as it is."""
     rows = Counter(row for (row, _), cell in grid.cells.items() if any(map(is_entry, cell)))
     pitch, ys = float(np.median(np.diff(grid.ys))), [*grid.ys]
+    entries = list(filter(is_entry, free))
 
     def is_filled(top: float, bottom: float) -> bool:
-        cells = Grid.of(grid.xs, [top, bottom], filter(is_entry, free)).cells
-        return len(cells) > median(rows.values()) / 2
+        return len(Grid.of(grid.xs, [top, bottom], entries).cells) > median(rows.values()) / 2
 
     while rows[0] and is_filled(ys[0] - pitch, ys[0]):
         ys.insert(0, ys[0] - pitch)

@@ -30,7 +30,7 @@ from inkdigit.training import Observer, Settings, Trainer
 PAGE_SIDE = 24  # heights of the writing
 LEAST_OVERLAP = 0.3  # the share of a box that true writing must cover, for the box to be of it
 WHOLE_WIDTH_SHARE = 0.8  # and of that writing's width, for the box to be of all of it
-LABEL_NOISE = 0.005  # of held-out labels, that are taken to be wrong; too few errs towards doubt
+LABEL_NOISE = 0.005  # the share of held-out labels taken to be wrong; a low one errs towards doubt
 ROUNDS, L2 = 8, 1e-3
 START = Confidence({"recogniser": 1.0}, {"margin": 1.0})  # for the columns of the first round
 

@@ -30,7 +30,7 @@ from inkdigit.training.snapshots import AverageWeights
 
 SHOWINGS = 5  # of each picture, as it costs more to make than to learn from
 PATCHES, ROWS = 1_280, 12_800  # examples in an epoch
-CROPS_A_ROW = 3.55  # a few more than fit, so that no row is shown twice in an epoch
+CROPS_A_ROW = 3.55  # about as many as fit, so that few rows are shown twice in an epoch
 RATE = 0.006  # at its peak
 # The recogniser ends on mostly real ink, to learn which shapes are usual: for this share of its
 # epochs again, at this rate, and with the generated ink scaled by this.
