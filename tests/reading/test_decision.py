@@ -51,6 +51,9 @@ def cell(hypotheses, doubts=()):
         ("12.1", {"125": 1.0}, "125"),
         (".26 .98 .15 .82", {"58": 0.6, ".58": 0.4}, ".58"),
         (".26 .98 .15 .82", {"58": 1.0}, "58?"),
+        ("759 761 748 755 760", {"153": 0.6, "753": 0.4}, "753?"),
+        ("759 761 748 755 760", {"153": 0.2, "753": 0.8}, "753"),
+        ("759 761 748 755 760", {"153": 0.99, "753": 0.01}, "153"),
     ],
 )
 def test_a_column_settles_or_raises_a_doubt_and_never_overrules_clear_ink(others, own, expected):
@@ -73,6 +76,12 @@ def test_only_whole_numbers_of_its_shape_show_that_a_number_is_whole(others, who
     column = [[evidence(text, whole=whole)] for text in others.split()]
     *_, last = decide_column([*column, [evidence("460", whole=0.6)]], BELIEVING)
     assert marked(last) == expected
+
+
+def test_a_column_of_numbers_does_not_make_a_stray_mark_a_second_number():
+    column = [[evidence(each)] for each in ("12", "34", "58", "27", "61", "45")]
+    column.append([evidence("30"), evidence({"#": 0.7, "1": 0.3}, 50, spelling="*")])
+    assert marked(decide_column(column, BELIEVING)[-1]) == "30?"
 
 
 def test_cells_that_are_all_unclear_in_one_way_do_not_settle_one_another():

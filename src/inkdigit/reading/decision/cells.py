@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import prod
+from statistics import fmean
 
 from inkdigit.reading.decision.columns import Peers, Vote
 from inkdigit.reading.decision.confidence import Confidence, Evidence, logit
@@ -85,8 +86,10 @@ def shares_of_numbers(
 
 
 def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Peers) -> Decision:
-    kinds = [model.of_number(each, column) for each in cell]
+    # The column speaks for one number in the cell, and not for a second.
+    kinds = [model.of_number(each, min(column, 0.5)) for each in cell]
     likeliest = max(range(len(cell)), key=kinds.__getitem__)
+    kinds[likeliest] = model.of_number(cell[likeliest], column)
     hypotheses = weighed(cell[likeliest], kinds[likeliest], model, peers)
     others = [
         (each, kind) for each, kind in zip(cell, kinds, strict=True) if each is not cell[likeliest]
@@ -135,8 +138,10 @@ def among_numbers(evidence: Evidence, peers: Peers) -> Hypotheses:
     reading = evidence.reading
     numbers = {text: p for text, p in reading.hypotheses.items() if is_number(text)}
     unnamed = max(1 - reading.no_number - sum(numbers.values()), 0)
-    if reading.best[1] < CLEAR_THRESHOLD:
-        numbers = {text: p * peers.prior(text) for text, p in numbers.items()}
+    if numbers and reading.best[1] < CLEAR_THRESHOLD:
+        priors = {text: peers.prior(text) for text in numbers}
+        numbers = {text: p * priors[text] for text, p in numbers.items()}
+        unnamed *= fmean(priors.values())  # those would fit the column no better than these
     return {text: p / (sum(numbers.values()) + unnamed) for text, p in numbers.items()}
 
 

@@ -14,6 +14,7 @@ from inkdigit.reading.decision.thresholds import (
     DOMINANT_SHARE,
     FEWEST_ALIKE,
     FEWEST_PEERS,
+    LEAD_PSEUDOCOUNT,
     LENGTH_PSEUDOCOUNT,
     NOTATION_PSEUDOCOUNT,
 )
@@ -32,6 +33,10 @@ def length_of(text: str) -> int:
     return len(re.split(r"\D", text.lstrip("<>+-"))[0]) or 1
 
 
+def leading_digit(text: str) -> str:
+    return re.sub(r"\D", "", text)[:1]
+
+
 class Vote(NamedTuple):
     text: str
     probability: float
@@ -46,20 +51,22 @@ class Peers:
     notations: dict[str, float]
     lengths: dict[int, float]
     wholes: dict[tuple[str, int], float]  # by both
+    leads: dict[str, float]  # by the first digit, which measurements of one thing tend to share
 
     @staticmethod
     def of(votes: Sequence[Vote]) -> "Peers":
-        return Peers({}, {}, {}).plus(votes)
+        return Peers({}, {}, {}, {}).plus(votes)
 
     def plus(self, votes: Sequence[Vote]) -> "Peers":
         notations, lengths = defaultdict(float, self.notations), defaultdict(float, self.lengths)
-        wholes = defaultdict(float, self.wholes)
+        wholes, leads = defaultdict(float, self.wholes), defaultdict(float, self.leads)
         for text, probability, is_whole in votes:
             notation, length = notation_of(text), length_of(text)
             notations[notation] += probability
             lengths[length] += probability
             wholes[notation, length] += probability * is_whole
-        return Peers(notations, lengths, wholes)
+            leads[leading_digit(text)] += probability
+        return Peers(notations, lengths, wholes, leads)
 
     def without(self, votes: Sequence[Vote]) -> "Peers":
         return self.plus([vote._replace(probability=-vote.probability) for vote in votes])
@@ -72,7 +79,8 @@ class Peers:
         if self.count < FEWEST_PEERS:
             return 1.0
         notation = against_most(self.notations, notation_of(text), NOTATION_PSEUDOCOUNT)
-        return notation * against_most(self.lengths, length_of(text), LENGTH_PSEUDOCOUNT)
+        lead = against_most(self.leads, leading_digit(text), LEAD_PSEUDOCOUNT)
+        return notation * lead * against_most(self.lengths, length_of(text), LENGTH_PSEUDOCOUNT)
 
     def shows_whole(self, text: str) -> bool:
         """A part of a number, or two in one, would not have the shape of the whole ones."""
