@@ -70,9 +70,10 @@ def picture_of(bars, size):
     return grey
 
 
-def read(grey):
+def read(grey, finder=None, recogniser=None):
     believing = Confidence({"recogniser": 1.0}, {"margin": 1.0})
-    reader = Reader(ShadeRecogniser(), table=True, finder=BarFinder(), confidence=believing)
+    finder, recogniser = finder or BarFinder(), recogniser or ShadeRecogniser()
+    reader = Reader(recogniser, table=True, finder=finder, confidence=believing)
     return reader.read_page(Image.fromarray(grey))
 
 
@@ -96,6 +97,22 @@ def test_writing_whose_size_is_misjudged_is_looked_at_again():
     grey = picture_of([(60 + 90 * column, 100, 9, 30) for column in range(4)], (500, 200))
     sheet = detection.sheet.sheet_of(BarFinder(), grey, Survey([], zoom=1.0))
     assert len(sheet.boxes) == 4 and sheet.height == pytest.approx(WORKING_HEIGHT, rel=0.1)
+
+
+def test_dark_writing_that_the_finder_takes_for_light_is_read():
+    class Mistaken(BarFinder):
+        def maps(self, grey):
+            maps = super().maps(grey)
+            maps[Map.LIGHT] = 255
+            return maps
+
+    class DarkOnly(ShadeRecogniser):
+        def read(self, crops):
+            pairs = zip(crops, super().read(crops), strict=True)
+            return [r if crop[0, 0] == PAPER else Reading({"#": 1.0}, "??") for crop, r in pairs]
+
+    grey = picture_of([(60 + 90 * column, 100, 17, 30) for column in range(3)], (500, 200))
+    assert read(grey, Mistaken(), DarkOnly()).text == "3 3 3"
 
 
 def test_a_sheet_that_looks_like_one_shape_from_far_off_does_not_hide_its_writing():

@@ -14,7 +14,7 @@ from inkdigit.reading.geometry import ink_box
 from inkdigit.reading.layout import Layout, Region, Segment, layout_of
 from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.recognition import Reading, Recogniser
-from inkdigit.reading.results import Box, Cell, Number, Page, Table
+from inkdigit.reading.results import SURE, Box, Cell, Number, Page, Table
 
 Columns = Mapping[int, Constraint]  # of each table, from 1
 
@@ -39,10 +39,8 @@ class Trace:
 
         def evidence_of(segments: list[Segment]) -> dict[TextBox, Evidence]:
             new = [each for each in segments if each.box.sides not in readings]
-            crops = sheet.crops([each.box for each in new], [each.frame for each in new])
-            readings.update(
-                zip((each.box.sides for each in new), recogniser.read(crops), strict=True)
-            )
+            found = readings_of(new, sheet, recogniser)
+            readings.update(zip((each.box.sides for each in new), found, strict=True))
             return {box: Evidence(box, readings[box.sides]) for box, _ in segments}
 
         first = evidence_of(layout_of(sheet, [], sheet.boxes).segments)
@@ -62,6 +60,17 @@ class Trace:
         return [
             (cell_of(each, corners), each) for each, corners in zip(decisions, frames, strict=True)
         ]
+
+
+def readings_of(segments: list[Segment], sheet: Sheet, recogniser: Recogniser) -> list[Reading]:
+    """Among dark bars and cells, dark writing may pass for light, so that is tried both ways."""
+    boxes = [each.box for each in segments]
+    crops = sheet.crops(boxes, [each.frame for each in segments])
+    readings = recogniser.read(crops)
+    unread = [i for i, box in enumerate(boxes) if box.is_light and readings[i].best[1] < 0.5]
+    for i, other in zip(unread, recogniser.read([255 - crops[i] for i in unread]), strict=True):
+        readings[i] = other if other.best[1] >= SURE else readings[i]
+    return readings
 
 
 def first_text(evidence: Evidence, model: Confidence) -> str:
