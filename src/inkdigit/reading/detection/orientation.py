@@ -15,8 +15,8 @@ from inkdigit.reading.detection.thresholds import (
     FAINT_THRESHOLD,
     FIRST_SAMPLE,
     FULL_SAMPLE,
-    MAYBE_SIDEWAYS,
     SHORT_LENGTH,
+    SIDEWAYS_WEIGHT,
     SMALLEST_LEVEL,
     TALLEST_CROP,
     UPRIGHT_PRIOR,
@@ -41,10 +41,12 @@ def detect(grey: Array, finder: Finder, recogniser: Recogniser, turns: int | Non
     favour = UPRIGHT_PRIOR_IF_SHORT if length < SHORT_LENGTH else UPRIGHT_PRIOR
     score = favour * recogniser.legibility(crops)
     upside_down = recogniser.legibility([np.rot90(crop, 2) for crop in crops])
-    if seen.sideways < MAYBE_SIDEWAYS and score > UPRIGHT_RATIO * upside_down:
+    if score > (UPRIGHT_RATIO + SIDEWAYS_WEIGHT * seen.sideways) * upside_down:
         return given
     # The finder frames upright writing best, so each turn is judged on a sheet of its own.
     sheets = [given, *(turned(grey, finder, recogniser, quarters) for quarters in (1, 2, 3))]
+    if sum(bool(each.boxes) for each in sheets) < 2:  # writing shows upside down too
+        return given
     scores = [recogniser.legibility(sample_of(each, FULL_SAMPLE)) for each in sheets]
     level, sideways = 2 - seen.sideways, 1 + seen.sideways
     return sheets[np.argmax(np.multiply(scores, [favour * level, sideways, level, sideways]))]

@@ -38,8 +38,9 @@ LONGEST_SIDE = 30_000  # pixels; OpenCV warps nothing much larger
 # Orientation
 MOST_TILT = 42  # degrees of tilt
 SLIGHT_SLOPE = 0.07  # a slope, of about 4 degrees
-MAYBE_SIDEWAYS = 0.25  # the finder's probability from which every turn is tried
-UPRIGHT_RATIO = 2  # as it is, unless a page reads this many times better than upside down
+# Every turn is tried, unless a page reads this many times better than upside down, and this many
+# more for the finder's probability that it lies sideways, as one side may read better by chance.
+UPRIGHT_RATIO, SIDEWAYS_WEIGHT = 2, 20
 # Boxes that are read to see that a page is upright, and to turn it: the first may all be zeros.
 FIRST_SAMPLE, FULL_SAMPLE = 24, 64
 UPRIGHT_PRIOR = 1.4  # times better that a page must read once turned, as most come upright
