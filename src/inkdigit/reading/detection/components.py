@@ -10,11 +10,11 @@ from inkdigit.nn import Array
 
 def components(mask: Array, fewest: int = 1) -> Iterator[tuple[Array, Array]]:
     """The x and y of each part's pixels, for parts with at least `fewest` of them."""
-    mask = np.ascontiguousarray(mask).view(np.uint8)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
+    mask = np.ascontiguousarray(mask)
     pixels = np.flatnonzero(mask)
-    y, x = np.divmod(pixels[np.argsort(labels.ravel()[pixels], kind="stable")], mask.shape[1])
-    ends = np.cumsum(stats[1:, cv2.CC_STAT_AREA]).tolist()
+    labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)[1].ravel()[pixels]
+    y, x = np.divmod(pixels[np.argsort(labels, kind="stable")], mask.shape[1])
+    ends = np.cumsum(np.bincount(labels)[1:]).tolist()
     for start, end in zip([0, *ends], ends, strict=False):
         if end - start >= fewest:
             yield x[start:end], y[start:end]

@@ -42,7 +42,7 @@ class Finder:
                 logits = self.predictor.logits(tile)[rows, columns][
                     : part.shape[1], : part.shape[2]
                 ]
-                part[:] = (127.5 * np.tanh(logits / 2) + 128).astype(np.uint8).transpose(2, 0, 1)
+                part[:] = cv2.split(cv2.convertScaleAbs(np.tanh(logits / 2), None, 127.5, 127.5))
         return maps
 
 

@@ -40,8 +40,9 @@ LOGS = np.log(np.arange(256, dtype=np.float32) + 16)
 def contrast_of(grey: Array) -> Array:
     """Each pixel against its surroundings, around 128. Faint pencil gets much of the range."""
     ratio: Array = cv2.LUT(grey, LOGS)
-    ratio -= cv2.blur(ratio, (CONTRAST_WINDOW, CONTRAST_WINDOW))
-    ratio /= np.abs(ratio) + HALF_CONTRAST
+    around: Array = cv2.blur(ratio, (CONTRAST_WINDOW, CONTRAST_WINDOW))
+    ratio -= around
+    ratio /= np.add(np.abs(ratio, out=around), HALF_CONTRAST, out=around)  # new memory is slow
     return cv2.convertScaleAbs(ratio, alpha=127, beta=128)
 
 

@@ -1,6 +1,6 @@
 """A page as the finder sees it: upright, flat, and at the size that suits its writing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -111,7 +111,7 @@ def sheet_of(finder: Finder, grey: Array, seen: Survey, *, is_flat: bool = False
     sheet = Sheet(grey, ink, height=height, warp=warp, to_picture=to_picture)
     drop_squared_paper(maps, height)
     # What the finder missed at this scale, it may have seen at another.
-    others = [placed(box, sheet) for box in seen.boxes if box.strength > HIGH_STRENGTH or not firm]
+    others = placed([box for box in seen.boxes if box.strength > HIGH_STRENGTH or not firm], sheet)
     own = sorted(boxes_in(maps), key=lambda box: -box.strength)
     if seen.level:  # the survey has tried this box on the recogniser, and a new look has not
         own = [replace(box, is_light=seen.boxes[0].is_light) for box in own]
@@ -152,11 +152,13 @@ def without_lines(maps: Array, height: float) -> Array:
     return ink
 
 
-def placed(box: TextBox, sheet: Sheet) -> TextBox:
+def placed(boxes: list[TextBox], sheet: Sheet) -> Iterator[TextBox]:
     """From the picture's pixels to the sheet's."""
-    x, y = sheet.on_sheet(np.array([box.x, box.y])).tolist()
-    across, down = np.array([box.width, box.height]) / np.hypot(*sheet.to_picture[0, :2]) / 2
-    return replace(box, left=x - across, top=y - down, right=x + across, bottom=y + down, slope=0.0)
+    centres = sheet.on_sheet(np.reshape([(box.x, box.y) for box in boxes], (-1, 2))).tolist()
+    scale = float(np.hypot(*sheet.to_picture[0, :2]))
+    for box, (x, y) in zip(boxes, centres, strict=True):
+        dx, dy = box.width / scale / 2, box.height / scale / 2
+        yield replace(box, left=x - dx, top=y - dy, right=x + dx, bottom=y + dy, slope=0.0)
 
 
 def with_ink(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:

@@ -98,7 +98,7 @@ class TextBox:
 
     def pixels(self, scale: float) -> tuple[slice, slice]:
         """Its rows and columns in a picture that is this many times smaller."""
-        left, top, right, bottom = [max(round(n / scale), 0) for n in self.sides]
+        left, top, right, bottom = [round(n / scale) if n > 0 else 0 for n in self.sides]
         return slice(top, bottom + 1), slice(left, right + 1)
 
 
@@ -131,7 +131,7 @@ def boxes_in(maps: Array, *, with_faint: bool = True) -> list[TextBox]:
     if with_faint:
         near = cv2.dilate(is_text.view(np.uint8), np.ones((3, 3), np.uint8))
         cores += components((maps[Map.TEXT] > FAINT_THRESHOLD) & (near == 0), FEWEST_FAINT)
-    return [box_of(maps, x, y) for x, y in cores]
+    return boxes_of(maps, cores) if cores else []
 
 
 def suppressed(boxes: Iterable[TextBox], weights: Array, scale: float) -> list[TextBox]:
@@ -167,25 +167,27 @@ def between_lines(maps: Array, x: Array, y: Array) -> Iterator[tuple[Array, Arra
     yield x, y
 
 
-def box_of(maps: Array, x: Array, y: Array) -> TextBox:
-    values = maps[:, y, x] / 255
-    weights = values[Map.TEXT] / values[Map.TEXT].sum()
-    means = (values @ weights).tolist()
-    height = float(to_height(means[Map.HEIGHT]))
-    left, right = float(x.min() * STRIDE), float((x.max() + 1) * STRIDE)
-    slope = 0.0
-    if right - left > LEAST_SLOPED_WIDTH * height:
-        offsets = x - x @ weights
-        slope = float((weights * offsets) @ y / (weights @ offsets**2))
-    middle = (float(y @ weights) + 0.5) * STRIDE
-    return TextBox(
-        left - INSET * height,
-        middle - height / 2,
-        right + INSET * height,
-        middle + height / 2,
-        slope,
-        float(values[Map.TEXT].max()),
-        means[Map.PRINTED],
-        means[Map.NUMBER],
-        is_light=means[Map.LIGHT] > 0.5,
-    )
+def boxes_of(maps: Array, cores: list[tuple[Array, Array]]) -> list[TextBox]:
+    """All at once, as a page has thousands. Each pixel counts by how surely it is text."""
+    x, y = map(np.concatenate, zip(*cores, strict=True))
+    starts, values = np.cumsum([0, *(len(own) for own, _ in cores[:-1])]), maps[:, y, x] / 255
+    text = values[Map.TEXT]
+    sums = np.add.reduceat(text * np.vstack([values, x, y, x * x, x * y]), starts, axis=1)
+    *means, mean_x, mean_y, mean_xx, mean_xy = sums / np.add.reduceat(text, starts)
+    height, middle = to_height(means[Map.HEIGHT]), (mean_y + 0.5) * STRIDE
+    left = np.minimum.reduceat(x, starts) * STRIDE
+    right = (np.maximum.reduceat(x, starts) + 1) * STRIDE
+    variance = np.where(right - left > LEAST_SLOPED_WIDTH * height, mean_xx - mean_x**2, np.inf)
+    columns = {
+        "left": left - INSET * height,
+        "top": middle - height / 2,
+        "right": right + INSET * height,
+        "bottom": middle + height / 2,
+        "slope": (mean_xy - mean_x * mean_y) / variance,
+        "strength": np.maximum.reduceat(text, starts),
+        "printed": means[Map.PRINTED],
+        "numeric": means[Map.NUMBER],
+        "is_light": means[Map.LIGHT] > 0.5,
+    }
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [TextBox(**dict(zip(columns, row, strict=True))) for row in rows]
