@@ -28,9 +28,9 @@ def ink_in_teeth(sheet: Sheet, comb: Box, count: int | None, pen: Array) -> list
     teeth = divided(comb, count, is_across=True) if count else []
     insides = [slices(box, -round(TOOTH_RIM * min(box[2:]))) for box in teeth]
     peaks = [cv2.blur(pen[own], (3, 3)).max() if pen[own].size else 0 for own in insides]
-    places = (TextBox(xs.start, ys.start, xs.stop, ys.stop) for ys, xs in insides)
+    places = placed([TextBox(xs.start, ys.start, xs.stop, ys.stop) for ys, xs in insides], sheet)
     return [
-        sheet.ink_in(placed(place, sheet)) if peak > PALEST * max(peaks) else None
+        sheet.ink_in(place) if peak > PALEST * max(peaks) else None
         for place, peak in zip(places, peaks, strict=True)
     ]
 
