@@ -12,7 +12,7 @@ from PIL import Image
 
 from inkdigit.reading import Box, Reader, detection
 from inkdigit.reading.decision import Confidence
-from inkdigit.reading.detection import RulingLine, Sheet, TextBox, detect
+from inkdigit.reading.detection import RulingLine, Sheet, TextBox, detect, orientation
 from inkdigit.reading.detection.dewarping import Straightening
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.maps import STRIDE, WORKING_HEIGHT, Map, core_of, from_height
@@ -140,6 +140,17 @@ def test_rules_that_kink_at_a_fold_come_out_level(fold):
     curves = [np.column_stack([x, y + 0.25 * abs(x - fold)]) for y in range(0, 300, 25)]
     straightening = Straightening.of([(curve, 1.0) for curve in curves], 17)
     assert max(np.ptp(curve[:, 1] + straightening.shift(curve)) for curve in curves) < 17 / 3
+
+
+def test_a_stray_box_does_not_turn_a_page_upside_down(monkeypatch):
+    def turned(grey, finder, recogniser, turns):
+        return Sheet(grey, grey, [TextBox(0, 0, 9, 1)], turns=turns)
+
+    scores = {0: (4, 3), 1: (2, 2), 2: (15, 25), 3: (2, 2)}  # the stray box is in the first sheet
+    monkeypatch.setattr(orientation, "turned", turned)
+    monkeypatch.setattr(orientation, "both_ways_up", lambda sheet, *_: scores[sheet.turns])
+    grey = picture_of([(60 + 90 * column, 100, 17, 30) for column in range(5)], (600, 200))
+    assert detect(grey, BarFinder(), ShadeRecogniser()).turns == 0
 
 
 def test_a_blank_picture_is_an_empty_sheet():

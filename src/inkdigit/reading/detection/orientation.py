@@ -37,17 +37,17 @@ def detect(grey: Array, finder: Finder, recogniser: Recogniser, turns: int | Non
     # A 6 upside down is a 9, so a lone number is taken as it comes.
     if seen.level and length < SHORT_LENGTH:
         return given
-    crops = sample_of(given, FIRST_SAMPLE)
     favour = UPRIGHT_PRIOR_IF_SHORT if length < SHORT_LENGTH else UPRIGHT_PRIOR
-    score = favour * recogniser.legibility(crops)
-    upside_down = recogniser.legibility([np.rot90(crop, 2) for crop in crops])
-    if score > (UPRIGHT_RATIO + SIDEWAYS_WEIGHT * seen.sideways) * upside_down:
+    upright, upside_down = both_ways_up(given, FIRST_SAMPLE, recogniser)
+    if favour * upright > (UPRIGHT_RATIO + SIDEWAYS_WEIGHT * seen.sideways) * upside_down:
         return given
     # The finder frames upright writing best, so each turn is judged on a sheet of its own.
     sheets = [given, *(turned(grey, finder, recogniser, quarters) for quarters in (1, 2, 3))]
     if sum(bool(each.boxes) for each in sheets) < 2:  # writing shows upside down too
         return given
-    scores = [recogniser.legibility(sample_of(each, FULL_SAMPLE)) for each in sheets]
+    own, opposite = np.transpose([both_ways_up(each, FULL_SAMPLE, recogniser) for each in sheets])
+    # A stray box lowers both of a sheet's scores, so it cannot favour the opposite turn.
+    scores = np.sqrt(own * np.roll(opposite, 2))
     level, sideways = 2 - seen.sideways, 1 + seen.sideways
     return sheets[np.argmax(np.multiply(scores, [favour * level, sideways, level, sideways]))]
 
@@ -72,7 +72,8 @@ def whole_picture(grey: Array) -> Sheet:
     return Sheet(grey, ink, [box] if SMALLEST_LEVEL <= height <= TALLEST_CROP else [])
 
 
-def sample_of(sheet: Sheet, size: int) -> list[Array]:
-    """Crops of the boxes that look most like numbers."""
+def both_ways_up(sheet: Sheet, size: int, recogniser: Recogniser) -> tuple[float, float]:
+    """The legibility of the boxes that look most like numbers, as they are and upside down."""
     firm = (box for box in sheet.boxes if not box.is_faint)
-    return sheet.crops(sorted(firm, key=lambda box: -box.numeric)[:size])
+    crops = sheet.crops(sorted(firm, key=lambda box: -box.numeric)[:size])
+    return recogniser.legibility(crops), recogniser.legibility([np.rot90(c, 2) for c in crops])
