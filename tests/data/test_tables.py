@@ -207,3 +207,22 @@ def test_the_quick_search_for_codes_misses_none(rows):
 def test_the_quick_search_for_codes_passes_over_plain_numbers():
     lines = ["0,10,0.007,-0.5\n", "1,007\n", f"0.{'3' * 17},{'9' * 15}\n"]
     assert blocks.may_hold_codes(lines) == [1]
+
+
+@pytest.mark.parametrize("writer", ["csv", "excel", "parquet"])
+def test_true_and_false_are_inputs_in_every_format(tmp_path, writer):
+    frame = pd.DataFrame({"height": VALUES[:, 0], "old": VALUES[:, 1] > 0, "label": KINDS})
+    path = tmp_path / f"trees.{writer.replace('excel', 'xlsx')}"
+    getattr(frame, f"to_{writer}")(path, index=False)
+    assert np.array_equal(data.load(path).train.inputs[:, 1], frame["old"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [(("TRUE", "FALSE", ""), "the value is missing"), (("3", "4", "true"), "'true' is not a")],
+)
+def test_a_slip_is_not_taken_for_true_or_false(tmp_path, cells, cause):
+    rows = (f"1.5,{cell},{label}\n" for label, cell in enumerate(cells))
+    (tmp_path / "a.csv").write_text("".join(["a,b,label\n", *rows]))
+    with pytest.raises(InkdigitError, match=f"line 4, column 'b': {cause}"):
+        data.load(tmp_path / "a.csv")

@@ -21,6 +21,7 @@ LABEL_NAMES = (
     {"y", "category", "species", "variety", "outcome", "diagnosis"},
 )
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+BOOLEANS = {"false": 0, "true": 1}  # as pandas, R and Excel write them, in any letter case
 # A cell such as 007, or too long for a float: it may be a name, which must stay as it is written.
 CODE = re.compile(r"0\d+|\d{16,}")
 
@@ -85,6 +86,10 @@ class DataTable:
         if column.dtype.kind == "f":
             is_good = np.isfinite(column)
         else:
+            if str(column[0]).lower() in BOOLEANS:
+                column = np.array(
+                    [BOOLEANS.get(str(cell).lower(), cell) for cell in column], object
+                )
             is_good = np.array([is_number(str(cell)) for cell in column])
         if not is_good.all():
             row = int(is_good.argmin())
