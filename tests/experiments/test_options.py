@@ -173,3 +173,13 @@ def test_octaves_text_files_are_read_as_layers(samples, tmp_path):
     network = load_weights(*files, tmp_path / "last.mat").network
     assert network.layers[2].weights.shape == (784, 25)
     assert network.layers[4].biases.value[0] == pytest.approx(0.2664519432723809)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("gap", "is_chance"), [(5, False), (0, True)])
+def test_one_vs_all_is_at_chance_only_if_its_regressions_are_together(gap, is_chance):
+    labels = np.arange(300) % 3  # no line parts the middle class from the rest
+    inputs = np.random.default_rng(0).normal(size=(300, 1)) + gap * labels[:, None]
+    dataset = Dataset("line", (0, 1, 2), Examples(inputs, labels))
+    result = run("one-vs-all", dataset, changes={"epochs": 20})
+    assert any("chance level" in note for note in result.notes) == is_chance

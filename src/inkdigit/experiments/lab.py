@@ -118,7 +118,13 @@ class Lab:
             self.observer.on_stage(title)
             self.observer.on_data(Dataset(title, model.classes, train, labelled(self.unseen)))
         recorder = Stopper(self.observer, model, rule)
-        trainer = Trainer(model.network, recipe.settings, threads=self.threads, observer=recorder)
+        trainer = Trainer(
+            model.network,
+            recipe.settings,
+            threads=self.threads,
+            observer=recorder,
+            warns=one_class is None,  # a regression that always says no may still rank well
+        )
         history = trainer.fit(train, sets)
         self.train_seconds += history.train_seconds
         self.interrupted |= history.interrupted

@@ -16,6 +16,7 @@ from inkdigit.experiments.weights import PRETRAINED, load_weights
 from inkdigit.models import Model
 from inkdigit.report import Section, model_report
 from inkdigit.training import Recipe, Settings
+from inkdigit.training.divergence import chance_notice
 
 RECIPE = Recipe(
     Settings(nn.ConjugateGradients(), epochs=50),
@@ -34,7 +35,11 @@ def measure(lab: Lab) -> Findings:
             model.network.layers[-1].parameters[name].value[..., index] = learned.value[..., 1]
         if lab.interrupted:
             break
-    return Findings(model, lab.accuracies(model), partial(explain, lab, model))
+    measured = lab.accuracies(model)
+    notice = chance_notice(measured["train_accuracy"], lab.train.answers, "training")
+    if notice and not lab.interrupted:
+        lab.notes.append(notice)
+    return Findings(model, measured, partial(explain, lab, model))
 
 
 def explain(lab: Lab, model: Model) -> Iterator[Section]:
