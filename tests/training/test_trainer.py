@@ -179,3 +179,12 @@ def test_nan_is_named_as_that_and_not_as_divergence(part):
         trainer.fit(bad)
     with pytest.raises(InkdigitError, match=f"^the holdout set: {cause}"):
         trainer.fit(good, {"holdout": bad})
+
+
+def test_forgotten_brackets_are_pointed_out():
+    with pytest.raises(InkdigitError, match=r"write ReLU\(\)"):
+        nn.Network([nn.Dense(2), nn.ReLU], (3,))
+    with pytest.raises(InkdigitError, match=r"write SquaredError\(\)"):
+        nn.Network([nn.Dense(2)], (3,), nn.SquaredError)
+    with pytest.raises(InkdigitError, match=r"write Adam\(\)"):
+        Settings(nn.Adam)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from numpy.typing import DTypeLike
 
 from inkdigit.display import Displayed
-from inkdigit.errors import require
+from inkdigit.errors import InkdigitError, require
 from inkdigit.nn.layer import Array, Backward, Layer, Parameter, Shape, Statistic, chain, predicted
 from inkdigit.nn.losses import Loss, SoftmaxCrossEntropy
 from inkdigit.nn.memory import aligned_zeros
@@ -36,6 +36,7 @@ class Network(Displayed):
         seed: int = 0,
         dtype: DTypeLike = np.float32,
     ) -> None:
+        check_instances(*layers, loss)
         self.layers = [deepcopy(layer) for layer in layers]
         self.loss = loss or SoftmaxCrossEntropy()
         self.shapes = [tuple(input_shape)]
@@ -142,3 +143,12 @@ def views(vector: Array, arrays: list[Parameter]) -> list[Array]:
     ends = np.cumsum([prod(array.shape) for array in arrays], dtype=int)
     pieces = np.split(vector, ends)[:-1]
     return [piece.reshape(array.shape) for piece, array in zip(pieces, arrays, strict=True)]
+
+
+def check_instances(*parts: object) -> None:
+    """Forgotten brackets would otherwise fail later, in words that do not point to them."""
+    for part in parts:
+        if isinstance(part, type):
+            raise InkdigitError(
+                f"{part.__name__} is a class: write {part.__name__}(), with brackets"
+            )

@@ -5,6 +5,7 @@ from math import inf
 
 from inkdigit import nn
 from inkdigit.errors import require
+from inkdigit.nn.network import check_instances
 from inkdigit.training.augmentation import Augmentation
 
 
@@ -29,6 +30,7 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        check_instances(self.optimiser, self.schedule, self.augmentation)
         require(0 < self.rate < inf, f"the rate must be above 0, not {self.rate}")
         require(0 <= self.l2 < inf, f"L2 must be 0 or more, not {self.l2}")
         require(0 <= self.holdout < 1, f"the hold-out must be 0 to below 1, not {self.holdout}")
