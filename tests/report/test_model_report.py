@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from inkdigit import models, report, training
+from inkdigit import data, models, report, training
 from inkdigit.data import Dataset, Examples
 from inkdigit.errors import InkdigitError
 from inkdigit.report import model_report, pictures
@@ -31,6 +31,7 @@ def test_a_saved_models_report_holds_its_curves_and_every_figure(digits, tmp_pat
     page = report.write_report(tmp_path, model, digits).read_text("utf-8")
     assert figures(tmp_path) == ["loss", "curves", "confusion", "per-class", "mistakes", "weights"]
     assert f"{model.evaluate(digits).accuracy:.2%}" in page
+    assert "labels are smoothed" in page
     sources = re.findall(r'(?:src|href)="([^"]*)"', page)
     embedded = [b64decode(source.removeprefix("data:image/png;base64,")) for source in sources]
     assert embedded == [path.read_bytes() for path in sorted(tmp_path.glob("*.png"))]
@@ -84,3 +85,18 @@ def test_the_folder_check_protects_earlier_reports_and_makes_nothing(tmp_path):
             report.check_folder(tmp_path / name / "inside", overwrite=True)
         report.check_folder(tmp_path, overwrite=True)
         (tmp_path / name).unlink()
+
+
+@pytest.mark.parametrize("first", ["id", "ignored"])
+def test_a_mistake_in_a_hold_out_is_named_as_in_the_file(tmp_path, first):
+    def load(mislabelled):
+        rows = (f"r{n},{n % 2}.5,{n % 2 ^ (n == mislabelled)}\n" for n in range(1, 201))
+        (tmp_path / "a.csv").write_text("".join([f"{first},x,label\n", *rows]))
+        options = data.ReadOptions(ignore=("ignored",) * (first != "id"))
+        return data.load(tmp_path / "a.csv", options)
+
+    row = next(n for n in range(100, 200) if n - 1 in load(n).test_split(0)[1])
+    dataset = load(row).with_test()
+    page = report.write_report(tmp_path, trained(dataset, "mlp")[0], dataset).read_text("utf-8")
+    (name,) = re.findall(r"<tr>\s*<td>(\w+)", page.partition("most confident")[2])
+    assert name == (f"r{row}" if first == "id" else str(row))

@@ -90,7 +90,7 @@ def predict(
 
 def names_in(dataset: Dataset, is_one_of_several: bool) -> list[Any]:
     """Each example's id or number; among several paths, after the path that it came from."""
-    ids = [*range(1, len(dataset.train) + 1)] if dataset.ids is None else dataset.ids.tolist()
+    ids = dataset.names.tolist()
     path = Path(dataset.name)
     if not is_one_of_several:
         return ids

@@ -132,6 +132,11 @@ class Dataset(Displayed):
         return self.train if self.test is None else self.test
 
     @property
+    def names(self) -> Array:
+        """For each example of `to_score`, its id, or else its number in the file."""
+        return np.arange(1, len(self.to_score) + 1) if self.ids is None else self.ids
+
+    @property
     def is_whole(self) -> bool:
         """Whether `train` is still all that its origin describes."""
         return self.origin is not None and self.origin.examples == len(self.train)
@@ -139,6 +144,10 @@ class Dataset(Displayed):
     def scored_only(self) -> "Dataset":
         """Just the examples of `to_score`."""
         return self if self.test is None else replace(self, train=self.test, test=None, origin=None)
+
+    def train_only(self) -> "Dataset":
+        """Just the examples of `train`."""
+        return self if self.test is None else replace(self, test=None, ids=None)
 
     def noting(self, *notes: str) -> "Dataset":
         return replace(self, notes=(*self.notes, *notes))
@@ -166,7 +175,7 @@ class Dataset(Displayed):
 
     def without_test(self) -> "Dataset":
         """The same data, with nothing to test on unless it has a labelled test split."""
-        return self if self.test and self.test.labels is not None else replace(self, test=None)
+        return self if self.test and self.test.labels is not None else self.train_only()
 
     def with_test(self, seed: int = 0) -> "Dataset":
         """The same data, with some held out for testing if it has no labelled test split."""
@@ -176,8 +185,8 @@ class Dataset(Displayed):
         require(len(self.train) > 1, f"{self.name}: has only one example")
         kept, held = self.test_split(seed)
         origin = self.origin._replace(split_seed=seed) if self.is_whole and self.origin else None
-        train, test = self.train[kept], self.train[held]
-        split = replace(self, train=train, test=test, ids=None, origin=origin or self.origin)
+        train, test, ids = self.train[kept], self.train[held], self.train_only().names[held]
+        split = replace(self, train=train, test=test, ids=ids, origin=origin or self.origin)
         return split.noting(
             f"There is no labelled test split, so {len(held):,} of the {len(self.train):,} "
             "examples are held out for testing."

@@ -88,7 +88,7 @@ def compare(
     require(len(values), f"give some values of {setting}")
     fixed = preset if setting == "model" else getattr(changes, setting)
     require(fixed is None, f"{setting} is being compared, so cannot be set as well")
-    split = replace(dataset, test=None).with_test()
+    split = dataset.train_only().with_test()
     held, first = split.to_score, changes.seed or 0
     recipes = {  # all made now, so that a bad value fails before any training
         name_of(value): recipe_for(split, value, changes)

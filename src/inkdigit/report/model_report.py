@@ -37,7 +37,7 @@ def write_report(
         learning(model),
         confusion(evaluation),
         per_class(evaluation),
-        mistakes(dataset.train.inputs, evaluation),
+        mistakes(dataset.train.inputs, evaluation, dataset.names),
         *weights(model),
     ]
     title = f"How the model does on {Path(dataset.name).name or dataset.name}"
@@ -59,6 +59,8 @@ def learning(model: Model) -> Section:
         "The loss says how wrong the network is, and training lowers it. Training figures are "
         "averaged while the weights move, so they lag behind the finished model."
     )
+    if getattr(model.network.loss, "smoothing", 0):
+        text += " This model's labels are smoothed, so its loss levels off well above 0."
     return Section("Learning", text, figures)
 
 
@@ -86,18 +88,23 @@ def per_class(evaluation: Evaluation) -> Section:
     return Section("Precision and recall", text, parts)
 
 
-def mistakes(inputs: Array, evaluation: Evaluation) -> Section:
+def mistakes(inputs: Array, evaluation: Evaluation, ids: Array | None = None) -> Section:
     title = "The most confident mistakes"
     wrong = np.flatnonzero(evaluation.predictions != evaluation.labels)
     if not len(wrong):
         return Section(title, "There are no mistakes.")
     rows = wrong[np.argsort(-evaluation.confidences[wrong], kind="stable")[:MISTAKES]]
     text = "Where the model is wrong yet sure of itself, the label is worth a second look too."
-    return Section(title, text, [examples("mistakes", title, inputs, evaluation, rows)])
+    return Section(title, text, [examples("mistakes", title, inputs, evaluation, rows, ids)])
 
 
 def examples(
-    name: str, title: str, inputs: Array, evaluation: Evaluation, rows: Array
+    name: str,
+    title: str,
+    inputs: Array,
+    evaluation: Evaluation,
+    rows: Array,
+    ids: Array | None = None,
 ) -> Figure | ReportTable:
     """Predictions beside labels: as pictures, or as a table if the inputs are not images."""
     if inputs.ndim == 4:
@@ -105,8 +112,8 @@ def examples(
     names, labels = evaluation.classes, evaluation.labels
     confidences = evaluation.confidences
     cells = [
-        (n + 1, names[labels[n]], evaluation.predicted_label(n), f"{confidences[n]:.1%}")
-        for n in rows
+        (example, names[labels[n]], evaluation.predicted_label(n), f"{confidences[n]:.1%}")
+        for n, example in zip(rows, rows + 1 if ids is None else ids[rows], strict=True)
     ]
     return ReportTable(("Example", "Label", "Prediction", "Confidence"), cells)
 
