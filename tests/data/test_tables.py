@@ -226,3 +226,13 @@ def test_a_slip_is_not_taken_for_true_or_false(tmp_path, cells, cause):
     (tmp_path / "a.csv").write_text("".join(["a,b,label\n", *rows]))
     with pytest.raises(InkdigitError, match=f"line 4, column 'b': {cause}"):
         data.load(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("others", [{"name": KINDS, "date": "2024-05-01"}, {"c": VALUES[:, 2]}])
+def test_to_predict_no_label_is_sought_among_columns_that_the_model_lacks(tmp_path, others):
+    frame = pd.DataFrame({"b": VALUES[:, 1], **others, "a": VALUES[:, 0]})
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    like = InputSpec((2,), features=("a", "b"))
+    dataset = data.load(tmp_path / "new.csv", ReadOptions(keeps_rows=True), like=like)
+    assert np.array_equal(dataset.train.inputs, VALUES[:, :2].astype(np.float32))
+    assert not any("label" in note for note in dataset.notes)

@@ -95,6 +95,8 @@ def label_columns(
     """No column, the label's, or one for each class."""
     if not options.wants_labels:
         return [i for i in rest if name_of(table, i) in LABEL_NAMES[0] or i == table.label]
+    if options.keeps_rows and like and like.features and table.names:
+        return said  # the model names its inputs, and predicting needs nothing else
     shape = options.image_shape or (like.shape if like else None)
     one_hot = one_hot_columns(table, rest, shape)
     if said:
