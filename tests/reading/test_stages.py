@@ -223,6 +223,29 @@ def test_digits_are_joined_or_parted_or_doubted(rules, link, expected):
     assert texts_in(lay_out(sheet_of(DIGITS, link, **rules))) == ([expected], [])
 
 
+@pytest.mark.parametrize(
+    ("first", "expected"),
+    [("519", ["372?", "4"]), (["51", "12", "19"], ["3", "7", "2", "4"])],
+    ids=["lone digits", "longer numbers"],
+)
+def test_lone_digits_in_one_ruled_cell_are_a_number_in_doubt(first, expected):
+    rows = [[*first, "6"], "3724", "0458"]
+    (table,), _ = texts_in(lay_out(sheet_of(rows, xs=[100, 220, 260], ys=RULES["ys"])))
+    assert table[1] == expected
+
+
+def test_a_piece_of_a_divider_goes_with_the_other_pieces():
+    sheet = sheet_of(DIGITS, 0.97, **RULES)
+    inner, outer = sheet.vertical[1:-1], sheet.vertical[:: len(sheet.vertical) - 1]
+    pieces = [line._replace(end=180) for line in inner]
+    pieces += [line._replace(start=180, divider=0.1) for line in inner]
+    links = [
+        link._replace(probability=0.1) if link.before.y > 180 else link for link in sheet.links
+    ]
+    (table,), _ = texts_in(lay_out(replace(sheet, vertical=outer + pieces, links=links)))
+    assert table == [["372"], ["045"], ["908?"]]
+
+
 def test_a_number_in_a_heading_does_not_join_two_unruled_tables():
     def box(text, column, y):
         return TextBox(100 * column, y, 100 * column + 40, y + 17, text=text)

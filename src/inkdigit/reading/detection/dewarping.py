@@ -122,8 +122,8 @@ class Warp:
         places = cv2.resize(shifts.astype(np.float32), None, fx=GRID_STEP, fy=GRID_STEP)
         places[..., 0] += np.arange(across * GRID_STEP)
         places[..., 1] += np.arange(down * GRID_STEP)[:, None]
-        fixed_point = cv2.convertMaps(places, None, cv2.CV_16SC2)
-        return np.stack([cv2.remap(each, *fixed_point, cv2.INTER_LINEAR) for each in maps])
+        whole, part = cv2.convertMaps(places, np.empty(0), cv2.CV_16SC2)  # once, for all maps
+        return np.stack([cv2.remap(each, whole, part, cv2.INTER_LINEAR) for each in maps])
 
 
 def curves_in(ruled: Array, height: float) -> list[tuple[Array, float]]:

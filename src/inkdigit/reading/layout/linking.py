@@ -12,7 +12,9 @@ import numpy as np
 from inkdigit.reading.detection import RulingLine, Sheet, TextBox
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.text import DASH, around
+from inkdigit.reading.detection.thresholds import WIDEST_GAP
 from inkdigit.reading.geometry import SLACK
+from inkdigit.reading.layout.grid import Grid
 from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.thresholds import (
     BOX_ODDS_RATIO,
@@ -24,15 +26,18 @@ from inkdigit.reading.layout.thresholds import (
     HEADING_REACH,
     LEAST_BOX_ODDS,
     LEAST_CUT,
+    LEAST_GUTTER,
     LEAST_PRINTED,
     LEAST_SIGN_LINK,
     MOST_LONGER,
     MOST_OVERSHOOT,
     NEAR_IN_CELL,
     SAME_END_DISTANCE,
+    SAME_RULE_DISTANCE,
     TALLEST_STRIP,
     TOUCHING_LINK,
     TYPED_ODDS,
+    WIDEST_DIGIT,
 )
 
 ACROSS_A_LINE = "runs across a line"
@@ -84,6 +89,7 @@ def by_column(sheet: Sheet) -> Sheet:
             if len(found) == 1:
                 headed.update(found)
                 dividers[found[0]] = 0.0
+    dividers = {line: with_its_pieces(line, dividers, sheet.height) for line in lines}
     certain = {line for line in headed if not dividers[line]}
     dividers |= dict.fromkeys(grid_lines(lines, certain, sheet.height), 0.0)
     settled = {link: LEAST_SIGN_LINK for link in sheet.links if may_be_sign(link)}
@@ -99,6 +105,15 @@ def by_column(sheet: Sheet) -> Sheet:
                 )
     links = [link._replace(probability=settled.get(link, link.probability)) for link in sheet.links]
     return replace(sheet, links=links, vertical=[line for line in lines if dividers[line] < 0.5])
+
+
+def with_its_pieces(line: RulingLine, dividers: dict[RulingLine, float], height: float) -> float:
+    """A faint divider is found in pieces, and those that plainly part digits speak for the rest."""
+    if not dividers[line]:
+        return 0.0
+    reach = SAME_RULE_DISTANCE * height
+    pieces = [p for other, p in dividers.items() if p and abs(other.level - line.level) < reach]
+    return max(dividers[line], fmean(pieces))
 
 
 def grid_lines(
@@ -188,6 +203,41 @@ def as_divider(
     is_near = any(box.left - reach < line.level < box.right + reach for box in above)
     odds *= BOX_ODDS_RATIO if is_strip or is_near else 1
     return odds / (1 + odds)
+
+
+def with_digits_joined(grid: Grid) -> Grid:
+    """Lone digits in one ruled cell are a number whose dividers were not seen, though in doubt.
+
+    Headings or longer numbers that stand apart in their column would show a missing rule instead.
+    """
+    lines = {
+        place: [line for line in in_lines(b for b in cell if not b.is_faint) if any(gaps_of(line))]
+        for place, cell in grid.cells.items()
+    }
+    parted = {column for (_, column), own in lines.items() if not all(map(are_lone_digits, own))}
+    cells = dict(grid.cells)
+    for place, line in ((place, line) for place, own in lines.items() for line in own):
+        if grid.shape[1] > 1 and place[1] not in parted and sum(b.is_number for b in line) > 1:
+            rest = [box for box in cells[place] if box not in line]
+            cells[place] = [*rest, replace(around(line), whole=0.5)]
+    return Grid(grid.xs, grid.ys, cells)
+
+
+def gaps_of(line: list[TextBox]) -> list[float]:
+    """Those that could part two columns, in heights."""
+    gaps = ((after.left - before.right) / before.height for before, after in pairwise(line))
+    return [gap for gap in gaps if gap > LEAST_GUTTER]
+
+
+def are_lone_digits(line: list[TextBox]) -> bool:
+    """Some may be linked already, and are then wider than a number of their length."""
+
+    def is_lone(box: TextBox) -> bool:
+        digits = len(box.text) if box.is_number else 1
+        return (box.width > digits * WIDEST_DIGIT * box.height) == (digits > 1)
+
+    is_near = max(gaps_of(line)) < WIDEST_GAP
+    return is_near and all(is_lone(box) and not box.is_printed for box in line)
 
 
 def cut_at(xs: Iterable[float], box: TextBox) -> Iterator[TextBox]:

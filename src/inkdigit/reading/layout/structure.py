@@ -15,6 +15,7 @@ from inkdigit.reading.layout.crossings import (
 )
 from inkdigit.reading.layout.grid import Grid, Place
 from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows
+from inkdigit.reading.layout.linking import with_digits_joined
 from inkdigit.reading.layout.parts import with_next_rows, with_parts_joined
 from inkdigit.reading.layout.ruled import Frame, find_frames
 from inkdigit.reading.layout.thresholds import (
@@ -34,10 +35,11 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
     # A small table may stand inside the frame of a whole form.
     for frame in sorted(frames, key=lambda f: (f.xs[-1] - f.xs[0]) * (f.ys[-1] - f.ys[0])):
         grid = Grid.of(frame.xs, frame.ys, free)
+        claimed, grid = grid.boxes, with_digits_joined(grid)
         if not is_respected(grid, sheet.height):
             continue
-        claimed, frame = grid.boxes, without_false_rules(frame, grid)
-        grid = with_overshoots_doubted(Grid.of(frame.xs, frame.ys, claimed), frame, sheet.height)
+        frame = without_false_rules(frame, grid)
+        grid = with_overshoots_doubted(Grid.of(frame.xs, frame.ys, grid.boxes), frame, sheet.height)
         # One ruled row or column may be part of a table that alignment will show.
         is_table = min(grid.shape) > 1 or (
             len(grid.cells) > 1
