@@ -137,7 +137,8 @@ def test_a_form_made_from_a_tilted_picture_finds_the_fields_on_a_photo(quiz, for
     tilted = Image.open(quiz / "blank.png").rotate(6, Image.Resampling.BICUBIC, True, fillcolor=245)
     tilted.save(quiz / "tilted.png")
     write_form([quiz / "tilted.png"], quiz / "new.toml")
-    pages = (read(quiz / "photos" / "1.jpg", form=each) for each in (quiz / "new.toml", form))
+    pages = [read(quiz / "photos" / "1.jpg", form=each) for each in (quiz / "new.toml", form)]
+    assert pages[0].text.split() == ["041737", "7", "9", "10", "6", "32"]
     proposed, true = ([cell.corners for (cell,) in page.fields.values()] for page in pages)
     np.testing.assert_allclose(proposed, true, atol=8)
     assert (quiz / "new-flat.png").exists()

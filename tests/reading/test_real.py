@@ -33,7 +33,7 @@ def test_real_pages(figures_of):
 def test_every_situation(figures_of):
     figures, counts = figures_of("situations")
     assert len(counts) == 16
-    assert min(each["right"] / each["numbers"] for each in counts) >= 0.8
+    assert min(each["right"] / each["numbers"] for each in counts) >= 0.86
     assert sum(each["sure"] - each["sure and right"] for each in counts) == 0
     assert figures["right"] >= 0.98
 
