@@ -78,12 +78,6 @@ def test_only_whole_numbers_of_its_shape_show_that_a_number_is_whole(others, who
     assert marked(last) == expected
 
 
-@pytest.mark.parametrize(("printed", "expected"), [(0, "10?"), (1, "10")])
-def test_only_handwriting_is_doubted_for_being_unlike_its_column(printed, expected):
-    column = [[evidence(str(number), printed=printed)] for number in range(1, 11)]
-    assert marked(decide_column(column, BELIEVING)[-1]) == expected
-
-
 def test_a_column_of_numbers_does_not_make_a_stray_mark_a_second_number():
     column = [[evidence(each)] for each in ("12", "34", "58", "27", "61", "45")]
     column.append([evidence("30"), evidence({"#": 0.7, "1": 0.3}, 50, spelling="*")])

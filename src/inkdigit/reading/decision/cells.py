@@ -121,7 +121,7 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     causes = {
         FAINT: box.is_faint,
         PART: box.whole < WHOLE_THRESHOLD and not peers.shows_whole(text),
-        OUTLIER: is_changed or (peers.is_outlier(text) and not box.is_printed),
+        OUTLIER: is_changed or peers.is_outlier(text),
         BESIDE_WORDS: any(e.reading.has_letters and not e.box.is_printed for e, _ in others),
         # With no digit beside it to show its size, a dash may pass for another mark.
         AFTER_DASH: any(
