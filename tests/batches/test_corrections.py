@@ -134,6 +134,44 @@ def test_a_correction_keeps_its_cell_however_rows_are_sorted_and_columns_put_in(
     assert checked.strays == []
 
 
+def two_tables(path):
+    """The second is wider than the sheet's first row, so its last columns have no heading there."""
+    tables = Table(cells_of("1 2")), Table(cells_of("3 4 5 6", shift=200))
+    write_xlsx([Entry(Page((), tables, "a"))], path)
+    return openpyxl.load_workbook(path)
+
+
+def typed_in(book):
+    book.save("one.xlsx")
+    checked = Checked.load(Path("one.xlsx"))
+    return [(c.read, c.text) for own in checked.pages.values() for c in own], checked.strays
+
+
+@pytest.mark.parametrize(
+    ("deleted", "places"), [(5, "$E:$E $F:$F $G:$G $H:$H"), (8, "$F:$F $G:$G #REF! $H:$H")]
+)
+def test_a_deleted_column_makes_no_corrections_of_those_after_it(deleted, places):
+    sheet = (book := two_tables("one.xlsx"))["Numbers"]
+    sheet["I5"] = 60
+    sheet.delete_cols(deleted)
+    for number, place in enumerate(places.split(), 6):  # as a spreadsheet moves them
+        book.defined_names[f"as_read_Numbers.{number}"].value = f"Numbers!{place}"
+    assert typed_in(book) == ([("6", "60")], [])
+
+
+def test_a_column_may_be_given_the_heading_that_another_had():
+    sheet = (book := two_tables("one.xlsx"))["Numbers"]
+    sheet["F1"], sheet["G1"], sheet["G2"] = "id", 1, 20
+    assert typed_in(book) == ([("2", "20")], [])
+
+
+@pytest.mark.parametrize(("column", "name"), [*enumerate(["file", "page", "table", "row"], 1)])
+def test_a_workbook_whose_rows_cannot_be_told_apart_is_refused(column, name):
+    (book := two_tables("one.xlsx"))["Numbers"].delete_cols(column)
+    with pytest.raises(InkdigitError, match=f"Numbers has lost its column '{name}'"):
+        typed_in(book)
+
+
 def test_checks_and_statuses_are_worked_out_again(adder):
     read_batch("in", adder, out="one.xlsx")
     type_in("one.xlsx", {"E2": 6})

@@ -88,6 +88,7 @@ class Book:
     def record(self, column: int, entry: Entry, cell: Number | str) -> None:
         heading = self.sheet.columns[column][0] if column < len(self.sheet.columns) else ""
         self.ledger.add(entry, self.row, column, heading, cell)
+        self.ledger.bookmark(self.sheet.part.name, column)
         self.sheet.widen(column, width_of(cell if isinstance(cell, str) else cell.text))
 
     def put_label(self, column: int, picture: bytes, beside: int) -> None:

@@ -26,6 +26,8 @@ TWO_VALUES = "was given two different values"
 PRESUMED = "is as in the older workbook, but is now read differently"
 REMARK = re.compile(r"not read: |no table found|no numbers found|same sheet as ")
 
+Located = tuple[LedgerLine, TypedRow, int]  # what was read, and the row and column where it now is
+
 
 class Source(NamedTuple):
     """A page that was read."""
@@ -59,10 +61,10 @@ class Checked:
                     require(not is_ours, "is not a workbook that inkdigit read wrote")
                     return Checked()
                 require("Numbers" in titles, "has no sheet Numbers; give it that name again")
-                rows = typed.rows_of(values, formulas)
                 if sheets := typed.sheets_named(values, ledger.TITLE):
-                    return compared(rows, (line for each in sheets for line in lines_of(each)))
-                return Checked() if is_untouched else presumed(rows)
+                    lines = [line for each in sheets for line in lines_of(each)]
+                    return compared([*typed.rows_of(values, formulas, place_of(lines))], lines)
+                return Checked() if is_untouched else presumed(typed.rows_of(values, formulas))
 
     def __len__(self) -> int:
         return sum(map(len, self.pages.values())) + len(self.strays)
@@ -86,12 +88,13 @@ def lines_of(sheet: object) -> Iterator[LedgerLine]:
             yield line
 
 
-def compared(rows: Iterable[TypedRow], lines: Iterable[LedgerLine]) -> Checked:
-    by_place = defaultdict(list)
-    for row in rows:
-        by_place[row.file, row.page, row.place].append(row)
-    lines = list(lines)
-    known, seen = {line.heading for line in lines}, set[tuple[str, int]]()
+def place_of(lines: list[LedgerLine]) -> list[str]:
+    """The columns that tell a page's rows apart."""
+    return ["row", "table"][: max((len(line.row.split()) for line in lines), default=0)]
+
+
+def compared(rows: list[TypedRow], lines: list[LedgerLine]) -> Checked:
+    seen = set[tuple[str, int]]()
     checked, sure, changed = Checked(), Counter[str](), Counter[str]()
     found: dict[tuple[Source, str], Correction] = {}
     changes: list[tuple[LedgerLine, Correction]] = []
@@ -99,19 +102,17 @@ def compared(rows: Iterable[TypedRow], lines: Iterable[LedgerLine]) -> Checked:
         if line.checked:
             carried = Correction(line.text, corners_of(line), line.read, line.doubt, not line.doubt)
             found[source_of(line), line.corners] = carried
-        for row in by_place[line.file.strip(), line.page, line.row] if line.column else ():
-            if (column := column_of(line, row.headings, known)) is None:
-                continue
-            seen.add((row.where, column))
-            cell = row.cells.get(column, Typed(None))
-            correction = correction_of(line, cell)
-            if not line.doubt and NUMBER.fullmatch(line.text):
-                sure[line.column] += 1
-                changed[line.column] += bool(correction)
-            if correction and line.corners:
-                changes.append((line, correction))
-            elif correction and not cell.is_formula:
-                checked.strays.append(f"{row.where}: {correction.text!r}")
+    for line, row, column in located(rows, lines):
+        seen.add((row.where, column))
+        cell = row.cells.get(column, Typed(None))
+        correction = correction_of(line, cell)
+        if not line.doubt and NUMBER.fullmatch(line.text):
+            sure[line.column] += 1
+            changed[line.column] += bool(correction)
+        if correction and line.corners:
+            changes.append((line, correction))
+        elif correction and not cell.is_formula:
+            checked.strays.append(f"{row.where}: {correction.text!r}")
     given: dict[tuple[Source, str], Correction] = {}
     for line, correction in changes:
         if FEWEST_SHIFTED <= changed[line.column] > sure[line.column] / 2:
@@ -120,7 +121,7 @@ def compared(rows: Iterable[TypedRow], lines: Iterable[LedgerLine]) -> Checked:
         given[place] = first if first.text == correction.text else replace(first, doubt=TWO_VALUES)
     for (source, _), correction in (found | given).items():
         checked.pages.setdefault(source, []).append(correction)
-    for row in (row for own in by_place.values() for row in own):
+    for row in rows:
         extra = (
             text_of(c.value)
             for n, c in row.cells.items()
@@ -128,6 +129,29 @@ def compared(rows: Iterable[TypedRow], lines: Iterable[LedgerLine]) -> Checked:
         )
         checked.strays += [f"{row.where}: {text!r}" for text in extra if text]
     return checked
+
+
+def located(rows: list[TypedRow], lines: list[LedgerLine]) -> list[Located]:
+    """A spreadsheet moves a bookmark with its column, but a script may leave it behind.
+
+    So the headings decide instead, if more cells are then as they were read.
+    """
+    by_place, known = defaultdict(list), {line.heading for line in lines}
+    for row in rows:
+        by_place[row.file, row.page, row.place].append(row)
+    by_bookmark, by_heading = list[Located](), list[Located]()
+    for line in lines:
+        for row in by_place[line.file.strip(), line.page, line.row] if line.column else ():
+            headed = column_of(line, row.headings, known)
+            marked = row.bookmarks.get(line.column) if row.bookmarks else headed
+            for found, column in (by_bookmark, marked), (by_heading, headed):
+                found += [] if column is None else [(line, row, column)]
+
+    def unchanged(found: list[Located]) -> int:
+        cells = ((line, row.cells.get(column, Typed(None))) for line, row, column in found)
+        return sum(text_of(cell.value) in (line.text, line.value) for line, cell in cells)
+
+    return max(by_bookmark, by_heading, key=unchanged)
 
 
 def source_of(line: LedgerLine) -> Source:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_col_to_name
 
 from inkdigit.escaping import storable
 from inkdigit.reading import Number
@@ -30,11 +31,24 @@ class LedgerLine(NamedTuple):
     digest: str  # SHA-256, of the picture's file; in a form of several pages, the page follows it
 
 
+def bookmark_prefix(sheet: str) -> str:
+    """Before a column's number, in a defined name, which a spreadsheet moves with the column."""
+    return f"as_read_{sheet.replace(' ', '_')}."
+
+
 class Ledger:
     def __init__(self, workbook: Workbook) -> None:
         self.sheet = Worksheet(
             workbook, TITLE, [(name, WIDTHS.get(name, 80)) for name in LedgerLine._fields]
         )
+        self.bookmarks = set[tuple[str, int]]()
+
+    def bookmark(self, sheet: str, column: int) -> None:
+        """Some columns have no heading to be found by, and people change those that have."""
+        if (sheet, column) not in self.bookmarks:
+            self.bookmarks.add((sheet, column))
+            name, letters = f"{bookmark_prefix(sheet)}{column + 1}", xl_col_to_name(column)
+            self.sheet.workbook.define_name(name, f"='{sheet}'!${letters}:${letters}")
 
     def add(
         self, entry: Entry, row: str, column: int | None, heading: str, cell: Number | str

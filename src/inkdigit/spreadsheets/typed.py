@@ -4,13 +4,14 @@ import datetime
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from inkdigit.errors import require
 from inkdigit.spreadsheets import doubts
+from inkdigit.spreadsheets.ledger import bookmark_prefix
 from inkdigit.spreadsheets.table_book import OTHERS
 
 MAX_BYTES = 500_000_000  # unzipped, which is about a million cells
@@ -33,6 +34,7 @@ class TypedRow(NamedTuple):
     place: str  # as in the ledger
     headings: list[str]
     cells: dict[int, Typed]  # by column, less the row's own
+    bookmarks: dict[str, int]  # where each of the ledger's columns now is
 
 
 def text_of(value: Any) -> str:
@@ -67,7 +69,7 @@ def by_heading(sheet: Any) -> Iterator[dict[str, Any]]:
     return (defaultdict(lambda: None, zip(headings, row, strict=False)) for row in rows)
 
 
-def rows_of(values: Any, formulas: Any) -> Iterator[TypedRow]:
+def rows_of(values: Any, formulas: Any, needed: Sequence[str] = ()) -> Iterator[TypedRow]:
     """From one workbook, opened both ways. Formulas are never worked out."""
     listed = {
         row[doubts.KEY]: Typed(row[doubts.TYPED], True, bool(text_of(row[doubts.CONFIRMED])))
@@ -85,8 +87,9 @@ def rows_of(values: Any, formulas: Any) -> Iterator[TypedRow]:
     for sheet, written in zip(*books, strict=True):
         lines = zip(sheet.iter_rows(values_only=True), written.iter_rows(), strict=True)
         headings = [text_of(each) for line, _ in islice(lines, 1) for each in line]
-        own = own_columns(headings)
-        require({"file", "page"} <= {*own}, f"the sheet {sheet.title} has lost its file or page")
+        own, bookmarks = own_columns(headings), bookmarks_of(sheet)
+        for name in "file", "page", *needed:
+            require(name in own, f"the sheet {sheet.title} has lost its column '{name}'")
         for number, (line, cells) in enumerate(lines, 2):
             facts = {name: text_of(line[c]) if c < len(line) else "" for name, c in own.items()}
             if facts["page"] == headings[own["page"]]:  # the header of a further table
@@ -94,9 +97,20 @@ def rows_of(values: Any, formulas: Any) -> Iterator[TypedRow]:
             place = ", ".join(facts.get(name, "") for name in ("table", "row")).strip(", ")
             found = enumerate(map(typed, line, cells))
             kept = {c: each for c, each in found if c not in own.values()}
-            yield TypedRow(
-                f"{sheet.title}, row {number}", facts["file"], facts["page"], place, headings, kept
-            )
+            where = f"{sheet.title}, row {number}"
+            yield TypedRow(where, facts["file"], facts["page"], place, headings, kept, bookmarks)
+
+
+def bookmarks_of(sheet: Any) -> dict[str, int]:
+    """That of a deleted column refers to nothing, and is left out."""
+    from openpyxl.utils import column_index_from_string
+
+    prefix = bookmark_prefix(sheet.title)
+    return {
+        name.removeprefix(prefix): column_index_from_string(found[1]) - 1
+        for name, own in sheet.parent.defined_names.items()
+        if name.startswith(prefix) and (found := re.search(r"!\$([A-Z]+)", own.value))
+    }
 
 
 def own_columns(headings: list[str]) -> dict[str, int]:
