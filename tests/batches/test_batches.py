@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from inkdigit import models
-from inkdigit.batches import batch, read_batch, work
+from inkdigit.batches import batch, pools, read_batch, work
 from inkdigit.errors import InkdigitError
 from inkdigit.reading import Constraint
 from inkdigit.reading.decision.column_options import parse_columns
@@ -220,3 +220,14 @@ def test_a_later_run_takes_no_overlay_for_a_sheet(stand_ins, reader, no_workers)
         assert [Path(title).name for title in listener.titles] == ["a.png", "meter-read.png"]
     with pytest.raises(InkdigitError, match="only overlays"):
         read_batch("in/a-read.png", reader)
+
+
+def test_a_worker_that_ends_with_a_pdf_open_says_nothing(write, tmp_path, monkeypatch, capfd):
+    """PDFium speaks up only if the real reader has run before it was imported."""
+    stop = pools.Processes.stop
+    # The lifeline and the executor race to end a worker. Here the executor wins.
+    monkeypatch.setattr(pools.Processes, "stop", lambda p: (p.executor.shutdown(), stop(p)))
+    write(tmp_path / "a.png", "1")
+    write(tmp_path / "b.pdf", "2", "3")
+    assert read_batch(tmp_path, workers=1).pages == 3
+    assert capfd.readouterr().err == ""

@@ -277,3 +277,10 @@ def test_an_id_whose_zero_the_spreadsheet_dropped_is_doubted(told):
     assert carried(reader)[0] == [
         ["418", "1", "1: may have lost its zeros in front as it was typed"]
     ]
+
+
+def test_a_sheet_that_was_photographed_twice_fails_its_check_once(adder):
+    page, summary = adder.read_page(None), batch.Summary()
+    for each in page, replace(page, same_as="a.png"):
+        summary.count(Entry(each))
+    assert (summary.failed_checks, summary.duplicates) == (1, 1)

@@ -64,7 +64,8 @@ class Summary:
         self.failures += bool(entry.error)
         self.cells += len(entry.cells)
         self.doubtful += len(entry.doubtful)
-        self.failed_checks += not all(check.passed for check in entry.page.checks)
+        has_failed = not all(check.passed for check in entry.page.checks)
+        self.failed_checks += has_failed and not entry.page.same_as
         self.corrected += sum(cell.read_as is not None for cell in entry.cells)
         self.duplicates += bool(entry.page.same_as)
 

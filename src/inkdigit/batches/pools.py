@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import cache, partial
 from multiprocessing.connection import Connection, Pipe
+from multiprocessing.util import Finalize
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
@@ -16,7 +17,7 @@ from typing import Protocol
 from loky import ProcessPoolExecutor
 
 from inkdigit.batches.documents import PageTask
-from inkdigit.batches.work import OpenFile, Outcome, ReadingJob, work
+from inkdigit.batches.work import WORKERS_FILE, OpenFile, Outcome, ReadingJob, work
 from inkdigit.errors import ignore_library_warnings
 from inkdigit.files import write_bytes
 
@@ -150,6 +151,7 @@ def set_up(lifeline: Connection) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     ignore_library_warnings()
+    Finalize(None, WORKERS_FILE.clear, exitpriority=0)  # before PDFium complains of an open file
     threading.Thread(target=watch, daemon=True).start()
 
 
