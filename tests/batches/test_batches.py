@@ -231,3 +231,10 @@ def test_a_worker_that_ends_with_a_pdf_open_says_nothing(write, tmp_path, monkey
     write(tmp_path / "b.pdf", "2", "3")
     assert read_batch(tmp_path, workers=1).pages == 3
     assert capfd.readouterr().err == ""
+
+
+def test_rules_for_a_column_that_no_table_has_are_not_dropped_in_silence(stand_ins, reader):
+    stand_ins.shades("a.png", 1)
+    reader = replace(reader, columns=parse_columns(["1: max=9", "2: max=9"]))
+    read_batch("a.png", reader, observer=(heard := stand_ins.Listener()))
+    assert heard.notes == ["No table has a column 2, so its rules were not used"]

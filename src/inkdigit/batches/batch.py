@@ -143,13 +143,17 @@ def read_batch(
                     carrier.account_for(task, entry)
                 yield entry, title
 
+        widest = 0  # of the tables
         with closing(pool):
             for entry, title in rows_of(accounted(), reader.form):
                 summary.count(entry)
                 attendance.add(entry.page, title)
+                widest = max([widest, *(len(table.rows[0]) for table in entry.page.tables or ())])
                 if not is_resuming:
                     observer.on_page(entry, title)
         summary.findings = list(attendance.findings())
+        for number in (number for number in reader.columns if number > widest > 0):
+            observer.on_note(f"No table has a column {number}, so its rules were not used")
 
         if out and journal and summary.pages:
             check_replaceable(out, checked)  # it may have been corrected in the meantime
