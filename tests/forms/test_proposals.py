@@ -1,5 +1,7 @@
 """The fields that are proposed from a made-up stack, whose form has the usual traps."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -85,3 +87,9 @@ def test_a_creased_stack_is_read_with_its_unedited_proposal(samples, benchmarks)
     score = score_stack(samples / "evaluate/forms/creased-tally", with_proposal=True)
     assert score["unedited"] >= 0.72 * score["numbers"]
     assert score["others_proposed"] <= score["fields"] / 2
+
+
+def test_two_photos_of_one_sheet_give_its_fields():
+    photos = Path(__file__).parents[2] / "docs" / "quiz" / "photos"
+    first, again = (Image.open(photos / name) for name in ("1.jpg", "5.jpg"))
+    assert propose_fields([first, again]).fields == propose_fields([first]).fields != {}

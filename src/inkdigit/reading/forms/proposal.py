@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -60,6 +60,10 @@ def propose_fields(images: Sequence[Image.Image], *, words: bool = False) -> Pro
         rule = Constraint(digits=teeth if teeth > 1 else None)
         rule = Constraint("words") if holds_words(run, usage) else rule
         fields[name + f"_{seen[name]}" * (seen[name] > 1)] = Field(box, len(run), rule)
+    if not fields and len(stack.writing) > 1:  # blanks, or photos of one sheet, differ nowhere
+        first = min({*range(len(images))} - {*stack.misfits})
+        alone = propose_fields([images[first]], words=words)
+        return replace(alone, source=None if alone.source is None else first, misfits=stack.misfits)
     return Proposal(fields, stack.picture, stack.source, stack.misfits)
 
 
