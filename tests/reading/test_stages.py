@@ -306,6 +306,15 @@ def test_columns_of_marks_stay_apart_however_much_they_look_like_boxes(first):
     assert table[1:] == [list(row) for row in DIGITS[1:]]
 
 
+@pytest.mark.parametrize(
+    ("misread", "expected"), [(".2", ["37.2"]), ("12", ["37?", "12?"])], ids=["a point", "a digit"]
+)
+def test_one_misread_digit_leaves_no_sure_part_of_a_number_in_boxes(misread, expected):
+    sheet = sheet_of([["3", "7", misread], "045"], 0.97, xs=RULES["xs"], ys=RULES["ys"][:3])
+    (table,), _ = texts_in(lay_out(sheet))
+    assert table[0] == expected
+
+
 @pytest.mark.parametrize("count", [1, 2])
 def test_a_ruled_table_may_be_short(count):
     rows = [["37", "5", "20"], ["46", "91", "8"]][:count]

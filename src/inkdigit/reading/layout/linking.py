@@ -39,6 +39,7 @@ from inkdigit.reading.layout.thresholds import (
     TYPED_ODDS,
     WIDEST_DIGIT,
 )
+from inkdigit.reading.recognition.notation import DIGIT
 
 ACROSS_A_LINE = "runs across a line"
 
@@ -184,9 +185,9 @@ def as_divider(
     """Columns of marks look like digit boxes, but have headings of their own, or longer numbers."""
     gaps = [link for link in links if is_gap(link)]
     numbers = [link for link in gaps if link.before.is_number and link.after.is_number]
-    longer = sum(max(len(link.before.text), len(link.after.text)) > 1 for link in numbers)
-    if longer > MOST_LONGER * len(numbers):
-        return 0.0
+    longer = sum(len(DIGIT.findall(box.text)) > 1 for link in numbers for box in link[:2])
+    if longer > MOST_LONGER * len(numbers):  # one alone may be a digit that was misread
+        return 0.0 if longer > 1 or has_figures else min(line.divider, TOUCHING_LINK)
     if not numbers:
         most = 1 if any(map(parts_digits, gaps)) else TOUCHING_LINK
         return 0.0 if has_figures else min(line.divider, most)
