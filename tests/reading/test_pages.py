@@ -125,6 +125,13 @@ def test_a_page_is_upright_though_most_of_its_numbers_read_both_ways(paper, turn
     assert read(np.rot90(sheet.image, turned // 90)).turned == turned
 
 
+def test_a_number_that_the_edge_of_the_picture_cuts_is_doubted(paper):
+    sheet = paper().write_rows([["372", "18.5"], ["58", "14.2"], ["604", "20.6"]])
+    left, _, right, _ = sheet.boxes[1]
+    page = read(sheet.image.crop((0, 0, round((left + right) / 2) + 3, sheet.image.height)))
+    assert [[number.sure for number in line] for line in page.lines] == [[True, False]] * 3
+
+
 def test_light_writing_beside_dark_writing(paper):
     sheet = paper().write_rows(ROWS)
     sheet.pen.rectangle((60, 380, 840, 470), 30)
