@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from sheets import handwritten
 
-from inkdigit.reading import Constraint, Reader
+from inkdigit.reading import Reader, Rule
 
 LISTED = 300
 
@@ -35,7 +35,7 @@ def main():
     for title, make in ("Random", random_ids), ("Close together", close_ids):
         rng = np.random.default_rng(0)
         ids = [f"{number:08}" for number in make(rng)]
-        free, steered = Reader(), Reader(expected=Constraint.expecting(choices=ids[:LISTED]))
+        free, steered = Reader(), Reader(expected=Rule.expecting(choices=ids[:LISTED]))
         rows = []
         for _ in range(count):
             listed, unlisted = rng.choice(ids[:LISTED]), rng.choice(ids[LISTED:])

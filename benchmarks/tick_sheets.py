@@ -11,7 +11,7 @@ import numpy as np
 from sheets import photograph, printed, stamp
 
 from inkdigit import read
-from inkdigit.reading import Box, Constraint, Form
+from inkdigit.reading import Box, Form, Rule
 from inkdigit.reading.forms import Field
 
 OPTIONS = tuple("ABCD")
@@ -60,7 +60,7 @@ def made_up(seed):
         for letter, middle in zip(OPTIONS, middles, strict=True):
             draw_option(page, STYLES[seed % len(STYLES)], letter, middle, side)
         box = Box(*(middles[0] - pitch // 2).tolist(), len(OPTIONS) * pitch, pitch)
-        fields[kind] = Field(box, 1, Constraint("tick", required=True), OPTIONS)
+        fields[kind] = Field(box, 1, Rule("tick", required=True), OPTIONS)
         own, other = rng.permutation(len(OPTIONS))[:2]
         marks = {
             "rubbed out": [("filled", other, 0.07), ("filled", own, darkness)],

@@ -10,7 +10,7 @@ import pytest
 from inkdigit import models
 from inkdigit.batches import batch, pools, read_batch, work
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Constraint
+from inkdigit.reading import Rule
 from inkdigit.reading.decision.column_options import parse_columns
 from inkdigit.reading.recognition.recogniser import SHIPPED, Recogniser
 
@@ -124,8 +124,8 @@ def another_recogniser():
     ("option", "change"),
     [
         ("--table", lambda: {"table": False}),
-        ("--pattern", lambda: {"expected": Constraint.expecting(["##"])}),
-        ("--choices", lambda: {"expected": Constraint.expecting(choices=["12"])}),
+        ("--pattern", lambda: {"expected": Rule.expecting(["##"])}),
+        ("--choices", lambda: {"expected": Rule.expecting(choices=["12"])}),
         ("--model", lambda: {"recogniser": another_recogniser()}),
     ],
 )

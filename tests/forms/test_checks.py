@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Box, Cell, Constraint, Table
+from inkdigit.reading import Box, Cell, Rule, Table
 from inkdigit.reading.decision.checks import Check
 from inkdigit.reading.decision.column_options import parse_columns
 from inkdigit.reading.decision.solving import apply_checks
@@ -22,7 +22,7 @@ def checked(check, **fields):
     fields = {name: own if isinstance(own, list) else [own] for name, own in fields.items()}
     cells = {(name, i): cell(each) for name, own in fields.items() for i, each in enumerate(own)}
     parsed = Check.parse(check, {name: len(own) for name, own in fields.items()})
-    cells, (verdict,) = apply_checks([parsed], cells, dict.fromkeys(fields, Constraint()))
+    cells, (verdict,) = apply_checks([parsed], cells, dict.fromkeys(fields, Rule()))
     return [each.marked_text for each in cells.values()], verdict
 
 
@@ -97,7 +97,7 @@ def test_writing_that_may_be_a_number_is_not_taken_for_zero():
 def test_clear_ink_is_kept_though_it_is_doubted_for_another_cause():
     cells = {("a", 0): cell({"3": 0.97, "2": 0.03}).doubted("is covered"), ("t", 0): cell("2")}
     check = Check.parse("a == t", {"a": 1, "t": 1})
-    found, (verdict,) = apply_checks([check], cells, dict.fromkeys("at", Constraint()))
+    found, (verdict,) = apply_checks([check], cells, dict.fromkeys("at", Rule()))
     assert (found["a", 0].text, verdict.passed) == ("3", False)
 
 
@@ -152,7 +152,7 @@ def test_any_text_is_a_check_or_a_plain_error(text):
     ],
 )
 def test_rules_pick_or_flag_and_never_rewrite(keys, reading, expected, note):
-    rule = Constraint.of(keys)
+    rule = Rule.of(keys)
     found = rule.judged(rule.chosen(cell(reading)))
     assert (found.marked_text, found.note) == (expected, note)
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 import openpyxl
 import pytest
 
-from inkdigit.reading import Box, Cell, Constraint, Page
+from inkdigit.reading import Box, Cell, Page, Rule
 from inkdigit.reading.detection import TextBox
 from inkdigit.reading.forms.combs import counted
 from inkdigit.reading.names import named
 from inkdigit.spreadsheets import Entry, write_xlsx
 
 BOX = Box(0, 0, 9, 9)
-NAMES = Constraint.of({"choices": ["Zoë van Dijk", "Ann Smith", "Ian Smith", "Mehmet Yilmaz"]})
+NAMES = Rule.of({"choices": ["Zoë van Dijk", "Ann Smith", "Ian Smith", "Mehmet Yilmaz"]})
 
 
 @pytest.mark.parametrize(

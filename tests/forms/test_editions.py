@@ -15,7 +15,7 @@ from PIL import Image
 from inkdigit import read
 from inkdigit.batches import read_batch
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Box, Constraint, Form, Reader, read_pages
+from inkdigit.reading import Box, Form, Reader, Rule, read_pages
 from inkdigit.reading.forms import Field
 from inkdigit.reading.forms.booklets import booklets
 
@@ -96,7 +96,7 @@ def test_the_marks_of_a_filled_picture_hide_none_and_add_none(draw, load):
 def test_a_lone_box_is_ticked_or_empty_and_a_rubbed_out_tick_is_a_doubt(draw):
     sheet = draw(["0"])
     cv2.drawMarker(sheet, (330, 370), 195, cv2.MARKER_TILTED_CROSS, 26, 3)
-    form = Form(draw(), {"seen": Field(Box(300, 145, 60, 270), 3, Constraint("tick"))})
+    form = Form(draw(), {"seen": Field(Box(300, 145, 60, 270), 3, Rule("tick"))})
     assert texts_of(read(sheet, form=form)) == ["1", "", "1?"]
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from inkdigit.batches import BatchObserver, read_batch
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Box, Cell, Constraint, Form, Page, Reader, Table
+from inkdigit.reading import Box, Cell, Form, Page, Reader, Rule, Table
 from inkdigit.reading.decision.checks import Check
 from inkdigit.reading.forms import Field
 from inkdigit.reading.results import Verdict
@@ -80,7 +80,7 @@ def test_a_stack_resumes_unless_its_form_has_changed(quiz, form):
 
 def test_a_form_with_rows_repeats_its_id_but_not_its_total(form):
     box = Box(0, 0, 9, 9)
-    fields = {"unit": Field(box, 1, Constraint("id")), "votes": Field(box, 2), "status": Field(box)}
+    fields = {"unit": Field(box, 1, Rule("id")), "votes": Field(box, 2), "status": Field(box)}
     form = Form(form.picture, fields)
     entry = sheet(form, (Verdict("votes < 9", False, (2,)),), unit="12", votes="03|9?", status="12")
     write_xlsx([entry], file := io.BytesIO(), form)
@@ -94,7 +94,7 @@ def test_a_form_with_rows_repeats_its_id_but_not_its_total(form):
 @pytest.mark.parametrize("doubt", ["", "?"])
 def test_a_name_that_looks_like_a_formula_stays_text(quiz, form, doubt):
     (quiz / "class.csv").write_text('id,=A1\n7,"=HYPERLINK(""x"")"\n')
-    rule = Constraint.of({"choices": "class.csv"}, quiz)
+    rule = Rule.of({"choices": "class.csv"}, quiz)
     form = Form(form.picture, {"@id": Field(Box(0, 0, 9, 9), 1, rule)})
     entry = sheet(form, **{"@id": "7" + doubt})
     write_xlsx([entry], file := io.BytesIO(), form)

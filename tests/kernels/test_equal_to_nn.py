@@ -9,7 +9,7 @@ from inkdigit import nn
 from inkdigit.errors import InkdigitError
 from inkdigit.kernels import TunedEngine
 from inkdigit.kernels.processors import AVX2, AVX512, NEON, SSE
-from inkdigit.nn.engine import Batches, Engine, Rule
+from inkdigit.nn.engine import Batches, Engine, UpdateRule
 
 PROCESSORS = AVX2, AVX512, NEON, SSE  # any tile runs anywhere, as LLVM splits wide vectors
 
@@ -198,7 +198,7 @@ def test_muon(sizes, threads, seed):
     tuned, plain = (nn.Network(layers, sizes[:1], dtype=kind) for kind in (np.float32, np.float64))
     for engine in TunedEngine(tuned, threads), Engine(plain):
         network = engine.network
-        rule = Rule(optimiser, optimiser.initial_state(network), l2=0.3)
+        rule = UpdateRule(optimiser, optimiser.initial_state(network), l2=0.3)
         for step in range(1, 4):
             network.gradient[:] = random_inputs(seed + step, len(network.gradient), density=0.8)
             engine.update(rule, 0.05, step)
@@ -282,7 +282,9 @@ def test_optimisers(optimiser, units, l2, threads, seed):
     tuned = nn.Network(layers, (3,), seed=seed)
     plain = nn.Network(layers, (3,), seed=seed, dtype=np.float64)
     engines = TunedEngine(tuned, threads), Engine(plain)
-    rules = [Rule(optimiser, optimiser.initial_state(network), l2) for network in (tuned, plain)]
+    rules = [
+        UpdateRule(optimiser, optimiser.initial_state(network), l2) for network in (tuned, plain)
+    ]
     for step in range(1, 5):
         tuned.gradient[:] = plain.gradient[:] = random_inputs(seed + step, 4 * units, density=0.8)
         for engine, rule in zip(engines, rules, strict=True):
@@ -315,7 +317,7 @@ def test_many_steps_in_one_call(optimiser, middle, dtype, order, steps, threads,
     tuned, plain = (nn.Network(layers, (100,), dtype=kind) for kind in (np.float32, np.float64))
     results = []
     for engine in TunedEngine(tuned, threads), Engine(plain):
-        rule = Rule(optimiser, optimiser.initial_state(engine.network), l2=0.01)
+        rule = UpdateRule(optimiser, optimiser.initial_state(engine.network), l2=0.01)
         rng = np.random.default_rng(seed)
         engine.descend(rule, batches, rates, 1, rng)
         results.append(engine.descend(rule, batches, rates, 1 + steps, rng))

@@ -10,12 +10,12 @@ from inkdigit.kernels import TunedEngine, precompiling
 from inkdigit.kernels.ops.matmul import multiply
 from inkdigit.kernels.processors import host
 from inkdigit.kernels.runtime.compiler import Kernel
-from inkdigit.nn.engine import Rule
+from inkdigit.nn.engine import UpdateRule
 
 
 def arguments_for(*layers):
     network = nn.Network([nn.Rescale(), *layers, nn.Dense(3)], (5,))
-    return network, 4, np.uint8, (), Rule(nn.SGD(), nn.SGD().initial_state(network))
+    return network, 4, np.uint8, (), UpdateRule(nn.SGD(), nn.SGD().initial_state(network))
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import SURE, Box, Cell, Constraint, Form, Reader
+from inkdigit.reading import SURE, Box, Cell, Form, Reader, Rule
 from inkdigit.reading.decision import Confidence, Evidence, decide_column
 from inkdigit.reading.decision.checks import Check
 from inkdigit.reading.decision.solving import apply_checks
@@ -122,31 +122,29 @@ def test_alternatives_are_the_next_likeliest_readings():
 
 @pytest.mark.parametrize("pattern", ["##.#", r"\d+\.\d", r"\d{2},\d"])
 def test_a_pattern_finds_a_faint_point(pattern):
-    assert (
-        Constraint.expecting([pattern]).held(cell({"125": 0.6, "12.5": 0.4})).marked_text == "12.5"
-    )
+    assert Rule.expecting([pattern]).held(cell({"125": 0.6, "12.5": 0.4})).marked_text == "12.5"
 
 
 def test_a_pattern_that_every_reading_fits_settles_nothing():
-    assert Constraint.expecting(["##"]).held(cell({"58": 0.7, "53": 0.02})).marked_text == "58?"
+    assert Rule.expecting(["##"]).held(cell({"58": 0.7, "53": 0.02})).marked_text == "58?"
 
 
 def test_choices_settle_a_close_call_but_not_between_two_of_them():
     written = cell({"412": 0.55, "472": 0.45})
-    assert Constraint.expecting(choices=["472", "999"]).held(written).marked_text == "472"
-    assert Constraint.expecting(choices=["472", "412"]).held(written).marked_text == "412?"
+    assert Rule.expecting(choices=["472", "999"]).held(written).marked_text == "472"
+    assert Rule.expecting(choices=["472", "412"]).held(written).marked_text == "412?"
 
 
 @pytest.mark.parametrize(("listed", "written"), [("417", "0417"), ("0417", "417"), ("0", "00")])
 def test_every_list_passes_over_leading_zeros(listed, written):
-    for constraint in Constraint.expecting(choices=[listed]), Constraint.of({"choices": [listed]}):
+    for constraint in Rule.expecting(choices=[listed]), Rule.of({"choices": [listed]}):
         assert constraint.held(cell({written: 0.99})).marked_text == written
 
 
 @given(numbers, numbers, st.floats(SURE, 1))
 def test_what_is_expected_never_rewrites_clear_ink(written, listed, probability):
     clear = cell({listed + "0": 1 - probability, written + "1": probability})
-    assert Constraint.expecting(choices=[listed + "0"]).held(clear).marked_text == written + "1?"
+    assert Rule.expecting(choices=[listed + "0"]).held(clear).marked_text == written + "1?"
 
 
 @st.composite
@@ -172,14 +170,14 @@ def assert_no_doubt_is_hidden(before, after):
     ),
 )
 def test_a_constraint_never_hides_a_doubt(written, keys):
-    assert_no_doubt_is_hidden(written, Constraint.of(keys).held(written))
+    assert_no_doubt_is_hidden(written, Rule.of(keys).held(written))
 
 
 @given(st.lists(unclear_cells(), min_size=3, max_size=3))
 def test_a_check_never_hides_a_doubt_and_passes_only_on_what_is_given(written):
     cells = {(name, 0): each for name, each in zip("abt", written, strict=True)}
     check = Check.parse("a + b == t", dict.fromkeys("abt", 1))
-    checked, (verdict,) = apply_checks([check], cells, dict.fromkeys("abt", Constraint()))
+    checked, (verdict,) = apply_checks([check], cells, dict.fromkeys("abt", Rule()))
     for place, before in cells.items():
         assert_no_doubt_is_hidden(before, checked[place])
     a, b, total = (float(c.text.replace("½", ".5").strip("#") or 0) for c in checked.values())
@@ -191,21 +189,21 @@ def test_a_mark_that_was_left_out_of_a_sum_stays_a_doubtful_number():
     written = {"a": cell({"2½": 0.6, "#": 0.4}), "b": cell({"7": 1.0}), "t": cell({"7": 1.0})}
     check = Check.parse("a + b == t", dict.fromkeys(written, 1))
     cells = {(name, 0): each for name, each in written.items()}
-    checked, (verdict,) = apply_checks([check], cells, dict.fromkeys(written, Constraint()))
+    checked, (verdict,) = apply_checks([check], cells, dict.fromkeys(written, Rule()))
     assert (checked["a", 0].marked_text, verdict.passed) == ("2½?", False)
 
 
 def test_a_bad_pattern_is_named():
     with pytest.raises(InkdigitError, match=r"\(12: is not a pattern"):
-        Constraint.expecting(["(12"])
+        Rule.expecting(["(12"])
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         ({"form": Form(None, {}), "table": True}, "a form has its own fields"),
-        ({"form": Form(None, {}), "expected": Constraint(max=5)}, "in the form's file"),
-        ({"columns": {1: Constraint(max=5)}}, "--column needs --table"),
+        ({"form": Form(None, {}), "expected": Rule(max=5)}, "in the form's file"),
+        ({"columns": {1: Rule(max=5)}}, "--column needs --table"),
         ({"words": True}, "--words needs"),
     ],
 )

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkdigit.errors import InkdigitError
-from inkdigit.reading import Constraint
+from inkdigit.reading import Rule
 from inkdigit.reading.lists import read_choices, read_labels, read_names, read_roster
 
 
@@ -143,7 +143,7 @@ def test_names_as_people_save_them(tmp_path, text):
 
 @pytest.mark.parametrize("text", ["13/20", "10:45", "3½", "+3.5"])
 def test_masks_take_the_wider_notation(text):
-    expected = Constraint.expecting(["".join("#" if each.isdecimal() else each for each in text)])
+    expected = Rule.expecting(["".join("#" if each.isdecimal() else each for each in text)])
     assert expected.allows(text)
     assert not expected.allows("".join(filter(str.isdecimal, text)) + "1")
 
@@ -151,7 +151,7 @@ def test_masks_take_the_wider_notation(text):
 @pytest.mark.parametrize("pattern", ["((#{99}){99}){99}", "(" * 40 + "#" + ")+" * 40])
 def test_nested_repeats_are_refused(pattern):
     with pytest.raises(InkdigitError, match="repeats"):
-        Constraint.expecting([pattern])
+        Rule.expecting([pattern])
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 from web_driving import commands_rows, download, expect
 
-from inkdigit.reading import Constraint, Form, Reader
+from inkdigit.reading import Form, Reader, Rule
 
 QUIZ = Path(__file__).parents[2] / "docs" / "quiz"
 
@@ -59,7 +59,7 @@ def test_a_form_is_made_without_a_text_editor(desk, tmp_path):
     form = Form.load(tmp_path / "form.toml")
     assert [check.text for check in form.checks] == ["q1 + q2 + q3 + q4 == 'the total'"]
     assert form.fields["q2"].box == pytest.approx((182, 370, 132, 80), abs=4)
-    assert form.fields["q4"].rule == Constraint("number", max=10)
+    assert form.fields["q4"].rule == Rule("number", max=10)
     assert form.fields["student"].rule.headings == ("name", "group")
 
     page.click("#delete-fields")

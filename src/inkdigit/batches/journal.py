@@ -13,7 +13,7 @@ from typing import Any
 
 from inkdigit.errors import InkdigitError, require
 from inkdigit.models.file import named_arrays
-from inkdigit.reading import Box, Cell, Constraint, Number, Page, Reader, Table
+from inkdigit.reading import Box, Cell, Number, Page, Reader, Rule, Table
 from inkdigit.reading.results import Verdict
 from inkdigit.spreadsheets import Entry
 
@@ -32,7 +32,7 @@ def journal_path(out: Path) -> Path:
 
 def settings_of(reader: Reader, overlay: Path | None, corrections: str | None) -> dict[str, Any]:
     """Everything but the files that a batch's results depend on."""
-    weights, expected = hashlib.sha256(), reader.expected or Constraint()
+    weights, expected = hashlib.sha256(), reader.expected or Rule()
     for array in named_arrays(reader.recogniser.model.network.layers).values():
         weights.update(array.value.tobytes())
     choices = " ".join(sorted(expected.listed))

@@ -108,7 +108,7 @@ def read(
     """Read the handwritten numbers in photos, scans and drawings. A ? marks a doubtful one."""
     from inkdigit.batches import read_batch
     from inkdigit.cli.read_display import ReadingDisplay
-    from inkdigit.reading import Constraint, Form, Reader
+    from inkdigit.reading import Form, Reader, Rule
     from inkdigit.reading.decision.column_options import parse_columns
     from inkdigit.reading.lists import read_choices
     from inkdigit.reading.recognition.recogniser import Recogniser
@@ -127,7 +127,7 @@ def read(
     if patterns or choices:
         # cmd.exe passes single quotes on, and no number holds one.
         patterns = [pattern.strip("'") for pattern in patterns or ()]
-        expected = Constraint.expecting(patterns, read_choices(choices) if choices else ())
+        expected = Rule.expecting(patterns, read_choices(choices) if choices else ())
     reader = Reader(
         Recogniser.load(model),
         table,

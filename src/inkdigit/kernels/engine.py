@@ -16,7 +16,7 @@ from inkdigit.kernels.processors import Processor, host
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.runtime.threads import ThreadPool
 from inkdigit.nn import Array
-from inkdigit.nn.engine import CHUNK, MOST_STEPS, Batches, Engine, Rule, slices, taken
+from inkdigit.nn.engine import CHUNK, MOST_STEPS, Batches, Engine, UpdateRule, slices, taken
 from inkdigit.nn.network import activations
 
 MOST_PASSES = 6  # each holds buffers of its own
@@ -50,7 +50,7 @@ class TunedEngine(Engine):
             examples: int,
             element: np.dtype,
             label_shape: nn.Shape | None = None,
-            rule: Rule | None = None,
+            rule: UpdateRule | None = None,
         ) -> Pass:
             plan = recording(steps, training=label_shape is not None)
             arguments = network, examples, element.type, label_shape, rule
@@ -58,7 +58,7 @@ class TunedEngine(Engine):
                 return Pass(plan, *arguments)
 
         @lru_cache(1)
-        def update_for(rule: Rule) -> tuple[Recording, Callable[[Array, int], None]]:
+        def update_for(rule: UpdateRule) -> tuple[Recording, Callable[[Array, int], None]]:
             return (plan := recording()), update(plan, network, rule)
 
         self.pass_for, self.update_for = pass_for, update_for
@@ -92,7 +92,7 @@ class TunedEngine(Engine):
         recorded = self.pass_for(1, len(x), x.dtype, labels.shape[1:])
         return recorded.backpropagate(Batches(x, rows, labels, shares), rng)
 
-    def update(self, rule: Rule, rate: float, step: int) -> None:
+    def update(self, rule: UpdateRule, rate: float, step: int) -> None:
         if not can_fuse(rule.optimiser):
             return super().update(rule, rate, step)
         plan, schedule = self.update_for(rule)
@@ -100,7 +100,7 @@ class TunedEngine(Engine):
         return plan.run()
 
     def descend(
-        self, rule: Rule, batches: Batches, rates: Array, first: int, rng: Generator
+        self, rule: UpdateRule, batches: Batches, rates: Array, first: int, rng: Generator
     ) -> tuple[Array, Array]:
         inputs, rows, labels, shares = batches
         size = rows.shape[1]
@@ -115,11 +115,11 @@ class TunedEngine(Engine):
         recorded = self.pass_for(steps, size, inputs.dtype, labels.shape[2:], rule)
         return recorded.descend(Batches(inputs, rows, labels, shares), rates, first, rng)
 
-    def most_steps(self, rule: Rule, batch_size: int) -> int:
+    def most_steps(self, rule: UpdateRule, batch_size: int) -> int:
         is_online = self._is_online(rule, batch_size)
         return ONLINE_STEPS if is_online else super().most_steps(rule, batch_size)
 
-    def _is_online(self, rule: Rule, batch_size: int) -> bool:
+    def _is_online(self, rule: UpdateRule, batch_size: int) -> bool:
         return self.is_stack and batch_size == 1 and rule.optimiser == nn.SGD() and not rule.l2
 
     def _readable(self, inputs: Array, rows: Array) -> tuple[Array, Array]:

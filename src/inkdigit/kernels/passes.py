@@ -26,7 +26,7 @@ from inkdigit.kernels.ops.winograd import suited_tiling, winograd
 from inkdigit.kernels.runtime.plan import EachStep, buffer, table
 from inkdigit.kernels.runtime.recording import FEWEST_NUMBERS, Recording, untuned
 from inkdigit.nn import Array, Backward
-from inkdigit.nn.engine import Batches, Rule
+from inkdigit.nn.engine import Batches, UpdateRule
 from inkdigit.nn.layer import chain_rule
 
 Pending = deque[tuple[nn.Layer, nn.Shape]]  # layers still to record, with their output shapes
@@ -46,7 +46,7 @@ class Pass:
         examples: int,
         element: type,
         label_shape: nn.Shape | None = None,
-        rule: Rule | None = None,
+        rule: UpdateRule | None = None,
     ) -> None:
         self.plan, batches = plan, (plan.steps, examples)
         pending = deque(zip(network.layers, network.shapes[1:], strict=True))

@@ -17,7 +17,7 @@ MOST_STEPS = 64  # in a call; by then, the call itself costs nothing to speak of
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class UpdateRule:
     """How a gradient changes the parameters."""
 
     optimiser: Optimiser
@@ -66,13 +66,13 @@ class Engine:
     ) -> tuple[Array, Array]:
         return self.network.backpropagate(x, labels, shares, rng)
 
-    def update(self, rule: Rule, rate: float, step: int) -> None:
+    def update(self, rule: UpdateRule, rate: float, step: int) -> None:
         if rule.l2:
             self.network.penalise(rule.l2)
         rule.optimiser.update(self.network, rule.state, rate, step)
 
     def descend(
-        self, rule: Rule, batches: Batches, rates: Array, first: int, rng: Generator
+        self, rule: UpdateRule, batches: Batches, rates: Array, first: int, rng: Generator
     ) -> tuple[Array, Array]:
         """For each batch, find the gradient and step against it. `first` is that step's number.
 
@@ -85,7 +85,7 @@ class Engine:
             self.update(rule, float(rates[step]), first + step)
         return joined(results)
 
-    def most_steps(self, rule: Rule, batch_size: int) -> int:
+    def most_steps(self, rule: UpdateRule, batch_size: int) -> int:
         """How many batches `descend` takes at a time."""
         floats = batch_size * activations(self.network) + len(self.network.parameters)
         return min(max(self.floats_a_call // floats, 1), MOST_STEPS)

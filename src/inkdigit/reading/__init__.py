@@ -1,7 +1,7 @@
 """Reads handwritten numbers from pictures."""
 
 from inkdigit.files.pages import open_pages
-from inkdigit.reading.decision import Constraint
+from inkdigit.reading.decision import Rule
 from inkdigit.reading.forms import Form
 from inkdigit.reading.reader import Reader, read, read_pages
 from inkdigit.reading.results import SURE, Box, Cell, Number, Page, Table
@@ -10,11 +10,11 @@ __all__ = [
     "SURE",
     "Box",
     "Cell",
-    "Constraint",
     "Form",
     "Number",
     "Page",
     "Reader",
+    "Rule",
     "Table",
     "open_pages",
     "read",

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from inkdigit.reading.decision import Constraint
+from inkdigit.reading.decision import Rule
 from inkdigit.reading.forms.review import reviewed
 from inkdigit.reading.placing import Correction, fitted, homes_of, with_number
 from inkdigit.reading.quantities import NUMBER, is_same
@@ -16,7 +16,7 @@ from inkdigit.reading.table_checks import with_checks
 UNCONFIRMED = "was typed, but not confirmed"
 NO_NUMBER = "is not a number"
 
-Rules = Mapping[Box, Sequence[Constraint]]  # by cell
+Rules = Mapping[Box, Sequence[Rule]]  # by cell
 
 
 class Corrected(NamedTuple):
@@ -106,7 +106,7 @@ def checked(reader: Reader, page: Page, said: Mapping[Box, Correction], rules: R
     return with_checks(page, reader.columns, reader.checks)
 
 
-def as_said(cell: Number, text: str, rules: Sequence[Constraint]) -> Number:
+def as_said(cell: Number, text: str, rules: Sequence[Rule]) -> Number:
     if not isinstance(cell, Cell):
         return Number(text, 1.0, cell.box)
     cell = Cell(text, 1.0, cell.box, cell.corners, is_words=are_words(text))
@@ -119,12 +119,12 @@ def are_words(text: str) -> bool:
     return any(map(str.isalpha, text)) and not NUMBER.fullmatch(text)
 
 
-def takes_words(cell: Number, rules: Sequence[Constraint]) -> bool:
+def takes_words(cell: Number, rules: Sequence[Rule]) -> bool:
     is_words = isinstance(cell, Cell) and cell.is_words
     return is_words or any(rule.kind in ("words", "tick") for rule in rules)
 
 
-def objection_to(text: str, read: Number, rules: Sequence[Constraint]) -> str:
+def objection_to(text: str, read: Number, rules: Sequence[Rule]) -> str:
     """Letters where a number was read are likelier a slip of the hand than a word."""
     is_label = read.text == NOT_A_NUMBER and not any(map(str.isdigit, text))
     if are_words(text) and (is_label or takes_words(read, rules)):

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from inkdigit.reading.decision import Constraint
+from inkdigit.reading.decision import Rule
 from inkdigit.reading.results import MOST_OFFERED, Cell
 
 # Likenesses, from 0 to 1
@@ -18,7 +18,7 @@ LOOSE = "is only roughly like this name on the list"
 AMBIGUOUS = "is nearly as like another name on the list"
 
 
-def named(cell: Cell, text: str, rule: Constraint) -> Cell:
+def named(cell: Cell, text: str, rule: Rule) -> Cell:
     """With the name on the rule's list that `text` is most like."""
     names = rule.choices.rows if rule.choices else {}
     ranked = sorted(((likeness(text, name), name) for name in names), reverse=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.decision import Confidence, Constraint, Decision, Evidence, decide_column
+from inkdigit.reading.decision import Confidence, Decision, Evidence, Rule, decide_column
 from inkdigit.reading.decision.thresholds import CROP_PRIOR
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.text import DASH, WORDS
@@ -16,7 +16,7 @@ from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.recognition import Reading, Recogniser
 from inkdigit.reading.results import SURE, Box, Cell, Number, Page, Table
 
-Columns = Mapping[int, Constraint]  # of each table, from 1
+Columns = Mapping[int, Rule]  # of each table, from 1
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def cell_of(decision: Decision, corners: Array) -> Cell:
     )
 
 
-def page_of(trace: Trace, model: Confidence, expected: Constraint | None, columns: Columns) -> Page:
+def page_of(trace: Trace, model: Confidence, expected: Rule | None, columns: Columns) -> Page:
     """Each number is in one cell or is loose, and the page's lines repeat those of the cells."""
     numbers: dict[TextBox, Number] = {}
     frames = trace.sheet.in_picture(
@@ -103,7 +103,7 @@ def page_of(trace: Trace, model: Confidence, expected: Constraint | None, column
     )
     corners = dict(zip(trace.evidence, frames, strict=True))
 
-    def held(cell: Cell, constraint: Constraint | None) -> Cell:
+    def held(cell: Cell, constraint: Rule | None) -> Cell:
         return constraint.held(cell) if constraint else cell
 
     def add(cell: Cell, decision: Decision, *, is_in_table: bool) -> None:

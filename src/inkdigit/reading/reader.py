@@ -12,7 +12,7 @@ from PIL import Image
 from inkdigit.errors import require
 from inkdigit.files.pages import Pages, Source, name_of, open_pages
 from inkdigit.nn import Array
-from inkdigit.reading.decision import Confidence, Constraint
+from inkdigit.reading.decision import Confidence, Rule
 from inkdigit.reading.detection import Finder, detect
 from inkdigit.reading.forms import Form
 from inkdigit.reading.forms.booklets import booklets, bound
@@ -87,10 +87,10 @@ class Reader:
 
     recogniser: Recogniser = field(default_factory=Recogniser.load)
     table: bool = False
-    expected: Constraint | None = None  # of every number
+    expected: Rule | None = None  # of every number
     _: KW_ONLY
     form: Form | None = None
-    columns: Mapping[int, Constraint] = field(default_factory=dict)  # of tables, from 1
+    columns: Mapping[int, Rule] = field(default_factory=dict)  # of tables, from 1
     checks: Sequence[str] = ()  # of tables, on the columns that have names
     words: bool = False
     finder: Finder = field(default_factory=Finder.load)

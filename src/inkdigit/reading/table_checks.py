@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from inkdigit.errors import InkdigitError, naming, require
-from inkdigit.reading.decision import Constraint
+from inkdigit.reading.decision import Rule
 from inkdigit.reading.decision.checks import Check, Place
 from inkdigit.reading.decision.column_options import names_of
 from inkdigit.reading.decision.solving import apply_checks
@@ -24,13 +24,13 @@ def parsed(checks: Sequence[str], names: Sequence[str], rows: int) -> list[Check
     return found
 
 
-def names_in(checks: Sequence[str], columns: Mapping[int, Constraint]) -> set[str]:
+def names_in(checks: Sequence[str], columns: Mapping[int, Rule]) -> set[str]:
     """Raises an InkdigitError if a check is not well formed."""
     trials = parsed(checks, list(names_of(columns).values()), TRIAL_ROWS)
     return {name for check in trials for name in check.names}
 
 
-def with_checks(page: Page, columns: Mapping[int, Constraint], checks: Sequence[str]) -> Page:
+def with_checks(page: Page, columns: Mapping[int, Rule], checks: Sequence[str]) -> Page:
     if not page.tables:
         return page
     tables = [named(table, columns) for table in page.tables]
@@ -40,14 +40,14 @@ def with_checks(page: Page, columns: Mapping[int, Constraint], checks: Sequence[
     return replace(page.with_tables(found), checks=sum(verdicts, ()))
 
 
-def named(table: Table, columns: Mapping[int, Constraint]) -> Table:
+def named(table: Table, columns: Mapping[int, Rule]) -> Table:
     names = names_of(columns)
     width = len(table.rows[0]) if names else 0
     return replace(table, names=tuple(names.get(number, "") for number in range(1, width + 1)))
 
 
 def checked(
-    table: Table, columns: Mapping[int, Constraint], checks: Sequence[str]
+    table: Table, columns: Mapping[int, Rule], checks: Sequence[str]
 ) -> tuple[Table, tuple[Verdict, ...]]:
     """A table that lacks a column or a row that the checks name fails them."""
     rows = [list(row) for row in table.rows]

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from inkdigit.errors import needs_extra, require
 from inkdigit.escaping import storable
-from inkdigit.reading.decision import Constraint
+from inkdigit.reading.decision import Rule
 from inkdigit.reading.names import named
 from inkdigit.reading.results import NOT_A_NUMBER, SURE, Cell, Page, Table
 from inkdigit.reading.straightening import upright_piece
@@ -49,12 +49,10 @@ def offline_engine() -> Any:
     return rapidocr.RapidOCR(params=settings)
 
 
-def with_words(
-    page: Page, image: Image.Image, rules: Mapping[str, Constraint] | None = None
-) -> Page:
+def with_words(page: Page, image: Image.Image, rules: Mapping[str, Rule] | None = None) -> Page:
     """Cells of words get their text, or a name from their field's list. Numbers stay as read."""
 
-    def read(cell: Cell, rule: Constraint | None = None) -> Cell:
+    def read(cell: Cell, rule: Rule | None = None) -> Cell:
         if cell.text != NOT_A_NUMBER:
             return cell
         piece = upright_piece(image, cell, page.turned)

@@ -6,7 +6,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name
 
 from inkdigit.escaping import storable
-from inkdigit.reading import Cell, Constraint, Form
+from inkdigit.reading import Cell, Form, Rule
 from inkdigit.reading.forms.attendance import Attendance
 from inkdigit.spreadsheets.book import Book
 from inkdigit.spreadsheets.doubts import Doubt
@@ -121,7 +121,7 @@ class FormBook(Book):
             self.put_detail(column + offset, entry, detail, "" if cell.sure else lookup)
 
 
-def write_list(workbook: Workbook, title: str, field: str, rule: Constraint) -> str:
+def write_list(workbook: Workbook, title: str, field: str, rule: Rule) -> str:
     headings = [field, *rule.headings]
     sheet = Worksheet(workbook, title, [(storable(each), 2 * USUAL_WIDTH) for each in headings])
     for choice, details in rule.choices.rows.items() if rule.choices else ():

@@ -7,7 +7,7 @@ import numpy as np
 from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.errors import DivergedError
-from inkdigit.nn.engine import Engine, Rule
+from inkdigit.nn.engine import Engine, UpdateRule
 from inkdigit.training.divergence import DivergenceGuard
 from inkdigit.training.settings import Settings
 from inkdigit.training.snapshots import Snapshot
@@ -50,7 +50,7 @@ def trial(
     steps = np.linspace(1, steps_an_epoch * settings.epochs, 100).astype(int)
     rate *= float(settings.schedule.factors(steps, steps_an_epoch, settings.epochs).max())
     size = min(size, LARGEST_BATCH)
-    rule = Rule(optimiser, optimiser.initial_state(engine.network), settings.l2)
+    rule = UpdateRule(optimiser, optimiser.initial_state(engine.network), settings.l2)
     rng, guard, means = np.random.default_rng(settings.seed), DivergenceGuard(), []
     for step in range(1, STEPS * max(32 // size, 1) + 1):  # small batches learn little a step
         batch = examples[rng.integers(len(examples), size=size)]

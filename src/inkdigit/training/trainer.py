@@ -19,7 +19,7 @@ from inkdigit.errors import DivergedError, naming, require
 from inkdigit.models.engines import engine_for
 from inkdigit.models.record import Score
 from inkdigit.nn import Array
-from inkdigit.nn.engine import Batches, Rule
+from inkdigit.nn.engine import Batches, UpdateRule
 from inkdigit.training.checkpoints import Checkpoint
 from inkdigit.training.divergence import warn_if_guessing
 from inkdigit.training.history import History, Observer
@@ -51,7 +51,7 @@ class Trainer(RunState):
         self.observer, self.warns = observer or usual_observer(), warns
         self.engine = engine_for(network, threads, self.observer.on_compile)
         if isinstance(settings.optimiser, nn.Optimiser):
-            self.rule = Rule(settings.optimiser, self.state, settings.l2)
+            self.rule = UpdateRule(settings.optimiser, self.state, settings.l2)
 
     def fit(
         self,

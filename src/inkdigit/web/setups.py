@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Base64Bytes, BaseModel, Field
 
-from inkdigit.reading import Constraint, Reader
+from inkdigit.reading import Reader, Rule
 from inkdigit.reading.decision.column_options import parse_columns
 from inkdigit.reading.lists import read_choices
 from inkdigit.reading.recognition import Recogniser
@@ -48,9 +48,7 @@ class Setup(BaseModel):
             choices = [
                 c for path in lists.values() if path not in taken for c in read_choices(path)
             ]
-        expected = (
-            Constraint.expecting(self.patterns, choices) if self.patterns or choices else None
-        )
+        expected = Rule.expecting(self.patterns, choices) if self.patterns or choices else None
         return Reader(
             recogniser, True, expected, columns=columns, checks=self.checks, words=self.words
         )

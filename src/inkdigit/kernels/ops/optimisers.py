@@ -14,7 +14,7 @@ from inkdigit.kernels.runtime.plan import EachStep, buffer
 from inkdigit.kernels.runtime.recording import Recording
 from inkdigit.kernels.vectors import LANES, absolute, load, sqrt, store_first, where
 from inkdigit.nn import Array
-from inkdigit.nn.engine import Rule
+from inkdigit.nn.engine import UpdateRule
 
 TINY = 1e-30  # far enough above the denormal numbers that one step cannot reach them
 MOST_FACTORS = 6  # that a kernel takes for each step
@@ -33,7 +33,7 @@ def can_fuse(optimiser: nn.Optimiser) -> bool:
     return type(optimiser) in (nn.SGD, nn.Adam, nn.Muon)
 
 
-def update(plan: Recording, network: nn.Network, rule: Rule) -> Callable[[Array, int], None]:
+def update(plan: Recording, network: nn.Network, rule: UpdateRule) -> Callable[[Array, int], None]:
     """Record a step. The result takes the rates of the next steps, and the first one's number."""
     optimiser, l2 = rule.optimiser, rule.l2
     factors, spans = buffer(plan.steps, MOST_FACTORS), spans_of(plan, network)

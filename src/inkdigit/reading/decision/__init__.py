@@ -2,6 +2,6 @@
 
 from inkdigit.reading.decision.cells import Decision, Evidence, decide_column
 from inkdigit.reading.decision.confidence import Confidence
-from inkdigit.reading.decision.constraints import Constraint
+from inkdigit.reading.decision.constraints import Rule
 
-__all__ = ["Confidence", "Constraint", "Decision", "Evidence", "decide_column"]
+__all__ = ["Confidence", "Decision", "Evidence", "Rule", "decide_column"]

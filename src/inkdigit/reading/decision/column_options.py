@@ -7,28 +7,28 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from inkdigit.errors import InkdigitError, naming, require
-from inkdigit.reading.decision.constraints import KEYS, Constraint, check_keys
+from inkdigit.reading.decision.constraints import KEYS, Rule, check_keys
 
 EXAMPLE = '''"2: min=0, max=10, step=0.5" or "1: choices='class.csv'"'''
 
 
 @dataclass(frozen=True)
-class Column(Constraint):
+class Column(Rule):
     name: str = ""  # its heading, by which checks know it too
 
 
-def names_of(columns: Mapping[int, Constraint]) -> dict[int, str]:
+def names_of(columns: Mapping[int, Rule]) -> dict[int, str]:
     return {n: each.name for n, each in columns.items() if isinstance(each, Column) and each.name}
 
 
 def parse_columns(
     options: Iterable[str], lists: Mapping[str, Path] | None = None
-) -> dict[int, Constraint]:
+) -> dict[int, Rule]:
     """Each is a column's number, a colon, and the keys of a form's field, parted by commas.
 
     If `lists` are given, no other file may be named.
     """
-    columns: dict[int, Constraint] = {}
+    columns: dict[int, Rule] = {}
     for option in options:
         with naming(f"--column {option!r}"):
             number, _, text = option.partition(":")
@@ -45,7 +45,7 @@ def parse_columns(
             if lists is not None and isinstance(file := keys.get("choices"), str):
                 require(file in lists, f"{file} is not the list that was chosen")
                 keys["choices"] = str(lists[file])
-            rule = Constraint.of(keys)
+            rule = Rule.of(keys)
             own = {each.name: getattr(rule, each.name) for each in fields(rule)}
             columns[int(number)] = Column(**own, name=name)
     return columns

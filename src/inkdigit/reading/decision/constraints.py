@@ -23,7 +23,7 @@ KEYS = "kind", "min", "max", "step", "pattern", "choices", "choices_column", "re
 
 
 @dataclass(frozen=True)
-class Constraint:
+class Rule:
     kind: str | None = None  # one of KINDS, if it is known
     min: float | None = None
     max: float | None = None
@@ -38,16 +38,16 @@ class Constraint:
         _ = self.compiled  # to report a bad pattern now
 
     @staticmethod
-    def expecting(patterns: Iterable[str] = (), choices: Iterable[str] = ()) -> "Constraint":
+    def expecting(patterns: Iterable[str] = (), choices: Iterable[str] = ()) -> "Rule":
         """For a whole page, which may hold numbers of several kinds."""
         patterns, listed = tuple(patterns), dict.fromkeys(choices, tuple[str, ...]())
         require(patterns or listed, "there is no pattern and nothing to choose from")
-        return Constraint(
+        return Rule(
             patterns=patterns, choices=Roster((), listed) if listed else None, is_either=True
         )
 
     @staticmethod
-    def of(keys: Mapping[str, Any], folder: Path = Path()) -> "Constraint":
+    def of(keys: Mapping[str, Any], folder: Path = Path()) -> "Rule":
         """From the keys of a form file, in which a list's path is relative to `folder`."""
         check_keys(keys, KEYS)
         low, high, step = (number_at(keys, key) for key in ("min", "max", "step"))
@@ -64,7 +64,7 @@ class Constraint:
         )
         kind = kind or (None if low is high is step is None else "number")
         require(kind is None or kind in KINDS, f"kind must be one of {', '.join(KINDS)}")
-        return Constraint(kind, low, high, step, tuple(patterns), choices, required)
+        return Rule(kind, low, high, step, tuple(patterns), choices, required)
 
     @cached_property
     def listed(self) -> dict[str, tuple[str, ...]]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.decision.checks import Check, Condition, Place
-from inkdigit.reading.decision.constraints import Constraint
+from inkdigit.reading.decision.constraints import Rule
 from inkdigit.reading.decision.thresholds import (
     CHANCE_MATCH,
     GUESS_THRESHOLD,
@@ -31,7 +31,7 @@ class Option(NamedTuple):
     probability: float
 
 
-def options_of(cell: Cell, rule: Constraint) -> list[Option]:
+def options_of(cell: Cell, rule: Rule) -> list[Option]:
     """The cell's own reading comes first. An empty cell counts as 0, and so does a sure mark.
 
     A number is never taken for one of those, as people do leave a number out of their sum.
@@ -137,7 +137,7 @@ def blamed(
 
 
 def apply_checks(
-    checks: Iterable[Check], cells: Mapping[Place, Cell], rules: Mapping[str, Constraint]
+    checks: Iterable[Check], cells: Mapping[Place, Cell], rules: Mapping[str, Rule]
 ) -> tuple[dict[Place, Cell], tuple[Verdict, ...]]:
     def applies(condition: Condition) -> bool:
         return any(cells[place].text or not cells[place].sure for place in condition.places)

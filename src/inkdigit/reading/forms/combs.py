@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.decision import Constraint, Evidence
+from inkdigit.reading.decision import Evidence, Rule
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.sheet import placed
 from inkdigit.reading.forms.fields import divided
@@ -50,5 +50,5 @@ def counted(cell: Cell, inks: list[TextBox | None], spelling: str) -> Cell:
         return cell  # people cross out the boxes that they do not need
     if count == 1 < len(re.findall("[02-9]", cell.text)):
         return cell  # or they cram all into one box, for no divider is read as one of these
-    cell = Constraint(patterns=(rf"\D?(\d\D?){{{min(count, 99)}}}",)).chosen(cell)
+    cell = Rule(patterns=(rf"\D?(\d\D?){{{min(count, 99)}}}",)).chosen(cell)
     return cell if len(re.findall(r"\d", cell.text)) == count else cell.doubted(MISCOUNTED)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from inkdigit.errors import require
-from inkdigit.reading.decision.constraints import KEYS, Constraint, check_keys, is_finite
+from inkdigit.reading.decision.constraints import KEYS, Rule, check_keys, is_finite
 from inkdigit.reading.results import Box
 
 SMALLEST = 6  # pixels, on either side of a cell or of one of its parts
@@ -18,7 +18,7 @@ SMALLEST = 6  # pixels, on either side of a cell or of one of its parts
 class Field:
     box: Box
     rows: int = 1
-    rule: Constraint = field(default_factory=Constraint)
+    rule: Rule = field(default_factory=Rule)
     options: tuple[str, ...] = ()  # one for each of its boxes to mark
     page: int = 1
 
@@ -62,7 +62,7 @@ def field_of(keys: Any, shapes: list[tuple[int, ...]], folder: Path) -> Field:
     )
     require(min(box.width, box.height / rows) >= SMALLEST, f"a row is under {SMALLEST} pixels")
     options, own = options_at(keys), {key: keys[key] for key in KEYS if key in keys}
-    rule = Constraint.of({"kind": "tick", "required": True} | own if options else own, folder)
+    rule = Rule.of({"kind": "tick", "required": True} | own if options else own, folder)
     require(rule.kind == "tick" or not options, 'options need kind = "tick", or no kind')
     if "digits" in keys:
         require(rule.kind not in ("tick", "words"), "digits is for a field that holds a number")

@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 from PIL import Image
 
-from inkdigit.reading.decision import Constraint
+from inkdigit.reading.decision import Rule
 from inkdigit.reading.detection import Finder
 from inkdigit.reading.forms.boxes import around, columns_of, is_clear_of, overlaps, rows_of
 from inkdigit.reading.forms.fields import SMALLEST, Field
@@ -57,8 +57,8 @@ def propose_fields(images: Sequence[Image.Image], *, words: bool = False) -> Pro
             continue
         name = (name_of(run, usage.print, stack) if words else "") or f"f{len(fields) + 1}"
         seen[name] += 1
-        rule = Constraint(digits=teeth if teeth > 1 else None)
-        rule = Constraint("words") if holds_words(run, usage) else rule
+        rule = Rule(digits=teeth if teeth > 1 else None)
+        rule = Rule("words") if holds_words(run, usage) else rule
         fields[name + f"_{seen[name]}" * (seen[name] > 1)] = Field(box, len(run), rule)
     if not fields and len(stack.writing) > 1:  # blanks, or photos of one sheet, differ nowhere
         first = min({*range(len(images))} - {*stack.misfits})
