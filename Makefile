@@ -26,10 +26,10 @@ bench: .venv/.installed-bench
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/accuracy.py
 
-# With -j2 the two networks train side by side. After a stop, the same command resumes.
+# With -j3 the three networks train side by side. After a stop, the same command resumes.
 reader: $(READER)/confidence.json
 	cp $(READER)/finder.safetensors $(READING)/detection
-	cp $(READER)/reader.safetensors $(READING)/recognition
+	cp $(READER)/reader.safetensors $(READER)/second-reader.safetensors $(READING)/recognition
 	cp $(READER)/confidence.json $(READING)/decision
 
 $(READER)/finder.safetensors: | .venv/.installed-teach
@@ -38,7 +38,10 @@ $(READER)/finder.safetensors: | .venv/.installed-teach
 $(READER)/reader.safetensors: | .venv/.installed-teach
 	$(TRAIN) recogniser "$(HANDWRITING)" $(READER)
 
-$(READER)/confidence.json: $(READER)/finder.safetensors $(READER)/reader.safetensors
+$(READER)/second-reader.safetensors: | .venv/.installed-teach
+	$(TRAIN) second "$(HANDWRITING)" $(READER)
+
+$(READER)/confidence.json: $(addprefix $(READER)/,finder.safetensors reader.safetensors second-reader.safetensors)
 	$(TRAIN) confidence "$(HANDWRITING)" $(READER)
 
 .PRECIOUS: .venv/.installed-%

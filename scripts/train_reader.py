@@ -13,7 +13,7 @@ from inkdigit.training import Observer
 
 
 class Log(Observer):
-    """A line for each epoch, since the two networks train side by side."""
+    """A line for each epoch, since the networks train side by side."""
 
     def __init__(self, name, epochs):
         self.name, self.epochs = name, epochs
@@ -25,7 +25,7 @@ class Log(Observer):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["finder", "recogniser", "confidence"])
+    parser.add_argument("step", choices=["finder", "recogniser", "second", "confidence"])
     parser.add_argument("data", type=Path, help="the folder of handwriting; see docs/reader.md")
     parser.add_argument("folder", type=Path, help="for the checkpoints and the results")
     parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))

@@ -18,7 +18,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.reading import Reader
 from inkdigit.reading.decision import Confidence, confidence
 from inkdigit.reading.detection import Finder
-from inkdigit.reading.recognition import Recogniser
+from inkdigit.reading.recognition import Reading, Recogniser
 from inkdigit.reading.recognition.notation import ALPHABET
 from inkdigit.reading.recognition.recogniser import FRAME
 from inkdigit.reading.training import building, fine_tuning, runs
@@ -96,6 +96,17 @@ def test_training_resumes_to_the_same_model(sources, tmp_path, monkeypatch, trai
     assert_array_equal(resumed.network.parameters, unbroken.network.parameters)
 
 
+@pytest.mark.parametrize(("probability", "expected"), [(0.999, "17"), (0.6, "11")])
+def test_the_second_network_is_asked_only_about_what_is_unclear(probability, expected):
+    def saying(hypotheses, second=None):
+        recogniser = Recogniser(Recogniser.load().model, second=second)
+        recogniser.read_once = lambda crops: [Reading(hypotheses) for _ in crops]
+        return recogniser
+
+    recogniser = saying({"17": probability, "11": 1 - probability}, saying({"11": 1.0}))
+    assert recogniser.read([np.zeros((32, 64), np.uint8)])[0].best[0] == expected
+
+
 def test_a_reader_from_0_2_0_still_reads(paper):
     sheet = paper().write_rows([["372", "4.5"], ["58", "-26"]])
     assert read(sheet.image, model=READER_0_2).text == "372 4.5\n58 -26"
@@ -104,14 +115,15 @@ def test_a_reader_from_0_2_0_still_reads(paper):
 def test_the_whole_reader_is_built_from_nothing(sources, paper, tmp_path):
     recipe = building.ReaderRecipe(7, 6, 16, 6, 64, held_out_pages=10, held_out_crops=150)
     build = building.Build(tmp_path, recipe, {"pack.zip": "its sum"})
-    for step in build.finder, build.recogniser:
+    for step in build.finder, build.recogniser, build.second:
         step(sources)
-    for name in building.FINDER, building.RECOGNISER:
+    for name in building.FINDER, building.RECOGNISER, building.SECOND:
         record = models.load(tmp_path / name).training.settings
         assert (record["recipe"]["seed"], record["data"]) == (7, {"pack.zip": "its sum"})
     # Networks this young find nothing to fit a confidence on, so the shipped ones stand in.
     models.save(Finder.load().model, tmp_path / building.FINDER, overwrite=True)
     models.save(Recogniser.load().model, tmp_path / building.RECOGNISER, overwrite=True)
+    models.save(Recogniser.load().second.model, tmp_path / building.SECOND, overwrite=True)
     build.confidence(sources)
     fitted = Confidence.load(tmp_path / building.CONFIDENCE)
     assert fitted.kind["recogniser"] > 0 < fitted.text["margin"]
@@ -124,6 +136,7 @@ def test_the_shipped_files_record_their_recipe():
         stored,
         Finder.load().model.training.settings,
         Recogniser.load().model.training.settings,
+        Recogniser.load().second.model.training.settings,
     ):
         assert record["recipe"] == asdict(building.ReaderRecipe())
         assert record["data"] == stored["data"] and len(record["data"]) == 10
@@ -171,7 +184,8 @@ def test_a_worse_model_is_not_handed_back(paper, tmp_path, monkeypatch):
     monkeypatch.setattr(fine_tuning, "GENERATED_AN_EPOCH", 150)
     result = fine_tuning.fine_tune(write_crops(tmp_path / "crops", paper, 20), epochs=1)
     assert result.accuracy_after < result.accuracy_before and not result.is_kept
-    assert_array_equal(result.model.network.parameters, Recogniser.load().model.network.parameters)
+    models.save(result.model, tmp_path / "saved.safetensors")
+    assert Recogniser.load(tmp_path / "saved.safetensors") is Recogniser.load()
 
 
 @pytest.mark.parametrize(

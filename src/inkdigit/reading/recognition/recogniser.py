@@ -1,4 +1,4 @@
-"""The network that turns a crop of one line into frames of symbol probabilities."""
+"""The networks that turn a crop of one line into frames of symbol probabilities."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,6 +33,7 @@ from inkdigit.reading.recognition.thresholds import (
 )
 
 SHIPPED = Path(__file__).with_name("reader.safetensors")
+SHIPPED_SECOND = SHIPPED.with_name("second-reader.safetensors")
 STRIDE = 4  # columns of a crop for each column of the network's output
 FRAMES_A_COLUMN = 2  # small, narrow digits need a frame each, and a blank between twins
 FRAME = STRIDE // FRAMES_A_COLUMN
@@ -43,8 +44,12 @@ ON_DOTS = "has a point that may be a dot of the line under it"
 
 
 class Recogniser:
-    def __init__(self, model: models.Model, patience: int = PATIENCE) -> None:
-        self.model, self.predictor = model, Predictor(model.network, patience)
+    """`second` helps with unclear crops. Networks that were trained apart seldom err alike."""
+
+    def __init__(
+        self, model: models.Model, patience: int = PATIENCE, second: "Recogniser | None" = None
+    ) -> None:
+        self.model, self.predictor, self.second = model, Predictor(model.network, patience), second
 
     @staticmethod
     def load(path: str | Path | None = None) -> "Recogniser":
@@ -56,15 +61,20 @@ class Recogniser:
         require(
             is_reader, f"{path}: is a classifier; reading needs a model from `inkdigit fine-tune`"
         )
-        return Recogniser(model)
+        # Fine-tuning that gains nothing saves the shipped network, which should read as it did.
+        is_shipped = np.array_equal(model.network.parameters, shipped().model.network.parameters)
+        return shipped() if is_shipped else Recogniser(model)
 
     def read(self, crops: Sequence[Array]) -> list[Reading]:
         """Dark-on-light grey crops. One that is unclear is read again in other views."""
         readings = self.read_once(crops)
         views = [[reading] for reading in readings]
-        for view_of, enough in (widened, ENOUGH_FOR_ONE_VIEW), (trimmed, ENOUGH_FOR_TWO_VIEWS):
+        for recogniser, view_of, enough in (
+            (self.second or self, widened, ENOUGH_FOR_ONE_VIEW),
+            (self, trimmed, ENOUGH_FOR_TWO_VIEWS),
+        ):
             unclear = [i for i, r in enumerate(readings) if r.certainty < enough]
-            again = self.read_once([view_of(crops[i]) for i in unclear])
+            again = recogniser.read_once([view_of(crops[i]) for i in unclear])
             for i, reading in zip(unclear, again, strict=True):
                 views[i].append(reading)
                 readings[i] = averaged(*views[i])
@@ -134,4 +144,4 @@ def averaged(*views: Reading) -> Reading:
 
 @cache
 def shipped() -> Recogniser:
-    return Recogniser.load(SHIPPED)
+    return Recogniser(models.load(SHIPPED), second=Recogniser(models.load(SHIPPED_SECOND)))

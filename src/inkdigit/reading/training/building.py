@@ -29,7 +29,7 @@ from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.training import Observer
 
 FINDER, RECOGNISER, CONFIDENCE = "finder.safetensors", "reader.safetensors", "confidence.json"
-FIRST_STAGE = "first-stage.safetensors"
+SECOND, FIRST_STAGE = "second-reader.safetensors", "first-stage.safetensors"
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,19 @@ class Build:
         run = self.run("real-ink", ceil(runs.LAST_SHARE * epochs))
         self.save(runs.finished_on_real_ink(model, sources, run, rows), RECOGNISER)
 
+    def second(self, sources: Sources) -> None:
+        """From another seed, and with no ending on real ink, so that it errs in other ways."""
+        run = replace(self.run("second", self.recipe.recogniser_epochs), seed=self.recipe.seed + 1)
+        self.save(runs.train_recogniser(sources, run, self.recipe.rows), SECOND)
+
     def confidence(self, held_out: Sources) -> None:
-        """Calibrates the recogniser, and then fits the confidence of the whole reader."""
+        """Calibrates the recognisers, and then fits the confidence of the whole reader."""
         rng, finder = Rng(f"{self.recipe.seed} held out"), Finder(models.load(self.folder / FINDER))
         crops = real_crops(held_out, rng, self.recipe.held_out_crops)
-        model = calibrated(models.load(self.folder / RECOGNISER), crops, finder)
-        self.save(model, RECOGNISER)
-        reader = Reader(Recogniser(model), finder=finder)
+        for name in RECOGNISER, SECOND:
+            self.save(calibrated(models.load(self.folder / name), crops, finder), name)
+        first, second = (models.load(self.folder / name) for name in (RECOGNISER, SECOND))
+        reader = Reader(Recogniser(first, second=Recogniser(second)), finder=finder)
         pages = list[Sample]()
         for _ in range(self.recipe.held_out_pages):
             pages += page_sample(reader, held_out, rng), desk_sample(reader, held_out, rng)

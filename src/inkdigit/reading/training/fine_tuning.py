@@ -72,11 +72,8 @@ def fine_tune(
     """`folder` holds crops of one number each, and a labels.csv with the columns file and text."""
     optimiser = nn.Muon(weight_decay=0.1)
     settings = Settings(optimiser, RATE, nn.OneCycle(0.1), epochs, BATCH, seed=seed)
-    original, crops, rng = (
-        Recogniser.load(model).model,
-        load_crops(Path(folder)),
-        Rng(str(seed)),
-    )
+    recogniser, crops, rng = Recogniser.load(model), load_crops(Path(folder)), Rng(str(seed))
+    original = recogniser.model
     rng.shuffle(crops)
     count = min(int(np.clip(HELD_SHARE * len(crops), FEWEST_HELD, MOST_HELD)), len(crops) // 2)
     held, kept, sources = crops[:count], crops[count:], shipped_sources()
@@ -104,7 +101,7 @@ def fine_tune(
     extra = [make_field(sources, rng, "cell") for _ in range(FEWEST_TO_CALIBRATE - len(held))]
     record = replace(original.training, fine_tuning=describe(settings))
     tuned = calibrated(Model(network, tuple(ALPHABET), record), held + extra, Finder.load())
-    before, after = are_right(original, held), are_right(tuned, held)
+    before, after = are_right(recogniser, held), are_right(Recogniser(tuned), held)
     is_kept = is_better(after, before)
     accuracies = float(before.mean()), float(after.mean())
     return FineTuning(
@@ -153,9 +150,9 @@ def dark_on_light(grey: Array) -> Array:
     return 255 - grey if lightest - paper > MIN_CONTRAST_RATIO * (paper - darkest) else grey
 
 
-def are_right(model: Model, crops: Sequence[Labelled]) -> Array:
+def are_right(recogniser: Recogniser, crops: Sequence[Labelled]) -> Array:
     """By the same route as `inkdigit read`."""
-    reader = Reader(Recogniser(model, patience=0))
+    reader = Reader(recogniser)
     texts = (reader.read_page(Image.fromarray(crop.picture)).text for crop in crops)
     pairs = zip(texts, crops, strict=True)
     return np.array([text.replace(",", ".") == text_of(crop.text) for text, crop in pairs])

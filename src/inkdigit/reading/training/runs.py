@@ -31,6 +31,7 @@ from inkdigit.training.snapshots import AverageWeights
 SHOWINGS = 5  # of each picture, as it costs more to make than to learn from
 PATCHES, ROWS = 1_280, 12_800  # examples in an epoch
 CROPS_A_ROW = 3.55  # about as many as fit, so that few rows are shown twice in an epoch
+PATCH_BATCH, ROW_BATCH = 8, 50
 RATE = 0.006  # at its peak
 # The recogniser ends on mostly real ink, to learn which shapes are usual: for this share of its
 # epochs again, at this rate, and with the generated ink scaled by this.
@@ -92,17 +93,17 @@ def recogniser_examples(sources: Sources, rows: int, generated: float, rng: Rng)
 
 def train_finder(sources: Sources, run: TrainingRun, patches: int = PATCHES) -> Model:
     network = networks.finder_network(PATCH, run.seed)
-    record = run.fit(network, 8, partial(finder_examples, sources, patches), SHOWINGS)
+    record = run.fit(network, PATCH_BATCH, partial(finder_examples, sources, patches), SHOWINGS)
     return Model(network, tuple(each.name.lower() for each in Map), record)
 
 
 def train_recogniser(sources: Sources, run: TrainingRun, rows: int = ROWS) -> Model:
     network = networks.recogniser_network(run.seed)
-    record = run.fit(network, 50, partial(recogniser_examples, sources, rows, 1))
+    record = run.fit(network, ROW_BATCH, partial(recogniser_examples, sources, rows, 1))
     return Model(network, tuple(ALPHABET), record)
 
 
 def finished_on_real_ink(model: Model, sources: Sources, run: TrainingRun, rows: int) -> Model:
     make = partial(recogniser_examples, sources, rows, LAST_GENERATED)
-    replace(run, seed=run.seed + 1, rate=LAST_RATE).fit(model.network, 50, make)
+    replace(run, seed=run.seed + 1, rate=LAST_RATE).fit(model.network, ROW_BATCH, make)
     return model
