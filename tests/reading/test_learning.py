@@ -96,7 +96,7 @@ def test_training_resumes_to_the_same_model(sources, tmp_path, monkeypatch, trai
     assert_array_equal(resumed.network.parameters, unbroken.network.parameters)
 
 
-@pytest.mark.parametrize(("probability", "expected"), [(0.999, "17"), (0.6, "11")])
+@pytest.mark.parametrize(("probability", "expected"), [(0.999, "17"), (0.55, "11")])
 def test_the_second_network_is_asked_only_about_what_is_unclear(probability, expected):
     def saying(hypotheses, second=None):
         recogniser = Recogniser(Recogniser.load().model, second=second)

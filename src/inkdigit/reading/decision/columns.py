@@ -78,7 +78,10 @@ class Peers:
     def prior(self, text: str) -> float:
         if self.count < FEWEST_PEERS:
             return 1.0
-        notation = against_most(self.notations, notation_of(text), NOTATION_PSEUDOCOUNT)
+        own = notation_of(text)
+        # A mark is missed more often than imagined, so one other cell with it is enough.
+        is_shown = own and self.notations.get(own, 0) >= 0.5
+        notation = 1 if is_shown else against_most(self.notations, own, NOTATION_PSEUDOCOUNT)
         lead = against_most(self.leads, leading_digit(text), LEAD_PSEUDOCOUNT)
         return notation * lead * against_most(self.lengths, length_of(text), LENGTH_PSEUDOCOUNT)
 

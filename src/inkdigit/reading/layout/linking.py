@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -56,7 +57,7 @@ def with_cut_doubted(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:
     if len(in_lines(box for box in boxes if not box.is_faint)) < 2:
         return boxes
     corners = sheet.in_picture(np.array([box.corners() for box in boxes]))
-    are_cut = ((corners < 0) | (corners > sheet.grey.shape[::-1])).any(axis=(1, 2))
+    are_cut: Any = ((corners < 0) | (corners > sheet.grey.shape[::-1])).any(axis=(1, 2))
     return [box.doubted(CUT_OFF) if cut else box for box, cut in zip(boxes, are_cut, strict=True)]
 
 

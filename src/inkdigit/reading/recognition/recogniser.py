@@ -27,6 +27,7 @@ from inkdigit.reading.recognition.thresholds import (
     ASYMMETRIC_DIGITS,
     DIGIT_PSEUDOCOUNT,
     DOUBT_PSEUDOCOUNT,
+    ENOUGH_FOR_ONE_NETWORK,
     ENOUGH_FOR_ONE_VIEW,
     ENOUGH_FOR_TWO_VIEWS,
     MOST_DIGITS,
@@ -69,10 +70,10 @@ class Recogniser:
         """Dark-on-light grey crops. One that is unclear is read again in other views."""
         readings = self.read_once(crops)
         views = [[reading] for reading in readings]
-        for recogniser, view_of, enough in (
-            (self.second or self, widened, ENOUGH_FOR_ONE_VIEW),
-            (self, trimmed, ENOUGH_FOR_TWO_VIEWS),
-        ):
+        steps = [(self, widened, ENOUGH_FOR_ONE_VIEW), (self, trimmed, ENOUGH_FOR_TWO_VIEWS)]
+        if self.second:
+            steps.insert(1, (self.second, widened, ENOUGH_FOR_ONE_NETWORK))
+        for recogniser, view_of, enough in steps:
             unclear = [i for i, r in enumerate(readings) if r.certainty < enough]
             again = recogniser.read_once([view_of(crops[i]) for i in unclear])
             for i, reading in zip(unclear, again, strict=True):
