@@ -4,7 +4,7 @@
 NUMBER_THRESHOLD = 0.5
 # The log odds of a number, by the finder and the column, from which letters are doubted: 4 to 1.
 LEAST_NUMBER_LOGIT = 1.4
-CROP_PRIOR = 0.95  # the share of numbers among the pictures that people crop to have read
+CROP_PRIOR = 0.93  # the share of numbers among the pictures that people crop to have read
 # The finder's probability under which a number may be a part of another, or two.
 WHOLE_THRESHOLD = 0.85
 

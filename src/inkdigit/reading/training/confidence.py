@@ -9,6 +9,7 @@ from PIL import Image
 from inkdigit import nn
 from inkdigit.data import Examples
 from inkdigit.nn import Array
+from inkdigit.nn.activations import sigmoid
 from inkdigit.reading.decision import Confidence, Evidence
 from inkdigit.reading.decision.cells import among_numbers, contexts_of
 from inkdigit.reading.decision.confidence import Signals, kind_signals, text_signals
@@ -29,7 +30,8 @@ from inkdigit.training import Observer, Settings, Trainer
 PAGE_SIDE = 24  # heights of the writing
 LEAST_OVERLAP = 0.3  # the share of a box that true writing must cover, for the box to be of it
 WHOLE_WIDTH_SHARE = 0.8  # and of that writing's width, for the box to be of all of it
-L2 = 1e-3
+LABEL_NOISE = 0.002  # the share of held-out labels taken to be wrong; a low one errs towards doubt
+ROUNDS, L2 = 8, 1e-3
 START = Confidence({"recogniser": 1.0}, {"margin": 1.0})  # for the columns of the first round
 
 Column = list[list[Evidence]]
@@ -124,11 +126,23 @@ def fit_confidence(crops: Sequence[Sample], pages: Sequence[Sample]) -> Confiden
 
 
 def regression(rows: Sequence[tuple[Signals, bool]]) -> dict[str, float]:
-    """A network of one layer is a logistic regression. Wrong labels make it err towards doubt."""
+    """A network of one layer is a logistic regression.
+
+    Wrong labels would flatten it, so expectation maximisation weighs each label by how far the
+    last fit believes it.
+    """
     inputs = np.array([list(signals.values()) for signals, _ in rows])
-    examples = Examples(inputs, np.array([answer for _, answer in rows], int))
+    labels = np.array([answer for _, answer in rows], int)
     network = nn.Network([nn.Dense(2, bias_start=None)], inputs.shape[1:], dtype=np.float64)
-    settings = Settings(nn.LBFGS(), epochs=300, l2=L2)
-    Trainer(network, settings, observer=Observer(), warns=False).fit(examples)
-    weights = np.diff(network.layers[0].parameters["weights"].value, axis=1).ravel()
+    believed, settings = np.ones(len(rows)), Settings(nn.LBFGS(), epochs=300, l2=L2)
+    for _ in range(ROUNDS):
+        both = (
+            np.tile(inputs, (2, 1)),
+            np.append(labels, 1 - labels),
+            np.append(believed, 1 - believed),
+        )
+        Trainer(network, settings, observer=Observer(), warns=False).fit(Examples(*both))
+        weights = np.diff(network.layers[0].parameters["weights"].value, axis=1).ravel()
+        as_labelled = sigmoid((2 * labels - 1) * (inputs @ weights))
+        believed = as_labelled / (as_labelled + LABEL_NOISE / (1 - LABEL_NOISE) * (1 - as_labelled))
     return dict(zip(rows[0][0], weights.round(4).tolist(), strict=True))
