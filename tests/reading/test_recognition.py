@@ -97,6 +97,8 @@ def test_a_stray_second_point_costs_little_probability():
 class Scripted(Recogniser):
     """Gives these frames in turn, whatever it is shown."""
 
+    second = None
+
     def __init__(self, *views):
         self.views = list(views)
 
