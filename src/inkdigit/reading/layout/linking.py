@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
@@ -57,7 +56,7 @@ def with_cut_doubted(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:
     if len(in_lines(box for box in boxes if not box.is_faint)) < 2:
         return boxes
     corners = sheet.in_picture(np.array([box.corners() for box in boxes]))
-    are_cut: Any = ((corners < 0) | (corners > sheet.grey.shape[::-1])).any(axis=(1, 2))
+    are_cut = np.any((corners < 0) | (corners > sheet.grey.shape[::-1]), axis=(1, 2)).tolist()
     return [box.doubted(CUT_OFF) if cut else box for box, cut in zip(boxes, are_cut, strict=True)]
 
 
@@ -222,6 +221,8 @@ def with_digits_joined(grid: Grid) -> Grid:
 
     Headings or longer numbers that stand apart in their column would show a missing rule instead.
     """
+    if grid.shape[1] < 2:
+        return grid
     lines = {
         place: [line for line in in_lines(b for b in cell if not b.is_faint) if any(gaps_of(line))]
         for place, cell in grid.cells.items()
@@ -229,7 +230,7 @@ def with_digits_joined(grid: Grid) -> Grid:
     parted = {column for (_, column), own in lines.items() if not all(map(are_lone_digits, own))}
     cells = dict(grid.cells)
     for place, line in ((place, line) for place, own in lines.items() for line in own):
-        if grid.shape[1] > 1 and place[1] not in parted and sum(b.is_number for b in line) > 1:
+        if place[1] not in parted and sum(b.is_number for b in line) > 1:
             rest = [box for box in cells[place] if box not in line]
             cells[place] = [*rest, replace(around(line), whole=0.5)]
     return Grid(grid.xs, grid.ys, cells)
