@@ -58,7 +58,8 @@ class Trace:
             self.evidence_in(column), model, CROP_PRIOR if self.layout.is_crop else 0.5
         )
         return [
-            (cell_of(each, corners), each) for each, corners in zip(decisions, frames, strict=True)
+            (cell_of(each, corners, region.bounds.doubts), each)
+            for each, corners, region in zip(decisions, frames, column, strict=True)
         ]
 
 
@@ -83,14 +84,15 @@ def first_text(evidence: Evidence, model: Confidence) -> str:
     return WORDS * evidence.reading.has_letters
 
 
-def cell_of(decision: Decision, corners: Array) -> Cell:
+def cell_of(decision: Decision, corners: Array, doubts: tuple[str, ...] = ()) -> Cell:
+    """`doubts` are about its place."""
     points = corners.round().astype(int)
     return Cell(
         decision.text,
         round(decision.confidence, 4),
         Box(*points.min(axis=0).tolist(), *np.ptp(points, axis=0).tolist()),
         tuple((x, y) for x, y in points.tolist()),
-        doubts=decision.doubts,
+        doubts=(*decision.doubts, *doubts),
         hypotheses=tuple(decision.hypotheses.items()),
     )
 

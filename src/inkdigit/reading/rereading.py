@@ -12,7 +12,8 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection import Sheet, TextBox, detect
 from inkdigit.reading.layout import Grid, Layout, lay_out, layout_of
 from inkdigit.reading.layout.lines import in_lines, level_of
-from inkdigit.reading.layout.linking import cut_at, joined
+from inkdigit.reading.layout.linking import cut_at
+from inkdigit.reading.layout.regions import joined
 from inkdigit.reading.layout.structure import find_tables
 from inkdigit.reading.pages import Trace
 from inkdigit.reading.quads import cell_at, centre_of, holds

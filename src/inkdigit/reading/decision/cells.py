@@ -1,7 +1,7 @@
 """What a cell holds, given all that is written in it and in the rest of its column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 from statistics import fmean
 
@@ -9,6 +9,9 @@ from inkdigit.reading.decision.columns import Peers, Vote
 from inkdigit.reading.decision.confidence import Confidence, Evidence, logit
 from inkdigit.reading.decision.thresholds import (
     CLEAR_THRESHOLD,
+    FEWEST_LETTERS,
+    FEWEST_PEERS,
+    LEAST_LETTER_SHARE,
     LEAST_NUMBER_LOGIT,
     LEAST_TO_BE_SURE,
     NUMBER_THRESHOLD,
@@ -26,6 +29,7 @@ PART = "may be a part of a longer number, or several numbers"
 FAINT = "is faint, and may be a smudge"
 OUTLIER = "is unlike the rest of its column"
 AFTER_DASH = "has a dash before it, which may be a minus sign"
+AMONG_LETTERS = "stands among letters, and may be one"
 MAYBE_NUMBER = "may hold a number"
 
 
@@ -43,7 +47,34 @@ def decide_column(
 ) -> list[Decision]:
     """Loose writing is a column of one cell. `prior` is the share of numbers that is expected."""
     pairs = zip(cells, contexts_of(cells, model, prior), strict=True)
-    return [decide(cell, model, *context) if cell else Decision() for cell, context in pairs]
+    found = [decide(cell, model, *context) if cell else Decision() for cell, context in pairs]
+    return with_letters_doubted(found, cells)
+
+
+def with_letters_doubted(
+    column: list[Decision], cells: Sequence[Sequence[Evidence]]
+) -> list[Decision]:
+    """An o is a 0 and a B may be a 3, unless the rest of the column shows that it holds numbers."""
+    words = sum(
+        decision.text == NOT_A_NUMBER and any(map(is_written_word, cell))
+        for decision, cell in zip(column, cells, strict=True)
+    )
+    numbers = [decision for decision in column if decision.numbers]
+    longer = sum(len(decision.text) > 1 for decision in numbers)
+    is_coded = words > LEAST_LETTER_SHARE * len(numbers) and words > longer
+    if words < FEWEST_LETTERS or not is_coded:
+        return column
+    return [
+        replace(each, doubts=(*each.doubts, AMONG_LETTERS))
+        if each.numbers and (len(each.text) == 1 or len(numbers) < FEWEST_PEERS)
+        else each
+        for each in column
+    ]
+
+
+def is_written_word(evidence: Evidence) -> bool:
+    box, reading = evidence
+    return reading.has_letters and not (box.is_printed or box.is_faint)
 
 
 def contexts_of(
@@ -97,12 +128,7 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     nothing_else = prod(1 - kind for _, kind in others)
     if kinds[likeliest] < NUMBER_THRESHOLD:
         written = [e for e in cell if e.reading.spelling.strip("., ") and not e.box.is_faint]
-        # Some hands, units and stamps make the recogniser take digits for letters.
-        is_odd = any(
-            logit(e.box.numeric) + logit(column) > LEAST_NUMBER_LOGIT
-            for e in written
-            if e.reading.has_letters and not e.box.is_printed
-        )
+        is_odd = any(may_be_number(each, column) for each in cell)
         text, confidence = NOT_A_NUMBER * bool(written), (1 - kinds[likeliest]) * nothing_else
         return Decision(
             text, confidence, (MAYBE_NUMBER,) * (confidence < SURE or is_odd), hypotheses
@@ -131,6 +157,17 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     doubts = (*box.doubts, *reading.doubts, *(why for why, holds in causes.items() if holds))
     hypotheses = {each: p * nothing_else for each, p in hypotheses.items()}
     return Decision(text, confidence * nothing_else, doubts, hypotheses, ((text, box),))
+
+
+def may_be_number(evidence: Evidence, column: float) -> bool:
+    """Whether something speaks against the verdict that it is none."""
+    box, reading = evidence
+    if box.is_faint:  # the finder passes over small digits and lone strokes
+        return reading.best[1] >= SURE
+    # Some hands, units and stamps make the recogniser take digits for letters.
+    is_expected = logit(box.numeric) + logit(column) > LEAST_NUMBER_LOGIT
+    # It was a number before its neighbours were read with it.
+    return not box.is_printed and (box.is_number or (reading.has_letters and is_expected))
 
 
 def among_numbers(evidence: Evidence, peers: Peers) -> Hypotheses:

@@ -67,8 +67,9 @@ def survey(finder: Finder, recogniser: Recogniser, grey: Array) -> Survey:
         return Survey([])
     best = max(found, key=lambda level: sum(merits[box] for box in boxes if sources[box] is level))
     sideways = float(best.maps[Map.SIDEWAYS][best.maps[Map.TEXT] > MAP_THRESHOLD].mean() / 255)
-    if len(best.boxes) > 1:
-        tilt = tilt_of(best.maps)
+    if len(best.boxes) > 1:  # a few short lines may show their tilt only on a finer level
+        finer = [level for level in found if level.zoom > best.zoom][-1:]
+        tilt = next(filter(None, (tilt_of(each.maps) for each in (best, *finer) if each.boxes)), 0)
     else:  # a lone box is cropped along its own slope, if that is slight
         tilt = float(np.degrees(np.arctan(slope := best.boxes[0].slope))) * (
             abs(slope) > SLIGHT_SLOPE

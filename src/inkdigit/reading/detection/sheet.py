@@ -79,17 +79,25 @@ class Sheet:
         links = [Link(read[before], read[after], p) for before, after, p in self.links]
         return replace(self, boxes=list(read.values()), links=links)
 
-    def ink_in(self, place: TextBox, taken: Array | None = None) -> TextBox | None:
-        """A look at the pixels themselves, but for those that a mask says are taken."""
+    def ink_in(
+        self, place: TextBox, taken: Array | None = None, usual: float | None = None
+    ) -> TextBox | None:
+        """A look at the pixels themselves, but for those that a mask says are taken.
+
+        `usual` is the height of the writing there, if that is not the sheet's.
+        """
+        if min(place.width, place.height) <= 0:
+            return None
+        usual = usual or self.height
         rows, columns = place.pixels(STRIDE)
         is_ink = self.ink[rows, columns] > PALEST_INK * self.darkness
         if taken is not None:
             is_ink &= ~taken[rows, columns]
         x, y, width, height = np.multiply(cv2.boundingRect(is_ink.view(np.uint8)), STRIDE).tolist()
-        if max(height, width) <= SMALLEST_INK * self.height:
+        if max(height, width) <= SMALLEST_INK * usual:
             return None
         left, middle = columns.start * STRIDE + x, rows.start * STRIDE + y + height / 2
-        half = max(height, self.height) / 2
+        half = max(height, usual) / 2
         return TextBox(
             left, middle - half, left + width, middle + half, strength=FAINT_THRESHOLD / 255
         )

@@ -73,6 +73,10 @@ class TextBox:
         return self.text not in ("", WORDS, DASH)
 
     @property
+    def is_written_number(self) -> bool:
+        return self.is_number and not self.is_printed
+
+    @property
     def is_words(self) -> bool:
         return self.text == WORDS
 

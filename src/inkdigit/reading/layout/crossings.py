@@ -1,10 +1,11 @@
-"""Writing that lies across a rule. Either the rule is none, or the writing's place is in doubt."""
+"""Writing that lies across a rule or the picture's edge: the rule is none, or it is in doubt."""
 
 import numpy as np
 
 from inkdigit.nn import Array
-from inkdigit.reading.detection import TextBox
+from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.layout.grid import Grid
+from inkdigit.reading.layout.lines import in_lines
 from inkdigit.reading.layout.linking import ACROSS_A_LINE
 from inkdigit.reading.layout.ruled import Frame
 from inkdigit.reading.layout.thresholds import (
@@ -17,6 +18,8 @@ from inkdigit.reading.layout.thresholds import (
     ON_RULE_DISTANCE,
     OUTLINE_SHARE,
 )
+
+CUT_OFF = "may be cut off by the edge of the picture"
 
 
 def without_false_rules(frame: Frame, grid: Grid) -> Frame:
@@ -79,3 +82,12 @@ def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:
 
     cells = {place: [checked(each, *place) for each in cell] for place, cell in grid.cells.items()}
     return Grid(grid.xs, grid.ys, cells)
+
+
+def with_cut_doubted(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:
+    """The picture's edge may hide a digit, unless somebody cropped it to a single line."""
+    if len(in_lines(box for box in boxes if not box.is_faint)) < 2:
+        return boxes
+    corners = sheet.in_picture(np.array([box.corners() for box in boxes]))
+    are_cut = np.any((corners < 0) | (corners > sheet.grey.shape[::-1]), axis=(1, 2)).tolist()
+    return [box.doubted(CUT_OFF) if cut else box for box, cut in zip(boxes, are_cut, strict=True)]

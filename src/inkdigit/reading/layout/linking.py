@@ -42,22 +42,6 @@ from inkdigit.reading.layout.thresholds import (
 from inkdigit.reading.recognition.notation import DIGIT
 
 ACROSS_A_LINE = "runs across a line"
-CUT_OFF = "may be cut off by the edge of the picture"
-
-
-def joined(sheet: Sheet) -> tuple[Sheet, list[TextBox]]:
-    """The sheet without its dividers, and its boxes with the parts of each number as one."""
-    sheet = by_column(sheet)
-    return sheet, with_cut_doubted(linked(sheet.boxes, sheet.links), sheet)
-
-
-def with_cut_doubted(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:
-    """The picture's edge may hide a digit, unless somebody cropped it to a single line."""
-    if len(in_lines(box for box in boxes if not box.is_faint)) < 2:
-        return boxes
-    corners = sheet.in_picture(np.array([box.corners() for box in boxes]))
-    are_cut = np.any((corners < 0) | (corners > sheet.grey.shape[::-1]), axis=(1, 2)).tolist()
-    return [box.doubted(CUT_OFF) if cut else box for box, cut in zip(boxes, are_cut, strict=True)]
 
 
 def linked(boxes: list[TextBox], links: Iterable[Link]) -> list[TextBox]:

@@ -32,9 +32,11 @@ def with_parts_joined(grids: list[Grid], height: float) -> list[Grid]:
 
 def with_next_rows(grid: Grid, free: Collection[TextBox]) -> Grid:
     """A table goes on past its last rule for as long as the lines there are filled as it is."""
-    rows = Counter(row for (row, _), cell in grid.cells.items() if any(map(is_entry, cell)))
+    rows = Counter(
+        row for (row, _), cell in grid.cells.items() if any(box.is_written_number for box in cell)
+    )
     pitch, ys = float(np.median(np.diff(grid.ys))), [*grid.ys]
-    entries = list(filter(is_entry, free))
+    entries = [box for box in free if box.is_written_number]
 
     def is_filled(top: float, bottom: float) -> bool:
         return len(Grid.of(grid.xs, [top, bottom], entries).cells) > median(rows.values()) / 2
@@ -45,10 +47,6 @@ def with_next_rows(grid: Grid, free: Collection[TextBox]) -> Grid:
     while rows[grid.shape[0] - 1] and is_filled(ys[-1], ys[-1] + pitch):
         ys.append(ys[-1] + pitch)
     return Grid(grid.xs, ys, {(r + above, c): cell for (r, c), cell in grid.cells.items()})
-
-
-def is_entry(box: TextBox) -> bool:
-    return box.is_number and not box.is_printed
 
 
 def gaps_filled(main: Grid, part: Grid) -> dict[Place, list[TextBox]]:

@@ -13,11 +13,13 @@ from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.maps import STRIDE
 from inkdigit.reading.detection.text import around
 from inkdigit.reading.detection.thresholds import TALLEST_CROP
+from inkdigit.reading.layout.crossings import with_cut_doubted
 from inkdigit.reading.layout.grid import Grid
 from inkdigit.reading.layout.lines import in_lines
-from inkdigit.reading.layout.linking import joined
+from inkdigit.reading.layout.linking import by_column, linked
 from inkdigit.reading.layout.structure import find_tables
 from inkdigit.reading.layout.thresholds import (
+    CELL_FILL,
     CELL_MARGIN,
     FURTHEST_INK,
     LEAST_FILL,
@@ -27,6 +29,8 @@ from inkdigit.reading.layout.thresholds import (
     VERTICAL_MARGIN,
     WIDEST_MARGIN,
 )
+
+READ_ELSEWHERE = "has writing that was read with another cell"
 
 Cell = tuple[TextBox, list[TextBox]]  # its bounds, and what is written in it
 
@@ -60,19 +64,21 @@ class Layout:
 
 def lay_out(sheet: Sheet) -> Layout:
     """A picture that one line fills was cropped to have that line read, so it is all one cell."""
-    (sheet, boxes), (height, width) = joined(sheet), np.multiply(sheet.ink.shape, STRIDE).tolist()
-    is_small, firm = (
-        len(sheet.grey) <= TALLEST_CROP,
-        [box for box in boxes if not box.is_faint] or boxes,
-    )
+    sheet, boxes = joined(sheet)
+    height, width = np.multiply(sheet.ink.shape, STRIDE).tolist()
+    is_small = len(sheet.grey) <= TALLEST_CROP
+    firm = [box for box in boxes if not box.is_faint] or boxes
     firm = with_fractions(firm) if is_small else firm
     if len(in_lines(firm)) == 1 and around(firm).height > LEAST_FILL * height:
-        return Layout(
-            [],
-            regions_of(sheet, [(TextBox(0, 0, width, height), firm)]),
-            is_crop=is_small,
-        )
+        whole = regions_of(sheet, [(TextBox(0, 0, width, height), firm)])
+        return Layout([], whole, is_crop=is_small)
     return layout_of(sheet, *find_tables(sheet, boxes))
+
+
+def joined(sheet: Sheet) -> tuple[Sheet, list[TextBox]]:
+    """The sheet without its dividers, and its boxes with the parts of each number as one."""
+    sheet = by_column(sheet)
+    return sheet, with_cut_doubted(linked(sheet.boxes, sheet.links), sheet)
 
 
 def layout_of(sheet: Sheet, grids: Sequence[Grid], loose: Sequence[TextBox]) -> Layout:
@@ -94,31 +100,42 @@ def layout_of(sheet: Sheet, grids: Sequence[Grid], loose: Sequence[TextBox]) -> 
 
 def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
     """A cell is empty only if its pixels agree with the finder."""
-    taken = np.zeros(sheet.ink.shape, bool)
+    taken, numbers = np.zeros((2, *sheet.ink.shape), bool)
     for box in (box for _, boxes in cells for box in boxes if not box.is_faint):
         taken[box.pixels(STRIDE)] = True
+        numbers[box.pixels(STRIDE)] |= box.is_written_number
     stops, reach = taken.copy(), 2 * round(STRAY_STROKE * sheet.height / STRIDE) + 1
     taken = cv2.dilate(taken.view(np.uint8), np.ones((reach, reach))) > 0
     for level, start, end, _ in sheet.vertical:
         stops[TextBox(level, start, level, end).pixels(STRIDE)] = True
     regions = []
     for bounds, boxes in cells:
-        own = stretches(boxes + list(unread(sheet, bounds, boxes, taken)))
-        regions.append(Region(bounds, [segment(box, bounds, stops) for box in own]))
+        unread = (
+            ink_before(sheet, bounds, boxes, taken) if boxes else [ink_in(sheet, bounds, taken)]
+        )
+        own = [segment(box, bounds, stops) for box in stretches([*boxes, *filter(None, unread)])]
+        middle = TextBox(bounds.x, bounds.y, bounds.x, bounds.y)
+        is_taken = not own and numbers[middle.pixels(STRIDE)].any()
+        regions.append(Region(bounds.doubted(READ_ELSEWHERE) if is_taken else bounds, own))
     return regions
 
 
-def unread(sheet: Sheet, cell: TextBox, boxes: list[TextBox], taken: Array) -> Iterator[TextBox]:
-    """Ink in an empty cell, or before a number: it may be a 1 or a minus sign."""
-    rim = CELL_MARGIN * sheet.height
+def ink_in(sheet: Sheet, cell: TextBox, taken: Array) -> TextBox | None:
+    """The finder may pass over a lone stroke, or a printed digit beside large handwriting."""
+    rim = CELL_MARGIN * min(sheet.height, CELL_FILL * cell.height)
     inside = TextBox(cell.left + rim, cell.top + rim, cell.right - rim, cell.bottom - rim)
-    places = [] if boxes else [inside]
-    for box in (box for box in boxes if box.is_number and not box.is_printed):
-        near, far = WIDEST_MARGIN * box.height / 2, FURTHEST_INK * box.height
-        top, bottom = box.top + rim, box.bottom - rim
-        places.append(TextBox(max(box.left - far, cell.left + rim), top, box.left - near, bottom))
-    found = (sheet.ink_in(place, taken) for place in places if min(place.width, place.height) > 0)
-    return filter(None, found)
+    return sheet.ink_in(inside, taken, CELL_FILL * min(sheet.height, cell.height))
+
+
+def ink_before(
+    sheet: Sheet, cell: TextBox, boxes: list[TextBox], taken: Array
+) -> Iterator[TextBox | None]:
+    """Before each handwritten number, where it may be a 1 or a minus sign."""
+    rim = CELL_MARGIN * sheet.height
+    for box in (box for box in boxes if box.is_written_number):
+        left = max(box.left - FURTHEST_INK * box.height, cell.left + rim)
+        right = box.left - WIDEST_MARGIN * box.height / 2
+        yield sheet.ink_in(TextBox(left, box.top + rim, right, box.bottom - rim), taken)
 
 
 def stretches(boxes: list[TextBox]) -> Iterator[TextBox]:

@@ -17,7 +17,7 @@ from inkdigit.reading.layout.grid import Grid, Place
 from inkdigit.reading.layout.lines import edges_between, in_lines, in_rows
 from inkdigit.reading.layout.linking import with_digits_joined
 from inkdigit.reading.layout.parts import with_next_rows, with_parts_joined
-from inkdigit.reading.layout.ruled import Frame, find_frames
+from inkdigit.reading.layout.ruled import Frame, covered, find_frames
 from inkdigit.reading.layout.thresholds import (
     FEWEST_IN_LIST,
     LEAST_GUTTER,
@@ -50,7 +50,7 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
             del free[box]
         if is_table:
             grid = with_rows_split(with_columns_split(grid, sheet.height), sheet.height)
-            grids.append(without_slivers(grid, sheet.height, frame))
+            grids.append(without_slivers(grid, sheet, frame))
         else:
             free |= dict.fromkeys(grid.boxes)
     for grid in aligned_grids(list(free), sheet.height):
@@ -66,15 +66,21 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
     return sorted(grids, key=lambda grid: (grid.ys[0], grid.xs[0])), list(free)
 
 
-def without_slivers(grid: Grid, height: float, frame: Frame) -> Grid:
-    """Less the empty rows and columns that nobody could write in, and empty open sides."""
+def without_slivers(grid: Grid, sheet: Sheet, frame: Frame) -> Grid:
+    """Less the empty rows and columns that nobody could write in, and empty open sides.
+
+    The edge of the paper may close a side, but the rows' rules stop short of it.
+    """
     rows, columns = ({place[axis] for place in grid.cells} for axis in (0, 1))
     open_ends = [end for end in (0, -1) if not frame.is_whole[end]]
-    open_sides = [side for side in (0, -1) if not frame.is_ruled[:, side].any()]
+    rules = [line for line in sheet.horizontal if frame.ys[0] <= line.level <= frame.ys[-1]]
+    counts = covered(rules, np.array(grid.xs[:-1]), np.array(grid.xs[1:]))
+    is_margin = counts < np.median(counts) / 2
+    open_sides = [side for side in (0, -1) if is_margin[side] or not frame.is_ruled[:, side].any()]
 
     def kept(edges: list[float], used: set[int], dropped: list[int]) -> list[int]:
         sizes = np.diff(edges)
-        is_roomy = sizes > min(THINNEST_CELL * height, np.median(sizes) / 1.5)
+        is_roomy = sizes > min(THINNEST_CELL * sheet.height, np.median(sizes) / 1.5)
         is_roomy[dropped] = False
         return [index for index in range(len(sizes)) if index in used or is_roomy[index]]
 
@@ -121,15 +127,20 @@ def with_columns_split(grid: Grid, height: float) -> Grid:
     xs = list(grid.xs)
     for column in range(grid.shape[1]):
         lines = [line for cell in grid.column(column) for line in in_lines(cell)]
+        words = [each for line in lines for each in line if each.is_words]
         lines = [line for line in lines if any(each.is_number for each in line)]
         gaps = [gap for line in lines for gap in gaps_in(line, height)]
         found = [each for line in lines for each in line if each.is_number]
         xs += [
             x
             for x in gutters(gaps, max(len(lines) / 2, 2))
-            if sum(box.left < x < box.right for box in found) < len(lines) / 3
+            if crossing(found, x) < len(lines) / 3 and crossing(words, x) < len(lines)
         ]
     return grid if len(xs) == len(grid.xs) else Grid.of(sorted(xs), grid.ys, grid.boxes)
+
+
+def crossing(boxes: list[TextBox], x: float) -> int:
+    return sum(box.left < x < box.right for box in boxes)
 
 
 def gutters(gaps: list[tuple[float, float]], fewest: float) -> Iterator[float]:

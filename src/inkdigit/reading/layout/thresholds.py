@@ -66,6 +66,7 @@ NEAR_IN_CELL = 1.7  # between two pieces of writing that are read together
 FURTHEST_INK = 3  # before a number, where unread ink may be a part of it
 STRAY_STROKE = 0.2  # past a box, where ink is still its own
 CELL_MARGIN = 0.28  # inside a cell's edges, where the tails of its neighbours lie
+CELL_FILL = 0.6  # of a cell's height, by what is written in it, or of the writing's, by print
 NARROWEST_MARGIN, WIDEST_MARGIN = 0.2, 1.0  # beside the writing, in its crop
 VERTICAL_MARGIN = 0.23  # above and below it, where commas and the feet of halves hang
 

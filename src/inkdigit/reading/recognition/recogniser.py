@@ -27,7 +27,6 @@ from inkdigit.reading.recognition.thresholds import (
     ASYMMETRIC_DIGITS,
     DIGIT_PSEUDOCOUNT,
     DOUBT_PSEUDOCOUNT,
-    ENOUGH_FOR_ONE_NETWORK,
     ENOUGH_FOR_ONE_VIEW,
     ENOUGH_FOR_TWO_VIEWS,
     MOST_DIGITS,
@@ -45,7 +44,7 @@ ON_DOTS = "has a point that may be a dot of the line under it"
 
 
 class Recogniser:
-    """`second` helps with unclear crops. Networks that were trained apart seldom err alike."""
+    """`second` reads the other views. Networks that were trained apart seldom err alike."""
 
     def __init__(
         self, model: models.Model, patience: int = PATIENCE, second: "Recogniser | None" = None
@@ -70,12 +69,9 @@ class Recogniser:
         """Dark-on-light grey crops. One that is unclear is read again in other views."""
         readings = self.read_once(crops)
         views = [[reading] for reading in readings]
-        steps = [(self, widened, ENOUGH_FOR_ONE_VIEW), (self, trimmed, ENOUGH_FOR_TWO_VIEWS)]
-        if self.second:
-            steps.insert(1, (self.second, widened, ENOUGH_FOR_ONE_NETWORK))
-        for recogniser, view_of, enough in steps:
+        for view_of, enough in (widened, ENOUGH_FOR_ONE_VIEW), (trimmed, ENOUGH_FOR_TWO_VIEWS):
             unclear = [i for i, r in enumerate(readings) if r.certainty < enough]
-            again = recogniser.read_once([view_of(crops[i]) for i in unclear])
+            again = (self.second or self).read_once([view_of(crops[i]) for i in unclear])
             for i, reading in zip(unclear, again, strict=True):
                 views[i].append(reading)
                 readings[i] = averaged(*views[i])

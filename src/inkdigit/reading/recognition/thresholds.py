@@ -11,8 +11,6 @@ FEWEST_DIGITS = 3  # that are a number, however many letters go with them
 # Test-time augmentation
 ENOUGH_FOR_ONE_VIEW = 0.985  # the probability from which a second view seldom changes anything
 ENOUGH_FOR_TWO_VIEWS = 0.9  # and a third
-# Under this, the second network is asked. Its vote cannot then lift the mean of the views to 0.9.
-ENOUGH_FOR_ONE_NETWORK = 0.85
 WIDENING = 1.15  # times, for the second view: crowded digits are the usual cause of doubt
 TRIMMED_SHARE = 0.1  # of a crop's height, off its top and its bottom, for the third
 

@@ -29,7 +29,7 @@ from inkdigit.reading.training.synthesis.sources import Sources
 from inkdigit.training import Observer
 
 FINDER, RECOGNISER, CONFIDENCE = "finder.safetensors", "reader.safetensors", "confidence.json"
-SECOND, FIRST_STAGE = "second-reader.safetensors", "first-stage.safetensors"
+SECOND = "second-reader.safetensors"
 
 
 @dataclass(frozen=True)
@@ -58,19 +58,21 @@ class Build:
         run = self.run("finder", self.recipe.finder_epochs)
         self.save(runs.train_finder(sources, run, self.recipe.patches), FINDER)
 
-    def recogniser(self, sources: Sources) -> None:
+    def recogniser(self, sources: Sources, name: str = RECOGNISER, offset: int = 0) -> None:
+        """`offset` is added to the seed."""
         epochs, rows = self.recipe.recogniser_epochs, self.recipe.rows
-        if not (self.folder / FIRST_STAGE).exists():
-            run = self.run("recogniser", epochs)
-            self.save(runs.train_recogniser(sources, run, rows), FIRST_STAGE)
-        model = models.load(self.folder / FIRST_STAGE)
-        run = self.run("real-ink", ceil(runs.LAST_SHARE * epochs))
-        self.save(runs.finished_on_real_ink(model, sources, run, rows), RECOGNISER)
+        stem = Path(name).stem
+        first_stage = f"{stem}-first-stage.safetensors"
+        if not (self.folder / first_stage).exists():
+            run = self.run(stem, epochs, offset)
+            self.save(runs.train_recogniser(sources, run, rows), first_stage)
+        model = models.load(self.folder / first_stage)
+        run = self.run(f"{stem}-real-ink", ceil(runs.LAST_SHARE * epochs), offset)
+        self.save(runs.finished_on_real_ink(model, sources, run, rows), name)
 
     def second(self, sources: Sources) -> None:
-        """From another seed, and with no ending on real ink, so that it errs in other ways."""
-        run = replace(self.run("second", self.recipe.recogniser_epochs), seed=self.recipe.seed + 1)
-        self.save(runs.train_recogniser(sources, run, self.recipe.rows), SECOND)
+        """From another seed, so that it errs in other ways."""
+        self.recogniser(sources, SECOND, offset=1)
 
     def confidence(self, held_out: Sources) -> None:
         """Calibrates the recognisers, and then fits the confidence of the whole reader."""
@@ -95,12 +97,12 @@ class Build:
     def record(self) -> dict[str, object]:
         return {"recipe": asdict(self.recipe), "data": self.data}
 
-    def run(self, name: str, epochs: int) -> runs.TrainingRun:
+    def run(self, name: str, epochs: int, offset: int = 0) -> runs.TrainingRun:
         """On one thread, so that the result does not depend on the number of cores."""
         self.folder.mkdir(parents=True, exist_ok=True)
         checkpoint = self.folder / f"{name}.checkpoint"
         return runs.TrainingRun(
-            checkpoint, epochs, self.recipe.seed, 1, self.observer(name, epochs)
+            checkpoint, epochs, self.recipe.seed + offset, 1, self.observer(name, epochs)
         )
 
     def save(self, model: Model, name: str) -> None:
