@@ -150,13 +150,13 @@ def is_texture(boxes: list[TextBox]) -> bool:
 
 
 def without_lines(maps: Array, height: float) -> Array:
-    """The map of ink. A short line stays on it, as it may be a 1 or a dash."""
+    """The map of ink. Text on a line stays on it, and so does a short line, which may be a 1."""
     length, ink = int(LONGEST_STROKE * height / STRIDE) | 1, maps[-1].copy()
     for name, shape in (Map.HORIZONTAL, (1, length)), (Map.VERTICAL, (length, 1)):
         lines = cv2.morphologyEx(
             cv2.dilate(maps[name], np.ones((3, 3))), cv2.MORPH_OPEN, np.ones(shape)
         )
-        ink[lines > MAP_THRESHOLD] = 0
+        ink[(lines > MAP_THRESHOLD) & (maps[Map.TEXT] <= MAP_THRESHOLD)] = 0
     return ink
 
 

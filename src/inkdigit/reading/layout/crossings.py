@@ -6,7 +6,7 @@ from inkdigit.nn import Array
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.layout.grid import Grid
 from inkdigit.reading.layout.lines import in_lines
-from inkdigit.reading.layout.linking import ACROSS_A_LINE
+from inkdigit.reading.layout.linking import ACROSS_A_LINE, cut_at
 from inkdigit.reading.layout.ruled import Frame
 from inkdigit.reading.layout.thresholds import (
     BASELINE_SHARE,
@@ -63,6 +63,15 @@ def is_rule(edges: list[float], index: int, middles: Array, reaches: Array, fewe
         (edges[index - 1] < middles) & (middles < edges[index + 1]) & (distances < CROSSING_REACH)
     )
     return bool((distances < 1).sum() < max(fewest, is_beside.sum() / 2))
+
+
+def in_own_cells(box: TextBox, frame: Frame) -> list[TextBox]:
+    """Digits that fill neighbouring cells may touch, so a number is cut between cells' middles."""
+    middles = np.convolve(frame.xs, [0.5, 0.5], "valid")
+    is_covered = (box.left < middles) & (middles < box.right)
+    is_drawn = frame.is_ruled[np.searchsorted(frame.ys[1:-1], box.y), 1:-1]
+    rules = np.compress(is_covered[:-1] & is_covered[1:] & is_drawn, frame.xs[1:-1]).tolist()
+    return list(cut_at(rules, box)) if box.is_written_number else [box]
 
 
 def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:

@@ -100,10 +100,9 @@ def layout_of(sheet: Sheet, grids: Sequence[Grid], loose: Sequence[TextBox]) -> 
 
 def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
     """A cell is empty only if its pixels agree with the finder."""
-    taken, numbers = np.zeros((2, *sheet.ink.shape), bool)
+    taken = np.zeros(sheet.ink.shape, bool)
     for box in (box for _, boxes in cells for box in boxes if not box.is_faint):
         taken[box.pixels(STRIDE)] = True
-        numbers[box.pixels(STRIDE)] |= box.is_written_number
     stops, reach = taken.copy(), 2 * round(STRAY_STROKE * sheet.height / STRIDE) + 1
     taken = cv2.dilate(taken.view(np.uint8), np.ones((reach, reach))) > 0
     for level, start, end, _ in sheet.vertical:
@@ -114,10 +113,23 @@ def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
             ink_before(sheet, bounds, boxes, taken) if boxes else [ink_in(sheet, bounds, taken)]
         )
         own = [segment(box, bounds, stops) for box in stretches([*boxes, *filter(None, unread)])]
-        middle = TextBox(bounds.x, bounds.y, bounds.x, bounds.y)
-        is_taken = not own and numbers[middle.pixels(STRIDE)].any()
-        regions.append(Region(bounds.doubted(READ_ELSEWHERE) if is_taken else bounds, own))
-    return regions
+        regions.append(Region(bounds, own))
+    return with_emptied_doubted(regions, taken.shape)
+
+
+def with_emptied_doubted(regions: list[Region], shape: tuple[int, ...]) -> list[Region]:
+    """A cell is not surely empty if another cell's number lies over its middle."""
+    numbers = np.zeros(shape, bool)
+    for box, _ in (segment for region in regions for segment in region.segments):
+        numbers[box.pixels(STRIDE)] |= box.is_written_number
+
+    def is_emptied(cell: TextBox) -> bool:
+        return bool(numbers[TextBox(cell.x, cell.y, cell.x, cell.y).pixels(STRIDE)].any())
+
+    return [
+        Region(bounds.doubted(READ_ELSEWHERE) if not own and is_emptied(bounds) else bounds, own)
+        for bounds, own in regions
+    ]
 
 
 def ink_in(sheet: Sheet, cell: TextBox, taken: Array) -> TextBox | None:

@@ -10,6 +10,7 @@ import numpy as np
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.layout.aligned import aligned_grids
 from inkdigit.reading.layout.crossings import (
+    in_own_cells,
     with_overshoots_doubted,
     without_false_rules,
 )
@@ -39,7 +40,8 @@ def find_tables(sheet: Sheet, boxes: list[TextBox]) -> tuple[list[Grid], list[Te
         if not is_respected(grid, sheet.height):
             continue
         frame = without_false_rules(frame, grid)
-        grid = with_overshoots_doubted(Grid.of(frame.xs, frame.ys, grid.boxes), frame, sheet.height)
+        parts = [part for box in grid.boxes for part in in_own_cells(box, frame)]
+        grid = with_overshoots_doubted(Grid.of(frame.xs, frame.ys, parts), frame, sheet.height)
         # One ruled row or column may be part of a table that alignment will show.
         is_table = min(grid.shape) > 1 or (
             len(grid.cells) > 1
