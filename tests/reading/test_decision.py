@@ -47,6 +47,8 @@ def cell(hypotheses, doubts=()):
         ("# # # # # # #", {"111": 0.98, "#": 0.02}, "111?"),
         ("# # # # # # #", {"#": 0.8, "7": 0.2}, "#"),
         ("# 0 7 0 # 0 34 # 4 8", {"0": 0.99}, "0"),
+        ("0 # 0 6 # 0", {"0": 1.0}, "0?"),  # o, b and other letters
+        ("# #", {"37": 1.0}, "37?"),
         ("# # 34 58 61", {"27": 0.95}, "27"),  # headings say nothing of what is under them
         ("12.1", {"125": 1.0}, "125"),
         (".26 .98 .15 .82", {"58": 0.6, ".58": 0.4}, ".58"),
@@ -101,12 +103,20 @@ def test_cells_that_are_all_unclear_in_one_way_do_not_settle_one_another():
         ([evidence("7"), evidence("#", 50, printed=1)], "7", None),
         ([evidence("7", whole=0.6)], "7?", "part of a longer number"),
         ([evidence({"#": 0.8, "7": 0.2})], "#?", "may hold a number"),
+        ([evidence("#", text="630")], "630?", "letters"),
     ],
 )
 def test_a_doubt_has_its_reason(written, expected, reason):
     (decision,) = decide_column([written], BELIEVING)
     assert marked(decision) == expected
     assert [reason in why for why in decision.doubts] == [True] * bool(reason)
+
+
+@pytest.mark.parametrize(("probability", "expected"), [(0.98, "?"), (0.5, "")])
+def test_a_clear_digit_that_the_finder_passed_over_is_not_surely_nothing(probability, expected):
+    ink = evidence({"2": probability, "": 1 - probability}, spelling="2", strength=0.16)
+    (decision,) = decide_column([[ink]], Confidence({"bias": -9.0}, {"margin": 1.0}))
+    assert marked(decision) == expected
 
 
 @given(st.floats(0, 1), st.lists(st.sampled_from([UNCLEAR, "runs across a line"]), max_size=3))

@@ -17,14 +17,16 @@ from inkdigit.reading.detection.dewarping import Straightening
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.maps import STRIDE, WORKING_HEIGHT, Map, core_of, from_height
 from inkdigit.reading.detection.pyramid import Survey
-from inkdigit.reading.detection.text import WORDS, suppressed
+from inkdigit.reading.detection.text import WORDS, around, suppressed
 from inkdigit.reading.detection.thresholds import PAPER_WEIGHT
 from inkdigit.reading.layout import Grid, lay_out
 from inkdigit.reading.layout.aligned import aligned_grids
 from inkdigit.reading.layout.crossings import without_false_rules
 from inkdigit.reading.layout.fields import lay_out_fields
 from inkdigit.reading.layout.parts import with_parts_joined
+from inkdigit.reading.layout.regions import regions_of
 from inkdigit.reading.layout.ruled import Frame
+from inkdigit.reading.layout.structure import with_columns_split
 from inkdigit.reading.recognition import Reading
 
 PAPER, SHADES = 250, range(10, 100, 10)
@@ -289,6 +291,78 @@ def test_rules_that_run_on_past_a_table_make_no_empty_row():
     sheet = sheet_of(DIGITS, **RULES)
     sheet = replace(sheet, vertical=[line._replace(start=50) for line in sheet.vertical])
     assert texts_in(lay_out(sheet)) == ([[list(row) for row in DIGITS]], [])
+
+
+def test_the_edge_of_the_paper_makes_no_empty_column():
+    sheet = sheet_of(DIGITS, **RULES)
+    top, *rest = sheet.horizontal
+    sheet = replace(
+        sheet,
+        horizontal=[top._replace(start=60), *rest],
+        vertical=[RulingLine(60, 100, 220), *sheet.vertical],
+    )
+    assert texts_in(lay_out(sheet)) == ([[list(row) for row in DIGITS]], [])
+
+
+def test_a_gap_in_a_few_rows_does_not_split_a_column_of_words():
+    sheet = sheet_of(["", "", "", "", ["12", "34"], ["56", "78"]])
+    names = [TextBox(105, y, 175, y + 20, text=WORDS) for y in range(110, 270, 40)]
+    marks = [TextBox(190, y, 210, y + 20, text="25") for y in range(110, 350, 40)]
+    grid = Grid.of([100, 180, 220], [*range(100, 341, 40)], sheet.boxes + names + marks)
+    assert with_columns_split(grid, 20).xs == grid.xs
+
+
+def test_marks_that_touch_across_a_rule_go_to_their_own_cells():
+    sheet = sheet_of(DIGITS, **RULES)
+    touching = replace(sheet.boxes[0], right=sheet.boxes[1].right, text="37")
+    layout = lay_out(replace(sheet, boxes=[touching, *sheet.boxes[2:]], links=[]))
+    parts = [box for region in layout.tables[0][0][:2] for box, _ in region.segments]
+    assert [(box.left, box.right) for box in parts] == [(112, 140), (140, 168)]
+    assert all(box.doubts for box in parts)
+
+
+def test_a_cell_whose_writing_was_read_with_another_is_not_surely_empty():
+    cells = [TextBox(100, y, 160, y + 20) for y in (100, 120, 140)]
+    tall = TextBox(120, 100, 140, 134, text="75")
+    regions = regions_of(sheet_of([]), [(cells[0], [tall]), (cells[1], []), (cells[2], [])])
+    assert [bool(region.bounds.doubts) for region in regions] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("cell", "boxes"),
+    [
+        (TextBox(100, 100, 160, 140), []),
+        (TextBox(100, 113, 160, 127), []),
+        (TextBox(100, 100, 300, 140), [TextBox(250, 115, 290, 125, text="40")]),
+        (TextBox(20, 100, 160, 140), [TextBox(30, 115, 70, 125, text="04")]),
+    ],
+    ids=["a tall cell", "a low cell", "before a number", "after a number"],
+)
+def test_a_small_digit_that_the_finder_passed_over_is_read(cell, boxes):
+    sheet = sheet_of([])
+    sheet.ink[59:62, 64:66] = 90
+    (region,) = regions_of(sheet, [(cell, boxes)])
+    assert [(box.left, box.right) for box, _ in region.segments if box.is_faint] == [(128, 132)]
+
+
+@pytest.mark.parametrize(("line", "is_kept"), [(20, True), (90, False)])
+def test_writing_keeps_its_ink_where_it_lies_over_a_pale_line(line, is_kept):
+    maps = np.zeros((len(Map) + 1, 50, 50), np.uint8)
+    maps[Map.VERTICAL, :, 20:22], maps[-1, :, 20:22] = 255, line
+    maps[-1, 20:28, 19:23] = 90
+    ink = detection.sheet.without_lines(maps, WORKING_HEIGHT)
+    assert not ink[:15].any() and ink[24, 20] == 90 * is_kept
+
+
+def test_pale_print_between_dark_bands_has_ink():
+    grey = np.full((120, 120), 30, np.uint8)
+    grey[50:70], grey[55:65, 58:62] = 240, 130
+    ink = detection.sheet.ink_of(grey)
+    assert ink[30, 29] > 20 and not ink[30, 10]
+
+
+def test_the_parts_of_a_number_are_spelled_from_the_left():
+    assert around([TextBox(20, 0, 30, 9, text="4"), TextBox(0, 0, 10, 9, text="0")]).text == "04"
 
 
 def test_a_heading_over_all_the_boxes_joins_them():

@@ -7,7 +7,7 @@ import numpy as np
 
 from inkdigit.nn import Array
 from inkdigit.reading.decision import Confidence, Decision, Evidence, Rule, decide_column
-from inkdigit.reading.decision.thresholds import CROP_PRIOR
+from inkdigit.reading.decision.thresholds import CROP_PRIOR, NUMBER_THRESHOLD
 from inkdigit.reading.detection import Sheet, TextBox
 from inkdigit.reading.detection.text import DASH, WORDS
 from inkdigit.reading.geometry import ink_box
@@ -68,7 +68,9 @@ def readings_of(segments: list[Segment], sheet: Sheet, recogniser: Recogniser) -
     boxes = [each.box for each in segments]
     crops = sheet.crops(boxes, [each.frame for each in segments])
     readings = recogniser.read(crops)
-    unread = [i for i, box in enumerate(boxes) if box.is_light and readings[i].best[1] < 0.5]
+    unread = [
+        i for i, box in enumerate(boxes) if box.is_light and readings[i].best[1] < NUMBER_THRESHOLD
+    ]
     for i, other in zip(unread, recogniser.read([255 - crops[i] for i in unread]), strict=True):
         readings[i] = other if other.best[1] >= SURE else readings[i]
     return readings
@@ -79,7 +81,7 @@ def first_text(evidence: Evidence, model: Confidence) -> str:
         return DASH
     if evidence.box.is_faint:
         return ""
-    if model.of_number(evidence) > 0.5:
+    if model.of_number(evidence) > NUMBER_THRESHOLD:
         return evidence.reading.best[0]
     return WORDS * evidence.reading.has_letters
 

@@ -9,11 +9,10 @@ from inkdigit.reading.decision.columns import Peers, Vote
 from inkdigit.reading.decision.confidence import Confidence, Evidence, logit
 from inkdigit.reading.decision.thresholds import (
     CLEAR_THRESHOLD,
-    FEWEST_LETTERS,
-    FEWEST_PEERS,
-    LEAST_LETTER_SHARE,
+    FEWEST_OF_A_KIND,
     LEAST_NUMBER_LOGIT,
     LEAST_TO_BE_SURE,
+    LIKE_LETTERS,
     NUMBER_THRESHOLD,
     PEER_THRESHOLD,
     ROUNDING,
@@ -54,20 +53,16 @@ def decide_column(
 def with_letters_doubted(
     column: list[Decision], cells: Sequence[Sequence[Evidence]]
 ) -> list[Decision]:
-    """An o is a 0 and a B may be a 3, unless the rest of the column shows that it holds numbers."""
+    """An o passes for a 0 and B7 for 37, so a column with letters must show that it has numbers."""
     words = sum(
         decision.text == NOT_A_NUMBER and any(map(is_written_word, cell))
         for decision, cell in zip(column, cells, strict=True)
     )
-    numbers = [decision for decision in column if decision.numbers]
-    longer = sum(len(decision.text) > 1 for decision in numbers)
-    is_coded = words > LEAST_LETTER_SHARE * len(numbers) and words > longer
-    if words < FEWEST_LETTERS or not is_coded:
+    sure = (each.text for each in column if each.numbers and each.confidence >= SURE)
+    if not sum(text not in LIKE_LETTERS for text in sure) < FEWEST_OF_A_KIND <= words:
         return column
     return [
-        replace(each, doubts=(*each.doubts, AMONG_LETTERS))
-        if each.numbers and (len(each.text) == 1 or len(numbers) < FEWEST_PEERS)
-        else each
+        replace(each, doubts=(*each.doubts, AMONG_LETTERS)) if each.numbers else each
         for each in column
     ]
 
@@ -127,6 +122,10 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     ]
     nothing_else = prod(1 - kind for _, kind in others)
     if kinds[likeliest] < NUMBER_THRESHOLD:
+        for box, reading in cell:  # it was a number until the words beside it were read with it
+            if box.is_written_number and reading.has_letters:
+                found = ((box.text, box),)
+                return Decision(box.text, kinds[likeliest], (BESIDE_WORDS,), hypotheses, found)
         written = [e for e in cell if e.reading.spelling.strip("., ") and not e.box.is_faint]
         is_odd = any(may_be_number(each, column) for each in cell)
         text, confidence = NOT_A_NUMBER * bool(written), (1 - kinds[likeliest]) * nothing_else
@@ -166,8 +165,7 @@ def may_be_number(evidence: Evidence, column: float) -> bool:
         return reading.best[1] >= SURE
     # Some hands, units and stamps make the recogniser take digits for letters.
     is_expected = logit(box.numeric) + logit(column) > LEAST_NUMBER_LOGIT
-    # It was a number before its neighbours were read with it.
-    return not box.is_printed and (box.is_number or (reading.has_letters and is_expected))
+    return is_written_word(evidence) and is_expected
 
 
 def among_numbers(evidence: Evidence, peers: Peers) -> Hypotheses:

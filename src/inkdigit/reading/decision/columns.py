@@ -14,6 +14,7 @@ from inkdigit.reading.decision.thresholds import (
     DOMINANT_SHARE,
     FEWEST_ALIKE,
     FEWEST_PEERS,
+    HALF_A_CELL,
     LEAD_PSEUDOCOUNT,
     LENGTH_PSEUDOCOUNT,
     NOTATION_PSEUDOCOUNT,
@@ -80,7 +81,7 @@ class Peers:
             return 1.0
         own = notation_of(text)
         # A mark is missed more often than imagined, so one other cell with it is enough.
-        is_shown = own and self.notations.get(own, 0) >= 0.5
+        is_shown = own and self.notations.get(own, 0) >= HALF_A_CELL
         notation = 1 if is_shown else against_most(self.notations, own, NOTATION_PSEUDOCOUNT)
         lead = against_most(self.leads, leading_digit(text), LEAD_PSEUDOCOUNT)
         return notation * lead * against_most(self.lengths, length_of(text), LENGTH_PSEUDOCOUNT)
@@ -93,7 +94,7 @@ class Peers:
         """Whether a lost or a stray mark would explain it."""
         if self.count < FEWEST_PEERS:
             return False
-        is_new_length = self.lengths.get(length_of(text), 0) < 0.5
+        is_new_length = self.lengths.get(length_of(text), 0) < HALF_A_CELL
         share = self.notations.get(notation_of(text), 0) / self.count
         if notation_of(text):
             has_rule = max(self.notations.values()) >= DOMINANT_SHARE * self.count

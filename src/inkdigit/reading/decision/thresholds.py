@@ -12,10 +12,11 @@ WHOLE_THRESHOLD = 0.85
 FEWEST_PEERS = 3  # other cells of a column, before it is evidence
 FEWEST_ALIKE = 2  # whole numbers of one shape, which show that a third is whole too
 PEER_THRESHOLD = 0.4  # the probability from which a cell is evidence for the others
+HALF_A_CELL = 0.5  # cells count by their probability, so from here one is likelier than none
 DOMINANT_SHARE = 0.8  # the share of a column from which a notation is its rule
 CLEAR_THRESHOLD = 0.98  # ink this certain is not changed by its column
-# Cells of handwritten letters, and their share of the numbers, from which a digit may be one too.
-FEWEST_LETTERS, LEAST_LETTER_SHARE = 2, 0.25
+FEWEST_OF_A_KIND = 2  # words or numbers, to show that a column holds them; one may be misread
+LIKE_LETTERS = {*"01569"}  # alone, these may be o, l, S, b and g
 # Counts that each notation, length and first digit start with, so that what is new stays possible.
 NOTATION_PSEUDOCOUNT, LENGTH_PSEUDOCOUNT, LEAD_PSEUDOCOUNT = 0.3, 1.5, 1.5
 

@@ -26,10 +26,12 @@ from inkdigit.reading.detection.thresholds import (
     MOST_TEXTURE_STRENGTH,
     MOST_ZOOM,
     MOST_ZOOM_ERROR,
+    OVER_LINE_RATIO,
     PALEST_INK,
     PALEST_TEXT,
     PAPER_WEIGHT,
     SMALLEST_INK,
+    WIDEST_STROKE,
 )
 from inkdigit.reading.geometry import corners_of, mapped, resized
 
@@ -150,13 +152,16 @@ def is_texture(boxes: list[TextBox]) -> bool:
 
 
 def without_lines(maps: Array, height: float) -> Array:
-    """The map of ink. Text on a line stays on it, and so does a short line, which may be a 1."""
+    """The map of ink. It keeps writing that is over a pale line, and short lines, such as a 1."""
     length, ink = int(LONGEST_STROKE * height / STRIDE) | 1, maps[-1].copy()
     for name, shape in (Map.HORIZONTAL, (1, length)), (Map.VERTICAL, (length, 1)):
-        lines = cv2.morphologyEx(
-            cv2.dilate(maps[name], np.ones((3, 3))), cv2.MORPH_OPEN, np.ones(shape)
+        lines, darkness = (
+            cv2.morphologyEx(cv2.dilate(each, np.ones((3, 3))), cv2.MORPH_OPEN, np.ones(shape))
+            for each in (maps[name], maps[-1])
         )
-        ink[(lines > MAP_THRESHOLD) & (maps[Map.TEXT] <= MAP_THRESHOLD)] = 0
+        ink[
+            (lines > MAP_THRESHOLD) & (ink < cv2.convertScaleAbs(darkness, alpha=OVER_LINE_RATIO))
+        ] = 0
     return ink
 
 
@@ -188,8 +193,7 @@ def with_ink(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:
 def look(finder: Finder, grey: Array, scale: float | Level, angle: float) -> tuple[Array, Array]:
     """The finder's maps and then one of ink, and the matrix that leads back to the picture."""
     level, to_picture = levelled(grey, scale.zoom if isinstance(scale, Level) else scale, angle)
-    darkest = cv2.erode(contrast_of(level), np.ones((STRIDE, STRIDE)), anchor=(0, 0))
-    ink = PAPER_LEVEL - np.minimum(darkest[::STRIDE, ::STRIDE], PAPER_LEVEL)
+    ink = ink_of(level)
     if isinstance(scale, Level) and not angle and scale.maps.shape[1:] == ink.shape:
         return np.concatenate([scale.maps, ink[None]]), to_picture
     maps = np.concatenate([finder.maps(level), ink[None]])
@@ -198,6 +202,14 @@ def look(finder: Finder, grey: Array, scale: float | Level, angle: float) -> tup
         polygon = np.round(corners / STRIDE).astype(np.int32)
         maps *= cv2.fillConvexPoly(np.zeros_like(ink), polygon, (1,))
     return maps, to_picture
+
+
+def ink_of(grey: Array) -> Array:
+    """At the size of a map. Between dark bands, paper is lighter than its surroundings."""
+    darkest = cv2.erode(contrast_of(grey), np.ones((STRIDE, STRIDE)), anchor=(0, 0))
+    darkest = darkest[::STRIDE, ::STRIDE]
+    paper = cv2.morphologyEx(darkest, cv2.MORPH_CLOSE, np.ones((WIDEST_STROKE // STRIDE,) * 2))
+    return np.maximum(paper, PAPER_LEVEL) - darkest
 
 
 def levelled(grey: Array, zoom: float, angle: float) -> tuple[Array, Array]:

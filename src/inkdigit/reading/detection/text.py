@@ -110,6 +110,7 @@ def around(boxes: Sequence[TextBox]) -> TextBox:
     """One box that covers these. What is faint may widen it, but has no say in its height."""
     if len(boxes) == 1:
         return boxes[0]
+    boxes = sorted(boxes, key=lambda box: box.left)
     firm = [box for box in boxes if not box.is_faint] or boxes
     return replace(
         max(firm, key=lambda box: box.width),

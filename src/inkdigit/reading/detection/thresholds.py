@@ -66,3 +66,5 @@ PALEST_TEXT = 0.36  # of the contrast of the sheet's usual writing; a watermark 
 PALEST_INK = 0.45  # likewise, for ink where the finder saw nothing
 SMALLEST_INK = 0.4  # heights; anything smaller is a speck
 LONGEST_STROKE = 1.8  # heights; a longer line is no writing
+WIDEST_STROKE = 10  # pixels, at the working height; paper shows within this of any ink
+OVER_LINE_RATIO = 1.5  # times a line's own darkness, from which ink on it is writing

@@ -123,8 +123,8 @@ def grid_lines(
     is_headed = np.array([line in headed for line in tall])
     for line in tall:
         is_beside = abs(ends - line.end) < SAME_END_DISTANCE * height
-        is_alike = is_beside & (abs(starts - line.start) < SAME_END_DISTANCE * height)
-        is_framed = (is_beside & (starts < line.start - SAME_END_DISTANCE * height)).sum() > 1
+        is_taller = starts < line.start - SAME_END_DISTANCE * height
+        is_alike, is_framed = is_beside & ~is_taller, (is_beside & is_taller).sum() > 1
         if is_alike.sum() < 3:
             continue
         widths = np.diff(levels[is_alike])

@@ -110,7 +110,7 @@ def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
     regions = []
     for bounds, boxes in cells:
         unread = (
-            ink_before(sheet, bounds, boxes, taken) if boxes else [ink_in(sheet, bounds, taken)]
+            ink_beside(sheet, bounds, boxes, taken) if boxes else [ink_in(sheet, bounds, taken)]
         )
         own = [segment(box, bounds, stops) for box in stretches([*boxes, *filter(None, unread)])]
         regions.append(Region(bounds, own))
@@ -139,15 +139,16 @@ def ink_in(sheet: Sheet, cell: TextBox, taken: Array) -> TextBox | None:
     return sheet.ink_in(inside, taken, CELL_FILL * min(sheet.height, cell.height))
 
 
-def ink_before(
+def ink_beside(
     sheet: Sheet, cell: TextBox, boxes: list[TextBox], taken: Array
 ) -> Iterator[TextBox | None]:
-    """Before each handwritten number, where it may be a 1 or a minus sign."""
+    """On each side of a handwritten number, where it may be a digit or a minus sign."""
     rim = CELL_MARGIN * sheet.height
     for box in (box for box in boxes if box.is_written_number):
-        left = max(box.left - FURTHEST_INK * box.height, cell.left + rim)
-        right = box.left - WIDEST_MARGIN * box.height / 2
-        yield sheet.ink_in(TextBox(left, box.top + rim, right, box.bottom - rim), taken)
+        near, inset = WIDEST_MARGIN * box.height / 2, CELL_MARGIN * box.height
+        for left, right in (cell.left + rim, box.left - near), (box.right + near, cell.right - rim):
+            place = TextBox(left, box.top + inset, right, box.bottom - inset)
+            yield sheet.ink_in(place, taken, min(box.height, sheet.height))
 
 
 def stretches(boxes: list[TextBox]) -> Iterator[TextBox]:
