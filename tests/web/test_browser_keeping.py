@@ -49,6 +49,32 @@ def test_another_reading_is_one_key_and_a_broken_rule_is_said_at_once(desk):
     assert len(source.digest) == 64
 
 
+def test_rules_for_a_column_that_no_table_has_are_said_to_be_unused(desk):
+    def give(rules):
+        page.click("#open-options")
+        page.fill("#columns", rules)
+        page.click("#apply-options")
+
+    def table(width):
+        return {"tables": [[line_of(*[("1", 1)] * width, kind=Cell)]]}
+
+    page, notice = desk.page, desk.page.locator("#stack-notes")
+    unused = "No table has a column 3, so its rules were not used."
+    give("2: max=10\n3: max=10")
+    desk.add_as_read(a=table(2))
+    expect(notice).to_have_text(unused)
+    page.reload()
+    expect(notice).to_have_text(unused)
+
+    desk.add_as_read(b=table(3))  # one table that is wide enough will do
+    expect(notice).to_be_hidden()
+    page.click("#remove-sheet")
+    expect(notice).to_have_text(unused)
+    expect(notice).to_be_visible()
+    give("")
+    expect(notice).to_be_hidden()
+
+
 def test_a_tables_check_follows_what_is_typed(desk):
     desk.page.click("#open-options")
     desk.page.fill("#columns", "1: name='a'\n2: name='b'")

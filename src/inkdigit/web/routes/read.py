@@ -56,6 +56,12 @@ def routes(setups: Setups) -> APIRouter:
     def view(key: str, sheets: list[StoredSheet]) -> Response:
         return JSONResponse(view_of(sheets, setups[key]))
 
+    @router.get("/setups/{key}/notes")
+    def notes(key: str, widest: int) -> list[str]:
+        """On a stack whose widest table has this many columns."""
+        unused = (number for number in setups[key].columns if number > widest)
+        return [f"No table has a column {number}, so its rules were not used." for number in unused]
+
     @router.post("/digest")
     async def digest(request: Request) -> str:
         """A browser has no SHA-256 of its own on a link that is not encrypted."""

@@ -9,6 +9,7 @@ import { showEditor } from "./form/editor.js";
 import { inHand, select, take, takeSheet } from "./hand.js";
 import { followLearning } from "./learning.js";
 import { showEditing } from "./editing.js";
+import { showNotes } from "./notes.js";
 import { isReading, keepReading } from "./reading.js";
 import { isAwaited, isReviewing, review } from "./review.js";
 import { onRedraw, redraw, whenChanged } from "./screen.js";
@@ -85,6 +86,7 @@ function showBar(isBusy) {
   const rules = form ? [] : rulesIn(settings());
   write($("#in-force"), `Rules in force: ${rules.join("; ")}`);
   $("#in-force").hidden = !rules.length;
+  showNotes(isBusy);
   showDownloads(isBusy);
 }
 
