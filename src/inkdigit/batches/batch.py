@@ -152,8 +152,8 @@ def read_batch(
                 if not is_resuming:
                     observer.on_page(entry, title)
         summary.findings = list(attendance.findings())
-        for number in (number for number in reader.columns if number > widest > 0):
-            observer.on_note(f"No table has a column {number}, so its rules were not used")
+        for note in reader.notes_on(widest):
+            observer.on_note(note)
 
         if out and journal and summary.pages:
             check_replaceable(out, checked)  # it may have been corrected in the meantime

@@ -113,6 +113,11 @@ class Reader:
         """Without its checks, which must wait for any corrections."""
         return replace(self, form=self.form and replace(self.form, checks=()), checks=())
 
+    def notes_on(self, widest: int) -> list[str]:
+        """On a stack of pages whose widest table has this many columns."""
+        unused = (number for number in self.columns if number > widest > 0)
+        return [f"No table has a column {number}, so its rules were not used" for number in unused]
+
     def read_page(self, image: Image.Image) -> Page:
         """Read one page from `open_pages`."""
         return self.finished(self.decide(self.trace(image)), image)

@@ -123,7 +123,8 @@ def sheet_of(finder: Finder, grey: Array, seen: Survey, *, is_flat: bool = False
     # What the finder missed at this scale, it may have seen at another.
     others = placed([box for box in seen.boxes if box.strength > HIGH_STRENGTH or not firm], sheet)
     own = sorted(boxes_in(maps), key=lambda box: -box.strength)
-    if seen.level:  # the survey has tried this box on the recogniser, and a new look has not
+    # The survey has tried a lone box on the recogniser, and a new look has not.
+    if seen.level or (len(firm) == 1 and seen.boxes):
         own = [replace(box, is_light=seen.boxes[0].is_light) for box in own]
     ranked = [
         *(box for box in own if not box.is_faint),
@@ -205,11 +206,10 @@ def look(finder: Finder, grey: Array, scale: float | Level, angle: float) -> tup
 
 
 def ink_of(grey: Array) -> Array:
-    """At the size of a map. Between dark bands, paper is lighter than its surroundings."""
+    """At the size of a map. Only strokes count, and not the edge of a desk or of a dark band."""
     darkest = cv2.erode(contrast_of(grey), np.ones((STRIDE, STRIDE)), anchor=(0, 0))
-    darkest = darkest[::STRIDE, ::STRIDE]
-    paper = cv2.morphologyEx(darkest, cv2.MORPH_CLOSE, np.ones((WIDEST_STROKE // STRIDE,) * 2))
-    return np.maximum(paper, PAPER_LEVEL) - darkest
+    window = np.ones((WIDEST_STROKE // STRIDE,) * 2)
+    return cv2.morphologyEx(darkest[::STRIDE, ::STRIDE], cv2.MORPH_BLACKHAT, window)
 
 
 def levelled(grey: Array, zoom: float, angle: float) -> tuple[Array, Array]:

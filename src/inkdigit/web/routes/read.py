@@ -58,9 +58,7 @@ def routes(setups: Setups) -> APIRouter:
 
     @router.get("/setups/{key}/notes")
     def notes(key: str, widest: int) -> list[str]:
-        """On a stack whose widest table has this many columns."""
-        unused = (number for number in setups[key].columns if number > widest)
-        return [f"No table has a column {number}, so its rules were not used." for number in unused]
+        return [f"{note}." for note in setups[key].notes_on(widest)]
 
     @router.post("/digest")
     async def digest(request: Request) -> str:
