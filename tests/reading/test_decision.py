@@ -104,6 +104,7 @@ def test_cells_that_are_all_unclear_in_one_way_do_not_settle_one_another():
         ([evidence("7", whole=0.6)], "7?", "part of a longer number"),
         ([evidence({"#": 0.8, "7": 0.2})], "#?", "may hold a number"),
         ([evidence("#", text="630")], "630?", "letters"),
+        ([evidence({"#": 0.6, "1": 0.4}, spelling="*", text="1")], "1?", None),
     ],
 )
 def test_a_doubt_has_its_reason(written, expected, reason):

@@ -12,7 +12,7 @@ from PIL import Image
 
 from inkdigit.reading import Box, Reader, detection
 from inkdigit.reading.decision import Confidence
-from inkdigit.reading.detection import RulingLine, Sheet, TextBox, detect, orientation
+from inkdigit.reading.detection import RulingLine, Sheet, TextBox, detect, orientation, pyramid
 from inkdigit.reading.detection.dewarping import Straightening
 from inkdigit.reading.detection.links import Link
 from inkdigit.reading.detection.maps import STRIDE, WORKING_HEIGHT, Map, core_of, from_height
@@ -117,15 +117,39 @@ def test_dark_writing_that_the_finder_takes_for_light_is_read():
     assert read(grey, Mistaken(), DarkOnly()).text == "3 3 3"
 
 
-def test_a_sheet_that_looks_like_one_shape_from_far_off_does_not_hide_its_writing():
+@pytest.mark.parametrize(
+    "bars",
+    [
+        [(150 + 90 * column, 150 + 60 * row, 9, 30) for row, column in np.ndindex(3, 3)],
+        [(25 + 290 * column, 50 + 180 * row, 130, 30) for row, column in np.ndindex(3, 2)],
+    ],
+    ids=["small", "large"],
+)
+def test_a_sheet_that_looks_like_one_shape_from_far_off_does_not_hide_its_writing(bars):
     class Fooled(BarFinder):
         def maps(self, grey):
             if len(grey) < 40:
                 grey = np.pad(np.full_like(grey[2:-2, 2:-2], 10), 2, constant_values=PAPER)
-            return super().maps(grey)
+                return super().maps(grey)
+            maps = super().maps(grey)
+            maps[Map.TEXT] = 0.9 * maps[Map.TEXT]
+            return maps
 
-    bars = [(150 + 90 * column, 150 + 60 * row, 9, 30) for row, column in np.ndindex(3, 3)]
-    assert len(detect(picture_of(bars, (600, 600)), Fooled(), ShadeRecogniser()).boxes) == 9
+    sheet = detect(picture_of(bars, (600, 600)), Fooled(), ShadeRecogniser())
+    assert len(sheet.boxes) == len(bars)
+
+
+def test_a_tilt_that_shows_only_on_a_finer_level_is_found(monkeypatch):
+    monkeypatch.setattr(pyramid, "tilt_of", lambda maps: 8.0 * (maps.shape[2] > 200))
+    grey = picture_of([(60 + 150 * column, 100, 34, 30) for column in range(3)], (600, 300))
+    seen = pyramid.survey(BarFinder(), ShadeRecogniser(), grey)
+    assert (seen.zoom, seen.tilt) == (pytest.approx(0.5, rel=0.1), 8)
+
+
+def test_a_lone_light_number_stays_light_when_it_is_looked_at_again():
+    seen = Survey([TextBox(60, 100, 94, 117, strength=0.7, is_light=True)])
+    sheet = detection.sheet.sheet_of(BarFinder(), picture_of([(60, 100, 17, 30)], (200, 200)), seen)
+    assert [box.is_light for box in sheet.boxes] == [True]
 
 
 @pytest.mark.parametrize(("inked_rows", "count"), [(slice(2, 20), 1), (slice(2, 34), 2)])
@@ -339,7 +363,7 @@ def test_a_cell_whose_writing_was_read_with_another_is_not_surely_empty():
     ids=["a tall cell", "a low cell", "before a number", "after a number"],
 )
 def test_a_small_digit_that_the_finder_passed_over_is_read(cell, boxes):
-    sheet = sheet_of([])
+    sheet = sheet_of([], xs=[cell.left, cell.right], ys=[cell.top, cell.bottom])
     sheet.ink[59:62, 64:66] = 90
     (region,) = regions_of(sheet, [(cell, boxes)])
     assert [(box.left, box.right) for box, _ in region.segments if box.is_faint] == [(128, 132)]
@@ -354,11 +378,11 @@ def test_writing_keeps_its_ink_where_it_lies_over_a_pale_line(line, is_kept):
     assert not ink[:15].any() and ink[24, 20] == 90 * is_kept
 
 
-def test_pale_print_between_dark_bands_has_ink():
+def test_pale_print_between_dark_bands_is_a_stroke_and_the_bands_are_not():
     grey = np.full((120, 120), 30, np.uint8)
     grey[50:70], grey[55:65, 58:62] = 240, 130
-    ink = detection.sheet.ink_of(grey)
-    assert ink[30, 29] > 20 and not ink[30, 10]
+    sheet = Sheet(grey, detection.sheet.ink_of(grey))
+    assert sheet.strokes[30, 29] > 20 > sheet.strokes[:, 10].max()
 
 
 def test_the_parts_of_a_number_are_spelled_from_the_left():

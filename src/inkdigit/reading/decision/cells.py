@@ -122,10 +122,11 @@ def decide(cell: Sequence[Evidence], model: Confidence, column: float, peers: Pe
     ]
     nothing_else = prod(1 - kind for _, kind in others)
     if kinds[likeliest] < NUMBER_THRESHOLD:
-        for box, reading in cell:  # it was a number until the words beside it were read with it
-            if box.is_written_number and reading.has_letters:
-                found = ((box.text, box),)
-                return Decision(box.text, kinds[likeliest], (BESIDE_WORDS,), hypotheses, found)
+        for box, reading in cell:
+            # As first read, without what stands beside it. Print among words is a part of them.
+            if box.is_number and not (box.is_printed and reading.has_letters):
+                why, found = (BESIDE_WORDS,) * reading.has_letters, ((box.text, box),)
+                return Decision(box.text, kinds[likeliest], why, hypotheses, found)
         written = [e for e in cell if e.reading.spelling.strip("., ") and not e.box.is_faint]
         is_odd = any(may_be_number(each, column) for each in cell)
         text, confidence = NOT_A_NUMBER * bool(written), (1 - kinds[likeliest]) * nothing_else

@@ -35,6 +35,8 @@ from inkdigit.reading.detection.thresholds import (
 )
 from inkdigit.reading.geometry import corners_of, mapped, resized
 
+STROKE = np.ones((WIDEST_STROKE // STRIDE,) * 2, np.uint8)
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -72,6 +74,11 @@ class Sheet:
         firm = [self.darkness_in(box) for box in self.boxes if not box.is_faint]
         return max(float(np.median(firm or [PAPER_LEVEL / 2])), 1)
 
+    @cached_property
+    def strokes(self) -> Array:
+        """Its ink without what is broad, such as the edge of a desk or of a dark band."""
+        return cv2.morphologyEx(self.ink, cv2.MORPH_TOPHAT, STROKE)
+
     def darkness_in(self, box: TextBox) -> float:
         return float(self.ink[box.pixels(STRIDE)].max(initial=0))
 
@@ -92,7 +99,7 @@ class Sheet:
             return None
         usual = usual or self.height
         rows, columns = place.pixels(STRIDE)
-        is_ink = self.ink[rows, columns] > PALEST_INK * self.darkness
+        is_ink = self.strokes[rows, columns] > PALEST_INK * self.darkness
         if taken is not None:
             is_ink &= ~taken[rows, columns]
         x, y, width, height = np.multiply(cv2.boundingRect(is_ink.view(np.uint8)), STRIDE).tolist()
@@ -177,7 +184,7 @@ def placed(boxes: list[TextBox], sheet: Sheet) -> Iterator[TextBox]:
 
 def with_ink(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:
     """What is as pale as a watermark is faint, and what is faint must have ink of its own."""
-    usual, rest = replace(sheet, boxes=boxes).darkness, sheet.ink.copy()
+    usual, rest = replace(sheet, boxes=boxes).darkness, sheet.strokes.copy()
     firm = [
         b
         for b in boxes
@@ -206,10 +213,10 @@ def look(finder: Finder, grey: Array, scale: float | Level, angle: float) -> tup
 
 
 def ink_of(grey: Array) -> Array:
-    """At the size of a map. Only strokes count, and not the edge of a desk or of a dark band."""
+    """At the size of a map. Between dark bands, paper is lighter than its surroundings."""
     darkest = cv2.erode(contrast_of(grey), np.ones((STRIDE, STRIDE)), anchor=(0, 0))
-    window = np.ones((WIDEST_STROKE // STRIDE,) * 2)
-    return cv2.morphologyEx(darkest[::STRIDE, ::STRIDE], cv2.MORPH_BLACKHAT, window)
+    darkest = darkest[::STRIDE, ::STRIDE]
+    return np.maximum(cv2.morphologyEx(darkest, cv2.MORPH_CLOSE, STROKE), PAPER_LEVEL) - darkest
 
 
 def levelled(grey: Array, zoom: float, angle: float) -> tuple[Array, Array]:

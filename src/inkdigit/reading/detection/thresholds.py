@@ -25,7 +25,7 @@ MOST_TEXTURE_STRENGTH = 0.96  # a sheet with several pieces of writing has a str
 FEW_BOXES = 8  # on a level with no more, each is read, to tell writing from other shapes
 BASE_MERIT = 0.25  # the merit of a box that reads as no number, against 1 more for one that does
 # Of a box's height; a lower box within it is no piece of it, but other writing.
-NESTED_HEIGHT_SHARE = 0.2
+NESTED_HEIGHT_SHARE = 0.4
 NESTED_MERIT_RATIO = 3  # times its own merit, by such writing, from which a box is dropped
 MOST_ZOOM = 3.0  # enlarging further shows nothing new
 MOST_ZOOM_ERROR = 1.4  # times; if the writing is further off the working height, look again

@@ -142,11 +142,17 @@ def ink_in(sheet: Sheet, cell: TextBox, taken: Array) -> TextBox | None:
 def ink_beside(
     sheet: Sheet, cell: TextBox, boxes: list[TextBox], taken: Array
 ) -> Iterator[TextBox | None]:
-    """On each side of a handwritten number, where it may be a digit or a minus sign."""
+    """Before a handwritten number, it may be a digit or a minus sign.
+
+    After one, it counts only up to a rule: in the open, it is more often the desk.
+    """
     rim = CELL_MARGIN * sheet.height
     for box in (box for box in boxes if box.is_written_number):
         near, inset = WIDEST_MARGIN * box.height / 2, CELL_MARGIN * box.height
-        for left, right in (cell.left + rim, box.left - near), (box.right + near, cell.right - rim):
+        sides = [(cell.left + rim, box.left - near)]
+        if any(abs(n.level - cell.right) < rim and n.start < box.y < n.end for n in sheet.vertical):
+            sides.append((box.right + near, cell.right - rim))
+        for left, right in sides:
             place = TextBox(left, box.top + inset, right, box.bottom - inset)
             yield sheet.ink_in(place, taken, min(box.height, sheet.height))
 
