@@ -22,8 +22,8 @@ def figures_of(samples, benchmarks):
 
 def test_real_pages(figures_of):
     figures, _ = figures_of("pages", EVERY_FIFTH)
-    assert figures["right"] >= 0.9
-    assert figures["right and sure"] >= 0.73
+    assert figures["right"] >= 0.925
+    assert figures["right and sure"] >= 0.84
     assert figures["precision of sure"] >= 0.99
     assert figures["lost with no flag"] <= 0.02
     assert figures["false alarms"] <= 0.07
@@ -33,9 +33,9 @@ def test_real_pages(figures_of):
 def test_every_situation(figures_of):
     figures, counts = figures_of("situations")
     assert len(counts) == 16
-    assert min(each["right"] / each["numbers"] for each in counts) >= 0.86
+    assert min(each["right"] / each["numbers"] for each in counts) >= 0.9
     assert sum(each["sure"] - each["sure and right"] for each in counts) == 0
-    assert figures["right"] >= 0.98
+    assert figures["right"] >= 0.99
 
 
 def test_rarer_notation_has_no_sure_error(figures_of):
@@ -54,10 +54,10 @@ def test_the_readmes_sample(benchmarks):
 @pytest.mark.parametrize(
     ("name", "least_right", "least_sure"),
     [
-        ("logbook-cells", 0.865, 0.65),
+        ("logbook-cells", 0.865, 0.7),
         ("exam-marks", 0.92, 0.78),
-        ("register-numbers", 0.86, 0.62),
-        ("cheque-amounts", 0.86, 0.63),
+        ("register-numbers", 0.89, 0.69),
+        ("cheque-amounts", 0.89, 0.65),
         ("swiss-digits", 0.98, 0.98),
     ],
 )
