@@ -23,8 +23,8 @@ TARGETS = {
     "avx512": (X86, "skylake-avx512", AVX512, r"vfmadd\d+ps.*zmm"),
     "neon": (ARM, "neoverse-n1", NEON, r"fmla\b"),
 }
-INNER_LOOP = re.compile(r"^(\.LBB\w+):\n((?:(?!\.LBB).*\n)*?).*\s\1\n", re.MULTILINE)
-SPILL = re.compile(r"^(?=.*(\(%r[sb]p\)|\[sp))(?=.*(%[xyz]mm|\bq\d)).*", re.MULTILINE)
+INNER_LOOP = re.compile(r"^(\.LBB\w+):.*\n((?:(?!\.LBB).*\n)*?).*\s\1\n", re.MULTILINE)
+SPILL = re.compile(r"(%[xyz]mm|\bq\d).*(Spill|Reload)")  # as LLVM's comments mark them
 
 
 class Optimised(BaseException):
@@ -38,6 +38,7 @@ def assembly(kernel, triple, name):
         machine = binding.Target.from_triple(triple).create_target_machine(name, opt=3)
     except RuntimeError:
         pytest.skip(f"this build of LLVM cannot compile for {triple}")
+    machine.set_asm_verbosity(True)
     finish = CPUCodeLibrary._finalize_final_module
 
     def finish_helpers_only(library):
@@ -74,8 +75,11 @@ def test_every_tile_stays_in_registers(target):
         assert not [body for body, count in counts.items() if count and SPILL.search(body)], tile
 
 
-def test_a_tile_that_is_too_large_is_seen_to_spill():
-    text = assembly(dense_kernel(Tile(8, 3, 8)), X86, "haswell")
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_tile_that_is_too_large_is_seen_to_spill(target):
+    triple, name, processor, _ = TARGETS[target]
+    tile = Tile(8, processor.registers // 8 + 1, processor.lanes)
+    text = assembly(dense_kernel(tile), triple, name)
     assert any(SPILL.search(body) for _, body in INNER_LOOP.findall(text))
 
 
