@@ -167,9 +167,8 @@ def without_lines(maps: Array, height: float) -> Array:
             cv2.morphologyEx(cv2.dilate(each, np.ones((3, 3))), cv2.MORPH_OPEN, np.ones(shape))
             for each in (maps[name], maps[-1])
         )
-        ink[
-            (lines > MAP_THRESHOLD) & (ink < cv2.convertScaleAbs(darkness, alpha=OVER_LINE_RATIO))
-        ] = 0
+        is_no_darker = ink < cv2.convertScaleAbs(darkness, alpha=OVER_LINE_RATIO)
+        ink[(lines > MAP_THRESHOLD) & is_no_darker] = 0
     return ink
 
 
@@ -201,7 +200,7 @@ def with_ink(boxes: list[TextBox], sheet: Sheet) -> list[TextBox]:
 def look(finder: Finder, grey: Array, scale: float | Level, angle: float) -> tuple[Array, Array]:
     """The finder's maps and then one of ink, and the matrix that leads back to the picture."""
     level, to_picture = levelled(grey, scale.zoom if isinstance(scale, Level) else scale, angle)
-    ink = ink_of(level)
+    ink = ink_map(level)
     if isinstance(scale, Level) and not angle and scale.maps.shape[1:] == ink.shape:
         return np.concatenate([scale.maps, ink[None]]), to_picture
     maps = np.concatenate([finder.maps(level), ink[None]])
@@ -212,7 +211,7 @@ def look(finder: Finder, grey: Array, scale: float | Level, angle: float) -> tup
     return maps, to_picture
 
 
-def ink_of(grey: Array) -> Array:
+def ink_map(grey: Array) -> Array:
     """At the size of a map. Between dark bands, paper is lighter than its surroundings."""
     darkest = cv2.erode(contrast_of(grey), np.ones((STRIDE, STRIDE)), anchor=(0, 0))
     darkest = darkest[::STRIDE, ::STRIDE]

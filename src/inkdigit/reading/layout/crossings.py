@@ -67,11 +67,13 @@ def is_rule(edges: list[float], index: int, middles: Array, reaches: Array, fewe
 
 def in_own_cells(box: TextBox, frame: Frame) -> list[TextBox]:
     """Digits that fill neighbouring cells may touch, so a number is cut between cells' middles."""
+    if not box.is_written_number:
+        return [box]
     middles = np.convolve(frame.xs, [0.5, 0.5], "valid")
     is_covered = (box.left < middles) & (middles < box.right)
     is_drawn = frame.is_ruled[np.searchsorted(frame.ys[1:-1], box.y), 1:-1]
     rules = np.compress(is_covered[:-1] & is_covered[1:] & is_drawn, frame.xs[1:-1]).tolist()
-    return list(cut_at(rules, box)) if box.is_written_number else [box]
+    return list(cut_at(rules, box))
 
 
 def with_overshoots_doubted(grid: Grid, frame: Frame, height: float) -> Grid:

@@ -110,7 +110,7 @@ def regions_of(sheet: Sheet, cells: Sequence[Cell]) -> list[Region]:
     regions = []
     for bounds, boxes in cells:
         unread = (
-            ink_beside(sheet, bounds, boxes, taken) if boxes else [ink_in(sheet, bounds, taken)]
+            ink_beside(sheet, bounds, boxes, taken) if boxes else [ink_inside(sheet, bounds, taken)]
         )
         own = [segment(box, bounds, stops) for box in stretches([*boxes, *filter(None, unread)])]
         regions.append(Region(bounds, own))
@@ -132,7 +132,7 @@ def with_emptied_doubted(regions: list[Region], shape: tuple[int, ...]) -> list[
     ]
 
 
-def ink_in(sheet: Sheet, cell: TextBox, taken: Array) -> TextBox | None:
+def ink_inside(sheet: Sheet, cell: TextBox, taken: Array) -> TextBox | None:
     """The finder may pass over a lone stroke, or a printed digit beside large handwriting."""
     rim = CELL_MARGIN * min(sheet.height, CELL_FILL * cell.height)
     inside = TextBox(cell.left + rim, cell.top + rim, cell.right - rim, cell.bottom - rim)
